@@ -1,0 +1,98 @@
+package ddl
+
+import (
+	"cmp"
+	"slices"
+
+	"starloom/spec"
+)
+
+func factTables(f *spec.Fact) []Table {
+	tables := []Table{Fact(f)}
+	if len(f.Lookups) > 0 {
+		tables = append(tables, Pending(f), GivenUp(f))
+	}
+	if f.Rejects() {
+		tables = append(tables, Held(f))
+	}
+	if f.DeletedWhen != nil {
+		tables = append(tables, Tombstones(f))
+	}
+	return tables
+}
+
+// Fact is the fact table itself.
+func Fact(f *spec.Fact) Table {
+	var columns []Column
+	for i, c := range f.Columns {
+		column := Column{Name: c.Name, Type: c.Type, NotNull: c.Required, Comment: c.Description, RenamedFrom: c.RenamedFrom}
+		if i < len(f.Key) {
+			column.Role, column.NotNull = roleKey, true
+		}
+		columns = append(columns, column)
+	}
+	for _, l := range f.Lookups {
+		columns = append(columns, Column{
+			Name: l.Name, Type: bigint, NotNull: true, Lookup: l.Name, Fill: new(UnknownKey),
+			Comment: cmp.Or(l.Description, "Links to "+l.Dimension.Name),
+		})
+		for _, c := range l.Copies {
+			columns = append(columns, Column{Name: c.Name, Type: c.Attribute.Type, Lookup: l.Name, Comment: c.Attribute.Description})
+			if c.Name == c.Attribute.Name {
+				columns[len(columns)-1].RenamedFrom = c.Attribute.RenamedFrom
+			}
+		}
+		if l.LateFlag != "" {
+			columns = append(columns, Column{
+				Name: l.LateFlag, Type: boolean, NotNull: true, Lookup: l.Name, Fill: new("false"),
+				Comment: "The row is waiting for " + l.Dimension.Name,
+			})
+		}
+	}
+	delivery := []Column{{Name: "_delivery", Type: bigint, NotNull: true, Comment: "The delivery that the row came in"}}
+	return Table{
+		Name: f.Name, Schema: f.Schema, Kind: "a fact", Comment: f.Description,
+		Columns: slices.Concat(columns, sequenceColumn(&f.Table), delivery, loadTimes(nil)),
+	}
+}
+
+// Queued lists the fact's columns that a queue entry carries: the grain, the
+// event time and the lookups' keys.
+func Queued(f *spec.Fact) []*spec.Column {
+	return slices.DeleteFunc(slices.Clone(f.Columns), func(c *spec.Column) bool {
+		isLookupKey := slices.ContainsFunc(f.Lookups, func(l *spec.Lookup) bool { return slices.Contains(l.Key, c) })
+		return !isLookupKey && c != f.EventTime && !slices.Contains(f.Key, c)
+	})
+}
+
+// Pending has one entry per row and lookup that waits for a member.
+func Pending(f *spec.Fact) Table {
+	table := sideTable(f.Name, "pending", "Rows that wait for a member, per lookup",
+		[]Column{{Name: "_lookup", Type: text}}, bare(Queued(f)),
+		[]Column{{Name: "_delivery", Type: bigint}, {Name: "_queued_at", Type: timestamp}})
+	table.Derived = true
+	return table
+}
+
+// GivenUp is the audit table of entries that waited too long.
+func GivenUp(f *spec.Fact) Table {
+	table := sideTable(f.Name, "given_up", "Rows that are no longer retried, per lookup",
+		Pending(f).Columns, []Column{{Name: "_given_up_at", Type: timestamp}})
+	table.Derived = true
+	return table
+}
+
+// Held keeps whole rows out of the fact while a `missing: reject` lookup waits.
+func Held(f *spec.Fact) Table {
+	columns := Fact(f).Columns
+	for i, c := range columns {
+		columns[i] = Column{Name: c.Name, Type: c.Type, RenamedFrom: c.RenamedFrom}
+	}
+	return sideTable(f.Name, "held", "Rows held back until their member comes", columns)
+}
+
+// Tombstones remembers deleted rows, so that an older insert cannot revive them.
+func Tombstones(f *spec.Fact) Table {
+	return sideTable(f.Name, "tombstones", "Deleted rows", bare(f.Key), sequenceColumn(&f.Table),
+		[]Column{{Name: "_delivery", Type: bigint}, {Name: "_updated_at", Type: timestamp}})
+}

@@ -1,0 +1,184 @@
+package ddl
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/natefinch/atomic"
+
+	"starloom/internal/sqltext"
+)
+
+const (
+	snapshotName    = "snapshot.json"
+	snapshotVersion = 1
+	scriptHeader    = "-- Starloom migration, format 1. Review it, commit it, and never edit it once applied.\n"
+)
+
+var (
+	fileNamePattern = regexp.MustCompile(`^V(\d{1,9})__.+\.sql$`)
+	headerPattern   = regexp.MustCompile(`^-- Starloom migration, format (\d+)\.`)
+	notInFileName   = regexp.MustCompile(`[^\pL\pN]+`)
+)
+
+// File is one migration file.
+type File struct {
+	Version int
+	// Path is relative to the project.
+	Path string
+	// Script has Unix line ends, so that a checkout on Windows has the same checksums.
+	Script string
+}
+
+// Statements splits the script.
+func (f File) Statements() []sqltext.Statement { return sqltext.Split(f.Script) }
+
+// Checksum fingerprints a script or a statement.
+func Checksum(sql string) string {
+	sum := sha256.Sum256([]byte(sql))
+	return hex.EncodeToString(sum[:])
+}
+
+// Folder is ddl/<engine>: the migration files, and the tables that they lead to.
+type Folder struct {
+	Files  []File
+	Tables []Table
+
+	projectDir string
+	path       string
+}
+
+type snapshot struct {
+	Format int     `json:"format"`
+	Tables []Table `json:"tables"`
+}
+
+// OpenFolder reads an engine's folder, which need not exist yet.
+func OpenFolder(projectDir, engine string) (*Folder, error) {
+	folder := &Folder{projectDir: projectDir, path: path.Join("ddl", engine)}
+	entries, err := os.ReadDir(filepath.Join(projectDir, folder.path))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	for _, entry := range entries {
+		switch name := entry.Name(); {
+		case name == snapshotName:
+			err = folder.readSnapshot()
+		case strings.EqualFold(path.Ext(name), ".sql") && name[0] != '.':
+			err = folder.readFile(name)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	slices.SortFunc(folder.Files, func(a, b File) int { return a.Version - b.Version })
+	return folder, nil
+}
+
+func (f *Folder) readFile(name string) error {
+	file := File{Path: path.Join(f.path, name)}
+	match := fileNamePattern.FindStringSubmatch(name)
+	if match == nil {
+		return fmt.Errorf("%s would never run; name it like V001__what_it_does.sql", file.Path)
+	}
+	file.Version, _ = strconv.Atoi(match[1])
+	if i := slices.IndexFunc(f.Files, func(other File) bool { return other.Version == file.Version }); i >= 0 {
+		return fmt.Errorf("%s and %s have the same number; renumber the one that has not been applied", f.Files[i].Path, file.Path)
+	}
+	content, err := os.ReadFile(filepath.Join(f.projectDir, file.Path))
+	if err != nil {
+		return err
+	}
+	file.Script = strings.ReplaceAll(strings.TrimPrefix(string(content), "\ufeff"), "\r\n", "\n")
+	if header := headerPattern.FindStringSubmatch(file.Script); header != nil && header[1] != "1" {
+		return fmt.Errorf("%s has format %s, from a newer Starloom; upgrade", file.Path, header[1])
+	}
+	f.Files = append(f.Files, file)
+	return nil
+}
+
+func (f *Folder) readSnapshot() error {
+	name := path.Join(f.path, snapshotName)
+	content, err := os.ReadFile(filepath.Join(f.projectDir, name))
+	if err != nil {
+		return err
+	}
+	var stored snapshot
+	err = json.Unmarshal(content, &stored)
+	if stored.Format > snapshotVersion {
+		return fmt.Errorf("%s has format %d, from a newer Starloom; upgrade", name, stored.Format)
+	}
+	if err != nil {
+		return fmt.Errorf("%s is damaged (%w); restore it from version control", name, err)
+	}
+	f.Tables = stored.Tables
+	return nil
+}
+
+// Next gives the file that Write would add for a migration.
+func (f *Folder) Next(name string, m Migration) File {
+	var script strings.Builder
+	script.WriteString(scriptHeader)
+	for _, change := range m.Changes {
+		script.WriteString("\n-- " + change.Summary)
+		if change.Destructive {
+			script.WriteString(" (destructive)")
+		}
+		script.WriteString("\n" + strings.Join(change.Statements, ";\n") + ";\n")
+	}
+	file := File{Version: 1, Script: strings.ReplaceAll(script.String(), "\r\n", "\n")}
+	if n := len(f.Files); n > 0 {
+		last := f.Files[n-1]
+		if last.Script == file.Script {
+			// An earlier Write was cut off before it reached the snapshot.
+			return last
+		}
+		file.Version = last.Version + 1
+	}
+	if name = strings.Trim(notInFileName.ReplaceAllString(name, "_"), "_"); name == "" && len(f.Tables) == 0 {
+		name = "create_tables"
+	} else if name == "" {
+		name = notInFileName.ReplaceAllString(m.Changes[0].Summary, "_")
+	}
+	file.Path = path.Join(f.path, fmt.Sprintf("V%03d__%.60s.sql", file.Version, name))
+	return file
+}
+
+// Write adds a migration's file and then updates the snapshot.
+func (f *Folder) Write(name string, m Migration) (File, error) {
+	file := f.Next(name, m)
+	content, err := json.MarshalIndent(snapshot{snapshotVersion, m.Tables}, "", "  ")
+	if err != nil {
+		return File{}, err
+	}
+	if err := f.replace(file.Path, file.Script); err != nil {
+		return File{}, err
+	}
+	if !slices.Contains(f.Files, file) {
+		f.Files = append(f.Files, file)
+	}
+	f.Tables = m.Tables
+	return file, f.replace(path.Join(f.path, snapshotName), string(content)+"\n")
+}
+
+func (f *Folder) replace(name, content string) error {
+	target := filepath.Join(f.projectDir, name)
+	if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
+		return err
+	}
+	if err := atomic.WriteFile(target, strings.NewReader(content)); err != nil {
+		return err
+	}
+	return os.Chmod(target, 0o644)
+}

@@ -1,0 +1,73 @@
+package ddl
+
+import (
+	"fmt"
+
+	"starloom/spec"
+)
+
+// FormatVersion is the version of the ledgers, and of the side tables' meaning.
+// A binary refuses a warehouse with a higher one.
+const FormatVersion = 1
+
+func ledger(name, comment string, columns ...Column) Table {
+	return Table{Name: name, State: true, Comment: comment, Columns: columns}
+}
+
+func column(name string, t spec.Type) Column { return Column{Name: name, Type: t} }
+
+// The ledgers are the same for every model, so the executor makes them and no
+// migration file does.
+var (
+	Format = ledger("format", "The version of Starloom's own tables", column("version", bigint))
+
+	Migrations = ledger("migrations", "Applied statements; statement 0 marks a finished file",
+		column("version", bigint), column("file", text), column("statement", bigint), column("checksum", text), column("applied_at", timestamp))
+
+	Deliveries = ledger("deliveries", "What each table has read",
+		column("table_name", text), column("delivery", bigint), column("path", text), column("fingerprint", text),
+		column("path_values", text), column("stamp", text), column("skipped", boolean), column("run", bigint), column("loaded_at", timestamp))
+
+	Marks = ledger("marks", "How far counters, cursors and lookups have come",
+		column("table_name", text), column("mark", text), column("reached", bigint), column("detail", text))
+
+	Intents = ledger("intents", "Writes under way, on engines without transactions",
+		column("run", bigint), column("ordinal", bigint), column("step", text), column("statements", text))
+
+	Quarantine = ledger("quarantine", "Bad rows that were set aside",
+		column("table_name", text), column("delivery", bigint), column("path", text), column("line", bigint),
+		column("reason", text), column("content", text), column("quarantined_at", timestamp))
+
+	Runs = ledger("runs", "One row per run",
+		column("run", bigint), column("command", text), column("clock", timestamp), column("seconds", spec.Type{Kind: spec.Double}), column("outcome", text))
+
+	Metrics = ledger("metrics", "Each run's figures; a figure that is absent is zero",
+		column("run", bigint), column("table_name", text), column("figure", text), column("amount", spec.Type{Kind: spec.Double}))
+
+	Alerts = ledger("alerts", "Alerts, and whether the webhook is still owed them",
+		column("run", bigint), column("table_name", text), column("severity", text), column("message", text), column("raised_at", timestamp), column("unsent", boolean))
+)
+
+// Bootstrap makes the ledgers. Every statement is safe to repeat, and the last
+// one records that all are there.
+func (l Location) Bootstrap() []string {
+	statements := []string{l.Fill(createSchema(l.Dialect, Format))}
+	for _, table := range []Table{Migrations, Deliveries, Marks, Intents, Quarantine, Runs, Metrics, Alerts} {
+		statements = append(statements, l.Fill(createTable(l.Dialect, table, true)))
+	}
+	return append(statements, fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s AS SELECT CAST(%d AS BIGINT) AS version", l.Name(Format), FormatVersion))
+}
+
+// The marks that a dimension keeps.
+const (
+	// MarkChange counts the writes that changed the dimension.
+	MarkChange = "change"
+	// MarkLastKey is the highest surrogate key ever removed, so that none is used twice.
+	MarkLastKey = "last_key"
+	MarkAdopted = "adopted"
+	MarkCursor  = "cursor"
+)
+
+// LookupMark names the mark that holds the last change a lookup has passed,
+// and the rules that it linked by.
+func LookupMark(lookup string) string { return "lookup:" + lookup }

@@ -1,0 +1,129 @@
+package ddl
+
+import (
+	"fmt"
+	"strings"
+
+	"starloom/internal/dialect"
+)
+
+// One migration file serves every target of an engine, so it names schemas by placeholder.
+func placeholderSchema(d dialect.Dialect, t Table) string {
+	switch {
+	case t.State:
+		return "{catalog}.{state_schema}"
+	case t.Schema != "":
+		return "{catalog}." + d.Quote(t.Schema)
+	default:
+		return "{catalog}.{schema}"
+	}
+}
+
+func placeholderName(d dialect.Dialect, t Table) string {
+	return placeholderSchema(d, t) + "." + d.Quote(t.Name)
+}
+
+func createSchema(d dialect.Dialect, t Table) string {
+	return "CREATE SCHEMA IF NOT EXISTS " + placeholderSchema(d, t)
+}
+
+// repeatable gives a guard such as IF NOT EXISTS where a statement may run
+// twice, because it cannot commit together with its ledger row. Elsewhere a
+// table that is in the way should stop the migration.
+func repeatable(d dialect.Dialect, guard string) string {
+	if d.Transactions() {
+		return ""
+	}
+	return guard + " "
+}
+
+func createTable(d dialect.Dialect, t Table, mayExist bool) string {
+	definitions := make([]string, len(t.Columns))
+	for i, c := range t.Columns {
+		definitions[i] = "  " + d.Quote(c.Name) + " " + d.Type(c.Type)
+		if c.NotNull {
+			definitions[i] += " NOT NULL"
+		}
+	}
+	guard := ""
+	if mayExist {
+		guard = "IF NOT EXISTS "
+	}
+	return fmt.Sprintf("CREATE TABLE %s%s (\n%s\n)", guard, placeholderName(d, t), strings.Join(definitions, ",\n"))
+}
+
+func creation(d dialect.Dialect, t Table) []string {
+	name := placeholderName(d, t)
+	statements := []string{createTable(d, t, !d.Transactions())}
+	if t.Comment != "" {
+		statements = append(statements, d.Comment(name, "", t.Comment))
+	}
+	var columns, seeds []string
+	for _, c := range t.Columns {
+		if c.Comment != "" {
+			statements = append(statements, d.Comment(name, c.Name, c.Comment))
+		}
+		if c.Seed != nil {
+			columns, seeds = append(columns, d.Quote(c.Name)), append(seeds, dialect.Literal(d, c.Seed, c.Type))
+		}
+	}
+	if t.Seeded {
+		statements = append(statements, fmt.Sprintf("INSERT INTO %[1]s\n  (%[2]s)\nSELECT %[3]s\nWHERE NOT EXISTS (SELECT 1 FROM %[1]s WHERE %[4]s)",
+			name, strings.Join(columns, ", "), strings.Join(seeds, ", "), isUnknownMember(d, t)))
+	}
+	return statements
+}
+
+func isUnknownMember(d dialect.Dialect, t Table) string {
+	return d.Quote(t.Columns[0].Name) + " = " + UnknownKey
+}
+
+func reseed(d dialect.Dialect, t Table, c Column) string {
+	return fmt.Sprintf("UPDATE %s SET %s = %s WHERE %s", placeholderName(d, t), d.Quote(c.Name), dialect.Literal(d, c.Seed, c.Type), isUnknownMember(d, t))
+}
+
+// removal also clears a table's ledger entries, so that one of the same name starts afresh.
+func removal(d dialect.Dialect, t Table) []string {
+	statements := []string{"DROP TABLE IF EXISTS " + placeholderName(d, t)}
+	if !t.State {
+		for _, ledger := range []Table{Deliveries, Marks, Quarantine} {
+			statements = append(statements, fmt.Sprintf("DELETE FROM %s WHERE table_name = %s", placeholderName(d, ledger), d.Text(t.Name)))
+		}
+	}
+	return statements
+}
+
+func columnAddition(d dialect.Dialect, t Table, c Column) []string {
+	name := placeholderName(d, t)
+	var statements []string
+	if c.Lookup != "" {
+		statements = append(statements, relinkAll(d, t, c.Lookup))
+	}
+	definition := d.Quote(c.Name) + " " + d.Type(c.Type)
+	if c.Fill != nil {
+		definition += " DEFAULT " + dialect.Literal(d, c.Fill, c.Type)
+	}
+	statements = append(statements, fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s%s", name, repeatable(d, "IF NOT EXISTS"), definition))
+	if c.Comment != "" {
+		statements = append(statements, d.Comment(name, c.Name, c.Comment))
+	}
+	if t.Seeded && c.Seed != nil && c.Fill == nil {
+		statements = append(statements, reseed(d, t, c))
+	}
+	return statements
+}
+
+// relinkAll makes the next repair link every row again, which fills a new column.
+func relinkAll(d dialect.Dialect, fact Table, lookup string) string {
+	return fmt.Sprintf("UPDATE %s SET detail = '' WHERE table_name = %s AND mark = %s", placeholderName(d, Marks), d.Text(fact.Name), d.Text(LookupMark(lookup)))
+}
+
+func columnRemoval(d dialect.Dialect, t Table, c Column) []string {
+	statements := []string{fmt.Sprintf("ALTER TABLE %s DROP COLUMN %s%s", placeholderName(d, t), repeatable(d, "IF EXISTS"), d.Quote(c.Name))}
+	if c.Lookup == c.Name {
+		for _, queue := range []string{"pending", "given_up"} {
+			statements = append(statements, fmt.Sprintf("DELETE FROM %s WHERE _lookup = %s", placeholderName(d, sideTable(t.Name, queue, "")), d.Text(c.Name)))
+		}
+	}
+	return statements
+}

@@ -1,0 +1,156 @@
+package sqltext
+
+import (
+	"errors"
+	"strings"
+)
+
+// Statement is one statement of a script, without its semicolon.
+type Statement struct {
+	SQL  string
+	Line int
+}
+
+// Split cuts a script at its semicolons and drops the comments between statements.
+func Split(script string) []Statement {
+	var statements []Statement
+	start, end, startLine := -1, 0, 0
+	offset, line := 0, 1
+	flush := func() {
+		if start >= 0 {
+			statements = append(statements, Statement{script[start:end], startLine})
+		}
+		start = -1
+	}
+	for token := range Tokens(script) {
+		switch {
+		case token.Text == ";":
+			flush()
+		case token.Kind != Space && token.Kind != Comment:
+			if start < 0 {
+				start, startLine = offset, line
+			}
+			end = offset + len(token.Text)
+		}
+		offset += len(token.Text)
+		line += strings.Count(token.Text, "\n")
+	}
+	flush()
+	return statements
+}
+
+// Fragment makes sql safe to put between parentheses: it drops comments and a
+// final semicolon, and refuses text that would reach outside them.
+func Fragment(sql string) (string, error) {
+	statements := Split(sql)
+	if len(statements) == 0 {
+		return "", errors.New("it is empty")
+	}
+	if len(statements) > 1 {
+		return "", errors.New("it holds more than one statement")
+	}
+	var out strings.Builder
+	depth := 0
+	for token := range Tokens(statements[0].SQL) {
+		switch {
+		case token.Kind == Unclosed:
+			return "", errors.New("a quote or comment is never closed")
+		case token.Kind == Comment:
+			token.Text = " "
+		case token.Text == "(":
+			depth++
+		case token.Text == ")":
+			if depth--; depth < 0 {
+				return "", errors.New("a ) closes nothing")
+			}
+		}
+		out.WriteString(token.Text)
+	}
+	if depth > 0 {
+		return "", errors.New("a ( is never closed")
+	}
+	return out.String(), nil
+}
+
+// Indent puts prefix before every line but the first, leaving strings as they are.
+func Indent(sql, prefix string) string {
+	if prefix == "" || !strings.Contains(sql, "\n") {
+		return sql
+	}
+	var out strings.Builder
+	out.Grow(len(sql) + len(sql)/4)
+	for token := range Tokens(sql) {
+		if token.Kind == Space {
+			token.Text = strings.ReplaceAll(token.Text, "\n", "\n"+prefix)
+		}
+		out.WriteString(token.Text)
+	}
+	return out.String()
+}
+
+// Fill replaces each name written between open and end, such as $run or
+// {catalog}, for which value has an answer. Strings and comments stay as they are.
+func Fill(sql, open, end string, value func(name string) (string, bool)) string {
+	var out strings.Builder
+	out.Grow(len(sql))
+	offset, copied, previous := 0, 0, ""
+	for token := range Tokens(sql) {
+		after := offset + len(token.Text)
+		if token.Kind == Word && previous == open && strings.HasPrefix(sql[after:], end) {
+			if text, ok := value(token.Text); ok {
+				out.WriteString(sql[copied : offset-len(open)])
+				out.WriteString(text)
+				copied = after + len(end)
+			}
+		}
+		offset, previous = after, token.Text
+	}
+	out.WriteString(sql[copied:])
+	return out.String()
+}
+
+// Reference is a name in SQL that may stand for a column or a table.
+type Reference struct {
+	Name string
+	// Qualifier is the name before the dot, if there is one.
+	Qualifier string
+	// After is the token before the reference and its qualifiers, in lower case.
+	After string
+}
+
+// References lists the names in sql, apart from those of functions and of
+// types or aliases that follow AS or ::.
+func References(sql string) []Reference {
+	var code []Token
+	for token := range Tokens(sql) {
+		if token.Kind != Space && token.Kind != Comment {
+			code = append(code, token)
+		}
+	}
+	at := func(i int) Token {
+		if i < 0 || i >= len(code) {
+			return Token{}
+		}
+		return code[i]
+	}
+	var references []Reference
+	for i, token := range code {
+		name, ok := token.Name()
+		if next := at(i + 1); !ok || next.Text == "(" || next.Text == "." || next.Kind == String {
+			continue
+		}
+		reference := Reference{Name: name}
+		first := i
+		for at(first-1).Text == "." {
+			first -= 2
+		}
+		if first < i {
+			reference.Qualifier, _ = at(i - 2).Name()
+		}
+		reference.After = strings.ToLower(at(first - 1).Text)
+		if reference.After != "as" && (reference.After != ":" || at(first-2).Text != ":") {
+			references = append(references, reference)
+		}
+	}
+	return references
+}

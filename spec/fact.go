@@ -1,0 +1,135 @@
+package spec
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+func (r *resolver) resolveFact(n *node) *Fact {
+	f := &Fact{}
+	t := r.newTable(&f.Table, n)
+	t.resolveColumns("grain")
+	f.EventTime = t.stored(n.get("event_time"))
+	t.checkIsTime(n.get("event_time"), f.EventTime)
+
+	// Keys claim their names first, so that a clash is reported at the copy.
+	entries := n.get("lookups").entries()
+	lookups := make([]*Lookup, len(entries))
+	for i, entry := range entries {
+		lookups[i] = t.resolveLookup(f, entry)
+	}
+	for i, lookup := range lookups {
+		t.claimName(t.taken, entries[i].name(), entries[i].namePos())
+		if lookup == nil {
+			continue
+		}
+		t.resolveLookupColumns(lookup, entries[i])
+		f.Lookups = append(f.Lookups, lookup)
+		lookup.Dimension.Lookups = append(lookup.Dimension.Lookups, lookup)
+	}
+	f.Thresholds = r.resolveThresholds(n.get("thresholds"), f)
+	t.checkClusterBy()
+	return f
+}
+
+func (t *tableResolver) resolveLookup(f *Fact, n *node) *Lookup {
+	name := n.get("dimension")
+	if name == nil {
+		return nil
+	}
+	d := t.dimensions[name.value]
+	if d == nil {
+		t.reportUnknown(name, "dimension", slices.Sorted(maps.Keys(t.dimensions)))
+		return nil
+	}
+	l := &Lookup{
+		Name:        n.name(),
+		Pos:         n.namePos(),
+		Description: n.get("description").text(),
+		Fact:        f,
+		Dimension:   d,
+		PointInTime: d.SCD == 2 && n.get("version").text() != "current",
+		Nearest:     n.get("outside_history").text() != "unknown",
+		Missing:     cmp.Or(Missing(n.get("missing").text()), Unknown),
+	}
+	t.resolveLookupKey(l, n)
+	if l.PointInTime && !t.node.has("event_time") {
+		t.problems.Add(l.Pos, CodeNoEventTime, "add `event_time:` to the fact, or `version: current` to the lookup",
+			"%s looks up a version of %s by time, but %s has no `event_time`", l.Name, d.Name, f.Name)
+	}
+	if l.Missing == Infer && d.External != nil {
+		t.problems.Add(n.get("missing").pos, CodeConflict, "use `missing: unknown`", "`infer` would write to %s, which another tool keeps", d.Name)
+	}
+	if written := n.get("give_up_after"); written != nil && written.value != "never" {
+		var ok bool
+		if l.GiveUpAfter, ok = parseDuration(written.value); !ok {
+			t.problems.Add(written.pos, CodeBadValue, "write a whole number and s, m, h, d or w, such as 7d", "%q is not a duration", written.value)
+		}
+	}
+	return l
+}
+
+func (t *tableResolver) resolveLookupKey(l *Lookup, n *node) {
+	d := l.Dimension
+	names := n.get("key").items()
+	if !n.has("key") {
+		for _, column := range d.Key {
+			if source := t.table.Source; column.Type.Kind == "" || source == nil {
+				return
+			} else if source.Column(column.Name) == nil && t.table.Column(column.Name) == nil {
+				t.problems.Add(l.Pos, CodeReference, "name the columns that hold it with `key:`; "+Suggest(column.Name, source.columnNames()),
+					"%s has the key %q, and source %q has no such column", d.Name, column.Name, source.Name)
+				return
+			}
+			names = append(names, &node{pos: l.Pos, value: column.Name})
+		}
+	}
+	for _, name := range names {
+		l.Key = append(l.Key, t.stored(name))
+	}
+	if len(l.Key) == 0 || len(d.Key) == 0 {
+		return
+	}
+	if len(l.Key) != len(d.Key) {
+		t.problems.Add(n.get("key").pos, CodeKeyMismatch, "list one column for each of: "+strings.Join(Names(d.Key), ", "),
+			"%s gives %d key columns, but %s has %d", l.Name, len(l.Key), d.Name, len(d.Key))
+		return
+	}
+	for i, ours := range l.Key {
+		theirs := d.Key[i]
+		if ours.Type.Kind != "" && theirs.Type.Kind != "" && ours.Type != theirs.Type && (!ours.Type.IsInteger() || !theirs.Type.IsInteger()) {
+			t.problems.Add(names[i].pos, CodeKeyMismatch, "declare both with the same type",
+				"%q has type %s, but the key %s.%s has type %s", ours.Name, ours.Type, d.Name, theirs.Name, theirs.Type)
+		}
+	}
+}
+
+// resolveLookupColumns reads the columns that a lookup adds beside its foreign key.
+func (t *tableResolver) resolveLookupColumns(l *Lookup, n *node) {
+	d := l.Dimension
+	for _, attribute := range append(n.get("copy").items(), n.get("copy").entries()...) {
+		name := attribute
+		if n.get("copy").shape == mapping {
+			name = attribute.key
+		}
+		column := d.Column(attribute.value)
+		switch first, clash := t.taken[strings.ToLower(name.value)]; {
+		case attribute.broken:
+		case column == nil:
+			t.problems.Add(attribute.pos, CodeReference, Suggest(attribute.value, Names(d.Columns)), "%s has no column %q", d.Name, attribute.value)
+		case clash:
+			t.problems.Add(name.pos, CodeDuplicate,
+				fmt.Sprintf("give the copy its own name: `copy: {%s_%s: %s}`", strings.TrimSuffix(l.Name, "_sk"), column.Name, column.Name),
+				"%s already has a column %q, from %s", t.table.Name, name.value, first)
+		default:
+			t.claimName(t.taken, name.value, name.pos)
+			l.Copies = append(l.Copies, Copy{name.value, column})
+		}
+	}
+	if flag := n.get("late_flag"); flag != nil && t.claimName(t.taken, flag.value, flag.pos) {
+		l.LateFlag = flag.value
+	}
+}

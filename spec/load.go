@@ -1,0 +1,149 @@
+package spec
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"starloom/schemas"
+)
+
+// ProjectFile is the file that marks a project's folder.
+const ProjectFile = "starloom.yaml"
+
+// ChoiceError reports a folder or target that does not exist.
+type ChoiceError struct{ error }
+
+// resolver turns nodes into the model, collecting every problem on the way.
+type resolver struct {
+	project   *Project
+	problems  Diagnostics
+	variables variables
+
+	domains    map[string]*domain
+	sources    map[string]*Source
+	dimensions map[string]*Dimension
+	thresholds map[string]Threshold
+	// incomplete is set if a file could not be parsed: what it declares is unknown.
+	incomplete bool
+}
+
+// Load reads the project in dir for a target, or for the default one. With
+// diagnostics, the project holds what could be resolved and must not be run.
+func Load(dir, target string) (*Project, Diagnostics, error) {
+	if _, err := os.Stat(filepath.Join(dir, ProjectFile)); errors.Is(err, fs.ErrNotExist) {
+		return nil, nil, ChoiceError{fmt.Errorf("there is no %s in %s; name the project's folder with -C, or start one with `starloom init`", ProjectFile, dir)}
+	}
+	r := &resolver{
+		project:    &Project{Dir: dir, secrets: map[string]string{}},
+		domains:    map[string]*domain{},
+		sources:    map[string]*Source{},
+		dimensions: map[string]*Dimension{},
+		thresholds: map[string]Threshold{},
+	}
+	r.variables = variables{map[string]*node{}, map[string]string{}, r.project.secrets, &r.problems}
+
+	documents, ok := parseFile(dir, ProjectFile, &r.problems)
+	if !ok {
+		return r.project, r.problems, nil
+	}
+	documents = append(documents, &node{pos: Pos{ProjectFile, 1, 1}, shape: mapping})
+	if err := r.resolveSettings(documents[0], target); err != nil {
+		return nil, nil, err
+	}
+	documents, err := r.readModelFiles()
+	if err != nil {
+		return nil, nil, err
+	}
+	r.resolveModel(documents)
+	return r.project, r.problems, nil
+}
+
+func (r *resolver) readModelFiles() ([]*node, error) {
+	files, err := doublestar.Glob(os.DirFS(r.project.Dir), "model/**/*.{yaml,yml,YAML,YML}",
+		doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors())
+	if err != nil {
+		return nil, err
+	}
+	slices.Sort(files)
+	checker := newSchemaChecker(schemas.Model, &r.problems)
+	var all []*node
+	for _, file := range files {
+		if strings.Contains(file, "/.") {
+			continue
+		}
+		documents, ok := parseFile(r.project.Dir, file, &r.problems)
+		r.incomplete = r.incomplete || !ok
+		for _, document := range documents {
+			r.variables.expand(document)
+			checker.check(document)
+		}
+		all = append(all, documents...)
+	}
+	return all, nil
+}
+
+func (r *resolver) resolveModel(documents []*node) {
+	for _, n := range r.section(documents, "domains", map[string]Pos{}) {
+		r.domains[n.name()] = r.resolveDomain(n)
+	}
+	for _, n := range r.section(documents, "sources", map[string]Pos{}) {
+		source := r.resolveSource(n)
+		r.sources[source.Name] = source
+		r.project.Sources = append(r.project.Sources, source)
+	}
+	tableNames := map[string]Pos{}
+	for _, n := range r.section(documents, "dimensions", tableNames) {
+		dimension := r.resolveDimension(n)
+		r.dimensions[dimension.Name] = dimension
+		r.project.Dimensions = append(r.project.Dimensions, dimension)
+	}
+	for _, n := range r.section(documents, "facts", tableNames) {
+		r.project.Facts = append(r.project.Facts, r.resolveFact(n))
+	}
+	for _, dimension := range r.project.Dimensions {
+		r.checkGeneratedColumns(dimension)
+	}
+	r.orderTables()
+	if len(tableNames) == 0 && len(r.problems) == 0 {
+		r.problems.Add(Pos{ProjectFile, 1, 1}, CodeMissingKey, "describe one in a .yaml file under model/", "the project has no dimensions and no facts")
+	}
+}
+
+// section gathers one section from every file, sorted by name so that moving a
+// table to another file changes no plan.
+func (r *resolver) section(documents []*node, key string, taken map[string]Pos) []*node {
+	var entries []*node
+	for _, document := range documents {
+		for _, entry := range document.get(key).entries() {
+			if r.claimName(taken, entry.name(), entry.namePos()) {
+				entries = append(entries, entry)
+			}
+		}
+	}
+	slices.SortFunc(entries, func(a, b *node) int { return cmp.Compare(a.name(), b.name()) })
+	return entries
+}
+
+// reportUnknown reports a reference to something that the model does not declare.
+func (r *resolver) reportUnknown(n *node, what string, choices []string) {
+	if !r.incomplete {
+		r.problems.Add(n.pos, CodeReference, Suggest(n.value, choices), "there is no %s %q", what, n.value)
+	}
+}
+
+// forbid reports each of keys that is set although it has no meaning here.
+func (r *resolver) forbid(n *node, why string, keys ...string) {
+	for _, key := range keys {
+		if value := n.get(key); value != nil {
+			r.problems.Add(value.namePos(), CodeConflict, fmt.Sprintf("remove `%s`", key), "`%s` does not apply %s", key, why)
+		}
+	}
+}

@@ -1,0 +1,258 @@
+// Package spec reads a project's YAML into a typed, resolved model that
+// remembers where each part was written.
+package spec
+
+import (
+	"regexp"
+	"slices"
+	"time"
+)
+
+// Project is a model, resolved for one target.
+type Project struct {
+	Dir  string
+	Name string
+	// Engines lists the engine of every target, once each.
+	Engines    []string
+	Target     Target
+	WebhookEnv string
+
+	Sources    []*Source
+	Dimensions []*Dimension
+	Facts      []*Fact
+	// Order lists every table after the tables that it looks up or reads.
+	Order []*Table
+
+	secrets map[string]string
+}
+
+// Target is one warehouse.
+type Target struct {
+	Name        string
+	Engine      string
+	Path        string
+	Catalog     string
+	Schema      string
+	StateSchema string
+	MemoryLimit string
+	Threads     int
+}
+
+// Expr is SQL written by the user, in the form that the target's engine takes.
+type Expr struct {
+	SQL string
+	// Shown is SQL with values from the environment left as ${env.NAME}.
+	Shown string
+	Pos   Pos
+}
+
+// Format is a file format.
+type Format string
+
+// The file formats.
+const (
+	CSV     Format = "csv"
+	Parquet Format = "parquet"
+	JSONL   Format = "jsonl"
+)
+
+// Source is files, a table or a query.
+type Source struct {
+	Name    string
+	Pos     Pos
+	Columns []*SourceColumn
+
+	Path               string
+	Format             Format
+	Delimiter          string
+	Encoding           string
+	NullValues         []string
+	Timezone           string
+	DecimalSeparator   string
+	ThousandsSeparator string
+	Quarantine         bool
+
+	// Table is a qualified name, in parts.
+	Table  []string
+	Query  *Expr
+	Cursor *SourceColumn
+	// Lookback is in seconds for a time cursor, else in the cursor's own units.
+	Lookback int64
+	// Reads lists the model's tables that Table or Query names.
+	Reads []*Table
+}
+
+// IsFiles tells a path source from a table or query.
+func (s *Source) IsFiles() bool { return s.Path != "" }
+
+// Column finds a column by name.
+func (s *Source) Column(name string) *SourceColumn {
+	return find(s.Columns, func(c *SourceColumn) bool { return c.Name == name })
+}
+
+// SourceColumn is one declared column of a source.
+type SourceColumn struct {
+	Name     string
+	Pos      Pos
+	Type     Type
+	Header   string
+	FromPath *regexp.Regexp
+	Format   string
+	Optional bool
+
+	description string
+	domain      *domain
+}
+
+// Names that stand for something other than a column.
+const (
+	PathColumn    = "_path"
+	RunTimeColumn = "_run_time"
+)
+
+// Table holds what dimensions and facts share.
+type Table struct {
+	Name        string
+	Pos         Pos
+	Schema      string
+	Description string
+	Source      *Source
+	// Columns are the stored columns that come from the source, keys first.
+	Columns []*Column
+	// Key is the business key of a dimension, or the grain of a fact.
+	Key         []*Column
+	Sequence    *Column
+	DeletedWhen *Expr
+	ClusterBy   []string
+	Thresholds  []Threshold
+}
+
+// Column finds a stored column by name.
+func (t *Table) Column(name string) *Column {
+	return find(t.Columns, func(c *Column) bool { return c.Name == name })
+}
+
+// NonKey lists the stored columns outside the key.
+func (t *Table) NonKey() []*Column { return t.Columns[len(t.Key):] }
+
+// Column is a value per row: a source column, converted if Type differs, or an expression.
+type Column struct {
+	Name        string
+	Pos         Pos
+	Type        Type
+	From        *SourceColumn
+	SQL         *Expr
+	Description string
+	Required    bool
+	Checks      []*Expr
+	Tags        []string
+	RenamedFrom string
+	// Uses lists the table's other columns that SQL reads.
+	Uses []*Column
+
+	// History and Unknown apply to dimensions. Unknown is nil for NULL.
+	History History
+	Unknown *string
+}
+
+// History says what a change of value does to a dimension.
+type History int
+
+// The kinds of history.
+const (
+	// Overwritten holds the latest value in every version.
+	Overwritten History = iota
+	// Tracked opens a version.
+	Tracked
+	// Untracked keeps the value that a version began with. It is for columns
+	// that date or rank rows, and so differ on every row.
+	Untracked
+)
+
+// Dimension is a type 1 or type 2 dimension.
+type Dimension struct {
+	Table
+	SurrogateKey string
+	SCD          int
+	Snapshots    bool
+	// EffectiveAt and SnapshotAt are nil where the run's or snapshot's time serves.
+	EffectiveAt *Column
+	SnapshotAt  *Column
+	// External is the table of a dimension that another tool keeps, and Adopt a
+	// table to take over. Both present it under the dimension's column names.
+	External *Source
+	Adopt    *Source
+	// Lookups lists the lookups into this dimension, from every fact.
+	Lookups []*Lookup
+}
+
+// CanDelete reports whether the feed can delete a member.
+func (d *Dimension) CanDelete() bool { return d.Snapshots || d.DeletedWhen != nil }
+
+// HasInferred reports whether any lookup makes placeholders here.
+func (d *Dimension) HasInferred() bool {
+	return slices.ContainsFunc(d.Lookups, func(l *Lookup) bool { return l.Missing == Infer })
+}
+
+// Fact is a fact table.
+type Fact struct {
+	Table
+	EventTime *Column
+	Lookups   []*Lookup
+}
+
+// Rejects reports whether any lookup holds rows back.
+func (f *Fact) Rejects() bool {
+	return slices.ContainsFunc(f.Lookups, func(l *Lookup) bool { return l.Missing == Reject })
+}
+
+// Missing says what a lookup does about a member that has not come.
+type Missing string
+
+// The rules for a missing member.
+const (
+	Unknown Missing = "unknown"
+	Infer   Missing = "infer"
+	Reject  Missing = "reject"
+	Fail    Missing = "fail"
+)
+
+// Lookup is a foreign key from a fact into a dimension.
+type Lookup struct {
+	Name        string
+	Pos         Pos
+	Description string
+	Fact        *Fact
+	Dimension   *Dimension
+	// Key holds the fact's columns, in the order of the dimension's key.
+	Key    []*Column
+	Copies []Copy
+	// PointInTime is false for a type 1 dimension and for `version: current`.
+	PointInTime bool
+	Nearest     bool
+	Missing     Missing
+	LateFlag    string
+	GiveUpAfter time.Duration
+}
+
+// Copy is a dimension's attribute kept on a fact.
+type Copy struct {
+	Name      string
+	Attribute *Column
+}
+
+// Names lists the columns' names.
+func Names(columns []*Column) []string {
+	names := make([]string, len(columns))
+	for i, c := range columns {
+		names[i] = c.Name
+	}
+	return names
+}
+
+func find[T any](items []*T, match func(*T) bool) *T {
+	if i := slices.IndexFunc(items, match); i >= 0 {
+		return items[i]
+	}
+	return nil
+}

@@ -1,0 +1,98 @@
+package spec
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"starloom/internal/sqltext"
+)
+
+// orderTables sorts the tables by what they look up and what their sources read.
+func (r *resolver) orderTables() {
+	p := r.project
+	var tables []*Table
+	upstream := map[*Table][]*Table{}
+	for _, d := range p.Dimensions {
+		tables = append(tables, &d.Table)
+	}
+	for _, f := range p.Facts {
+		tables = append(tables, &f.Table)
+		for _, l := range f.Lookups {
+			upstream[&f.Table] = append(upstream[&f.Table], &l.Dimension.Table)
+		}
+	}
+	for _, source := range p.Sources {
+		source.Reads = r.tablesReadBy(source, tables)
+	}
+	for _, table := range tables {
+		if table.Source != nil {
+			upstream[table] = append(upstream[table], table.Source.Reads...)
+		}
+	}
+	p.Order = inOrder(tables, func(t *Table) []*Table { return upstream[t] }, func(cycle []*Table) {
+		names := make([]string, len(cycle))
+		for i, table := range cycle {
+			names[i] = table.Name
+		}
+		r.problems.Add(cycle[0].Pos, CodeCycle, "feed one of them from outside the model; if a source means another table of the same name, write its schema",
+			"tables depend on each other: %s", strings.Join(names, " → "))
+	})
+}
+
+func (r *resolver) tablesReadBy(source *Source, tables []*Table) []*Table {
+	var references []sqltext.Reference
+	if n := len(source.Table); n > 0 {
+		references = []sqltext.Reference{{Name: source.Table[n-1], After: "from"}}
+		if n > 1 {
+			references[0].Qualifier = source.Table[n-2]
+		}
+	} else if source.Query != nil {
+		references = sqltext.References(source.Query.SQL)
+	}
+	var read []*Table
+	for _, reference := range references {
+		if !slices.Contains([]string{"from", "join", ","}, reference.After) {
+			continue
+		}
+		schema := r.project.Target.Schema
+		table := find(tables, func(t *Table) bool {
+			return strings.EqualFold(t.Name, reference.Name) && strings.EqualFold(cmp.Or(t.Schema, schema), cmp.Or(reference.Qualifier, schema))
+		})
+		if table == nil || slices.Contains(read, table) {
+			continue
+		}
+		if d := r.dimensions[table.Name]; d == nil || d.External == nil {
+			read = append(read, table)
+		}
+	}
+	return read
+}
+
+// inOrder lists items after what they depend on. A cycle is reported with its
+// first item repeated at the end.
+func inOrder[T comparable](items []T, dependencies func(T) []T, onCycle func([]T)) []T {
+	var ordered, path []T
+	done := map[T]bool{}
+	var visit func(T)
+	visit = func(item T) {
+		if start := slices.Index(path, item); start >= 0 {
+			onCycle(append(slices.Clone(path[start:]), item))
+			return
+		}
+		if done[item] {
+			return
+		}
+		path = append(path, item)
+		for _, dependency := range dependencies(item) {
+			visit(dependency)
+		}
+		path = path[:len(path)-1]
+		done[item] = true
+		ordered = append(ordered, item)
+	}
+	for _, item := range items {
+		visit(item)
+	}
+	return ordered
+}

@@ -1,0 +1,88 @@
+package spec
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"starloom/schemas"
+)
+
+// resolveSettings reads starloom.yaml. Only the chosen target's variables are
+// filled in, so that one target's environment is not needed to use another.
+func (r *resolver) resolveSettings(root *node, chosen string) error {
+	newSchemaChecker(schemas.Project, &r.problems).check(root)
+	p := r.project
+	targets := root.get("targets").entries()
+	var names []string
+	for _, target := range targets {
+		names = append(names, target.name())
+		if engine := target.get("engine").text(); engine != "" && !slices.Contains(p.Engines, engine) {
+			p.Engines = append(p.Engines, engine)
+		}
+	}
+	if len(targets) == 0 {
+		names, p.Engines = []string{"dev"}, []string{"duckdb"}
+	}
+	r.declareVars(root)
+	if chosen == "" {
+		chosen = r.defaultTarget(root, names)
+	} else if !slices.Contains(names, chosen) {
+		return ChoiceError{fmt.Errorf("there is no target %q; %s", chosen, Suggest(chosen, names))}
+	}
+	target := root.get("targets").get(chosen)
+	r.declareVars(target)
+	setting := func(n *node, key string) string {
+		r.variables.expand(n.get(key))
+		return n.get(key).text()
+	}
+
+	p.Name = setting(root, "name")
+	p.WebhookEnv = cmp.Or(root.get("alerts").get("webhook_env").text(), "STARLOOM_WEBHOOK_URL")
+	p.Target = Target{
+		Name:        chosen,
+		Engine:      cmp.Or(target.get("engine").text(), "duckdb"),
+		Path:        cmp.Or(setting(target, "path"), filepath.Join(".starloom", "warehouse.duckdb")),
+		Catalog:     setting(target, "catalog"),
+		Schema:      cmp.Or(setting(target, "schema"), "main"),
+		StateSchema: setting(target, "state_schema"),
+		MemoryLimit: setting(target, "memory_limit"),
+		Threads:     target.get("threads").integer(),
+	}
+	p.Target.StateSchema = cmp.Or(p.Target.StateSchema, "starloom_"+p.Target.Schema)
+	if strings.EqualFold(p.Target.StateSchema, p.Target.Schema) {
+		r.problems.Add(target.get("state_schema").pos, CodeConflict, "name another schema, or remove `state_schema`", "ledgers need a schema of their own")
+	}
+	return nil
+}
+
+func (r *resolver) declareVars(owner *node) {
+	clear(r.variables.resolved)
+	for _, variable := range owner.get("vars").entries() {
+		r.variables.declared[variable.name()] = variable
+	}
+}
+
+func (r *resolver) defaultTarget(root *node, names []string) string {
+	r.variables.expand(root.get("default_target"))
+	declared := root.get("default_target")
+	switch {
+	case declared != nil && slices.Contains(names, declared.value):
+		return declared.value
+	case declared != nil:
+		r.reportUnknown(declared, "target", names)
+	case len(names) > 1 && !root.has("default_target"):
+		r.problems.Add(root.get("targets").namePos(), CodeMissingKey, "add `default_target:`, or pass --target", "there are several targets and none is the default")
+	}
+	return names[0]
+}
+
+// Resolve makes a path from the project's files usable from any folder.
+func (p *Project) Resolve(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(p.Dir, path)
+}

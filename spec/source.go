@@ -1,0 +1,165 @@
+package spec
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+	_ "time/tzdata" // Zone names must validate on machines without a zone database.
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/htmlindex"
+
+	"starloom/internal/sqltext"
+)
+
+func (r *resolver) resolveSource(n *node) *Source {
+	s := &Source{
+		Name:               n.name(),
+		Pos:                n.namePos(),
+		Path:               n.get("path").text(),
+		Table:              r.resolveTableName(n.get("table")),
+		Query:              r.resolveExpr(n.get("query")),
+		NullValues:         n.get("null_values").texts(),
+		Timezone:           n.get("timezone").text(),
+		DecimalSeparator:   cmp.Or(n.get("decimal_separator").text(), "."),
+		ThousandsSeparator: n.get("thousands_separator").text(),
+		Quarantine:         n.get("bad_rows").text() == "quarantine",
+	}
+	taken := map[string]Pos{}
+	for _, column := range n.get("columns").entries() {
+		if r.claimName(taken, column.name(), column.namePos()) {
+			s.Columns = append(s.Columns, r.resolveSourceColumn(column, n.has("path")))
+		}
+	}
+	if _, err := time.LoadLocation(s.Timezone); err != nil || s.Timezone == "Local" {
+		r.problems.Add(n.get("timezone").pos, CodeBadValue, "use an IANA name such as Europe/Paris", "there is no time zone %q", s.Timezone)
+	}
+	if s.ThousandsSeparator == s.DecimalSeparator {
+		r.problems.Add(n.get("thousands_separator").pos, CodeConflict, "set `decimal_separator` to the other mark", "%q cannot separate both thousands and decimals", s.ThousandsSeparator)
+	}
+	switch {
+	case n.has("path"):
+		r.forbid(n, "to a source with a `path`", "table", "query", "cursor", "lookback")
+		r.resolveFileSettings(s, n)
+	case n.has("table") || n.has("query"):
+		if n.has("table") {
+			r.forbid(n, "beside `table`", "query")
+		}
+		r.forbid(n, "to a table or query", "format", "delimiter", "encoding", "decimal_separator", "thousands_separator")
+		r.resolveCursor(s, n)
+	case !n.broken:
+		r.problems.Add(s.Pos, CodeMissingKey, "add `path:`, `table:` or `query:`", "source %q does not say where its rows are", s.Name)
+	}
+	return s
+}
+
+func (r *resolver) resolveSourceColumn(n *node, inFiles bool) *SourceColumn {
+	c := &SourceColumn{
+		Name:        n.name(),
+		Pos:         n.namePos(),
+		Header:      cmp.Or(n.get("from").text(), n.name()),
+		Format:      n.get("format").text(),
+		Optional:    n.get("optional").isTrue(),
+		description: n.get("description").text(),
+	}
+	if c.Type, c.domain = r.resolveType(n); !declaresType(n) {
+		r.problems.Add(c.Pos, CodeMissingKey, "add `type:` or `domain:`", "source column %q has no type", c.Name)
+	}
+	if c.Type.Kind != "" && !c.Type.IsTime() {
+		r.forbid(n, "to a column of type "+c.Type.String(), "format")
+	} else if c.Format != "" && !strings.Contains(c.Format, "%") {
+		r.problems.Add(n.get("format").pos, CodeBadValue, `use % codes, such as "%d/%m/%Y %H:%M:%S"`, "%q is not a date format", c.Format)
+	}
+	pattern := n.get("from_path")
+	if !inFiles {
+		r.forbid(n, "to a table or query", "from_path")
+	} else if pattern != nil {
+		r.forbid(n, "beside `from_path`", "from")
+		var err error
+		if c.FromPath, err = regexp.Compile(pattern.value); err != nil {
+			r.problems.Add(pattern.pos, CodeBadValue, "use RE2 syntax, between single quotes", "%v", err)
+		} else if c.FromPath.NumSubexp() == 0 {
+			r.problems.Add(pattern.pos, CodeBadValue, "put ( ) around the part that is the value", "`from_path` has no group")
+		}
+	}
+	return c
+}
+
+func (r *resolver) resolveFileSettings(s *Source, n *node) {
+	byExtension := map[string]Format{".parquet": Parquet, ".jsonl": JSONL, ".ndjson": JSONL}
+	extension := path.Ext(strings.TrimSuffix(strings.ToLower(s.Path), ".gz"))
+	s.Format = cmp.Or(Format(n.get("format").text()), byExtension[extension], CSV)
+	if s.Format != CSV {
+		r.forbid(n, "to "+string(s.Format)+" files", "delimiter", "decimal_separator", "thousands_separator")
+	}
+	if s.Format == Parquet {
+		r.forbid(n, "to parquet files", "encoding")
+	}
+	if s.Delimiter = n.get("delimiter").text(); s.Delimiter == `\t` || s.Delimiter == "tab" {
+		s.Delimiter = "\t"
+	}
+	if utf8.RuneCountInString(s.Delimiter) > 1 || strings.ContainsAny(s.Delimiter, "\"\r\n\x00") {
+		r.problems.Add(n.get("delimiter").pos, CodeBadValue, "use one character, or `tab`", "%q cannot be a delimiter", s.Delimiter)
+	}
+	if written := n.get("encoding"); written != nil {
+		s.Encoding = strings.Replace(strings.ToLower(written.value), "latin-", "latin", 1)
+		if _, err := htmlindex.Get(s.Encoding); err != nil {
+			r.problems.Add(written.pos, CodeBadValue, "use a name such as utf-8, utf-16le, windows-1252 or shift_jis", "there is no encoding %q", written.value)
+		}
+	}
+}
+
+func (r *resolver) resolveCursor(s *Source, n *node) {
+	cursor, lookback := n.get("cursor"), n.get("lookback")
+	if cursor == nil {
+		r.forbid(n, "without a `cursor`", "lookback")
+		return
+	}
+	if s.Cursor = s.Column(cursor.value); s.Cursor == nil {
+		r.problems.Add(cursor.pos, CodeReference, Suggest(cursor.value, s.columnNames()), "source %q has no column %q", s.Name, cursor.value)
+		return
+	}
+	if lookback == nil || s.Cursor.Type.Kind == "" {
+		return
+	}
+	if duration, ok := parseDuration(lookback.value); ok && s.Cursor.Type.IsTime() {
+		s.Lookback = int64(duration / time.Second)
+	} else if count, err := strconv.ParseInt(lookback.value, 10, 64); err == nil && count >= 0 && s.Cursor.Type.IsNumber() {
+		s.Lookback = count
+	} else {
+		r.problems.Add(lookback.pos, CodeBadValue, "use a duration such as 2h for a time, or a whole number for a number",
+			"%q is no lookback for a cursor of type %s", lookback.value, s.Cursor.Type)
+	}
+}
+
+// resolveTableName splits name, schema.name or catalog.schema.name.
+func (r *resolver) resolveTableName(n *node) []string {
+	if n == nil {
+		return nil
+	}
+	parts := []string{""}
+	for token := range sqltext.Tokens(n.value) {
+		if name, ok := token.Name(); ok {
+			parts[len(parts)-1] += name
+		} else if token.Text == "." {
+			parts = append(parts, "")
+		} else {
+			parts[len(parts)-1] += token.Text
+		}
+	}
+	if len(parts) > 3 || parts[0] == "" || parts[len(parts)-1] == "" {
+		r.problems.Add(n.pos, CodeBadValue, "write name, schema.name or catalog.schema.name", "%q is not a table's name", n.value)
+	}
+	return parts
+}
+
+func (s *Source) columnNames() []string {
+	names := make([]string, len(s.Columns))
+	for i, c := range s.Columns {
+		names[i] = c.Name
+	}
+	return names
+}

@@ -1,0 +1,203 @@
+package spec
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// tableResolver resolves what dimensions and facts share.
+type tableResolver struct {
+	*resolver
+	table *Table
+	node  *node
+	// taken holds the names of the stored columns.
+	taken map[string]Pos
+	// external is set where columns describe another tool's table, not a source.
+	external bool
+}
+
+func (r *resolver) newTable(table *Table, n *node) *tableResolver {
+	*table = Table{
+		Name:        n.name(),
+		Pos:         n.namePos(),
+		Schema:      n.get("schema").text(),
+		Description: n.get("description").text(),
+		DeletedWhen: r.resolveExpr(n.get("deleted_when")),
+		ClusterBy:   n.get("cluster_by").texts(),
+	}
+	if strings.Contains(table.Name, "__") {
+		r.problems.Add(table.Pos, CodeName, "use single underscores", "%q has a double underscore, which marks Starloom's side tables", table.Name)
+	}
+	if source := n.get("source"); source != nil {
+		if table.Source = r.sources[source.value]; table.Source == nil {
+			r.reportUnknown(source, "source", slices.Sorted(maps.Keys(r.sources)))
+		} else if len(table.Source.Columns) == 0 {
+			table.Source = nil
+		}
+	}
+	return &tableResolver{resolver: r, table: table, node: n, taken: map[string]Pos{}, external: n.has("table")}
+}
+
+// resolveColumns reads the listed columns, and puts those of keyField first.
+func (t *tableResolver) resolveColumns(keyField string) {
+	for _, n := range t.node.get("columns").entries() {
+		if t.claimName(t.taken, n.name(), n.namePos()) {
+			t.table.Columns = append(t.table.Columns, t.resolveColumn(n))
+		}
+	}
+	for _, n := range t.node.get(keyField).items() {
+		if column := t.stored(n); slices.Contains(t.table.Key, column) {
+			t.problems.Add(n.pos, CodeDuplicate, "list it once", "%q is in `%s` twice", n.value, keyField)
+		} else {
+			t.table.Key = append(t.table.Key, column)
+		}
+	}
+	rest := slices.DeleteFunc(t.table.Columns, func(c *Column) bool { return slices.Contains(t.table.Key, c) })
+	t.table.Columns = slices.Concat(t.table.Key, rest)
+	t.linkExpressions()
+	t.table.Sequence = t.resolveSequence()
+}
+
+func (t *tableResolver) resolveColumn(n *node) *Column {
+	c := &Column{
+		Name:        n.name(),
+		Pos:         n.namePos(),
+		SQL:         t.resolveExpr(n.get("sql")),
+		Description: n.get("description").text(),
+		Required:    n.get("required").isTrue(),
+		Tags:        n.get("tags").texts(),
+		RenamedFrom: n.get("renamed_from").text(),
+	}
+	var columnDomain *domain
+	c.Type, columnDomain = t.resolveType(n)
+	if n.has("sql") {
+		t.forbid(n, "beside `sql`", "from")
+		if !declaresType(n) {
+			t.problems.Add(c.Pos, CodeMissingKey, "add `type:` or `domain:`", "column %q has `sql` but no type", c.Name)
+		}
+	} else {
+		c.From = t.sourceColumn(cmp.Or(n.get("from"), n.key))
+		c.Description = cmp.Or(c.Description, c.From.description)
+		if !declaresType(n) {
+			c.Type, columnDomain = c.From.Type, c.From.domain
+		}
+	}
+	if check := t.resolveExpr(n.get("check")); check != nil {
+		c.Checks = append(c.Checks, check)
+	}
+	c.inherit(columnDomain)
+	if c.RenamedFrom != "" && t.node.get("columns").has(c.RenamedFrom) {
+		t.problems.Add(n.get("renamed_from").pos, CodeConflict, "remove the old column, or remove `renamed_from`", "%q is renamed but still listed", c.RenamedFrom)
+	}
+	return c
+}
+
+func (c *Column) inherit(d *domain) {
+	if d == nil {
+		return
+	}
+	c.Description = cmp.Or(c.Description, d.description)
+	c.Tags = append(c.Tags, d.tags...)
+	if d.check != nil {
+		c.Checks = append(c.Checks, d.check.about(c.Name))
+	}
+}
+
+// sourceColumn never returns nil: a column that is reported missing has no type.
+func (t *tableResolver) sourceColumn(name *node, alternatives ...string) *SourceColumn {
+	source := t.table.Source
+	if t.external {
+		return &SourceColumn{Name: name.value, Type: Type{Kind: String}}
+	}
+	if source != nil {
+		if column := source.Column(name.value); column != nil {
+			return column
+		}
+		choices := slices.Concat(source.columnNames(), alternatives)
+		slices.Sort(choices)
+		t.problems.Add(name.pos, CodeReference, Suggest(name.value, slices.Compact(choices)), "source %q has no column %q", source.Name, name.value)
+	}
+	return &SourceColumn{Name: name.value}
+}
+
+// named finds the table's column of that name, else the source's.
+func (t *tableResolver) named(n *node) *Column {
+	if n == nil {
+		return nil
+	}
+	if column := t.table.Column(n.value); column != nil {
+		return column
+	}
+	from := t.sourceColumn(n, Names(t.table.Columns)...)
+	column := &Column{Name: n.value, Pos: n.pos, Type: from.Type, From: from, Description: from.description}
+	column.inherit(from.domain)
+	return column
+}
+
+// stored is named for a column that the table must keep.
+func (t *tableResolver) stored(n *node) *Column {
+	column := t.named(n)
+	if column != nil && !slices.Contains(t.table.Columns, column) && t.claimName(t.taken, column.Name, n.pos) {
+		t.table.Columns = append(t.table.Columns, column)
+	}
+	return column
+}
+
+// checkIsTime reports a column that cannot serve as a point in time.
+func (t *tableResolver) checkIsTime(n *node, column *Column) {
+	if column != nil && column.Type.Kind != "" && !column.Type.IsTime() {
+		t.problems.Add(n.pos, CodeType, "name a date or timestamp column, or derive one with `sql`",
+			"`%s` needs a time, but %q has type %s", n.name(), column.Name, column.Type)
+	}
+}
+
+func (t *tableResolver) resolveSequence() *Column {
+	n := t.node.get("sequence")
+	if n.text() != PathColumn {
+		return t.named(n)
+	}
+	if source := t.table.Source; source != nil && (source.Table != nil || source.Query != nil) {
+		t.problems.Add(n.pos, CodeConflict, "name a column instead", "source %q has no files, so it has no `_path`", source.Name)
+	}
+	return &Column{Name: PathColumn, Pos: n.pos, Type: Type{Kind: String}}
+}
+
+// linkExpressions finds the table's columns that each expression reads. A name
+// means the source's column if there is one, so `amount: {sql: abs(amount)}` is no cycle.
+func (t *tableResolver) linkExpressions() {
+	if t.table.Source == nil {
+		return
+	}
+	for _, column := range t.table.Columns {
+		if column.SQL == nil {
+			continue
+		}
+		names := mentioned(column.SQL.SQL)
+		for _, other := range t.table.Columns {
+			if names[strings.ToLower(other.Name)] && !t.table.Shadows(other) {
+				column.Uses = append(column.Uses, other)
+			}
+		}
+	}
+	inOrder(t.table.Columns, func(c *Column) []*Column { return c.Uses }, func(cycle []*Column) {
+		t.problems.Add(cycle[0].SQL.Pos, CodeCycle, "compute one of them from the source's columns",
+			"columns are computed from each other: %s", strings.Join(Names(cycle), " → "))
+	})
+}
+
+// Shadows reports whether a column has the name of one of the source's.
+func (t *Table) Shadows(c *Column) bool {
+	return slices.ContainsFunc(t.Source.Columns, func(s *SourceColumn) bool { return strings.EqualFold(s.Name, c.Name) })
+}
+
+// checkClusterBy runs once every stored column has claimed its name.
+func (t *tableResolver) checkClusterBy(generated ...string) {
+	choices := append(slices.Sorted(maps.Keys(t.taken)), generated...)
+	for _, n := range t.node.get("cluster_by").items() {
+		if !slices.Contains(choices, strings.ToLower(n.value)) {
+			t.problems.Add(n.pos, CodeReference, Suggest(n.value, choices), "%s has no column %q", t.table.Name, n.value)
+		}
+	}
+}

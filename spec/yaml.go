@@ -1,0 +1,134 @@
+package spec
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+)
+
+// Limits on one YAML file. Values are counted with aliases expanded.
+const (
+	maxFileBytes = 16 << 20
+	maxDepth     = 32
+	maxValues    = 1_000_000
+)
+
+var (
+	yamlErrorPattern = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+	decimalHead      = regexp.MustCompile(`(?i)^decimal\(\s*\d+$`)
+	decimalTail      = regexp.MustCompile(`^\d+\s*\)$`)
+)
+
+// parser turns one file into nodes.
+type parser struct {
+	file     string
+	problems *Diagnostics
+	values   int
+	refused  bool
+}
+
+// parseFile returns the documents of a file; ok is false if it could not be read whole.
+func parseFile(dir, file string, problems *Diagnostics) (documents []*node, ok bool) {
+	top := Pos{file, 1, 1}
+	f, err := os.Open(filepath.Join(dir, file))
+	if err != nil {
+		problems.Add(top, CodeSyntax, "check the file and its permissions", "%v", err)
+		return nil, false
+	}
+	defer f.Close()
+	if info, err := f.Stat(); err == nil && info.Size() > maxFileBytes {
+		problems.Add(top, CodeLimit, "split it into several files", "the file is larger than %d MiB", maxFileBytes>>20)
+		return nil, false
+	}
+	p := parser{file: file, problems: problems}
+	decoder := yaml.NewDecoder(f)
+	for {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return documents, true
+		} else if err != nil {
+			p.reportSyntax(err)
+			return nil, false
+		}
+		documents = append(documents, p.convert(document.Content[0], 0))
+		if p.refused {
+			return nil, false
+		}
+	}
+}
+
+func (p *parser) reportSyntax(err error) {
+	message, line := err.Error(), 1
+	if match := yamlErrorPattern.FindStringSubmatch(message); match != nil {
+		message = message[len(match[0]):]
+		line, _ = strconv.Atoi(match[1])
+	}
+	fix := "indent with spaces, and quote a value that holds `: ` or starts with a symbol"
+	if strings.Contains(message, "UTF-8") {
+		fix = "save the file as UTF-8"
+	}
+	p.problems.Add(Pos{p.file, max(line, 1), 1}, CodeSyntax, fix, "this is not valid YAML: %s", message)
+}
+
+func (p *parser) convert(y *yaml.Node, depth int) *node {
+	n := &node{pos: Pos{p.file, y.Line, y.Column}}
+	if p.values++; !p.refused && (p.values > maxValues || depth > maxDepth) {
+		p.refused = true
+		p.problems.Add(n.pos, CodeLimit, "split the file, and look for an alias that contains itself",
+			"with its aliases expanded, the file is deeper than %d levels or has more than %d values", maxDepth, maxValues)
+	}
+	if p.refused {
+		return n
+	}
+	switch y.Kind {
+	case yaml.AliasNode:
+		return p.convert(y.Alias, depth+1)
+	case yaml.SequenceNode:
+		n.shape = sequence
+		for _, item := range y.Content {
+			n.children = append(n.children, p.convert(item, depth+1))
+		}
+	case yaml.MappingNode:
+		n.shape = mapping
+		p.convertEntries(n, y.Content, depth+1)
+	default:
+		n.tag, n.value = y.ShortTag(), y.Value
+	}
+	return n
+}
+
+func (p *parser) convertEntries(n *node, content []*yaml.Node, depth int) {
+	seen := map[string]*node{}
+	var merged []*node
+	for i := 0; i+1 < len(content); i += 2 {
+		key, value := p.convert(content[i], depth), p.convert(content[i+1], depth)
+		value.key = key
+		switch last := len(n.children) - 1; {
+		case key.tag == "!!merge":
+			for _, base := range append(value.items(), value) {
+				merged = append(merged, base.entries()...)
+			}
+		case last >= 0 && decimalTail.MatchString(key.value) && decimalHead.MatchString(n.children[last].value):
+			// Between braces, YAML splits decimal(18,2) at its comma.
+			n.children[last].value += "," + key.value
+		case seen[key.value] != nil:
+			p.problems.Add(key.pos, CodeDuplicate, "remove or rename one of them",
+				"%q is already set on line %d", key.value, seen[key.value].pos.Line)
+		default:
+			seen[key.value] = key
+			n.children = append(n.children, value)
+		}
+	}
+	for _, value := range merged {
+		if seen[value.name()] == nil {
+			seen[value.name()] = value.key
+			n.children = append(n.children, value)
+		}
+	}
+}
