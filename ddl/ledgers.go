@@ -51,11 +51,11 @@ var (
 // Bootstrap makes the ledgers. Every statement is safe to repeat, and the last
 // one records that all are there.
 func (l Location) Bootstrap() []string {
-	statements := []string{l.Fill(createSchema(l.Dialect, Format))}
+	statements := []string{l.Fill(createSchema(l.Dialect, Format)), l.Fill(createSchema(l.Dialect, Table{}))}
 	for _, table := range []Table{Migrations, Deliveries, Marks, Intents, Quarantine, Runs, Metrics, Alerts} {
 		statements = append(statements, l.Fill(createTable(l.Dialect, table, true)))
 	}
-	return append(statements, fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s AS SELECT CAST(%d AS BIGINT) AS version", l.Name(Format), FormatVersion))
+	return append(statements, fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s AS SELECT CAST(%d AS BIGINT) AS version", l.TableName(Format), FormatVersion))
 }
 
 // The marks that a dimension keeps.

@@ -148,8 +148,8 @@ func (l Location) SchemaOf(t Table) string {
 	return cmp.Or(t.Schema, l.Schema)
 }
 
-// Name is a table's full, quoted name.
-func (l Location) Name(t Table) string {
+// TableName is a table's full, quoted name.
+func (l Location) TableName(t Table) string {
 	return dialect.Qualify(l.Dialect, l.Catalog, l.SchemaOf(t), t.Name)
 }
 

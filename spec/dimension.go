@@ -63,6 +63,9 @@ func (t *tableResolver) resolveFeed(d *Dimension) {
 	}
 	feed := t.node.get("feed")
 	d.SnapshotAt = t.resolveClock(t.node.get("snapshot_at"))
+	if d.SnapshotAt != nil && d.EffectiveAt != nil && d.EffectiveAt.Name == d.SnapshotAt.Name {
+		d.EffectiveAt = nil
+	}
 	switch source := d.Source; {
 	case source == nil:
 	case source.IsFiles() && !t.node.has("snapshot_at"):

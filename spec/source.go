@@ -30,6 +30,9 @@ func (r *resolver) resolveSource(n *node) *Source {
 	}
 	taken := map[string]Pos{}
 	for _, column := range n.get("columns").entries() {
+		if strings.EqualFold(column.name(), "rowid") {
+			r.problems.Add(column.namePos(), CodeName, "choose another name, and name the header with `from`", "the name %q is how rows are traced to their lines", column.name())
+		}
 		if r.claimName(taken, column.name(), column.namePos()) {
 			s.Columns = append(s.Columns, r.resolveSourceColumn(column, n.has("path")))
 		}

@@ -29,8 +29,14 @@ type Dialect interface {
 
 	// Setup runs on each connection before any step.
 	Setup() []string
+	// Use says where names without a schema are looked for.
+	Use(catalog, schema string) string
 	// Convert gives value as a type, or NULL if that would alter it.
 	Convert(value string, to spec.Type, spelling Spelling) string
+	// Misfit holds where Convert lost a value that was not blank.
+	Misfit(value, converted string, to spec.Type) string
+	// JSON is the text of an object that holds the named columns.
+	JSON(columns []string) string
 	// Try gives NULL where the expression would raise an error.
 	Try(expression string) string
 	Hash(values []string) string

@@ -67,6 +67,8 @@ func (DuckDB) Type(t spec.Type) string {
 
 func (DuckDB) ParamPrefix() string { return "$" }
 
+func (d DuckDB) Use(catalog, schema string) string { return "USE " + Qualify(d, catalog, schema) }
+
 func (DuckDB) Try(expression string) string { return "TRY(" + expression + ")" }
 
 func (DuckDB) Hash(values []string) string { return "hash(" + strings.Join(values, ", ") + ")" }

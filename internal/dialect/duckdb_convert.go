@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"fmt"
 	"regexp"
+	"strings"
 
 	"starloom/internal/sqltext"
 	"starloom/spec"
@@ -43,6 +44,20 @@ func (d DuckDB) Convert(value string, to spec.Type, spelling Spelling) string {
 		return cast
 	}
 	return fmt.Sprintf("CASE WHEN starloom_is_exact(%s, %d) THEN %s END", value, to.Scale, cast)
+}
+
+// Misfit starts with a test that is settled when the statement is planned, so
+// that a column which already has its type is not even read.
+func (d DuckDB) Misfit(value, converted string, to spec.Type) string {
+	return fmt.Sprintf("typeof(%s) <> %s AND starloom_is_lost(%s, %s)", value, d.Text(d.Type(to)), value, converted)
+}
+
+func (d DuckDB) JSON(columns []string) string {
+	pairs := make([]string, len(columns))
+	for i, name := range columns {
+		pairs[i] = d.Text(name) + ", " + d.Quote(name)
+	}
+	return "CAST(json_object(" + strings.Join(pairs, ", ") + ") AS VARCHAR)"
 }
 
 // plainNumber respells a number with a decimal point and no grouping. A mark in

@@ -4,8 +4,8 @@
 
 CREATE TEMP MACRO starloom_text(v) AS trim(CAST(v AS VARCHAR));
 
-CREATE TEMP MACRO starloom_is_blank(v) AS
-  v IS NULL OR (typeof(v) = 'VARCHAR' AND starloom_text(v) = '');
+CREATE TEMP MACRO starloom_is_lost(v, converted) AS
+  CASE WHEN converted IS NULL THEN starloom_text(v) <> '' END;
 
 CREATE TEMP MACRO starloom_is_exact(v, places) AS CASE
   WHEN regexp_full_match(typeof(v), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER') THEN TRUE

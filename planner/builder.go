@@ -1,0 +1,177 @@
+package planner
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"starloom/ddl"
+	"starloom/internal/dialect"
+	"starloom/spec"
+)
+
+// builder writes the steps of one table.
+type builder struct {
+	scope
+	*compiler
+	table *spec.Table
+	step  *Step
+	// conditions go on every statement that is added.
+	conditions []string
+	// kept lists the work tables that outlive the connection.
+	kept []string
+}
+
+func (c *compiler) newBuilder(table *spec.Table) *builder {
+	b := &builder{scope: scope{}, compiler: c, table: table}
+	b.let("table_name", c.Dialect.Text(table.Name))
+	b.let("marks", c.TableName(ddl.Marks))
+	b.let("first_instant", c.Dialect.Timestamp(ddl.FirstInstant))
+	b.let("last_instant", c.Dialect.Timestamp(ddl.LastInstant))
+	b.let("open_end", c.Dialect.Timestamp(ddl.OpenEnd))
+	b.let("key", b.quoted(table.Key)...)
+	b.let("columns", b.quoted(table.Columns)...)
+	b.let("sequence", when(table.Sequence != nil, "_sequence")...)
+	b.let("by_sequence", when(table.Sequence != nil, "_sequence DESC NULLS LAST")...)
+	b.let("no_row", "NULL", "NULL")
+	return b
+}
+
+func stepID(table string, parts ...string) string { return table + "." + strings.Join(parts, ".") }
+
+// begin starts a step that follows the table's previous one. Its statements
+// run only under the conditions.
+func (b *builder) begin(name, reason string, conditions ...string) *Step {
+	step := &Step{ID: stepID(b.table.Name, name), Table: b.table.Name, Reason: reason, Needs: []string{}, After: []string{}}
+	if b.step != nil {
+		step.After = append(step.After, b.step.ID)
+	}
+	b.step, b.conditions = step, conditions
+	b.steps, b.planned[step.ID] = append(b.steps, step), step
+	return step
+}
+
+// needs makes the current step depend on others; nil stands for one that was not planned.
+func (b *builder) needs(steps ...*Step) {
+	for _, step := range steps {
+		if step != nil {
+			b.step.Needs = append(b.step.Needs, step.ID)
+		}
+	}
+}
+
+// only adds statements under one more condition.
+func (b *builder) only(condition string, add func()) {
+	outer := b.conditions
+	if !slices.Contains(outer, condition) {
+		b.conditions = append(slices.Clone(outer), condition)
+	}
+	add()
+	b.conditions = outer
+}
+
+func (b *builder) add(role Role, note, template string) *Statement {
+	return b.addSQL(role, note, b.render(template))
+}
+
+func (b *builder) addSQL(role Role, note, sql string) *Statement {
+	if role == Write && b.step.Writes == "" {
+		b.step.Writes = b.table.Name
+	}
+	b.step.Statements = append(b.step.Statements, Statement{Role: role, Note: note, SQL: sql, If: b.conditions})
+	return &b.step.Statements[len(b.step.Statements)-1]
+}
+
+// work stores a query's result, which templates can then name.
+func (b *builder) work(name, note, template string) {
+	b.addSQL(Work, note, b.create("TABLE", name, b.render(template)))
+}
+
+// view names a query without storing it, unless a write could be repeated
+// after the connection is gone.
+func (b *builder) view(name, note, template string) {
+	b.addSQL(Work, note, b.create("VIEW", name, b.render(template)))
+}
+
+func (b *builder) create(kind, name, query string) string {
+	if b.Dialect.Transactions() {
+		return b.createTemporary(kind, name, query)
+	}
+	stored := b.TableName(ddl.Table{Name: b.table.Name + "__work_" + name, State: true})
+	if b.let(name, stored); !slices.Contains(b.kept, stored) {
+		b.kept = append(b.kept, stored)
+	}
+	return fmt.Sprintf("CREATE OR REPLACE TABLE %s AS\n%s", stored, query)
+}
+
+func (b *builder) createTemporary(kind, name, query string) string {
+	temporary := b.Dialect.Quote(b.table.Name + "__" + name)
+	b.let(name, temporary)
+	return fmt.Sprintf("CREATE OR REPLACE TEMP %s %s AS\n%s", kind, temporary, query)
+}
+
+// dropWork is the last step of a table.
+func (b *builder) dropWork() {
+	if len(b.kept) == 0 {
+		return
+	}
+	b.begin("clean", "Drop the work tables, unless an unfinished write still reads them").Writes = b.table.Name
+	for _, table := range b.kept {
+		b.addSQL(Work, "", "DROP TABLE IF EXISTS "+table)
+	}
+}
+
+func (b *builder) judge(keep func(spec.Threshold) bool, template string) {
+	thresholds := slices.DeleteFunc(slices.Clone(b.table.Thresholds), func(t spec.Threshold) bool { return !keep(t) })
+	if len(thresholds) > 0 {
+		b.add(Judge, "", template).Thresholds = thresholds
+	}
+}
+
+// watch judges the thresholds that could not stop the batch.
+func (b *builder) watch() {
+	b.judge(func(t spec.Threshold) bool {
+		usesBatch := slices.ContainsFunc(t.Uses, func(name string) bool { return slices.Contains(spec.BatchFigures(), name) })
+		return !t.StopsBatch() && (!b.options.RepairOnly || !usesBatch)
+	}, "")
+}
+
+func (c *compiler) quoted(columns []*spec.Column) []string {
+	return each(spec.Names(columns), c.Dialect.Quote)
+}
+
+func (c *compiler) columnsOf(table ddl.Table) []string {
+	return each(table.ColumnNames(), c.Dialect.Quote)
+}
+
+func (c *compiler) qualify(parts []string) string { return dialect.Qualify(c.Dialect, parts...) }
+
+func (c *compiler) cast(value string, to spec.Type) string {
+	return "CAST(" + value + " AS " + c.Dialect.Type(to) + ")"
+}
+
+func (c *compiler) asText(value string) string { return c.cast(value, textType) }
+
+func (c *compiler) null(t spec.Type) string { return dialect.Literal(c.Dialect, nil, t) }
+
+// describe is SQL for text such as: order_id = 7, line = 2.
+func (c *compiler) describe(alias string, columns []*spec.Column) string {
+	parts := make([]string, len(columns))
+	for i, column := range columns {
+		label := c.Dialect.Text(choose(i > 0, ", ", "") + column.Name + " = ")
+		parts[i] = label + " || coalesce(" + c.asText(alias+c.Dialect.Quote(column.Name)) + ", 'NULL')"
+	}
+	return strings.Join(parts, "\n  || ")
+}
+
+// expression gives users' SQL, in parentheses.
+func (c *compiler) expression(e *spec.Expr) string {
+	return "(" + choose(c.options.Redacted, e.Shown, e.SQL) + ")"
+}
+
+var (
+	textType      = spec.Type{Kind: spec.String}
+	bigintType    = spec.Type{Kind: spec.BigInt}
+	booleanType   = spec.Type{Kind: spec.Boolean}
+	timestampType = spec.Type{Kind: spec.Timestamp}
+)

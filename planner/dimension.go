@@ -1,0 +1,138 @@
+package planner
+
+import (
+	"slices"
+
+	"starloom/ddl"
+	"starloom/spec"
+)
+
+// dimensionBuilder writes the steps of one dimension.
+type dimensionBuilder struct {
+	*builder
+	d *spec.Dimension
+	// adopted is the step that takes over another table, if there is one.
+	adopted *Step
+}
+
+func (c *compiler) newDimensionBuilder(d *spec.Dimension) *dimensionBuilder {
+	b := &dimensionBuilder{builder: c.newBuilder(&d.Table), d: d}
+	b.let("dimension", c.TableName(ddl.Dimension(d)))
+	b.let("changes", c.TableName(ddl.Changes(d)))
+	b.let("log", c.TableName(ddl.Log(d)))
+	b.let("sk", c.Dialect.Quote(d.SurrogateKey))
+	b.let("attributes", b.quoted(d.NonKey())...)
+	b.let("logged", b.quoted(ddl.Logged(d))...)
+	return b
+}
+
+func (b *dimensionBuilder) planLoad() {
+	switch d := b.d; {
+	case d.External != nil:
+		b.planMirror()
+		return
+	case b.options.RepairOnly:
+		return
+	case d.Adopt != nil:
+		b.adopted = b.planAdoption()
+	}
+	if b.d.Snapshots {
+		b.planSnapshots()
+	} else {
+		b.planChanges()
+	}
+}
+
+// attributeValues gives the logged attributes, of which a delete supplies none.
+func (b *dimensionBuilder) attributeValues() []string {
+	return each(b.quoted(ddl.Logged(b.d)), func(name string) string {
+		return choose(b.d.DeletedWhen == nil, name, "CASE WHEN NOT _deleted THEN "+name+" END AS "+name)
+	})
+}
+
+func (b *dimensionBuilder) beforeOpenEnd(roles []role) []string {
+	return each(roles, func(r role) string {
+		return "WHEN " + r.name + " >= " + b.Dialect.Timestamp(ddl.OpenEnd) + " THEN " +
+			b.Dialect.Text("column "+r.column.Name+" is at or after 9999-12-31, where open versions end")
+	})
+}
+
+func (b *dimensionBuilder) planChanges() {
+	d := b.d
+	roles := timeRole("_effective_at", "effective_at", d.EffectiveAt)
+	read := b.readBatch(batch{
+		input: &Input{}, roles: roles, limits: b.beforeOpenEnd(roles),
+		identity: append(b.quoted(d.Key), when(d.EffectiveAt != nil, "_effective_at")...),
+	})
+
+	b.begin("load", "Rebuild the history of the members that the batch speaks of", "deliveries")
+	b.needs(read, b.adopted)
+	b.let("values", b.attributeValues()...)
+	switch {
+	case d.EffectiveAt != nil:
+		b.let("effective_at", "_effective_at")
+	case d.SCD == 1 && d.Sequence != nil:
+		// With no clock and no history, the sequence alone says which row is the latest.
+		b.let("effective_at", b.Dialect.Timestamp(ddl.Epoch)+" AS _effective_at")
+	default:
+		b.let("effective_at", "$now AS _effective_at")
+	}
+	const observations = `
+		SELECT {key}, {values,} {effective_at}, _deleted, {sequence,} _delivery
+		FROM {good}`
+	if d.Source.IsFiles() {
+		b.work("news", "", observations)
+	} else {
+		b.keepNews(b.render(observations))
+	}
+	b.work("touched", "", "SELECT DISTINCT {key} FROM {news}")
+	b.let("log_columns", b.columnsOf(ddl.Log(d))...)
+	b.let("observations", b.render(`
+		SELECT {log_columns} FROM {log} AS l
+		WHERE EXISTS (SELECT 1 FROM {touched} AS k WHERE {k=l.key})
+		UNION ALL
+		SELECT {log_columns} FROM {news}`))
+	b.rebuild()
+	b.measureDeletes()
+	b.judge(spec.Threshold.StopsBatch, "")
+	b.insert(ddl.Log(d), "_delivery >= $first_delivery", "Keep what the feed said", "SELECT {log_columns} FROM {news}")
+	b.publish()
+	b.recordBatch()
+}
+
+// keepNews drops what a table or query already said when it was last read.
+func (b *dimensionBuilder) keepNews(observations string) {
+	timed := when(b.d.EffectiveAt != nil, "_effective_at")
+	b.let("read", observations)
+	b.let("about", append(b.quoted(b.d.Key), timed...)...)
+	b.let("rank", append(b.quoted(b.d.Key), slices.Concat(timed, when(b.d.Sequence != nil && (b.d.SCD == 1 || timed != nil), "_sequence"))...)...)
+	b.let("said", slices.Concat(b.scope["logged"], b.scope["sequence"], []string{"_deleted"})...)
+	b.work("news", "Leave out what the source already said when it was last read", `
+		WITH n AS (
+		  {read}
+		), latest AS (
+		  SELECT * FROM {log} AS l
+		  WHERE EXISTS (SELECT 1 FROM n WHERE {n=l.about})
+		  QUALIFY row_number() OVER (PARTITION BY {rank} ORDER BY _effective_at DESC, {by_sequence,} _delivery DESC) = 1
+		)
+		SELECT * FROM n
+		WHERE NOT EXISTS (
+		  SELECT 1 FROM latest AS l
+		  WHERE {n=l.about}
+		    AND NOT {n<>l.said}
+		)`)
+}
+
+// measureDeletes counts the members that were open and no longer are.
+func (b *dimensionBuilder) measureDeletes() {
+	if b.d.DeletedWhen == nil {
+		return
+	}
+	b.let("is_open", choose(b.d.SCD == 2, spec.IsCurrent, "NOT "+spec.IsDeleted)+choose(b.d.HasInferred(), " AND NOT "+spec.IsInferred, ""))
+	b.add(Measure, "", `
+		SELECT
+		  count(*) AS deleted_rows,
+		  100.0 * count(*) / greatest((SELECT count(*) FROM {dimension} WHERE {sk} <> -1 AND {is_open}), 1) AS deleted_pct
+		FROM {old} AS o
+		WHERE {is_open} AND NOT EXISTS (SELECT 1 FROM {next} AS n WHERE {n=o.key} AND {is_open})`)
+}

@@ -1,0 +1,103 @@
+// Package planner compiles a model into a DAG of SQL. A plan is plain data:
+// making one reads no file and opens no connection.
+package planner
+
+import (
+	"encoding/json"
+
+	"starloom/spec"
+)
+
+// Plan lists steps, each after those that it needs or follows.
+type Plan struct {
+	// Setup runs on a connection before it reads a source.
+	Setup []string `json:"setup"`
+	Steps []*Step  `json:"steps"`
+}
+
+// Step is a sequence of statements that succeeds or fails as one.
+type Step struct {
+	ID string `json:"id"`
+	// Table is the model's table that the step works for. Its steps share a
+	// connection, work tables and parameters, and run one at a time.
+	Table  string `json:"table"`
+	Reason string `json:"reason"`
+	// Needs lists steps that must succeed; After, steps that need only end.
+	Needs []string `json:"needs"`
+	After []string `json:"after"`
+	// Writes names the model's table that the step's writes change.
+	Writes     string      `json:"writes,omitempty"`
+	Statements []Statement `json:"statements"`
+}
+
+// MarshalJSON adds the bare SQL, for readers that want nothing else.
+func (s *Step) MarshalJSON() ([]byte, error) {
+	type fields Step
+	sql := []string{}
+	for _, statement := range s.Statements {
+		if statement.SQL != "" {
+			sql = append(sql, statement.SQL)
+		}
+	}
+	return json.Marshal(struct {
+		*fields
+		SQL []string `json:"sql"`
+	}{(*fields)(s), sql})
+}
+
+// Role says what the executor does with a statement.
+type Role string
+
+// The roles.
+const (
+	// Read finds what is due of an Input and sets the parameters that describe it.
+	Read Role = "read"
+	// Index gives rows of (delivery, first record), where records are numbered across files.
+	Index Role = "index"
+	// Work makes or drops a work table.
+	Work Role = "work"
+	// Probe gives one row, whose columns become parameters.
+	Probe Role = "probe"
+	// Measure is a Probe whose figures count towards the table's if the step succeeds.
+	Measure Role = "measure"
+	// Gate fails the step if it gives any row of (delivery, record, message, total).
+	Gate Role = "gate"
+	// Warn is a Gate that only warns.
+	Warn Role = "warn"
+	// Locate gives rows of (delivery, record), in order, and sets $lines to find their lines.
+	Locate Role = "locate"
+	// Judge holds the table's figures, and any that its SQL gives, against Thresholds.
+	Judge Role = "judge"
+	// Write changes stored tables. Adjacent writes take effect together.
+	Write Role = "write"
+)
+
+// Statement is one piece of SQL, with $name for each parameter.
+type Statement struct {
+	Role Role   `json:"role"`
+	Note string `json:"note,omitempty"`
+	SQL  string `json:"sql,omitempty"`
+	// If lists parameters that must all be set and not zero; "!name" reverses one.
+	If         []string         `json:"if,omitempty"`
+	Thresholds []spec.Threshold `json:"thresholds,omitempty"`
+	Input      *Input           `json:"-"`
+}
+
+// Input is a source as one table reads it.
+type Input struct {
+	Source *spec.Source
+	// Select is the part of the statement that is repeated, with UNION ALL, for
+	// each layout of the due files.
+	Select string
+	// Relation is the table or query, where the source is not files.
+	Relation string
+	// PathColumns are the columns whose values from the path $files lists.
+	PathColumns []*spec.SourceColumn
+	// PathMatters is set where the same content under a new name is news.
+	PathMatters bool
+	// OneFile refuses a batch of several files.
+	OneFile bool
+}
+
+// OriginParam names the parameter that says where a layout holds a column.
+func OriginParam(column string) string { return "from_" + column }

@@ -1,0 +1,110 @@
+package planner
+
+import (
+	"slices"
+	"strings"
+
+	"starloom/ddl"
+	"starloom/spec"
+)
+
+// findDifferences compares {next} with {old}. It makes {delta}, the rows to
+// write, and {moved}, the links from facts that may no longer be right.
+func (b *dimensionBuilder) findDifferences() {
+	described := b.described()
+	emptied := map[string]string{
+		b.Dialect.Quote(spec.ValidTo): "valid_from", b.Dialect.Quote(spec.IsCurrent): "FALSE", "_link_from": "NULL", "_link_to": "NULL",
+	}
+	b.let("described", described...)
+	b.let("retired", each(described, func(name string) string { return choose(b.d.SCD == 2 && emptied[name] != "", emptied[name], name) })...)
+	b.let("real", when(b.d.HasInferred(), "AND NOT is_inferred")...)
+	b.work("delta", "A row that has no heir is retired, not removed: facts may still point at it", `
+		SELECT n.{sk}, {n.described},
+		  FALSE AS _retired, coalesce(o._loaded_at, $now) AS _loaded_at, $now AS _updated_at
+		FROM {next} AS n
+		LEFT JOIN {old} AS o ON o.{sk} = n.{sk}
+		WHERE o.{sk} IS NULL OR o._retired OR {n<>o.described}
+		UNION ALL
+		SELECT {sk}, {retired}, TRUE, _loaded_at, $now
+		FROM {old} AS o
+		WHERE NOT _retired {real} AND NOT EXISTS (SELECT 1 FROM {next} AS n WHERE n.{sk} = o.{sk})`)
+	b.findMovedLinks()
+	b.add(Measure, "", "SELECT count(*) AS written_rows FROM {delta}")
+}
+
+func (b *dimensionBuilder) findMovedLinks() {
+	b.let("from", choose(b.d.SCD == 2, "o._link_from", b.Dialect.Timestamp(ddl.FirstInstant)))
+	b.let("to", choose(b.d.SCD == 2, "o._link_to", b.Dialect.Timestamp(ddl.LastInstant)))
+	b.let("pairs", b.render("{old} AS o JOIN {delta} AS n ON n.{sk} = o.{sk}"))
+	b.let("no_column", b.null(textType))
+	branches := []string{b.render(`
+		SELECT o.{sk} AS _was, {from} AS _from, {to} AS _to, {no_column} AS _column, n._retired
+		FROM {pairs}
+		WHERE n._retired OR {n<>o.key}`)}
+	if b.d.SCD == 2 {
+		branches = append(branches, b.render(`
+			SELECT o.{sk}, o._link_from, n.valid_from, NULL, FALSE
+			FROM {pairs}
+			WHERE n._link_from > o._link_from OR n.valid_from > o.valid_from
+			UNION ALL
+			SELECT o.{sk}, least(n.valid_to, n._link_to), o._link_to, NULL, FALSE
+			FROM {pairs}
+			WHERE NOT n._retired AND (n._link_to < o._link_to OR n.valid_to < o.valid_to OR o.is_current AND NOT n.is_current)`))
+	}
+	for _, column := range b.d.NonKey() {
+		if slices.ContainsFunc(b.d.Lookups, func(l *spec.Lookup) bool { return slices.Contains(copied(l), column) }) {
+			b.let("copied", b.Dialect.Quote(column.Name))
+			b.let("copied_name", b.Dialect.Text(column.Name))
+			branches = append(branches, b.render(`
+				SELECT o.{sk}, {from}, {to}, {copied_name}, FALSE
+				FROM {pairs}
+				WHERE {n<>o.copied}`))
+		}
+	}
+	b.let("branches", strings.Join(branches, "\nUNION ALL\n"))
+	b.work("moved", "The event times that each old row lost, or for which a copied value changed", "{branches}")
+}
+
+func copied(l *spec.Lookup) []*spec.Column {
+	return each(l.Copies, func(c spec.Copy) *spec.Column { return c.Attribute })
+}
+
+// publish writes {delta}. The counter moves last, so that no lookup passes a
+// change before it can see all of it.
+func (b *dimensionBuilder) publish() {
+	b.only("written_rows", func() {
+		b.insert(ddl.Changes(b.d), "_change = $next_change", "Tell the lookups what to look at again",
+			"SELECT $next_change, _was, _from, _to, _column, _retired FROM {moved}")
+		b.upsert(ddl.Dimension(b.d), "{delta}", b.scope["sk"], "")
+		b.setMark(b.d.Name, ddl.MarkChange, "$next_change", "NULL", "")
+	})
+}
+
+// planTidy removes what every lookup has passed.
+func (b *dimensionBuilder) planTidy() {
+	step := b.begin("tidy", "Remove merged versions and change records that every lookup has passed")
+	passed := []string{"coalesce(" + b.mark(b.d.Name, ddl.MarkChange, "reached") + ", 0)"}
+	for _, l := range b.d.Lookups {
+		b.follow(step, &l.Fact.Table, "watch")
+		passed = append(passed, "coalesce("+b.mark(l.Fact.Name, ddl.LookupMark(l.Name), "reached")+", 0)")
+	}
+	b.let("passed", passed...)
+	b.let("removed", b.mark(b.d.Name, ddl.MarkLastKey, "reached"))
+	b.add(Probe, "", `
+		SELECT
+		  count(*) AS stale,
+		  max(_change) AS stale_until,
+		  count(CASE WHEN _retired THEN 1 END) AS removable,
+		  greatest(coalesce(max(_was), 0), coalesce({removed}, 0)) AS last_key
+		FROM {changes}
+		WHERE _change <= least(
+		  {passed}
+		)`)
+	b.only("removable", func() {
+		b.setMark(b.d.Name, ddl.MarkLastKey, "$last_key", "NULL", "A removed key is never used again")
+		b.add(Write, "", `
+			DELETE FROM {dimension}
+			WHERE _retired AND {sk} IN (SELECT _was FROM {changes} WHERE _retired AND _change <= $stale_until)`)
+	})
+	b.only("stale", func() { b.add(Write, "", "DELETE FROM {changes} WHERE _change <= $stale_until") })
+}

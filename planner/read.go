@@ -1,0 +1,142 @@
+package planner
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"starloom/internal/dialect"
+	"starloom/spec"
+)
+
+// The readers are told everything: left to guess, they drop or misread rows.
+const (
+	csvReader = `read_csv($paths, columns = $header, delim = $delimiter, header = TRUE,
+  auto_detect = FALSE, strict_mode = TRUE, quote = '"', escape = '"', comment = '',
+  compression = $compression, max_line_size = $longest_line, hive_partitioning = FALSE)`
+	jsonlReader = `(SELECT json, file_index, json_extract_string(json, $header) AS fields
+  FROM read_ndjson_objects($paths, compression = $compression, hive_partitioning = FALSE))`
+	parquetReader = `read_parquet($paths, hive_partitioning = FALSE)`
+)
+
+// readSource makes {typed}: the due rows, as the source declares them, with
+// _problem set where a value does not fit.
+func (b *builder) readSource(input *Input, name string) {
+	source := input.Source
+	b.let("raw", b.rawRows(input))
+	var values, misfits []string
+	for _, column := range source.Columns {
+		name := b.Dialect.Quote(column.Name)
+		value := b.Dialect.Convert(name, column.Type, spellingOf(source, column))
+		values = append(values, value+" AS "+name)
+		if column.Type.Kind != spec.String {
+			misfits = append(misfits, fmt.Sprintf("WHEN %s\n    THEN %s", b.Dialect.Misfit(name, value, column.Type), b.misfitMessage(source, column)))
+		}
+	}
+	b.let("values", values...)
+	b.let("problem", firstOf(misfits))
+	b.let("carried", slices.Concat([]string{"_delivery"}, when(source.Format == spec.Parquet, "_record"), when(b.ranksByPath(input), "_path"))...)
+	b.let("extras", slices.Concat(
+		when(source.Format == spec.CSV, "_blank"),
+		when(source.Quarantine, "CASE WHEN _problem IS NOT NULL THEN "+b.sourceRowAsJSON(source)+" END AS _raw"))...)
+	input.Select = b.render(`
+		SELECT
+		  {values,}
+		  {extras,}
+		  {carried}, _problem
+		FROM (
+		  SELECT *,
+		    {problem} AS _problem
+		  FROM (
+		    {raw}
+		  ) AS as_written
+		) AS checked`)
+	// Parquet is cheap to read twice; anything else is read once and kept.
+	kind := choose(source.Format == spec.Parquet, "VIEW", "TABLE")
+	b.addSQL(Read, "", b.createTemporary(kind, name, input.Select)).Input = input
+	b.let("typed", b.scope[name]...)
+	if source.IsFiles() && source.Format != spec.Parquet {
+		b.only("deliveries", func() { b.add(Index, "", "SELECT _delivery, min(rowid) FROM {typed} GROUP BY _delivery") })
+	}
+	b.let("record", when(source.Format != spec.Parquet, ", rowid AS _record")...)
+}
+
+func (b *builder) ranksByPath(input *Input) bool {
+	return input.Source == b.table.Source && b.table.Sequence != nil && b.table.Sequence.Name == spec.PathColumn
+}
+
+func spellingOf(source *spec.Source, column *spec.SourceColumn) dialect.Spelling {
+	return dialect.Spelling{
+		Format: column.Format, Timezone: source.Timezone,
+		DecimalSeparator: source.DecimalSeparator, ThousandsSeparator: source.ThousandsSeparator,
+	}
+}
+
+// rawRows selects the declared columns as they are written.
+func (b *builder) rawRows(input *Input) string {
+	source := input.Source
+	var columns []string
+	for _, column := range source.Columns {
+		origin := b.Dialect.ParamPrefix() + OriginParam(column.Name)
+		columns = append(columns, b.withoutNullValues(source, origin)+" AS "+b.Dialect.Quote(column.Name))
+	}
+	local := scope{"columns": columns, "filter": nil, "bookkeeping": slices.Concat(
+		[]string{b.cast(choose(source.IsFiles(), "$layout_start + file_index", "$first_delivery"), bigintType) + " AS _delivery"},
+		when(source.Format == spec.Parquet, "file_row_number AS _record"),
+		when(source.Format == spec.CSV, "$first_filled_field IS NULL AS _blank"),
+		when(b.ranksByPath(input), "$"+OriginParam(spec.PathColumn)+" AS _path"))}
+	switch {
+	case source.Query != nil:
+		input.Relation = b.expression(source.Query)
+	case source.Table != nil:
+		input.Relation = b.qualify(source.Table)
+	}
+	readers := map[spec.Format]string{spec.CSV: csvReader, spec.JSONL: jsonlReader, spec.Parquet: parquetReader}
+	local.let("reader", readers[source.Format]+input.Relation)
+	if cursor := source.Cursor; cursor != nil {
+		value := b.Dialect.Convert("$"+OriginParam(cursor.Name), cursor.Type, spellingOf(source, cursor))
+		bound := b.cast("$cursor", cursor.Type)
+		if source.Lookback > 0 {
+			bound += fmt.Sprintf(choose(cursor.Type.IsTime(), " - INTERVAL '%d' SECOND", " - %d"), source.Lookback)
+		}
+		local.let("filter", fmt.Sprintf("WHERE coalesce(%s >= %s, TRUE)", value, bound))
+	}
+	return local.render(`
+		SELECT
+		  {columns},
+		  {bookkeeping}
+		FROM {reader} AS delivered
+		{filter}`)
+}
+
+func (b *builder) withoutNullValues(source *spec.Source, value string) string {
+	if len(source.NullValues) == 0 {
+		return value
+	}
+	return fmt.Sprintf("CASE WHEN %s NOT IN (%s) THEN %s END", b.asText(value), strings.Join(each(source.NullValues, b.Dialect.Text), ", "), value)
+}
+
+func (b *builder) misfitMessage(source *spec.Source, column *spec.SourceColumn) string {
+	hint := ""
+	switch {
+	case column.Format != "":
+		hint = " in the format " + column.Format
+	case column.Type.IsTime():
+		hint = "; unless the year comes first, set `format` on the column, such as %d/%m/%Y"
+	case column.Type.IsNumber() && source.Format == spec.CSV:
+		hint = "; if it is valid, widen the type, or set `decimal_separator`, `thousands_separator` or `null_values` on the source"
+	}
+	return fmt.Sprintf("%s || %s || %s", b.Dialect.Text("column "+column.Name+`: "`), b.asText(b.Dialect.Quote(column.Name)),
+		b.Dialect.Text(fmt.Sprintf(`" does not fit %s%s`, column.Type, hint)))
+}
+
+func (b *builder) sourceRowAsJSON(source *spec.Source) string {
+	return b.Dialect.JSON(each(source.Columns, func(c *spec.SourceColumn) string { return c.Name }))
+}
+
+// listFiles makes {files}, with a row for each due delivery.
+func (b *builder) listFiles(input *Input) {
+	b.let("path_columns", each(input.PathColumns, func(c *spec.SourceColumn) string { return b.Dialect.Quote(c.Name + " in path") })...)
+	b.work("files", "", `
+		SELECT * FROM (VALUES ($files)) AS f ({path_columns,} _delivery, _path, fingerprint, path_values, stamp)`)
+}

@@ -1,0 +1,54 @@
+package planner
+
+import (
+	"fmt"
+	"path"
+	"strings"
+
+	"starloom/spec"
+)
+
+// Select finds the tables that patterns name. A pattern is a name or a glob;
+// +name adds all that it depends on, and name+ all that depends on it.
+func Select(p *spec.Project, patterns []string) (map[*spec.Table]bool, error) {
+	upstream, downstream := map[*spec.Table][]*spec.Table{}, map[*spec.Table][]*spec.Table{}
+	depend := func(table, on *spec.Table) {
+		upstream[table], downstream[on] = append(upstream[table], on), append(downstream[on], table)
+	}
+	for _, f := range p.Facts {
+		for _, l := range f.Lookups {
+			depend(&f.Table, &l.Dimension.Table)
+		}
+	}
+	for _, table := range p.Order {
+		if table.Source != nil {
+			for _, read := range table.Source.Reads {
+				depend(table, read)
+			}
+		}
+	}
+	selected := map[*spec.Table]bool{}
+	for _, pattern := range patterns {
+		name, matched := strings.Trim(pattern, "+"), false
+		for _, table := range p.Order {
+			if ok, _ := path.Match(strings.ToLower(name), strings.ToLower(table.Name)); ok {
+				matched = true
+				reach(table, choose(strings.HasPrefix(pattern, "+"), upstream, nil), map[*spec.Table]bool{}, selected)
+				reach(table, choose(strings.HasSuffix(pattern, "+"), downstream, nil), map[*spec.Table]bool{}, selected)
+			}
+		}
+		if !matched {
+			return nil, fmt.Errorf("--select %s matches no table; %s", pattern, spec.Suggest(name, each(p.Order, func(t *spec.Table) string { return t.Name })))
+		}
+	}
+	return choose(len(patterns) > 0, selected, nil), nil
+}
+
+func reach(table *spec.Table, edges map[*spec.Table][]*spec.Table, seen, selected map[*spec.Table]bool) {
+	seen[table], selected[table] = true, true
+	for _, next := range edges[table] {
+		if !seen[next] {
+			reach(next, edges, seen, selected)
+		}
+	}
+}

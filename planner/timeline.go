@@ -1,0 +1,175 @@
+package planner
+
+import (
+	"slices"
+
+	"starloom/ddl"
+	"starloom/spec"
+)
+
+// rebuild works out, from {observations} alone, every row that the members in
+// {touched} should have, and then what must be written. Nothing here depends
+// on the order in which observations came, which is why the warehouse does not.
+func (b *dimensionBuilder) rebuild() {
+	b.probeCounters(b.d)
+	b.work("old", "", `
+		SELECT * FROM {dimension} AS d
+		WHERE {sk} <> -1 AND NOT _retired AND EXISTS (SELECT 1 FROM {touched} AS k WHERE {k=d.key})`)
+	if b.d.Adopt != nil {
+		b.includeAdopted()
+	}
+	b.let("not_inferred", when(b.d.HasInferred(), "FALSE AS "+spec.IsInferred)...)
+	if b.d.SCD == 1 {
+		b.latestRows()
+	} else {
+		b.versions()
+		b.keyVersions()
+	}
+	b.findDifferences()
+}
+
+func (b *builder) probeCounters(d *spec.Dimension) {
+	local := scope{
+		"dimension": {b.TableName(ddl.Dimension(d))}, "sk": {b.Dialect.Quote(d.SurrogateKey)},
+		"change": {b.mark(d.Name, ddl.MarkChange, "reached")}, "removed": {b.mark(d.Name, ddl.MarkLastKey, "reached")},
+	}
+	b.addSQL(Probe, "", local.render(`
+		SELECT
+		  coalesce({change}, 0) + 1 AS next_change,
+		  greatest(coalesce({removed}, 0), coalesce(max({sk}), 0)) AS last_key
+		FROM {dimension}`))
+}
+
+func (b *dimensionBuilder) includeAdopted() {
+	b.let("adopted", b.TableName(ddl.Adopted(b.d)))
+	b.let("no_sequence")
+	if b.d.Sequence != nil {
+		b.let("no_sequence", b.null(b.d.Sequence.Type))
+	}
+	b.let("observations", b.render(`
+		SELECT {columns}, _effective_at, _deleted, {sequence,} _delivery, FALSE AS _pinned
+		FROM (
+		  {observations}
+		) AS fed
+		UNION ALL
+		SELECT {columns}, _effective_at, _deleted, {no_sequence,} 0, TRUE
+		FROM {adopted} AS a
+		WHERE EXISTS (SELECT 1 FROM {touched} AS k WHERE {k=a.key})`))
+}
+
+// latestRows makes {next} for a type 1 dimension.
+func (b *dimensionBuilder) latestRows() {
+	b.let("latest_first", b.render("_effective_at DESC, {by_sequence,} _delivery DESC"))
+	b.let("deleted", when(b.d.CanDelete(), b.render("first_value(_deleted) OVER (PARTITION BY {key} ORDER BY {latest_first}) AS is_deleted"))...)
+	b.work("next", "One row per member, with its latest values", `
+		WITH observed AS (
+		  {observations}
+		), latest AS (
+		  SELECT {columns}, {deleted,} _deleted
+		  FROM observed
+		  QUALIFY row_number() OVER (PARTITION BY {key} ORDER BY _deleted, {latest_first}) = 1
+		)
+		SELECT {not_inferred,} n.*,
+		  coalesce(o.{sk}, $last_key + row_number() OVER (ORDER BY o.{sk} NULLS FIRST, {n.key})) AS {sk}
+		FROM latest AS n
+		LEFT JOIN {old} AS o ON {o=n.key}
+		WHERE NOT n._deleted`)
+}
+
+// latestValues gives the attributes, with each overwritten one at its latest value.
+func (b *dimensionBuilder) latestValues(latestFirst string) []string {
+	return each(b.d.NonKey(), func(c *spec.Column) string {
+		name := b.Dialect.Quote(c.Name)
+		if c.History != spec.Overwritten || b.d.SCD == 1 {
+			return name
+		}
+		return "first_value(" + name + ") OVER (" + b.render("PARTITION BY {key} ORDER BY ") + latestFirst + ") AS " + name
+	})
+}
+
+// linkRange is the event times to which a version is the nearest, over a window w.
+func (b *builder) linkRange(start string) []string {
+	return []string{
+		"CASE WHEN lag(" + start + ") OVER w IS NULL THEN " + b.Dialect.Timestamp(ddl.FirstInstant) + " ELSE " + start + " END AS _link_from",
+		"coalesce(lead(" + start + ") OVER w - INTERVAL '1' MICROSECOND, " + b.Dialect.Timestamp(ddl.LastInstant) + ") AS _link_to",
+	}
+}
+
+func (b *dimensionBuilder) versions() {
+	differs := when(b.d.Adopt != nil, "_pinned")
+	for _, column := range b.d.NonKey() {
+		if name := b.Dialect.Quote(column.Name); column.History == spec.Tracked {
+			differs = append(differs, name+" IS DISTINCT FROM lag("+name+") OVER w")
+		}
+	}
+	b.let("differs", anyOf(differs))
+	b.let("values", b.latestValues("_deleted, _effective_at DESC")...)
+	b.let("link_range", b.linkRange("_effective_at")...)
+	b.let("pinned", when(b.d.Adopt != nil, b.render("bool_or(_pinned) OVER (PARTITION BY {key}, _effective_at) AS _pinned"))...)
+	b.work("versions", "A version opens where a member appears or a tracked value changes", `
+		WITH observed AS (
+		  {observations}
+		), winners AS (
+		  SELECT {columns}, {pinned,} _effective_at, _deleted
+		  FROM observed
+		  QUALIFY row_number() OVER (PARTITION BY {key}, _effective_at ORDER BY {by_sequence,} _delivery DESC) = 1
+		), marked AS (
+		  SELECT {key},
+		    {values,}
+		    _effective_at, _deleted,
+		    _deleted IS DISTINCT FROM lag(_deleted) OVER w OR NOT _deleted AND {differs} AS _opens
+		  FROM winners
+		  WINDOW w AS (PARTITION BY {key} ORDER BY _effective_at)
+		), spans AS (
+		  SELECT *, lead(_effective_at) OVER (PARTITION BY {key} ORDER BY _effective_at) AS _end
+		  FROM marked
+		  WHERE _opens
+		)
+		SELECT {columns},
+		  _effective_at AS valid_from, coalesce(_end, {open_end}) AS valid_to, _end IS NULL AS is_current,
+		  {link_range}
+		FROM spans
+		WHERE NOT _deleted
+		WINDOW w AS (PARTITION BY {key} ORDER BY _effective_at)`)
+}
+
+// keyVersions makes {next}. It sorts old and new starts together, as a join on
+// ranges would be quadratic in a member's versions.
+func (b *dimensionBuilder) keyVersions() {
+	b.let("old_start", "o.valid_from")
+	b.let("first_version")
+	if b.d.HasInferred() {
+		b.let("old_start", "CASE WHEN o.is_inferred THEN v.valid_from ELSE o.valid_from END")
+		b.let("first_version", b.render("LEFT JOIN {versions} AS v ON {v=o.key} AND v._link_from = {first_instant}"))
+	}
+	b.work("next", "A version takes the key of the earliest old one that starts inside it", `
+		WITH starts AS (
+		  SELECT {o.key}, {old_start} AS _at, CAST(NULL AS TIMESTAMP) AS _end, o.{sk}
+		  FROM {old} AS o
+		  {first_version}
+		  UNION ALL
+		  SELECT {key}, valid_from, valid_to, NULL FROM {versions} AS v
+		  WHERE EXISTS (SELECT 1 FROM {old} AS o WHERE {o=v.key})
+		), placed AS (
+		  SELECT {key}, {sk}, _at,
+		    max(CASE WHEN _end IS NOT NULL THEN _at END) OVER w AS _start, max(_end) OVER w AS _until
+		  FROM starts
+		  WINDOW w AS (PARTITION BY {key} ORDER BY _at, _end NULLS LAST ROWS UNBOUNDED PRECEDING)
+		), heirs AS (
+		  SELECT {key}, _start, min_by({sk}, _at) AS {sk}
+		  FROM placed
+		  WHERE {sk} IS NOT NULL AND _at < _until
+		  GROUP BY {key}, _start
+		)
+		SELECT {not_inferred,} v.*,
+		  coalesce(h.{sk}, $last_key + row_number() OVER (ORDER BY h.{sk} NULLS FIRST, {v.key}, v.valid_from)) AS {sk}
+		FROM {versions} AS v
+		LEFT JOIN heirs AS h ON {h=v.key} AND h._start = v.valid_from`)
+}
+
+// described lists the columns of a dimension that say something about a member.
+func (b *dimensionBuilder) described() []string {
+	return slices.DeleteFunc(b.columnsOf(ddl.Dimension(b.d)), func(name string) bool {
+		return slices.Contains([]string{b.Dialect.Quote(b.d.SurrogateKey), "_retired", "_loaded_at", "_updated_at"}, name)
+	})
+}
