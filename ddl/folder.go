@@ -44,10 +44,14 @@ type File struct {
 // Statements splits the script.
 func (f File) Statements() []sqltext.Statement { return sqltext.Split(f.Script) }
 
-// Checksum fingerprints a script or a statement.
-func Checksum(sql string) string {
-	sum := sha256.Sum256([]byte(sql))
-	return hex.EncodeToString(sum[:])
+// Checksums fingerprints the whole script, and then each statement.
+func (f File) Checksums() []string {
+	var sums []string
+	for _, statement := range append([]sqltext.Statement{{SQL: f.Script}}, f.Statements()...) {
+		sum := sha256.Sum256([]byte(statement.SQL))
+		sums = append(sums, hex.EncodeToString(sum[:]))
+	}
+	return sums
 }
 
 // Folder is ddl/<engine>: the migration files, and the tables that they lead to.

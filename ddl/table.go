@@ -5,6 +5,7 @@ package ddl
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"starloom/internal/dialect"
@@ -81,6 +82,12 @@ func Tables(p *spec.Project) []Table {
 		tables = append(tables, factTables(f)...)
 	}
 	return tables
+}
+
+// Owner names the model's table that this is, or that this is a side table of.
+func (t Table) Owner() string {
+	owner, _, _ := strings.Cut(t.Name, "__")
+	return owner
 }
 
 // ColumnNames lists the columns in order.

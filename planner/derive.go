@@ -182,4 +182,3 @@ func (d *derivation) checks(c *spec.Column) []string {
 			d.asText(d.Dialect.Quote(c.Name)), d.Dialect.Text(" breaks the check "+check.Shown))
 	})
 }
-

@@ -27,8 +27,8 @@ func (r *resolver) newTable(table *Table, n *node) *tableResolver {
 		DeletedWhen: r.resolveExpr(n.get("deleted_when")),
 		ClusterBy:   n.get("cluster_by").texts(),
 	}
-	if strings.Contains(table.Name, "__") {
-		r.problems.Add(table.Pos, CodeName, "use single underscores", "%q has a double underscore, which marks Starloom's side tables", table.Name)
+	if strings.Contains(table.Name+"_", "__") {
+		r.problems.Add(table.Pos, CodeName, "use single underscores, and none at the end", "%q could be mistaken for a side table, whose name has a double underscore", table.Name)
 	}
 	if source := n.get("source"); source != nil {
 		if table.Source = r.sources[source.value]; table.Source == nil {

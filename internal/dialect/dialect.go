@@ -83,10 +83,15 @@ func Literal(d Dialect, value *string, t spec.Type) string {
 }
 
 // Qualify quotes and joins the parts of a name.
-func Qualify(d Dialect, parts ...string) string {
-	quoted := make([]string, len(parts))
-	for i, part := range parts {
-		quoted[i] = d.Quote(part)
+func Qualify(d Dialect, parts ...string) string { return quoteAll(d, parts, ".") }
+
+// List quotes names and joins them with commas.
+func List(d Dialect, names []string) string { return quoteAll(d, names, ", ") }
+
+func quoteAll(d Dialect, names []string, separator string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = d.Quote(name)
 	}
-	return strings.Join(quoted, ".")
+	return strings.Join(quoted, separator)
 }

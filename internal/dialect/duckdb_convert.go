@@ -81,15 +81,20 @@ var (
 	duckdbText    = regexp.MustCompile(`^(VARCHAR|UUID|JSON|TIME|ENUM.*)$`)
 )
 
+// IsNumber reports whether one of DuckDB's own types is numeric.
+func (DuckDB) IsNumber(stored string) bool {
+	return duckdbInteger.MatchString(stored) || duckdbReal.MatchString(stored)
+}
+
 // CanRead reports whether a column that DuckDB sees as one type may be declared
 // as another. Each value is still checked when it is converted.
-func (DuckDB) CanRead(stored string, declared *spec.SourceColumn) bool {
+func (d DuckDB) CanRead(stored string, declared *spec.SourceColumn) bool {
 	integer, text := duckdbInteger.MatchString(stored), duckdbText.MatchString(stored)
 	switch t := declared.Type; {
 	case stored == `"NULL"` || stored == "NULL":
 		return true
 	case t.IsNumber():
-		return integer || duckdbReal.MatchString(stored)
+		return d.IsNumber(stored)
 	case t.IsTime():
 		return duckdbTime.MatchString(stored) || text || integer && declared.Format != ""
 	case t.Kind == spec.Boolean:
@@ -100,14 +105,13 @@ func (DuckDB) CanRead(stored string, declared *spec.SourceColumn) bool {
 }
 
 // CanCast reports whether an expression of one type has any cast to another.
-func (DuckDB) CanCast(computed string, declared spec.Type) bool {
-	number := duckdbInteger.MatchString(computed) || duckdbReal.MatchString(computed) || computed == "BOOLEAN"
+func (d DuckDB) CanCast(computed string, declared spec.Type) bool {
 	switch {
 	case declared.Kind == spec.String || computed == "VARCHAR" || computed == "JSON" || computed == `"NULL"` || computed == "NULL":
 		return true
 	case declared.IsTime():
 		return duckdbTime.MatchString(computed)
 	default:
-		return number
+		return d.IsNumber(computed) || computed == "BOOLEAN"
 	}
 }

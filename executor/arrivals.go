@@ -1,0 +1,209 @@
+package executor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"starloom/ddl"
+	"starloom/executor/landing"
+	"starloom/internal/dialect"
+	"starloom/planner"
+	"starloom/spec"
+)
+
+// arrivals is what a session knows of the deliveries that it is loading.
+type arrivals struct {
+	source *spec.Source
+	batch  *landing.Batch
+	// files holds the due files, from delivery number `first` on.
+	files []*landing.File
+	first int64
+	// starts gives the number of each delivery's first record.
+	starts map[int64]int64
+}
+
+func (a *arrivals) closeBatch() error {
+	if a.batch == nil {
+		return nil
+	}
+	return a.batch.Close()
+}
+
+// Due scans a table's source against the ledger. A nil warehouse has loaded nothing.
+func (w *Warehouse) Due(ctx context.Context, p *spec.Project, table string, input *planner.Input) (*landing.Batch, error) {
+	if w == nil {
+		return landing.Scan(ctx, p, input.Source, nil, input.PathMatters)
+	}
+	return w.due(ctx, w.Conn, table, input)
+}
+
+func (w *Warehouse) due(ctx context.Context, conn Conn, table string, input *planner.Input) (*landing.Batch, error) {
+	rows, err := conn.Query(ctx, w.sql("SELECT path, fingerprint, path_values, stamp FROM %s WHERE table_name = %s ORDER BY run", ddl.Deliveries, table))
+	if err != nil {
+		return nil, err
+	}
+	records := make([]landing.Record, len(rows.Rows))
+	for i, row := range rows.Rows {
+		records[i] = landing.Record{Path: row.Text(0), Fingerprint: row.Text(1), PathValues: row.Text(2), Stamp: row.Text(3)}
+	}
+	return landing.Scan(ctx, w.Project, input.Source, records, input.PathMatters)
+}
+
+func (s *session) read(ctx context.Context, statement planner.Statement) error {
+	input := statement.Input
+	layouts, err := s.prepare(ctx, input)
+	if err != nil || !s.holds([]string{"deliveries"}) {
+		return err
+	}
+	if !s.isSetUp {
+		if err := execAll(ctx, s.conn, s.plan.Setup); err != nil {
+			return err
+		}
+		s.isSetUp = true
+	}
+	selects := make([]string, len(layouts))
+	for i, layout := range layouts {
+		selects[i] = s.fill(input.Select, layout)
+	}
+	return s.explain(s.conn.Exec(ctx, strings.TrimSuffix(statement.SQL, input.Select)+strings.Join(selects, "\nUNION ALL\n")))
+}
+
+// checkContractOnly lets a table that has drifted report its files' faults as well.
+func (s *session) checkContractOnly(ctx context.Context, step *planner.Step) error {
+	for _, statement := range step.Statements {
+		if statement.Role == planner.Read {
+			_, err := s.prepare(ctx, statement.Input)
+			return err
+		}
+	}
+	return nil
+}
+
+// explain puts the file and line in place of the reader's own account, where it can.
+func (s *session) explain(err error) error {
+	if err == nil || s.batch == nil || !IsFault(err) {
+		return err
+	}
+	if precise := errors.Join(s.batch.Unchanged(), s.batch.Malformed()); precise != nil {
+		return precise
+	}
+	message := err.Error()
+	for _, file := range s.batch.Due {
+		message = strings.ReplaceAll(message, file.Readable, file.Shown)
+	}
+	return Faultf("%s", message)
+}
+
+// prepare checks the contract and numbers the deliveries. It returns the parameters of each layout.
+func (s *session) prepare(ctx context.Context, input *planner.Input) ([]params, error) {
+	s.arrivals = arrivals{source: input.Source}
+	s.set("deliveries", 0)
+	last, err := s.conn.Query(ctx, s.sql("SELECT max(delivery) FROM %s WHERE table_name = %s", ddl.Deliveries, s.result.Name))
+	if err != nil {
+		return nil, err
+	}
+	s.first = last.Rows[0].Int(0) + 1
+	s.set("first_delivery", s.first)
+	if !input.Source.IsFiles() {
+		return s.prepareRelation(ctx, input)
+	}
+	if s.batch, err = s.due(ctx, s.conn, s.result.Name, input); err != nil {
+		return nil, err
+	}
+	if due := s.batch.Due; input.OneFile && len(due) > 1 {
+		return nil, Faultf("%s and %s are both due, but `snapshot_at: _run_time` can date only one file a run; date them by a column or by `from_path`", due[0].Shown, due[1].Shown)
+	}
+	layouts, err := s.batch.Layouts(landing.Inspector{
+		CanRead: dialect.DuckDB{}.CanRead,
+		Fields:  func(files []*landing.File) ([][]landing.Field, error) { return s.describeFiles(ctx, files) },
+	})
+	for _, warning := range s.batch.Warnings {
+		s.note(Notice, warning)
+	}
+	if err != nil || len(s.batch.Due) == 0 {
+		return nil, err
+	}
+	return s.numberFiles(input, layouts)
+}
+
+func (s *session) numberFiles(input *planner.Input, layouts []*landing.Layout) ([]params, error) {
+	var described []params
+	numbered := map[*landing.File]bool{}
+	for _, layout := range layouts {
+		described = append(described, s.describeLayout(layout, s.first+int64(len(s.files))))
+		for _, file := range layout.Files {
+			s.files, numbered[file] = append(s.files, file), true
+		}
+	}
+	s.files = append(s.files, slices.DeleteFunc(slices.Clone(s.batch.Due), func(f *landing.File) bool { return numbered[f] })...)
+	if len(layouts) == 0 {
+		empty, err := s.batch.EmptyLayout()
+		if err != nil {
+			return nil, err
+		}
+		described = append(described, s.describeLayout(empty, s.first))
+	}
+	rows := make([]Row, len(s.files))
+	for i, file := range s.files {
+		for _, column := range input.PathColumns {
+			rows[i] = append(rows[i], file.Values[column.Name])
+		}
+		rows[i] = append(rows[i], s.first+int64(i), file.Path, file.Fingerprint, file.PathValues(), file.Stamp)
+	}
+	s.listDeliveries(rows)
+	return described, nil
+}
+
+func (s *session) listDeliveries(rows []Row) {
+	s.params["files"], s.result.Deliveries = s.tuples(rows), len(rows)
+	s.set("deliveries", len(rows))
+}
+
+func (s *session) prepareRelation(ctx context.Context, input *planner.Input) ([]params, error) {
+	source := input.Source
+	if err := s.conn.Exec(ctx, s.Dialect.Use(s.Catalog, s.Schema)); err != nil {
+		return nil, err
+	}
+	live, err := s.conn.Query(ctx, "SELECT * FROM "+input.Relation+" AS delivered LIMIT 0")
+	if err != nil {
+		return nil, fmt.Errorf("%s: %s cannot be read: %w", source.Pos, source.Name, err)
+	}
+	contract := landing.Match(source, live.Fields, nil, dialect.DuckDB{}.CanRead)
+	if len(contract.Problems) > 0 {
+		return nil, Faultf("%s: %s", source.Name, strings.Join(contract.Problems, "\n"+source.Name+": "))
+	}
+	origins := params{}
+	for _, column := range source.Columns {
+		origins[planner.OriginParam(column.Name)] = dialect.Literal(s.Dialect, nil, column.Type)
+		if i, ok := contract.Fields[column.Name]; ok {
+			origins[planner.OriginParam(column.Name)] = "delivered." + s.Dialect.Quote(live.Fields[i].Name)
+		}
+	}
+	s.listDeliveries([]Row{{s.first, source.Name, "", "", ""}})
+	return []params{origins}, nil
+}
+
+// unloadedEntries gives the statements that remember files which needed no loading.
+func (s *session) unloadedEntries() []string {
+	if s.batch == nil || s.result.Failed {
+		return nil
+	}
+	var repeats, touched []Row
+	for _, f := range s.batch.Repeats {
+		repeats = append(repeats, Row{s.result.Name, nil, f.Path, f.Fingerprint, f.PathValues(), f.Stamp, true, s.number, s.Now})
+	}
+	for _, f := range s.batch.Touched {
+		touched = append(touched, Row{s.result.Name, f.Path, f.Fingerprint, f.Stamp})
+	}
+	statements := s.insertion(ddl.Deliveries, repeats...)
+	if len(touched) > 0 {
+		statements = append(statements, fmt.Sprintf(`MERGE INTO %s AS t
+USING (VALUES (%s)) AS s (table_name, path, fingerprint, stamp)
+  ON t.table_name = s.table_name AND t.path = s.path AND t.fingerprint = s.fingerprint
+WHEN MATCHED THEN UPDATE SET stamp = s.stamp`, s.TableName(ddl.Deliveries), s.tuples(touched)))
+	}
+	return statements
+}

@@ -1,0 +1,108 @@
+// Package duckdb is the driver for the embedded engine.
+package duckdb
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	duckdbgo "github.com/duckdb/duckdb-go/v2"
+
+	"starloom/ddl"
+	"starloom/executor"
+	"starloom/internal/dialect"
+	"starloom/spec"
+)
+
+// Driver opens DuckDB files.
+type Driver struct{ SQL dialect.DuckDB }
+
+// Dialect gives the SQL that plans for this driver are written in.
+func (d Driver) Dialect() dialect.Dialect { return d.SQL }
+
+type engine struct {
+	db *sql.DB
+	// prelude runs on each new connection.
+	prelude []string
+	unlock  func() error
+}
+
+// InMemory opens an engine with no warehouse, for binding SQL.
+func InMemory() (executor.Engine, error) { return start() }
+
+func start() (*engine, error) {
+	// Extensions would be fetched from the network.
+	connector, err := duckdbgo.NewConnector("?autoinstall_known_extensions=false&temp_directory=", nil)
+	if err != nil {
+		return nil, err
+	}
+	db := sql.OpenDB(connector)
+	// A connection that is closed must take its temporary tables with it.
+	db.SetMaxIdleConns(0)
+	return &engine{db: db, prelude: []string{"SET TimeZone = 'UTC'", "SET Calendar = 'gregorian'"}, unlock: func() error { return nil }}, nil
+}
+
+// Open attaches the target's file under the name of its catalog.
+func (d Driver) Open(ctx context.Context, p *spec.Project, access executor.Access) (executor.Engine, error) {
+	path, err := filepath.Abs(p.Resolve(p.Target.Path))
+	if err != nil {
+		return nil, err
+	}
+	if _, err := os.Stat(path); access == executor.ReadOnly && errors.Is(err, fs.ErrNotExist) {
+		return nil, executor.ErrNoWarehouse
+	}
+	e, err := start()
+	if err != nil {
+		return nil, err
+	}
+	if err := e.attach(ctx, d, p, path, access); err != nil {
+		return nil, errors.Join(err, e.Close())
+	}
+	return e, nil
+}
+
+func (e *engine) attach(ctx context.Context, d Driver, p *spec.Project, path string, access executor.Access) error {
+	unlock, err := lock(ctx, path, access)
+	if err != nil {
+		return err
+	}
+	e.unlock = unlock
+	catalog, options, spill := d.SQL.Quote(ddl.Locate(p.Target, d.SQL).Catalog), "TYPE duckdb", path+".tmp"
+	if access == executor.ReadOnly {
+		options, spill = options+", READ_ONLY", fmt.Sprintf("%s.%d.tmp", path, os.Getpid())
+	}
+	statements := []string{"SET temp_directory = " + d.SQL.Text(spill)}
+	if p.Target.MemoryLimit != "" {
+		statements = append(statements, "SET memory_limit = "+d.SQL.Text(p.Target.MemoryLimit))
+	}
+	if p.Target.Threads > 0 {
+		statements = append(statements, fmt.Sprintf("SET threads = %d", p.Target.Threads))
+	}
+	for _, statement := range append(statements, fmt.Sprintf("ATTACH %s AS %s (%s)", d.SQL.Text(path), catalog, options)) {
+		if _, err := e.db.ExecContext(ctx, statement); err != nil {
+			return fmt.Errorf("opening %s: %s", p.Target.Path, explain(err).Error())
+		}
+	}
+	e.prelude = append(e.prelude, "USE "+catalog, "SET file_search_path = "+d.SQL.Text(p.Dir))
+	return nil
+}
+
+func (e *engine) Connect(ctx context.Context) (executor.Conn, error) {
+	pinned, err := e.db.Conn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c := conn{pinned}
+	for _, statement := range e.prelude {
+		if err := c.Exec(ctx, statement); err != nil {
+			return nil, errors.Join(err, c.Close())
+		}
+	}
+	return c, nil
+}
+
+func (e *engine) Close() error { return errors.Join(e.db.Close(), e.unlock()) }

@@ -1,0 +1,99 @@
+// Package executor runs plans and migrations on an engine, and keeps the
+// ledgers. It holds no load logic: that is all in the plan.
+package executor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"starloom/executor/landing"
+	"starloom/internal/dialect"
+	"starloom/spec"
+)
+
+// Access says what a command may do to a warehouse.
+type Access int
+
+// The kinds of access. ReadWrite takes the writer's lock, and creates the warehouse if need be.
+const (
+	ReadOnly Access = iota
+	ReadWrite
+)
+
+// ErrNoWarehouse reports a target that no run has written to yet.
+var ErrNoWarehouse = errors.New("the warehouse does not exist yet; run `starloom apply`")
+
+// Driver reaches one kind of engine.
+type Driver interface {
+	Dialect() dialect.Dialect
+	Open(ctx context.Context, p *spec.Project, access Access) (Engine, error)
+}
+
+// Engine is an open warehouse.
+type Engine interface {
+	// Connect gives a connection with its own temporary tables.
+	Connect(ctx context.Context) (Conn, error)
+	Close() error
+}
+
+// Conn runs one statement at a time. Errors that the model or the data caused are Faults.
+type Conn interface {
+	Exec(ctx context.Context, sql string) error
+	Query(ctx context.Context, sql string) (Rows, error)
+	// Each is Query for a result that may not fit in memory.
+	Each(ctx context.Context, sql string, visit func(Row) error) ([]landing.Field, error)
+	Close() error
+}
+
+// Rows is a query's result.
+type Rows struct {
+	Fields []landing.Field
+	Rows   []Row
+}
+
+// Row holds values that are nil, bool, int64, float64, string or time.Time.
+type Row []any
+
+// Text gives a value as text, and NULL as none.
+func (r Row) Text(i int) string {
+	if r[i] == nil {
+		return ""
+	}
+	return fmt.Sprint(r[i])
+}
+
+// Int gives a whole number, and NULL as 0.
+func (r Row) Int(i int) int64 {
+	value, _ := r[i].(int64)
+	return value
+}
+
+// Float gives any number, and NULL as 0.
+func (r Row) Float(i int) float64 {
+	if value, ok := r[i].(float64); ok {
+		return value
+	}
+	return float64(r.Int(i))
+}
+
+// Time gives a timestamp, and NULL as the zero time.
+func (r Row) Time(i int) time.Time {
+	value, _ := r[i].(time.Time)
+	return value
+}
+
+// Fault is an error that the model, the data or a threshold caused: running
+// again will not help until one of them changes.
+type Fault struct{ Err error }
+
+func (f Fault) Error() string { return f.Err.Error() }
+
+func (f Fault) Unwrap() error { return f.Err }
+
+// Faultf formats a Fault.
+func Faultf(format string, args ...any) error { return Fault{fmt.Errorf(format, args...)} }
+
+// IsFault tells a fault in the model or the data from an operational failure.
+func IsFault(err error) bool { return errors.As(err, &Fault{}) || errors.As(err, &landing.BadFile{}) }

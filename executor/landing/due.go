@@ -1,0 +1,164 @@
+package landing
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/djherbis/times"
+	"github.com/zeebo/xxh3"
+	"golang.org/x/sync/errgroup"
+
+	"starloom/spec"
+)
+
+// Record is what the ledger says of a file.
+type Record struct {
+	Path, Fingerprint, PathValues, Stamp string
+}
+
+// Batch is a source's files, sorted by what must happen to them.
+type Batch struct {
+	Due []*File
+	// Repeats are new paths whose content was already delivered.
+	Repeats []*File
+	// Touched are unchanged files whose stamp is not the ledger's.
+	Touched  []*File
+	Warnings []string
+
+	source  *spec.Source
+	scratch string
+}
+
+// Scan compares a source's files with a table's records, which are oldest first.
+func Scan(ctx context.Context, p *spec.Project, source *spec.Source, records []Record, pathMatters bool) (*Batch, error) {
+	files, ignored, err := list(p, source)
+	if err != nil {
+		return nil, err
+	}
+	b := &Batch{source: source}
+	if len(ignored) > 0 {
+		b.warn("passed over %s: the name does not end like a %s file's; a glob in `path` reads any name", someOf(ignored), source.Format)
+	} else if len(files) == 0 {
+		b.warn("nothing has come to %s yet", source.Path)
+	}
+	latest, delivered := map[string]Record{}, map[[2]string]string{}
+	for _, record := range records {
+		latest[record.Path] = record
+		if content := [2]string{record.Fingerprint, record.PathValues}; delivered[content] == "" {
+			delivered[content] = record.Path
+		}
+	}
+	if err := fingerprintAll(ctx, files, latest); err != nil {
+		return nil, err
+	}
+	var repeats []string
+	for _, file := range files {
+		record, known := latest[file.Path]
+		if known && record.Fingerprint == file.Fingerprint {
+			if record.Stamp != file.Stamp && file.Stamp != "" {
+				b.Touched = append(b.Touched, file)
+			}
+			continue
+		}
+		file.readPath(source)
+		content := [2]string{file.Fingerprint, file.PathValues()}
+		if first := delivered[content]; first != "" && !known && !pathMatters {
+			b.Repeats, repeats = append(b.Repeats, file), append(repeats, file.Shown+" (the same as "+first+")")
+			continue
+		}
+		b.Due, delivered[content] = append(b.Due, file), file.Path
+	}
+	if len(repeats) > 0 {
+		b.warn("skipped %s", someOf(repeats))
+	}
+	return b, nil
+}
+
+func (b *Batch) warn(format string, args ...any) {
+	b.Warnings = append(b.Warnings, fmt.Sprintf(format, args...))
+}
+
+func someOf(names []string) string {
+	const shown = 5
+	if len(names) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+	}
+	return strings.Join(names, ", ")
+}
+
+func fingerprintAll(ctx context.Context, files []*File, latest map[string]Record) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, file := range files {
+		group.Go(func() error {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			return file.fingerprint(latest[file.Path])
+		})
+	}
+	return group.Wait()
+}
+
+func (f *File) fingerprint(record Record) error {
+	state, changedAt, err := f.stat()
+	if err != nil {
+		return err
+	}
+	// File times are coarse: a file this fresh could change again without its times moving.
+	const settled = 2 * time.Second
+	if f.state = state; time.Since(changedAt) > settled {
+		f.Stamp = state
+	}
+	if f.Stamp != "" && f.Stamp == record.Stamp {
+		f.Fingerprint = record.Fingerprint
+		return nil
+	}
+	content, err := os.Open(f.location)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	hash := xxh3.New()
+	_, err = io.Copy(hash, content)
+	f.Fingerprint = fmt.Sprintf("xxh3:%x", hash.Sum128().Bytes())
+	return err
+}
+
+// stat includes the inode's change time, which tools that preserve times cannot set.
+func (f *File) stat() (state string, changedAt time.Time, err error) {
+	info, err := os.Stat(f.location)
+	if err != nil {
+		return "", time.Time{}, err
+	}
+	if !info.Mode().IsRegular() {
+		return "", time.Time{}, badFile("%s is not a regular file", f.Shown)
+	}
+	if changedAt = info.ModTime(); times.Get(info).HasChangeTime() {
+		changedAt = times.Get(info).ChangeTime()
+	}
+	return fmt.Sprintf("%d/%d/%d", info.Size(), info.ModTime().UnixNano(), changedAt.UnixNano()), changedAt, nil
+}
+
+// Unchanged fails if a due file is no longer the one that was fingerprinted.
+func (b *Batch) Unchanged() error {
+	for _, file := range b.Due {
+		if state, _, err := file.stat(); err != nil || state != file.state {
+			return badFile("%s changed while it was being read; the next run will load it", file.Shown)
+		}
+	}
+	return nil
+}
+
+// Close removes the copies that were made for the engine.
+func (b *Batch) Close() error {
+	if b.scratch == "" {
+		return nil
+	}
+	return os.RemoveAll(b.scratch)
+}

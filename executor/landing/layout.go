@@ -1,0 +1,125 @@
+package landing
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"starloom/spec"
+)
+
+// Layout is a group of files that one call to a reader can read.
+type Layout struct {
+	Files     []*File
+	Fields    []Field
+	Delimiter string
+	Gzipped   bool
+	// Positions gives the field of each declared column that the files hold.
+	Positions map[string]int
+}
+
+// Inspector is the engine's part in working out layouts.
+type Inspector struct {
+	// Fields describes Parquet or JSONL files, in order.
+	Fields  func(files []*File) ([][]Field, error)
+	CanRead func(stored string, declared *spec.SourceColumn) bool
+}
+
+// Layouts checks every due file against the source's columns, and groups the
+// files. It reports all faults at once. A file with no content is in no layout.
+func (b *Batch) Layouts(inspector Inspector) ([]*Layout, error) {
+	files, fields, err := b.readFields(inspector)
+	if err != nil {
+		return nil, err
+	}
+	var layouts []*Layout
+	byShape, faults, extra := map[string]*Layout{}, map[string][]string{}, map[string]bool{}
+	for i, file := range files {
+		contract := Match(b.source, fields[i], file.Values, inspector.CanRead)
+		for _, problem := range contract.Problems {
+			faults[problem] = append(faults[problem], b.place(file))
+		}
+		for _, name := range contract.Extra {
+			extra[fmt.Sprintf("%q", name)] = true
+		}
+		shape := fmt.Sprintf("%q %q %t", fields[i], file.header.delimiter, file.Gzipped)
+		if byShape[shape] == nil {
+			byShape[shape] = &Layout{Fields: fields[i], Delimiter: string(file.header.delimiter), Gzipped: file.Gzipped, Positions: contract.Fields}
+			layouts = append(layouts, byShape[shape])
+		}
+		byShape[shape].Files = append(byShape[shape].Files, file)
+	}
+	if len(faults) == 0 {
+		if len(extra) > 0 {
+			b.warn("ignored columns that source %s does not declare: %s", b.source.Name, someOf(slices.Sorted(maps.Keys(extra))))
+		}
+		return layouts, nil
+	}
+	var lines []string
+	for problem, places := range faults {
+		lines = append(lines, someOf(places)+": "+problem)
+	}
+	slices.Sort(lines)
+	return layouts, BadFile{errors.New(strings.Join(lines, "\n"))}
+}
+
+func (b *Batch) place(f *File) string {
+	if b.source.Format == spec.CSV {
+		return fmt.Sprintf("%s:%d", f.Shown, f.titleLines+1)
+	}
+	return f.Shown
+}
+
+func (b *Batch) readFields(inspector Inspector) (files []*File, fields [][]Field, err error) {
+	for _, file := range b.Due {
+		hasContent := true
+		if b.source.Format != spec.Parquet {
+			if hasContent, err = b.prepareText(file); err != nil {
+				return nil, nil, err
+			}
+		}
+		if hasContent {
+			files = append(files, file)
+		}
+	}
+	if b.source.Format != spec.CSV && len(files) > 0 {
+		fields, err = inspector.Fields(files)
+		return files, fields, err
+	}
+	for _, file := range files {
+		header := make([]Field, len(file.header.names))
+		for i, name := range file.header.names {
+			header[i].Name = name
+		}
+		fields = append(fields, header)
+	}
+	return files, fields, nil
+}
+
+func (b *Batch) prepareText(f *File) (hasContent bool, err error) {
+	text, isPlain, err := b.beginning(f)
+	const surelyWhole = 4 << 10
+	if err != nil || len(bytes.TrimSpace(text)) == 0 && len(text) < surelyWhole {
+		return false, err
+	}
+	if b.source.Format == spec.CSV {
+		f.header = findHeader(b.source, f, text)
+		f.titleLines = f.header.line
+	}
+	if !isPlain || f.header.offset > 0 {
+		err = b.copyForEngine(f, f.header.offset)
+	}
+	return true, err
+}
+
+// EmptyLayout gives a reader something to read when no due file has content.
+func (b *Batch) EmptyLayout() (*Layout, error) {
+	blank, err := b.scratchFile()
+	if err != nil {
+		return nil, err
+	}
+	return &Layout{Files: []*File{{Readable: blank.Name()}}, Fields: []Field{{}}, Delimiter: ","}, blank.Close()
+}

@@ -1,0 +1,148 @@
+package landing
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/csv"
+	"encoding/json"
+	"errors"
+	"io"
+	"unicode/utf8"
+
+	"golang.org/x/text/runes"
+	"golang.org/x/text/transform"
+
+	"starloom/spec"
+)
+
+// Lines gives the line on which each record starts. Records count from 0 and
+// must be in order. For Parquet it gives row numbers.
+func (b *Batch) Lines(f *File, records []int64) ([]int64, error) {
+	lines := make([]int64, 0, len(records))
+	record := int64(0)
+	visit := func(line int) bool {
+		for len(lines) < len(records) && records[len(lines)] == record {
+			lines = append(lines, int64(line+f.titleLines))
+		}
+		record++
+		return len(lines) < len(records)
+	}
+	var err error
+	switch b.source.Format {
+	case spec.CSV:
+		previous := 1
+		err = f.eachCSVRecord(false, func(line int, fields []string) bool {
+			// In a file of one column, the engine counts an empty line as a record.
+			for ; len(f.header.names) == 1 && previous+1 < line; previous++ {
+				visit(previous + 1)
+			}
+			previous = line + bytes.Count([]byte(fields[0]), []byte("\n"))
+			return visit(line)
+		})
+	case spec.JSONL:
+		err = f.eachLine(func(line int, text []byte) bool { return len(bytes.TrimSpace(text)) == 0 || visit(line) })
+	case spec.Parquet:
+	}
+	for _, record := range records[len(lines):] {
+		lines = append(lines, record+1)
+	}
+	return lines, err
+}
+
+// eachCSVRecord visits the records after the header until told to stop.
+func (f *File) eachCSVRecord(strict bool, visit func(line int, fields []string) bool) error {
+	return f.withBytes(func(content *bufio.Reader) error {
+		var text io.Reader = content
+		if mark, _ := content.Peek(3); string(mark) == "\ufeff" {
+			_, _ = content.Discard(3)
+		}
+		if f.header.oldMac {
+			text = transform.NewReader(content, runes.If(runes.Predicate(func(r rune) bool { return r == '\r' }), runes.Map(func(rune) rune { return '\n' }), nil))
+		}
+		reader := csv.NewReader(text)
+		reader.Comma, reader.ReuseRecord, reader.FieldsPerRecord, reader.LazyQuotes = f.header.delimiter, true, -1, !strict
+		for isHeader := true; ; isHeader = false {
+			fields, err := reader.Read()
+			malformed := (*csv.ParseError)(nil)
+			switch {
+			case errors.Is(err, io.EOF):
+				return nil
+			case errors.Is(err, csv.ErrBareQuote):
+				// The engine takes a quote inside an unquoted value as text.
+			case errors.As(err, &malformed):
+				return badFile("%s:%d: a quoted value is never closed, or text follows its closing quote", f.Shown, malformed.StartLine+f.titleLines)
+			case err != nil:
+				return err
+			case !isHeader:
+				if line, _ := reader.FieldPos(0); !visit(line, fields) {
+					return nil
+				}
+			}
+		}
+	})
+}
+
+// eachLine visits the lines, with their ends, until told to stop.
+func (f *File) eachLine(visit func(line int, text []byte) bool) error {
+	return f.withBytes(func(content *bufio.Reader) error {
+		const longestJSONLine = 16 << 20
+		content = bufio.NewReaderSize(content, longestJSONLine)
+		for line := 1; ; line++ {
+			text, err := content.ReadSlice('\n')
+			switch {
+			case errors.Is(err, bufio.ErrBufferFull):
+				return badFile("%s:%d: the line is longer than %d MiB", f.Shown, line+f.titleLines, longestJSONLine>>20)
+			case err != nil && !errors.Is(err, io.EOF):
+				return err
+			case len(text) > 0 && !visit(line, text), err != nil:
+				return nil
+			}
+		}
+	})
+}
+
+// Malformed finds the line that the engine's reader refused, whose own line
+// numbers count records. It gives nil if the files look sound.
+func (b *Batch) Malformed() error {
+	for _, f := range b.Due {
+		var fault error
+		fail := func(line int, format string, args ...any) bool {
+			fault = badFile("%s:%d: "+format, append([]any{f.Shown, line + f.titleLines}, args...)...)
+			return false
+		}
+		var err error
+		if b.source.Format != spec.Parquet {
+			err = f.eachLine(b.lineChecker(fail))
+		}
+		if err == nil && fault == nil && f.header.names != nil {
+			err = f.eachCSVRecord(true, func(line int, fields []string) bool {
+				return len(fields) == len(f.header.names) || fail(line, "the row has %d values, but the header has %d", len(fields), len(f.header.names))
+			})
+		}
+		if err = errors.Join(err, fault); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *Batch) lineChecker(fail func(line int, format string, args ...any) bool) func(int, []byte) bool {
+	isCSV, firstEndsInCRLF, quotes := b.source.Format == spec.CSV, false, 0
+	return func(line int, text []byte) bool {
+		endsInCRLF := bytes.HasSuffix(text, []byte("\r\n"))
+		if quotes += bytes.Count(text, []byte(`"`)); line == 1 {
+			firstEndsInCRLF = endsInCRLF
+		}
+		switch {
+		case !utf8.Valid(text):
+			return fail(line, "the text is not UTF-8; set `encoding` on the source, such as windows-1252")
+		case !isCSV && len(bytes.TrimSpace(text)) > 0 && !json.Valid(text):
+			return fail(line, "the line is not one complete JSON object")
+		case isCSV && len(text) > LongestLine && !bytes.Contains(text[:len(text)-2], []byte("\r")):
+			return fail(line, "the line is longer than %d MiB", LongestLine>>20)
+		case isCSV && quotes%2 == 0 && bytes.HasSuffix(text, []byte("\n")) && endsInCRLF != firstEndsInCRLF:
+			return fail(line, "the file mixes Windows and Unix line ends; save it with one kind")
+		}
+		return true
+	}
+}

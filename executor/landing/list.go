@@ -1,0 +1,155 @@
+// Package landing finds a source's files, tells which of them are due, and
+// works out how each is laid out. It reads no rows, except to find their lines.
+package landing
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"starloom/spec"
+)
+
+// File is one of a source's files.
+type File struct {
+	// Path is under the source's root, and is what the ledger knows the file by.
+	Path string
+	// Shown is the path as the model would write it.
+	Shown       string
+	Fingerprint string
+	// Stamp stands in for the fingerprint while the file is untouched.
+	Stamp string
+	// Values holds the columns that the path supplies; nil is NULL.
+	Values map[string]*string
+
+	// Readable is the file for the engine to read: itself, or a copy in UTF-8 without title rows.
+	Readable string
+	Gzipped  bool
+
+	location string
+	state    string
+	// titleLines counts the lines that Readable lacks.
+	titleLines int
+	header     csvHeader
+}
+
+// BadFile is a fault in a file, as opposed to a failure to read it.
+type BadFile struct{ error }
+
+func badFile(format string, args ...any) error { return BadFile{fmt.Errorf(format, args...)} }
+
+func extensionsOf(format spec.Format) []string {
+	return map[spec.Format][]string{
+		spec.CSV:     {".csv", ".tsv", ".psv", ".txt"},
+		spec.JSONL:   {".jsonl", ".ndjson", ".json"},
+		spec.Parquet: {".parquet", ".parq", ".pq"},
+	}[format]
+}
+
+// list finds the files, sorted by path, and names those that it passed over.
+func list(p *spec.Project, source *spec.Source) (files []*File, ignored []string, err error) {
+	if strings.Contains(source.Path, "://") {
+		return nil, nil, badFile("%s: this release reads only local paths", source.Pos)
+	}
+	root, pattern := filepath.ToSlash(filepath.Clean(source.Path)), "**"
+	info, err := os.Stat(p.Resolve(root))
+	isFolder, isFile := err == nil && info.IsDir(), err == nil && !info.IsDir()
+	switch {
+	case isFile:
+		return []*File{newFile(p, path.Dir(root), path.Base(root))}, nil, nil
+	case !isFolder && !errors.Is(err, fs.ErrNotExist):
+		return nil, nil, err
+	case !isFolder:
+		root, pattern = doublestar.SplitPattern(root)
+	}
+	matches := map[string]bool{}
+	// A glob takes the files that it names, and those of the source's format in the folders that it names.
+	for _, glob := range slices.Compact([]string{path.Join(strings.TrimSuffix(pattern, "**"), "**", "*"), pattern}) {
+		found, err := doublestar.Glob(os.DirFS(p.Resolve(root)), glob, doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors())
+		if errors.Is(err, doublestar.ErrBadPattern) {
+			return nil, nil, badFile("%s: %q is not a valid glob", source.Pos, source.Path)
+		} else if err != nil {
+			return nil, nil, err
+		}
+		for _, name := range found {
+			extension := path.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz"))
+			matches[name] = glob == pattern && !isFolder || slices.Contains(extensionsOf(source.Format), extension)
+		}
+		if isFolder {
+			break
+		}
+	}
+	for name, wanted := range matches {
+		switch {
+		case isHidden(name):
+		case wanted:
+			files = append(files, newFile(p, root, name))
+		default:
+			ignored = append(ignored, path.Join(root, name))
+		}
+	}
+	slices.SortFunc(files, func(a, b *File) int { return cmp.Compare(a.Path, b.Path) })
+	slices.Sort(ignored)
+	return files, ignored, nil
+}
+
+func newFile(p *spec.Project, root, name string) *File {
+	shown := path.Join(root, name)
+	return &File{Path: name, Shown: shown, location: p.Resolve(shown), Readable: p.Resolve(shown), Gzipped: strings.EqualFold(path.Ext(name), ".gz")}
+}
+
+// isHidden spots markers such as _SUCCESS, and editors' and spreadsheets' own files.
+func isHidden(name string) bool {
+	return slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool {
+		return part[0] == '.' || part[0] == '_' && !strings.Contains(part, "=") || strings.HasPrefix(part, "~$")
+	})
+}
+
+// readPath takes values from hive partition folders and from_path patterns.
+func (f *File) readPath(source *spec.Source) {
+	f.Values = map[string]*string{}
+	for _, column := range source.Columns {
+		if column.FromPath != nil {
+			// The part under the root comes first, so that moving the project changes nothing.
+			for _, candidate := range []string{f.Path, f.Shown} {
+				if match := column.FromPath.FindStringSubmatch(candidate); match != nil {
+					f.Values[column.Name] = &match[1]
+					break
+				}
+			}
+			continue
+		}
+		for folder := range strings.SplitSeq(path.Dir(f.Shown), "/") {
+			name, value, ok := strings.Cut(folder, "=")
+			if !ok || fold(name) != fold(column.Header) {
+				continue
+			}
+			if unescaped, err := url.PathUnescape(value); err == nil {
+				value = unescaped
+			}
+			if f.Values[column.Name] = &value; value == "" || value == "__HIVE_DEFAULT_PARTITION__" {
+				f.Values[column.Name] = nil
+			}
+		}
+	}
+}
+
+// PathValues is Values as the ledger keeps it.
+func (f *File) PathValues() string {
+	values := url.Values{}
+	for name, value := range f.Values {
+		if value != nil {
+			values.Set(name, *value)
+		}
+	}
+	return values.Encode()
+}

@@ -1,0 +1,95 @@
+package landing
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"starloom/spec"
+)
+
+// LongestLine is the limit on one row of a text file, in bytes.
+const LongestLine = 2 << 20
+
+// withBytes reads Readable, uncompressed.
+func (f *File) withBytes(read func(*bufio.Reader) error) error {
+	file, err := os.Open(f.Readable)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	var content io.Reader = file
+	if f.Gzipped {
+		content, err = gzip.NewReader(file)
+	}
+	if err == nil {
+		err = read(bufio.NewReader(content))
+	}
+	if failure := (*fs.PathError)(nil); err != nil && !errors.As(err, &failure) && !errors.As(err, &BadFile{}) {
+		return badFile("%s is damaged or cut short: %v", f.Shown, err)
+	}
+	return err
+}
+
+func decoderFor(source *spec.Source) (decoder transform.Transformer, isUTF8 bool) {
+	// The name was checked with the model.
+	declared, _ := htmlindex.Get(cmp.Or(source.Encoding, "utf-8"))
+	if isUTF8 = declared == unicode.UTF8; isUTF8 {
+		// Left alone, so that the engine refuses bad bytes rather than reading replacements.
+		declared = encoding.Nop
+	}
+	return unicode.BOMOverride(declared.NewDecoder()), isUTF8
+}
+
+// beginning gives the start of the file as UTF-8, and whether the engine can read the file as it is.
+func (b *Batch) beginning(f *File) (text []byte, isPlain bool, err error) {
+	decoder, isUTF8 := decoderFor(b.source)
+	err = f.withBytes(func(content *bufio.Reader) error {
+		mark, _ := content.Peek(3)
+		hasUTF8Mark := bytes.Equal(mark, []byte("\ufeff"))
+		hasUTF16Mark := bytes.HasPrefix(mark, []byte{0xff, 0xfe}) || bytes.HasPrefix(mark, []byte{0xfe, 0xff})
+		isPlain = isUTF8 && !hasUTF16Mark && (!hasUTF8Mark || b.source.Format == spec.CSV)
+		const enough = 256 << 10
+		text, err = io.ReadAll(io.LimitReader(transform.NewReader(content, decoder), enough))
+		return err
+	})
+	return text, isPlain, err
+}
+
+func (b *Batch) scratchFile() (file *os.File, err error) {
+	if b.scratch == "" {
+		if b.scratch, err = os.MkdirTemp("", "starloom-"); err != nil {
+			return nil, err
+		}
+	}
+	return os.CreateTemp(b.scratch, "")
+}
+
+// copyForEngine writes the file in UTF-8, less its first bytes.
+func (b *Batch) copyForEngine(f *File, skip int) error {
+	plain, err := b.scratchFile()
+	if err != nil {
+		return err
+	}
+	decoder, _ := decoderFor(b.source)
+	err = f.withBytes(func(content *bufio.Reader) error {
+		text := transform.NewReader(content, decoder)
+		if _, err := io.CopyN(io.Discard, text, int64(skip)); err != nil {
+			return err
+		}
+		_, err := io.Copy(plain, text)
+		return err
+	})
+	f.Readable, f.Gzipped = plain.Name(), false
+	return errors.Join(err, plain.Close())
+}

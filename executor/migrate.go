@@ -1,0 +1,84 @@
+package executor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"starloom/ddl"
+)
+
+// Migration is a file, and how far the warehouse has come with it.
+type Migration struct {
+	ddl.File
+	// Done counts the statements that were applied.
+	Done      int
+	Finished  bool
+	AppliedAt time.Time
+}
+
+// Migrations holds the files against the ledger, and refuses history that was
+// rewritten. A nil warehouse has applied nothing.
+func (w *Warehouse) Migrations(ctx context.Context, files []ddl.File) ([]Migration, error) {
+	migrations, checksums := make([]Migration, len(files)), map[int][]string{}
+	for i, file := range files {
+		migrations[i].File = file
+	}
+	if w == nil {
+		return migrations, nil
+	}
+	// Of a finished file, only the checksum of the whole matters.
+	applied, err := w.Select(ctx, `SELECT version, file, statement, checksum, applied_at FROM %s
+WHERE statement = 0 OR version NOT IN (SELECT version FROM %[1]s WHERE statement = 0) ORDER BY version, statement`, ddl.Migrations)
+	if err != nil {
+		return nil, err
+	}
+	last := -1
+	for _, row := range applied {
+		last = slices.IndexFunc(files, func(f ddl.File) bool { return int64(f.Version) == row.Int(0) })
+		if last < 0 {
+			return nil, Faultf("%s was applied to this warehouse but is not in the project; restore it from version control", row.Text(1))
+		}
+		m, number := &migrations[last], int(row.Int(2))
+		if checksums[last] == nil {
+			checksums[last] = m.Checksums()
+		}
+		if number >= len(checksums[last]) || checksums[last][number] != row.Text(3) {
+			return nil, Faultf("%s differs from the %s that was applied; restore it, and put the change in a new migration", m.Path, row.Text(1))
+		}
+		m.Done, m.Finished, m.AppliedAt = number, number == 0, row.Time(4)
+	}
+	for _, m := range migrations[:max(last, 0)] {
+		if !m.Finished {
+			return nil, Faultf("%s has not run, but %s has; give it a number after the last", m.Path, files[last].Path)
+		}
+	}
+	return migrations, nil
+}
+
+// Migrate runs what is left of a migration, recording each statement.
+func (w *Warehouse) Migrate(ctx context.Context, m Migration, now time.Time) error {
+	statements, checksums := m.Statements(), m.Checksums()
+	entry := func(number int) Row { return Row{m.Version, m.Path, number, checksums[number], now} }
+	if err := w.Conn.Exec(ctx, w.Dialect.Use(w.Catalog, w.Schema)); err != nil {
+		return err
+	}
+	if w.Dialect.Transactions() && m.Done == 0 {
+		// One commit is far quicker than one per statement. If the file is at
+		// fault, the slow way below finds the statement and keeps those before it.
+		var script []string
+		for _, statement := range statements {
+			script = append(script, w.Fill(statement.SQL))
+		}
+		if err := w.atomically(ctx, w.Conn, append(script, w.insertion(ddl.Migrations, entry(0))...), nil); !IsFault(err) {
+			return err
+		}
+	}
+	for i := m.Done; i < len(statements); i++ {
+		if err := w.atomically(ctx, w.Conn, append([]string{w.Fill(statements[i].SQL)}, w.insertion(ddl.Migrations, entry(i+1))...), nil); err != nil {
+			return fmt.Errorf("%s:%d: statement %d failed, and the next run resumes there: %w", m.Path, statements[i].Line, i+1, err)
+		}
+	}
+	return execAll(ctx, w.Conn, w.insertion(ddl.Migrations, entry(0)))
+}

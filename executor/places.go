@@ -1,0 +1,84 @@
+package executor
+
+import (
+	"fmt"
+	"slices"
+
+	"starloom/spec"
+)
+
+func (s *session) index(rows []Row) {
+	s.starts = map[int64]int64{}
+	for _, row := range rows {
+		s.starts[row.Int(0)] = row.Int(1)
+	}
+}
+
+// lines finds the line of each (delivery, record), reading each file once.
+func (s *session) lines(rows []Row) (map[[2]int64]int64, error) {
+	records := map[int64][]int64{}
+	for _, row := range rows {
+		if row[0] != nil {
+			records[row.Int(0)] = append(records[row.Int(0)], row.Int(1)-s.starts[row.Int(0)])
+		}
+	}
+	lines := map[[2]int64]int64{}
+	for delivery, wanted := range records {
+		slices.Sort(wanted)
+		found := make([]int64, len(wanted))
+		for i, record := range wanted {
+			found[i] = record + 1
+		}
+		if s.batch != nil {
+			var err error
+			if found, err = s.batch.Lines(s.files[delivery-s.first], wanted); err != nil {
+				return nil, err
+			}
+		}
+		for i, record := range wanted {
+			lines[[2]int64{delivery, record + s.starts[delivery]}] = found[i]
+		}
+	}
+	return lines, nil
+}
+
+func (s *session) shownPath(delivery int64) string {
+	if s.batch == nil {
+		return s.source.Name
+	}
+	return s.files[delivery-s.first].Shown
+}
+
+// places gives a prefix such as "orders/a.csv:7: " for each row that has a delivery.
+func (s *session) places(rows []Row) ([]string, error) {
+	lines, err := s.lines(rows)
+	places := make([]string, len(rows))
+	for i, row := range rows {
+		switch {
+		case row[0] == nil:
+		case s.source.Format == spec.CSV || s.source.Format == spec.JSONL:
+			places[i] = fmt.Sprintf("%s:%d: ", s.shownPath(row.Int(0)), lines[[2]int64{row.Int(0), row.Int(1)}])
+		default:
+			places[i] = fmt.Sprintf("%s, row %d: ", s.shownPath(row.Int(0)), lines[[2]int64{row.Int(0), row.Int(1)}])
+		}
+	}
+	return places, err
+}
+
+// locate sets $lines to rows of (delivery, path, first record, last record,
+// line less record): one per stretch in which records and lines keep step.
+func (s *session) locate(rows []Row) error {
+	lines, err := s.lines(rows)
+	var stretches []Row
+	for _, row := range rows {
+		delivery, record := row.Int(0), row.Int(1)
+		shift := lines[[2]int64{delivery, record}] - record
+		if last := len(stretches) - 1; last >= 0 && stretches[last][0] == delivery && stretches[last][4] == shift {
+			stretches[last][3] = record
+		} else {
+			stretches = append(stretches, Row{delivery, s.Project.Redact(s.shownPath(delivery)), record, record, shift})
+		}
+	}
+	s.params["lines"] = s.tuples(stretches)
+	return err
+}

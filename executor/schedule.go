@@ -1,0 +1,187 @@
+package executor
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"starloom/planner"
+	"starloom/spec"
+)
+
+// mostAtOnce bounds the steps that run side by side. The engine spreads each over its cores.
+const mostAtOnce = 4
+
+// Options are what a plan's parameters and the executor need to know of a run.
+type Options struct {
+	Now time.Time
+	// Webhook is where alerts go, if anywhere.
+	Webhook string
+	// Drifted stops the tables that it names.
+	Drifted map[string][]string
+	// Progress is told which steps are running, whenever that changes.
+	Progress func(running []string, done, total int)
+}
+
+// Result is what a plan did.
+type Result struct {
+	Run      int64          `json:"run"`
+	Tables   []*TableResult `json:"tables"`
+	Problems []Problem      `json:"problems"`
+}
+
+// TableResult is what a plan did for one table.
+type TableResult struct {
+	Name       string       `json:"name"`
+	Deliveries int          `json:"deliveries"`
+	Figures    spec.Figures `json:"figures"`
+	Seconds    float64      `json:"seconds"`
+	Failed     bool         `json:"failed"`
+}
+
+// Severity ranks a problem.
+type Severity string
+
+// The severities. A Notice is a warning that raises no alert; a Failure is an
+// error for which neither the model nor the data is to blame.
+const (
+	Notice  Severity = "notice"
+	Warning Severity = "warning"
+	Error   Severity = "error"
+	Failure Severity = "failure"
+)
+
+// Problem is something that a user should hear of.
+type Problem struct {
+	Severity Severity `json:"severity"`
+	Table    string   `json:"table"`
+	Step     string   `json:"step"`
+	Message  string   `json:"message"`
+}
+
+// IsError tells a problem that fails the command from a warning.
+func (p Problem) IsError() bool { return p.Severity == Error || p.Severity == Failure }
+
+// Has reports whether any problem has this severity.
+func (r *Result) Has(severity Severity) bool {
+	return slices.ContainsFunc(r.Problems, func(p Problem) bool { return p.Severity == severity })
+}
+
+// execution is one run of a plan.
+type execution struct {
+	*Warehouse
+	Options
+	plan    planner.Plan
+	number  int64
+	intents atomic.Int64
+
+	sessions map[string]*session
+	// blocked holds the tables with a write that only the next run can finish.
+	blocked sync.Map
+
+	progress sync.Mutex
+	running  []string
+	done     int
+}
+
+type outcome struct {
+	ended     chan struct{}
+	succeeded bool
+}
+
+// Execute runs a plan that writes nothing, and so is not recorded.
+func (w *Warehouse) Execute(ctx context.Context, plan planner.Plan, options Options) *Result {
+	result, _ := w.execute(ctx, plan, options, 0)
+	return result
+}
+
+// execute also returns the ledger entries that are owed for files that were not loaded.
+func (w *Warehouse) execute(ctx context.Context, plan planner.Plan, options Options, number int64) (*Result, []string) {
+	e := &execution{Warehouse: w, Options: options, plan: plan, number: number, sessions: map[string]*session{}}
+	result, outcomes := &Result{Run: number, Tables: []*TableResult{}, Problems: []Problem{}}, map[string]*outcome{}
+	for _, step := range plan.Steps {
+		if outcomes[step.ID] = (&outcome{ended: make(chan struct{})}); e.sessions[step.Table] == nil {
+			e.sessions[step.Table] = e.newSession(step.Table)
+			result.Tables = append(result.Tables, e.sessions[step.Table].result)
+		}
+		e.sessions[step.Table].stepsLeft++
+	}
+	var steps sync.WaitGroup
+	slots := make(chan struct{}, mostAtOnce)
+	for _, step := range plan.Steps {
+		steps.Go(func() {
+			defer close(outcomes[step.ID].ended)
+			for _, id := range slices.Concat(step.Needs, step.After) {
+				<-outcomes[id].ended
+			}
+			slots <- struct{}{}
+			defer func() { <-slots }()
+			isReady := !slices.ContainsFunc(step.Needs, func(id string) bool { return !outcomes[id].succeeded })
+			outcomes[step.ID].succeeded = e.attempt(ctx, step, isReady)
+		})
+	}
+	steps.Wait()
+	var owed []string
+	for _, table := range result.Tables {
+		result.Problems = append(result.Problems, e.sessions[table.Name].problems...)
+		owed = append(owed, e.sessions[table.Name].unloadedEntries()...)
+	}
+	if ctx.Err() != nil {
+		result.Problems = append(result.Problems, Problem{Severity: Failure, Message: "the run was cancelled; what it finished is kept, and the next run does the rest"})
+	}
+	return result, owed
+}
+
+func (e *execution) attempt(ctx context.Context, step *planner.Step, isReady bool) (succeeded bool) {
+	s := e.sessions[step.Table]
+	e.report(step.ID, true)
+	defer e.report(step.ID, false)
+	defer s.endStep()
+	_, isBlocked := e.blocked.Load(step.Table)
+	_, writesBlocked := e.blocked.Load(step.Writes)
+	if !isReady || isBlocked || writesBlocked || ctx.Err() != nil || step.Writes != step.Table && e.Drifted[step.Writes] != nil {
+		s.result.Failed = s.result.Failed || ctx.Err() != nil && step.Writes != "" || !isReady || writesBlocked
+		return false
+	}
+	start := time.Now()
+	err := s.run(ctx, step)
+	s.result.Seconds += time.Since(start).Seconds()
+	if drift := e.Drifted[step.Table]; drift != nil {
+		const advice = "undo that, or bring the table back to the model in a migration file of your own"
+		err = errors.Join(Fault{errors.New(strings.Join(append(drift, advice), "\n"))}, err)
+		e.blocked.Store(step.Table, true)
+	}
+	if errors.Is(err, errUnfinished) {
+		e.blocked.Store(step.Table, true)
+		e.blocked.Store(step.Writes, true)
+	}
+	switch {
+	case err == nil:
+		return true
+	case ctx.Err() != nil:
+	case IsFault(err):
+		s.note(Error, err.Error())
+	default:
+		s.note(Failure, err.Error())
+	}
+	s.result.Failed = true
+	return false
+}
+
+func (e *execution) report(id string, isStarting bool) {
+	e.progress.Lock()
+	defer e.progress.Unlock()
+	if isStarting {
+		e.running = append(e.running, id)
+	} else {
+		e.running = slices.DeleteFunc(e.running, func(other string) bool { return other == id })
+		e.done++
+	}
+	if e.Progress != nil {
+		e.Progress(e.running, e.done, len(e.plan.Steps))
+	}
+}

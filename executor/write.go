@@ -1,0 +1,98 @@
+package executor
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"starloom/ddl"
+)
+
+// atomically runs statements in one transaction, if the engine has them.
+// lastCheck, if given, can still stop the commit.
+func (w *Warehouse) atomically(ctx context.Context, conn Conn, statements []string, lastCheck func() error) error {
+	if !w.Dialect.Transactions() {
+		return execAll(ctx, conn, statements)
+	}
+	if err := conn.Exec(ctx, "BEGIN"); err != nil {
+		return rollBack(ctx, conn, err)
+	}
+	err := execAll(ctx, conn, statements)
+	if err == nil && lastCheck != nil {
+		err = lastCheck()
+	}
+	if err == nil {
+		// A commit that is cancelled halfway could not say whether it happened.
+		err = conn.Exec(context.WithoutCancel(ctx), "COMMIT")
+	}
+	if err != nil {
+		return rollBack(ctx, conn, err)
+	}
+	return nil
+}
+
+// rollBack returns cause. Its own error would only say that no transaction is open.
+func rollBack(ctx context.Context, conn Conn, cause error) error {
+	_ = conn.Exec(context.WithoutCancel(ctx), "ROLLBACK")
+	return cause
+}
+
+func execAll(ctx context.Context, conn Conn, statements []string) error {
+	for _, sql := range statements {
+		if err := conn.Exec(ctx, sql); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// errUnfinished marks a write that was begun and that the next run will finish.
+var errUnfinished = errors.New("the next run will finish this write")
+
+// write makes a group of statements take effect together: in a transaction, or
+// else by recording them first, so that the next run can repeat them.
+func (s *session) write(ctx context.Context, step string, statements []string, lastCheck func() error) error {
+	if s.Dialect.Transactions() {
+		return s.atomically(ctx, s.conn, statements, lastCheck)
+	}
+	if lastCheck != nil {
+		if err := lastCheck(); err != nil {
+			return err
+		}
+	}
+	recorded, err := json.Marshal(statements)
+	if err != nil {
+		return err
+	}
+	ordinal := s.intents.Add(1)
+	err = execAll(ctx, s.conn, s.insertion(ddl.Intents, Row{s.number, ordinal, step, string(recorded)}))
+	if err == nil {
+		err = s.carryOut(ctx, s.conn, s.number, ordinal, statements)
+	}
+	if err != nil {
+		return fmt.Errorf("%w; %w", err, errUnfinished)
+	}
+	return nil
+}
+
+func (w *Warehouse) carryOut(ctx context.Context, conn Conn, run, ordinal int64, statements []string) error {
+	return execAll(ctx, conn, append(statements, w.sql("DELETE FROM %s WHERE run = %s AND ordinal = %s", ddl.Intents, run, ordinal)))
+}
+
+func (w *Warehouse) finishInterrupted(ctx context.Context) error {
+	intents, err := w.Select(ctx, "SELECT run, ordinal, step, statements FROM %s ORDER BY run, ordinal", ddl.Intents)
+	if err != nil {
+		return err
+	}
+	for _, intent := range intents {
+		var statements []string
+		if err = json.Unmarshal([]byte(intent.Text(3)), &statements); err == nil {
+			err = w.carryOut(ctx, w.Conn, intent.Int(0), intent.Int(1), statements)
+		}
+		if err != nil {
+			return fmt.Errorf("finishing step %s of run %d: %w", intent.Text(2), intent.Int(0), err)
+		}
+	}
+	return nil
+}

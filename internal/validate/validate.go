@@ -1,0 +1,46 @@
+// Package validate loads a project and finds every problem that needs no warehouse.
+package validate
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"starloom/spec"
+)
+
+// Project loads the project in dir. If it has problems, the error is a spec.Diagnostics.
+func Project(ctx context.Context, dir, target string) (*spec.Project, error) {
+	p, problems, err := spec.Load(dir, target)
+	if err != nil {
+		return nil, err
+	}
+	// Only the engine that will run an expression can say whether it binds.
+	if p.Target.Engine == "duckdb" {
+		if err := bindExpressions(ctx, p, &problems); err != nil {
+			return nil, err
+		}
+	}
+	if len(problems) == 0 {
+		return p, nil
+	}
+	problems = problems.Sorted()
+	lines := map[string][]string{}
+	for i := range problems {
+		problem := &problems[i]
+		problem.Message = p.Redact(problem.Message)
+		if problem.Code == spec.CodeLimit {
+			continue
+		}
+		if lines[problem.File] == nil {
+			// A file that cannot be read has been reported as such.
+			content, _ := os.ReadFile(filepath.Join(dir, problem.File))
+			lines[problem.File] = strings.Split(strings.TrimPrefix(string(content), "\ufeff"), "\n")
+		}
+		if file := lines[problem.File]; problem.Line >= 1 && problem.Line <= len(file) {
+			problem.Snippet = strings.TrimRight(file[problem.Line-1], "\r")
+		}
+	}
+	return nil, problems
+}
