@@ -34,10 +34,7 @@ type session struct {
 type params map[string]string
 
 func (e *execution) newSession(table string) *session {
-	s := &session{execution: e, params: params{}, result: &TableResult{Name: table, Figures: spec.Figures{}}}
-	for _, name := range spec.FigureNames() {
-		s.result.Figures[name] = 0
-	}
+	s := &session{execution: e, params: params{}, result: &TableResult{Name: table, Figures: spec.NoFigures()}}
 	s.set("now", e.Now)
 	s.set("run", e.number)
 	s.set("has_webhook", e.Webhook != "")

@@ -103,7 +103,6 @@ func (b *builder) refuseConflicts(plan batch) {
 	} else if b.table.Source.IsFiles() {
 		advice += ", or `sequence: _path` to let the file that sorts last win"
 	}
-
 	var payload []string
 	for _, r := range plan.roles {
 		if !slices.Contains(plan.identity, r.name) && r.name != "_sequence" {

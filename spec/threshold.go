@@ -13,6 +13,15 @@ import (
 // Figures holds a table's numbers for one run, by the names that thresholds use.
 type Figures map[string]float64
 
+// NoFigures has every figure at zero.
+func NoFigures() Figures {
+	figures := Figures{}
+	for _, name := range FigureNames() {
+		figures[name] = 0
+	}
+	return figures
+}
+
 // BatchFigures names the figures that are known before a batch is written.
 func BatchFigures() []string {
 	return []string{"rows", "written_rows", "late_rows", "late_pct", "null_key_rows", "rejected_rows", "deleted_rows", "deleted_pct"}

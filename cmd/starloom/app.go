@@ -1,0 +1,164 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"starloom/executor"
+	"starloom/internal/dialect"
+	"starloom/internal/display"
+	"starloom/internal/validate"
+	"starloom/planner"
+	"starloom/spec"
+)
+
+// app holds the flags that every command takes, and what they lead to.
+type app struct {
+	stdout, stderr io.Writer
+	embedded       executor.Driver
+
+	dir, target string
+	now         clock
+	// started is set once the command line has been understood.
+	started bool
+	project *spec.Project
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "starloom",
+		Short:         "Build and load star schemas that come out the same in any arrival order",
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.SetVersionTemplate("starloom {{.Version}}\n")
+	a.now.Time = time.Now().UTC().Truncate(time.Microsecond)
+	root.PersistentFlags().StringVarP(&a.dir, "directory", "C", ".", "the project's folder")
+	root.PersistentFlags().StringVar(&a.target, "target", "", "the warehouse to use, from starloom.yaml")
+	root.PersistentFlags().Var(&a.now, "now", "the run's clock, in UTC unless it has an offset")
+	root.PersistentPreRun = func(*cobra.Command, []string) { a.started = true }
+	root.AddCommand(a.initCommand(), a.validateCommand(), a.planCommand(), a.applyCommand(), a.reconcileCommand(),
+		a.migrateCommand(), a.statusCommand(), a.checkCommand(), a.queryCommand())
+	return root
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+// onTarget wraps a command that needs a valid project and a driver for its target.
+func (a *app) onTarget(do func(ctx context.Context, driver executor.Driver, args []string) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) (err error) {
+		if a.project, err = validate.Project(command.Context(), a.dir, a.target); err != nil {
+			return err
+		}
+		if _, err := dialect.For(a.project.Target.Engine); err != nil {
+			return err
+		}
+		return do(command.Context(), a.embedded, args)
+	}
+}
+
+// selection is the --select flag.
+type selection struct{ patterns []string }
+
+func selectFlag(command *cobra.Command) *selection {
+	s := &selection{}
+	command.Flags().StringSliceVarP(&s.patterns, "select", "s", nil, "tables, by name or glob; +name adds what it depends on, name+ what depends on it")
+	return s
+}
+
+func (s *selection) of(p *spec.Project) (planner.Options, error) {
+	selected, err := planner.Select(p, s.patterns)
+	if err != nil {
+		return planner.Options{}, usageError{err}
+	}
+	return planner.Options{Selected: selected}, nil
+}
+
+// format is the --format flag. Its first choice is the default.
+type format struct {
+	chosen  string
+	choices []string
+}
+
+func formatFlag(command *cobra.Command, choices ...string) *format {
+	f := &format{choices[0], choices}
+	command.Flags().Var(f, "format", "the form of the output")
+	return f
+}
+
+func (f *format) String() string { return f.chosen }
+
+func (f *format) Type() string { return strings.Join(f.choices, "|") }
+
+func (f *format) Set(value string) error {
+	if f.chosen = value; !slices.Contains(f.choices, value) {
+		return fmt.Errorf("use one of: %s", strings.Join(f.choices, ", "))
+	}
+	return nil
+}
+
+type report interface{ Text(io.Writer) }
+
+// write gives a report as text, as JSON, or in the command's third format.
+func (f *format) write(out io.Writer, r report, third func(io.Writer)) error {
+	buffered := bufio.NewWriter(out)
+	switch f.chosen {
+	case "json":
+		return display.JSON(out, r)
+	case "text":
+		r.Text(buffered)
+	default:
+		third(buffered)
+	}
+	return buffered.Flush()
+}
+
+// clock is the --now flag.
+type clock struct{ time.Time }
+
+func (*clock) String() string { return "" }
+
+func (*clock) Type() string { return "timestamp" }
+
+func (c *clock) Set(value string) error {
+	var ok bool
+	if c.Time, ok = spec.ParseTime(value); !ok || c.Year() < 1 || c.Year() > 9998 {
+		return fmt.Errorf("write a time like 2026-05-31 or 2026-05-31T14:00:00Z")
+	}
+	return nil
+}
+
+// tell writes a run's problems to stderr, and gives the exit code that they call for.
+func (a *app) tell(problems []executor.Problem) error {
+	code := exitDone
+	for _, p := range problems {
+		label := "warning: "
+		if p.IsError() {
+			label, code = "error: ", max(code, map[executor.Severity]int{executor.Error: exitFault, executor.Failure: exitFailure}[p.Severity])
+		}
+		if p.Table != "" {
+			label += p.Table + ": "
+		}
+		fmt.Fprintln(a.stderr, label+display.Hanging(p.Message, "  "))
+	}
+	if code == exitDone {
+		return nil
+	}
+	return reported(code)
+}

@@ -1,0 +1,79 @@
+// Command starloom builds and loads star schemas that are described in YAML.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"starloom/executor"
+	"starloom/executor/duckdb"
+	"starloom/internal/display"
+	"starloom/internal/scaffold"
+	"starloom/internal/validate"
+	"starloom/spec"
+)
+
+// The exit codes.
+const (
+	exitDone    = 0
+	exitFault   = 1
+	exitUsage   = 2
+	exitFailure = 3
+)
+
+// reported is the exit code of a command that has already said what went wrong.
+type reported int
+
+func (r reported) Error() string { return fmt.Sprint("exit code ", int(r)) }
+
+// usageError is a fault in the command line.
+type usageError struct{ error }
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// A second signal ends the process at once, which is safe too.
+	context.AfterFunc(ctx, stop)
+	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr, duckdb.Driver{}))
+}
+
+func run(ctx context.Context, args []string, stdout, stderr io.Writer, embedded executor.Driver) int {
+	a := &app{stdout: stdout, stderr: stderr, embedded: embedded}
+	root := a.rootCommand()
+	root.SetArgs(args)
+	command, err := root.ExecuteContextC(ctx)
+	var code reported
+	var problems spec.Diagnostics
+	switch {
+	case err == nil:
+		return exitDone
+	case errors.As(err, &code):
+		return int(code)
+	case errors.As(err, &problems):
+		validate.Report{Diagnostics: problems}.Text(stderr)
+		return exitFault
+	case ctx.Err() != nil:
+		fmt.Fprintln(stderr, "error: cancelled")
+		return exitFailure
+	}
+	message := err.Error()
+	if a.project != nil {
+		message = a.project.Redact(message)
+	}
+	fmt.Fprintln(stderr, "error:", display.Hanging(message, "  "))
+	switch {
+	case !a.started:
+		fmt.Fprintf(stderr, "See `%s --help`.\n", command.CommandPath())
+		return exitUsage
+	case errors.As(err, &usageError{}) || errors.As(err, &spec.ChoiceError{}) || errors.Is(err, scaffold.ErrInTheWay):
+		return exitUsage
+	case executor.IsFault(err):
+		return exitFault
+	default:
+		return exitFailure
+	}
+}

@@ -1,0 +1,95 @@
+package main
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"starloom/executor"
+	"starloom/internal/check"
+	"starloom/internal/display"
+	"starloom/internal/load"
+	"starloom/internal/query"
+	"starloom/internal/status"
+)
+
+func (a *app) applyCommand() *cobra.Command {
+	return a.loadCommand(&cobra.Command{
+		Use: "apply", Short: "Migrate, load what is new, repair, and check thresholds",
+		Example: "  starloom apply\n  starloom apply --select dim_customer+ --format json",
+	}, false)
+}
+
+func (a *app) reconcileCommand() *cobra.Command {
+	return a.loadCommand(&cobra.Command{
+		Use: "reconcile", Short: "Repair the facts' links, and load nothing",
+		Example: "  starloom reconcile --select dim_customer --revive",
+	}, true)
+}
+
+func (a *app) loadCommand(command *cobra.Command, repairOnly bool) *cobra.Command {
+	output, tables, revive := formatFlag(command, "text", "json"), selectFlag(command), false
+	if repairOnly {
+		command.Flags().BoolVar(&revive, "revive", false, "queue again the rows that were given up")
+	}
+	command.Args = cobra.NoArgs
+	command.RunE = a.onTarget(func(ctx context.Context, driver executor.Driver, _ []string) error {
+		choices, err := tables.of(a.project)
+		if err != nil {
+			return err
+		}
+		choices.RepairOnly, choices.Revive = repairOnly, revive
+		progress, stop := display.Progress(a.stderr)
+		r, err := load.Run(ctx, driver, a.project, choices, executor.Options{Now: a.now.Time, Progress: progress})
+		stop()
+		if err = cmp.Or(err, output.write(a.stdout, r, nil)); r.Result == nil {
+			return err
+		}
+		return cmp.Or(err, a.tell(r.Problems))
+	})
+	return command
+}
+
+func (a *app) statusCommand() *cobra.Command {
+	command := &cobra.Command{Use: "status", Short: "Show what is pending, what was given up, and the latest runs", Args: cobra.NoArgs}
+	output := formatFlag(command, "text", "json", "prometheus")
+	command.RunE = a.onTarget(func(ctx context.Context, driver executor.Driver, _ []string) error {
+		r, err := status.Read(ctx, driver, a.project, a.now.Time)
+		if err != nil {
+			return err
+		}
+		return output.write(a.stdout, r, r.Prometheus)
+	})
+	return command
+}
+
+func (a *app) checkCommand() *cobra.Command {
+	command := &cobra.Command{Use: "check", Short: "Prove grains, foreign keys, histories and copies on the stored tables", Args: cobra.NoArgs}
+	output, tables := formatFlag(command, "text", "json"), selectFlag(command)
+	command.RunE = a.onTarget(func(ctx context.Context, driver executor.Driver, _ []string) error {
+		choices, err := tables.of(a.project)
+		if err != nil {
+			return err
+		}
+		progress, stop := display.Progress(a.stderr)
+		r, err := check.Run(ctx, driver, a.project, choices, executor.Options{Now: a.now.Time, Progress: progress})
+		if stop(); err != nil {
+			return err
+		}
+		return cmp.Or(output.write(a.stdout, r, nil), a.tell(r.Problems))
+	})
+	return command
+}
+
+func (a *app) queryCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use: "query SQL", Short: "Run a SELECT; the model's tables need no schema prefix", Args: cobra.ExactArgs(1),
+		Example: `  starloom query "select city, sum(amount) from fact_order group by city" --format csv`,
+	}
+	output := formatFlag(command, "table", "csv", "json")
+	command.RunE = a.onTarget(func(ctx context.Context, driver executor.Driver, args []string) error {
+		return query.Run(ctx, driver, a.project, args[0], output.chosen, a.stdout)
+	})
+	return command
+}

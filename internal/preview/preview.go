@@ -1,0 +1,86 @@
+// Package preview is `plan`: it shows what a run would do, and changes nothing.
+package preview
+
+import (
+	"context"
+	"errors"
+
+	"starloom/ddl"
+	"starloom/executor"
+	"starloom/internal/migrate"
+	"starloom/planner"
+	"starloom/spec"
+)
+
+// Report is a plan, with what is due if the warehouse was consulted.
+type Report struct {
+	Project    string      `json:"project"`
+	Target     string      `json:"target"`
+	Offline    bool        `json:"offline"`
+	Migrations []Migration `json:"migrations"`
+	Due        []Delivery  `json:"due"`
+	planner.Plan
+}
+
+// Migration is a file that would run first. Offline, only an unwritten one is known to be due.
+type Migration struct {
+	Path    string   `json:"path"`
+	Written bool     `json:"written"`
+	SQL     []string `json:"sql"`
+}
+
+// Delivery is a file that a table would read.
+type Delivery struct {
+	Table string `json:"table"`
+	Path  string `json:"path"`
+}
+
+// Build plans a run. Offline, it reads neither the warehouse nor the sources.
+func Build(ctx context.Context, driver executor.Driver, p *spec.Project, choices planner.Options, offline bool) (report Report, err error) {
+	choices.Redacted = true
+	at := ddl.Locate(p.Target, driver.Dialect())
+	report = Report{p.Name, p.Target.Name, offline, []Migration{}, []Delivery{}, planner.Load(p, at, choices)}
+	var w *executor.Warehouse
+	if !offline {
+		if w, err = executor.Peek(ctx, driver, p); err != nil {
+			return report, err
+		}
+		defer func() { err = errors.Join(err, w.Close()) }()
+		if err := report.findDue(ctx, p, w); err != nil {
+			return report, err
+		}
+	}
+	state, err := migrate.Inspect(ctx, p, at.Dialect, w)
+	if err != nil {
+		return report, err
+	}
+	due := state.Due()
+	for i, m := range due {
+		migration := Migration{Path: m.Path, Written: i < len(due)-1 || !state.IsModelAhead()}
+		for _, statement := range m.Statements()[m.Done:] {
+			migration.SQL = append(migration.SQL, p.Redact(at.Fill(statement.SQL)))
+		}
+		if !offline || !migration.Written {
+			report.Migrations = append(report.Migrations, migration)
+		}
+	}
+	return report, nil
+}
+
+func (r *Report) findDue(ctx context.Context, p *spec.Project, w *executor.Warehouse) error {
+	for _, step := range r.Steps {
+		for _, statement := range step.Statements {
+			if statement.Input == nil || !statement.Input.Source.IsFiles() {
+				continue
+			}
+			batch, err := w.Due(ctx, p, step.Table, statement.Input)
+			if err != nil {
+				return err
+			}
+			for _, file := range batch.Due {
+				r.Due = append(r.Due, Delivery{step.Table, p.Redact(file.Shown)})
+			}
+		}
+	}
+	return nil
+}
