@@ -83,7 +83,7 @@ func (b *dimensionBuilder) latestValues(latestFirst string) []string {
 		if c.History != spec.Overwritten || b.d.SCD == 1 {
 			return name
 		}
-		return "first_value(" + name + ") OVER (" + b.render("PARTITION BY {key} ORDER BY ") + latestFirst + ") AS " + name
+		return "first_value(" + name + ") OVER (" + b.render("PARTITION BY {key} ORDER BY "+latestFirst) + ") AS " + name
 	})
 }
 
