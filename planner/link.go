@@ -116,7 +116,8 @@ func (l link) sameMember(fact, dimension string) string {
 func (l link) rules() string {
 	copies := each(l.Copies, func(c spec.Copy) string { return c.Name + "=" + c.Attribute.Name })
 	slices.Sort(copies)
-	return fmt.Sprintf("%s %v by_time=%t nearest=%t reject=%t copy=%v", l.Dimension.Name, spec.Names(l.inputs()), l.PointInTime, l.Nearest, l.Missing == spec.Reject, copies)
+	return fmt.Sprintf("%s %v by_time=%t nearest=%t reject=%t copy=%v",
+		ddl.Dimension(l.Dimension).Name, spec.Names(l.inputs()), l.PointInTime, l.Nearest, l.Missing == spec.Reject, copies)
 }
 
 // markProbe gives $change, $passed and $relink_all.

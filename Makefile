@@ -1,0 +1,32 @@
+# Keep drivers from probing the network.
+export SNOWFLAKE_DISABLE_PLATFORM_DETECTION := true
+export SF_DISABLE_MINICORE := true
+export AWS_EC2_METADATA_DISABLED := true
+export DO_NOT_TRACK := 1
+
+LINTER_VERSION := v2.15.0
+LINTER := .tools/$(LINTER_VERSION)/golangci-lint
+
+.PHONY: build install demo test lint bench
+
+build:
+	go build -o bin/starloom ./cmd/starloom
+
+install:
+	go install ./cmd/starloom
+
+demo: build
+	@PATH="$(CURDIR)/bin:$$PATH" examples/late_orders/demo.sh
+
+test:
+	go test -timeout 20m ./...
+
+lint: $(LINTER)
+	go vet ./...
+	$(LINTER) run ./...
+
+$(LINTER):
+	GOBIN="$(CURDIR)/$(dir $@)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION)
+
+bench: build
+	go run ./bench $(BENCH)

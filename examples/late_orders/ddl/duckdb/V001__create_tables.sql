@@ -1,0 +1,101 @@
+-- Starloom migration, format 1. Review it, commit it, and never edit it once applied.
+
+-- create dim_customer
+CREATE SCHEMA IF NOT EXISTS {catalog}.{schema};
+CREATE TABLE {catalog}.{schema}."dim_customer" (
+  "customer_sk" BIGINT NOT NULL,
+  "customer_id" VARCHAR NOT NULL,
+  "customer_name" VARCHAR,
+  "city" VARCHAR,
+  "tier" VARCHAR,
+  "valid_from" TIMESTAMP NOT NULL,
+  "valid_to" TIMESTAMP NOT NULL,
+  "is_current" BOOLEAN NOT NULL,
+  _link_from TIMESTAMP,
+  _link_to TIMESTAMP,
+  _retired BOOLEAN NOT NULL,
+  _loaded_at TIMESTAMP NOT NULL,
+  _updated_at TIMESTAMP NOT NULL
+);
+COMMENT ON COLUMN {catalog}.{schema}."dim_customer"."customer_sk" IS 'Surrogate key; -1 is the unknown member';
+COMMENT ON COLUMN {catalog}.{schema}."dim_customer"."valid_from" IS 'Start of the version, inclusive';
+COMMENT ON COLUMN {catalog}.{schema}."dim_customer"."valid_to" IS 'End of the version, exclusive';
+COMMENT ON COLUMN {catalog}.{schema}."dim_customer"."is_current" IS 'The version is open';
+COMMENT ON COLUMN {catalog}.{schema}."dim_customer"._link_from IS 'First event time to which this version is the nearest';
+COMMENT ON COLUMN {catalog}.{schema}."dim_customer"._link_to IS 'Last event time to which this version is the nearest';
+COMMENT ON COLUMN {catalog}.{schema}."dim_customer"._retired IS 'Merged away; kept until no fact points here';
+COMMENT ON COLUMN {catalog}.{schema}."dim_customer"._loaded_at IS 'When the row was first loaded';
+COMMENT ON COLUMN {catalog}.{schema}."dim_customer"._updated_at IS 'When a load or repair last changed the row';
+INSERT INTO {catalog}.{schema}."dim_customer"
+  ("customer_sk", "customer_id", "customer_name", "city", "tier", "valid_from", "valid_to", "is_current", _retired, _loaded_at, _updated_at)
+SELECT -1, 'UNKNOWN', 'Unknown', 'Unknown', 'Unknown', CAST('1970-01-01 00:00:00' AS TIMESTAMP), CAST('9999-12-31 00:00:00' AS TIMESTAMP), TRUE, FALSE, CAST('1970-01-01 00:00:00' AS TIMESTAMP), CAST('1970-01-01 00:00:00' AS TIMESTAMP)
+WHERE NOT EXISTS (SELECT 1 FROM {catalog}.{schema}."dim_customer" WHERE "customer_sk" = -1);
+
+-- create dim_customer__changes
+CREATE SCHEMA IF NOT EXISTS {catalog}.{state_schema};
+CREATE TABLE {catalog}.{state_schema}."dim_customer__changes" (
+  _change BIGINT,
+  _was BIGINT,
+  _from TIMESTAMP,
+  _to TIMESTAMP,
+  _column VARCHAR,
+  _retired BOOLEAN
+);
+COMMENT ON TABLE {catalog}.{state_schema}."dim_customer__changes" IS 'Changes that some lookup has yet to pass';
+
+-- create dim_customer__log
+CREATE TABLE {catalog}.{state_schema}."dim_customer__log" (
+  "customer_id" VARCHAR,
+  "customer_name" VARCHAR,
+  "city" VARCHAR,
+  "tier" VARCHAR,
+  _effective_at TIMESTAMP,
+  _deleted BOOLEAN,
+  _delivery BIGINT
+);
+COMMENT ON TABLE {catalog}.{state_schema}."dim_customer__log" IS 'What the feed said; the dimension is rebuilt from it';
+
+-- create fact_order
+CREATE TABLE {catalog}.{schema}."fact_order" (
+  "order_id" VARCHAR NOT NULL,
+  "product" VARCHAR,
+  "amount" DECIMAL(18,2),
+  "ordered_at" TIMESTAMP,
+  "customer_id" VARCHAR,
+  "customer_sk" BIGINT NOT NULL,
+  "customer_name" VARCHAR,
+  "city" VARCHAR,
+  "tier" VARCHAR,
+  "is_late" BOOLEAN NOT NULL,
+  _delivery BIGINT NOT NULL,
+  _loaded_at TIMESTAMP NOT NULL,
+  _updated_at TIMESTAMP NOT NULL
+);
+COMMENT ON COLUMN {catalog}.{schema}."fact_order"."customer_sk" IS 'Links to dim_customer';
+COMMENT ON COLUMN {catalog}.{schema}."fact_order"."is_late" IS 'The row is waiting for dim_customer';
+COMMENT ON COLUMN {catalog}.{schema}."fact_order"._delivery IS 'The delivery that the row came in';
+COMMENT ON COLUMN {catalog}.{schema}."fact_order"._loaded_at IS 'When the row was first loaded';
+COMMENT ON COLUMN {catalog}.{schema}."fact_order"._updated_at IS 'When a load or repair last changed the row';
+
+-- create fact_order__pending
+CREATE TABLE {catalog}.{state_schema}."fact_order__pending" (
+  _lookup VARCHAR,
+  "order_id" VARCHAR,
+  "ordered_at" TIMESTAMP,
+  "customer_id" VARCHAR,
+  _delivery BIGINT,
+  _queued_at TIMESTAMP
+);
+COMMENT ON TABLE {catalog}.{state_schema}."fact_order__pending" IS 'Rows that wait for a member, per lookup';
+
+-- create fact_order__given_up
+CREATE TABLE {catalog}.{state_schema}."fact_order__given_up" (
+  _lookup VARCHAR,
+  "order_id" VARCHAR,
+  "ordered_at" TIMESTAMP,
+  "customer_id" VARCHAR,
+  _delivery BIGINT,
+  _queued_at TIMESTAMP,
+  _given_up_at TIMESTAMP
+);
+COMMENT ON TABLE {catalog}.{state_schema}."fact_order__given_up" IS 'Rows that are no longer retried, per lookup';

@@ -1,0 +1,1 @@
+name: late_orders

@@ -1,0 +1,4 @@
+domains:
+  money:
+    type: decimal(18,2)
+    check: value >= 0
