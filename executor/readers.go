@@ -2,6 +2,7 @@ package executor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -72,6 +73,24 @@ func (s *session) describeParquet(ctx context.Context, files []*landing.File, fi
 	return nil
 }
 
+// blameParquet names the file whose pages are damaged, which the engine does
+// not. Parquet is read by whichever statement needs it, so any may have failed.
+func (s *session) blameParquet(ctx context.Context, cause error) error {
+	if cause == nil || s.batch == nil || s.source.Format != spec.Parquet || errors.Is(cause, errUnfinished) {
+		return cause
+	}
+	if err := s.batch.Unchanged(); err != nil {
+		return err
+	}
+	for i, file := range s.files {
+		_, err := s.conn.Query(ctx, "SELECT max(hash(COLUMNS(*))) FROM read_parquet("+s.paths(s.files[i:i+1])+", hive_partitioning = FALSE)")
+		if IsFault(err) {
+			return Faultf("%s is damaged: %v", file.Shown, err)
+		}
+	}
+	return cause
+}
+
 func (s *session) describeJSONL(ctx context.Context, files []*landing.File, fields [][]landing.Field) error {
 	for _, gzipped := range []bool{false, true} {
 		var alike []*landing.File
@@ -107,6 +126,9 @@ func (s *session) describeLayout(layout *landing.Layout, start int64) params {
 		i, inFile := layout.Positions[column.Name]
 		origin := s.perFile(layout, func(f *landing.File) *string { return f.Values[column.Name] })
 		switch {
+		case inFile && s.source.Format == spec.CSV && strings.TrimSpace(layout.Fields[i].Name) != layout.Fields[i].Name:
+			// Spaces around a header show that the column is padded for the eye.
+			origin = fmt.Sprintf("nullif(trim(delivered.c%d), '')", i)
 		case inFile && s.source.Format == spec.CSV:
 			origin = fmt.Sprintf("delivered.c%d", i)
 		case inFile && s.source.Format == spec.JSONL:

@@ -117,7 +117,7 @@ func (s *session) writeAll(ctx context.Context, statements []planner.Statement) 
 	if len(due) == 0 {
 		return nil
 	}
-	return s.write(ctx, s.step.ID, due, lastCheck)
+	return s.blameParquet(ctx, s.write(ctx, s.step.ID, due, lastCheck))
 }
 
 func (s *session) perform(ctx context.Context, statement planner.Statement) error {
@@ -126,13 +126,13 @@ func (s *session) perform(ctx context.Context, statement planner.Statement) erro
 	case statement.Role == planner.Read:
 		return s.read(ctx, statement)
 	case statement.Role == planner.Work:
-		return s.conn.Exec(ctx, sql)
+		return s.blameParquet(ctx, s.conn.Exec(ctx, sql))
 	case sql == "":
 		return s.judge(statement.Thresholds, s.result.Figures)
 	}
 	rows, err := s.conn.Query(ctx, sql)
 	if err != nil {
-		return err
+		return s.blameParquet(ctx, err)
 	}
 	switch statement.Role {
 	case planner.Probe, planner.Measure:

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/runes"
@@ -116,6 +117,9 @@ func (b *Batch) Malformed() error {
 		}
 		if err == nil && fault == nil && f.header.names != nil {
 			err = f.eachCSVRecord(true, func(line int, fields []string) bool {
+				if len(fields) == 1 && len(f.header.names) > 1 && strings.TrimSpace(fields[0]) == "" {
+					return fail(line, "the line holds only spaces; remove them")
+				}
 				return len(fields) == len(f.header.names) || fail(line, "the row has %d values, but the header has %d", len(fields), len(f.header.names))
 			})
 		}

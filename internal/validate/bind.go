@@ -153,7 +153,13 @@ func (b binder) reportUnbound(t trial, message string) {
 		message = "it must depend on one row alone, so it cannot hold an aggregate, a window, a subquery or a random value"
 		fix = "compute that in a `query` source"
 	case strings.HasPrefix(advice, "Did you mean"):
-		fix = "d" + advice[1:]
+		// The engine proposes its nearest function, however far that is.
+		proposed := strings.Trim(strings.TrimPrefix(advice, "Did you mean"), ` "?`)
+		for _, word := range strings.Fields(message) {
+			if _, isSlip := spec.Closest(word, []string{proposed}); isSlip {
+				fix = "d" + advice[1:]
+			}
+		}
 	case t.setting == "format":
 		fix = `use % codes, such as "%d/%m/%Y %H:%M:%S"`
 	}
