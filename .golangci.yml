@@ -12,7 +12,7 @@ linters:
   exclusions:
     rules:
       - linters: [errcheck]
-        source: ^\s*defer \w+(\.Body)?\.Close\(\)$
+        source: ^\s*defer [\w.]+\.Close\(\)$
 formatters:
   enable: [gofmt]
 issues:

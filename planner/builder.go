@@ -155,11 +155,11 @@ func (c *compiler) asText(value string) string { return c.cast(value, textType) 
 func (c *compiler) null(t spec.Type) string { return dialect.Literal(c.Dialect, nil, t) }
 
 // describe is SQL for text such as: order_id = 7, line = 2.
-func (c *compiler) describe(alias string, columns []*spec.Column) string {
+func (c *compiler) describe(columns []*spec.Column) string {
 	parts := make([]string, len(columns))
 	for i, column := range columns {
 		label := c.Dialect.Text(choose(i > 0, ", ", "") + column.Name + " = ")
-		parts[i] = label + " || coalesce(" + c.asText(alias+c.Dialect.Quote(column.Name)) + ", 'NULL')"
+		parts[i] = label + " || coalesce(" + c.asText(c.Dialect.Quote(column.Name)) + ", 'NULL')"
 	}
 	return strings.Join(parts, "\n  || ")
 }
@@ -172,6 +172,5 @@ func (c *compiler) expression(e *spec.Expr) string {
 var (
 	textType      = spec.Type{Kind: spec.String}
 	bigintType    = spec.Type{Kind: spec.BigInt}
-	booleanType   = spec.Type{Kind: spec.Boolean}
 	timestampType = spec.Type{Kind: spec.Timestamp}
 )

@@ -28,7 +28,7 @@ func Check(p *spec.Project, at ddl.Location, options Options) Plan {
 // prove fails if the query gives any row; the row's columns go into the message.
 func (b *builder) prove(shown []*spec.Column, fault, template string) {
 	b.let("offenders", b.render(template))
-	b.let("message", b.describe("", shown)+" || "+b.Dialect.Text(": "+fault))
+	b.let("message", b.describe(shown)+" || "+b.Dialect.Text(": "+fault))
 	b.let("shown", b.quoted(shown)...)
 	b.add(Gate, "", `
 		SELECT {no_row}, {message}, count(*) OVER ()

@@ -91,7 +91,7 @@ func (d *derivation) inputsOf(e *spec.Expr) string {
 	if len(inputs) == 0 {
 		return ""
 	}
-	return " || ' where ' || " + strings.ReplaceAll(d.describe("", inputs), "\n ", "")
+	return " || ' where ' || " + strings.ReplaceAll(d.describe(inputs), "\n ", "")
 }
 
 // over wraps a query in the layers of expressions.

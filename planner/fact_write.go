@@ -82,7 +82,7 @@ func (b *factBuilder) planGuard(read *Step) *Step {
 	b.linkIncoming()
 	for _, l := range strict {
 		b.let("late", l.late(""))
-		b.let("message", b.Dialect.Text(l.Name+" is `missing: fail`, and "+l.Dimension.Name+" has no member for ")+"\n  || "+b.describe("", l.inputs()))
+		b.let("message", b.Dialect.Text(l.Name+" is `missing: fail`, and "+l.Dimension.Name+" has no member for ")+"\n  || "+b.describe(l.inputs()))
 		b.add(Gate, "", `
 			SELECT _delivery, _record, {message}, count(*) OVER ()
 			FROM {linked}

@@ -24,7 +24,7 @@ func (b *dimensionBuilder) readForeign(source *spec.Source, ownsKeys bool) {
 	}
 	b.let("start", when(d.SCD == 2, spec.ValidFrom)...)
 	b.let("has_key", allSet("", b.scope["key"]))
-	b.let("member", b.describe("", d.Key))
+	b.let("member", b.describe(d.Key))
 	b.let("rules", strings.Join(slices.Concat(
 		when(d.SCD == 2, b.render("WHEN {has_key} AND valid_from IS NULL THEN 'a version has no start'")),
 		when(ownsKeys, b.render(`

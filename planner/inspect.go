@@ -113,7 +113,7 @@ func (b *builder) refuseConflicts(plan batch) {
 		payload = append(payload, choose(b.table.DeletedWhen == nil, name, "CASE WHEN NOT _deleted THEN "+name+" END"))
 	}
 	b.let("payload", payload...)
-	b.let("subject", b.describe("", b.table.Key))
+	b.let("subject", b.describe(b.table.Key))
 	b.let("advice", b.Dialect.Text(advice))
 	b.add(Gate, "", `
 		WITH variants AS (

@@ -141,11 +141,10 @@ func (o outcome) says(texts ...string) outcome {
 	return o
 }
 
-func (o outcome) omits(text string) outcome {
+func (o outcome) omits(text string) {
 	if o.t.Helper(); strings.Contains(o.stdout+o.stderr, text) {
 		o.t.Fatalf("the output has %q:\n%s", text, o)
 	}
-	return o
 }
 
 func (p *project) command(args ...string) *exec.Cmd {

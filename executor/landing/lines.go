@@ -95,7 +95,7 @@ func (f *File) eachLine(visit func(line int, text []byte) bool) error {
 				return badFile("%s:%d: the line is longer than %d MiB", f.Shown, line+f.titleLines, longestJSONLine>>20)
 			case err != nil && !errors.Is(err, io.EOF):
 				return err
-			case len(text) > 0 && !visit(line, text), err != nil:
+			case len(text) > 0 && !visit(line, text), errors.Is(err, io.EOF):
 				return nil
 			}
 		}

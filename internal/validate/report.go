@@ -28,7 +28,7 @@ func (r Report) Text(out io.Writer) {
 		return
 	}
 	for _, d := range r.Diagnostics {
-		fmt.Fprintf(out, "%s: %s %s\n", display.Printable(d.Pos.String()), d.Code, display.Printable(d.Message))
+		fmt.Fprintf(out, "%s: %s %s\n", display.Printable(d.String()), d.Code, display.Printable(d.Message))
 		if d.Snippet != "" {
 			const margin = 80
 			line, column := []rune(strings.ReplaceAll(d.Snippet, "\t", " ")), max(d.Column-1, 0)
