@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"starloom/internal/dialect"
-	"starloom/spec"
 )
 
 // Change is one step of a migration.
@@ -43,11 +42,13 @@ type differ struct {
 	dialect  dialect.Dialect
 	changes  []Change
 	refusals []string
+	// retyped holds table.column in lower case.
+	retyped map[string]bool
 }
 
 // Diff works out the migration from the tables before to the tables wanted.
 func Diff(d dialect.Dialect, before, wanted []Table) (Migration, error) {
-	f := &differ{dialect: d}
+	f := &differ{dialect: d, retyped: map[string]bool{}}
 	existing, schemas := map[string]Table{}, map[string]bool{}
 	for _, table := range before {
 		existing[strings.ToLower(table.Name)] = table
@@ -78,7 +79,7 @@ func Diff(d dialect.Dialect, before, wanted []Table) (Migration, error) {
 		return Migration{}, fmt.Errorf("%w:\n  %s\nUndo it, or give the table (for `scd` on a column, the column) a new name: it is then built afresh from the source",
 			ErrNoMigration, strings.Join(f.refusals, "\n  "))
 	}
-	return Migration{f.changes, after}, nil
+	return Migration{slices.Concat(f.constraintChanges(before, wanted, true), f.changes, f.constraintChanges(wanted, before, false)), after}, nil
 }
 
 func (f *differ) add(summary string, destructive bool, statements ...string) {
@@ -154,12 +155,13 @@ func (f *differ) alterColumn(table Table, old, column Column) {
 	if old.Role != column.Role && (old.Role != "" && column.Role != "" || old.Role == roleKey || column.Role == roleKey) {
 		f.refuse("%s was %s and would be %s", subject, describeRole(old.Role), describeRole(column.Role))
 	}
-	if old.Name != column.Name {
+	if d.Quote(old.Name) != d.Quote(column.Name) {
 		f.add(fmt.Sprintf("rename %s.%s to %s", table.Name, old.Name, column.Name), false,
-			fmt.Sprintf("ALTER TABLE %s RENAME COLUMN %s TO %s", name, d.Quote(old.Name), d.Quote(column.Name)))
+			renaming(d, table, old.Name, column.Name))
 	}
 	if old.Type != column.Type {
-		f.add(fmt.Sprintf("change %s from %s to %s", subject, old.Type, column.Type), !widens(old.Type, column.Type), d.Retype(name, column.Name, column.Type))
+		f.add(fmt.Sprintf("change %s from %s to %s", subject, old.Type, column.Type), !old.Type.WidensTo(column.Type), retyping(d, table, old, column)...)
+		f.retyped[strings.ToLower(subject)] = true
 	}
 	if old.NotNull && !column.NotNull {
 		f.add("allow NULL in "+subject, false, fmt.Sprintf("ALTER TABLE %s ALTER COLUMN %s DROP NOT NULL", name, d.Quote(column.Name)))
@@ -177,20 +179,4 @@ func describeRole(role string) string {
 		return "an ordinary column"
 	}
 	return role
-}
-
-// widens reports whether every value of one type is also a value of another.
-func widens(from, to spec.Type) bool {
-	digits := map[spec.Kind]int{spec.Int: 10, spec.BigInt: 19, spec.Decimal: from.Precision - from.Scale}
-	switch to.Kind {
-	case spec.BigInt, spec.Double:
-		return from.Kind == spec.Int
-	case spec.Decimal:
-		whole, exact := digits[from.Kind]
-		return exact && to.Scale >= from.Scale && to.Precision-to.Scale >= whole
-	case spec.Timestamp:
-		return from.Kind == spec.Date
-	default:
-		return false
-	}
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/natefinch/atomic"
 
 	"starloom/internal/sqltext"
+	"starloom/spec"
 )
 
 const (
@@ -105,6 +106,9 @@ func (f *Folder) readFile(name string) error {
 		return err
 	}
 	file.Script = strings.ReplaceAll(strings.TrimPrefix(string(content), "\ufeff"), "\r\n", "\n")
+	if path.Base(f.path) != spec.DuckDB {
+		file.Script = sqltext.PlainQuotes(file.Script)
+	}
 	if header := headerPattern.FindStringSubmatch(file.Script); header != nil && header[1] != "1" {
 		return fmt.Errorf("%s has format %s, from a newer Starloom; upgrade", file.Path, header[1])
 	}

@@ -21,6 +21,8 @@ func column(name string, t spec.Type) Column { return Column{Name: name, Type: t
 var (
 	Format = ledger("format", "The version of Starloom's own tables", column("version", bigint))
 
+	Lease = ledger("lease", "Who is writing, on remote engines", column("holder", text), column("expires_at", timestamp))
+
 	Migrations = ledger("migrations", "Applied statements; statement 0 marks a finished file",
 		column("version", bigint), column("file", text), column("statement", bigint), column("checksum", text), column("applied_at", timestamp))
 
@@ -48,23 +50,35 @@ var (
 		column("run", bigint), column("table_name", text), column("severity", text), column("message", text), column("raised_at", timestamp), column("unsent", boolean))
 )
 
+// Ledgers lists the ledgers that start empty.
+func Ledgers() []Table {
+	return []Table{Migrations, Deliveries, Marks, Intents, Quarantine, Runs, Metrics, Alerts}
+}
+
 // Bootstrap makes the ledgers. Every statement is safe to repeat, and the last
 // one records that all are there.
 func (l Location) Bootstrap() []string {
 	statements := []string{l.Fill(createSchema(l.Dialect, Format)), l.Fill(createSchema(l.Dialect, Table{}))}
-	for _, table := range []Table{Migrations, Deliveries, Marks, Intents, Quarantine, Runs, Metrics, Alerts} {
+	for _, table := range Ledgers() {
 		statements = append(statements, l.Fill(createTable(l.Dialect, table, true)))
 	}
-	return append(statements, fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s AS SELECT CAST(%d AS BIGINT) AS version", l.TableName(Format), FormatVersion))
+	oneRow := func(table Table, values string) string {
+		return fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s%s AS SELECT %s", l.TableName(table), l.Dialect.TableOptions(""), values)
+	}
+	if l.IsRemote() {
+		statements = append(statements, oneRow(Lease, "'' AS holder, "+l.Dialect.Timestamp(Epoch)+" AS expires_at"))
+	}
+	return append(statements, oneRow(Format, fmt.Sprintf("CAST(%d AS BIGINT) AS version", FormatVersion)))
 }
 
-// The marks that a dimension keeps.
+// The marks that a table keeps.
 const (
 	// MarkChange counts the writes that changed the dimension.
 	MarkChange = "change"
 	// MarkLastKey is the highest surrogate key ever removed, so that none is used twice.
 	MarkLastKey = "last_key"
 	MarkAdopted = "adopted"
+	MarkMirror  = "mirror"
 	MarkCursor  = "cursor"
 )
 

@@ -31,7 +31,7 @@ func createSchema(d dialect.Dialect, t Table) string {
 // twice, because it cannot commit together with its ledger row. Elsewhere a
 // table that is in the way should stop the migration.
 func repeatable(d dialect.Dialect, guard string) string {
-	if d.Transactions() {
+	if d.AtomicMigrations() {
 		return ""
 	}
 	return guard + " "
@@ -44,23 +44,25 @@ func createTable(d dialect.Dialect, t Table, mayExist bool) string {
 		if c.NotNull {
 			definitions[i] += " NOT NULL"
 		}
+		definitions[i] += d.ColumnOptions(c.Comment)
 	}
 	guard := ""
 	if mayExist {
 		guard = "IF NOT EXISTS "
 	}
-	return fmt.Sprintf("CREATE TABLE %s%s (\n%s\n)", guard, placeholderName(d, t), strings.Join(definitions, ",\n"))
+	return fmt.Sprintf("CREATE TABLE %s%s (\n%s\n)%s", guard, placeholderName(d, t), strings.Join(definitions, ",\n"), d.TableOptions(t.Comment))
 }
 
 func creation(d dialect.Dialect, t Table) []string {
 	name := placeholderName(d, t)
-	statements := []string{createTable(d, t, !d.Transactions())}
-	if t.Comment != "" {
+	statements := []string{createTable(d, t, !d.AtomicMigrations())}
+	commentsApart := d.ColumnOptions("any") == ""
+	if t.Comment != "" && commentsApart {
 		statements = append(statements, d.Comment(name, "", t.Comment))
 	}
 	var columns, seeds []string
 	for _, c := range t.Columns {
-		if c.Comment != "" {
+		if c.Comment != "" && commentsApart {
 			statements = append(statements, d.Comment(name, c.Name, c.Comment))
 		}
 		if c.Seed != nil {
@@ -99,11 +101,11 @@ func columnAddition(d dialect.Dialect, t Table, c Column) []string {
 	if c.Lookup != "" {
 		statements = append(statements, relinkAll(d, t, c.Lookup))
 	}
-	definition := d.Quote(c.Name) + " " + d.Type(c.Type)
+	fill := ""
 	if c.Fill != nil {
-		definition += " DEFAULT " + dialect.Literal(d, c.Fill, c.Type)
+		fill = dialect.Literal(d, c.Fill, c.Type)
 	}
-	statements = append(statements, fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s%s", name, repeatable(d, "IF NOT EXISTS"), definition))
+	statements = append(statements, d.AddColumn(name, c.Name, c.Type, fill)...)
 	if c.Comment != "" {
 		statements = append(statements, d.Comment(name, c.Name, c.Comment))
 	}
@@ -124,6 +126,24 @@ func columnRemoval(d dialect.Dialect, t Table, c Column) []string {
 		for _, queue := range []string{"pending", "given_up"} {
 			statements = append(statements, fmt.Sprintf("DELETE FROM %s WHERE _lookup = %s", placeholderName(d, sideTable(t.Name, queue, "")), d.Text(c.Name)))
 		}
+	}
+	return statements
+}
+
+func renaming(d dialect.Dialect, t Table, from, to string) string {
+	return fmt.Sprintf("ALTER TABLE %s RENAME COLUMN %s TO %s", placeholderName(d, t), d.Quote(from), d.Quote(to))
+}
+
+// retyping copies the values to a new column where the engine cannot change the type in place.
+func retyping(d dialect.Dialect, t Table, old, c Column) []string {
+	name, copied := placeholderName(d, t), c.Name+"__retyped"
+	if inPlace := d.Retype(name, c.Name, old.Type, c.Type); inPlace != "" {
+		return []string{inPlace}
+	}
+	statements := append(d.AddColumn(name, copied, c.Type, d.Round(d.Quote(c.Name), c.Type)),
+		fmt.Sprintf("ALTER TABLE %s DROP COLUMN IF EXISTS %s", name, d.Quote(c.Name)), renaming(d, t, copied, c.Name))
+	if c.Comment != "" {
+		statements = append(statements, d.Comment(name, c.Name, c.Comment))
 	}
 	return statements
 }

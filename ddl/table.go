@@ -26,7 +26,8 @@ type Table struct {
 	Comment string   `json:"comment,omitempty"`
 	Columns []Column `json:"columns"`
 	// Seeded tables start with the unknown member, made of each column's Seed.
-	Seeded bool `json:"seeded,omitempty"`
+	Seeded      bool         `json:"seeded,omitempty"`
+	Constraints []Constraint `json:"constraints,omitempty"`
 }
 
 // Column is a physical column.
@@ -145,6 +146,12 @@ type Location struct {
 // Locate resolves a target's catalog and schemas.
 func Locate(target spec.Target, d dialect.Dialect) Location {
 	return Location{d, cmp.Or(target.Catalog, d.DefaultCatalog(target)), target.Schema, target.StateSchema}
+}
+
+// IsRemote tells an engine that runs elsewhere from the embedded one.
+func (l Location) IsRemote() bool {
+	_, isRemote := l.Dialect.(dialect.Remote)
+	return isRemote
 }
 
 // SchemaOf names the schema that holds a table.

@@ -1,11 +1,14 @@
 package executor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"starloom/ddl"
 	"starloom/executor/landing"
@@ -18,6 +21,8 @@ import (
 type arrivals struct {
 	source *spec.Source
 	batch  *landing.Batch
+	// inPlace is set where a remote engine reads the files itself.
+	inPlace bool
 	// files holds the due files, from delivery number `first` on.
 	files []*landing.File
 	first int64
@@ -33,14 +38,14 @@ func (a *arrivals) closeBatch() error {
 }
 
 // Due scans a table's source against the ledger. A nil warehouse has loaded nothing.
-func (w *Warehouse) Due(ctx context.Context, p *spec.Project, table string, input *planner.Input) (*landing.Batch, error) {
+func (w *Warehouse) Due(ctx context.Context, p *spec.Project, table string, input *planner.Input, now time.Time) (*landing.Batch, error) {
 	if w == nil {
-		return landing.Scan(ctx, p, input.Source, nil, input.PathMatters)
+		return landing.Scan(ctx, p, input.Source, nil, input.PathMatters, now)
 	}
-	return w.due(ctx, w.Conn, table, input)
+	return w.due(ctx, w.Conn, table, input, now)
 }
 
-func (w *Warehouse) due(ctx context.Context, conn Conn, table string, input *planner.Input) (*landing.Batch, error) {
+func (w *Warehouse) due(ctx context.Context, conn Conn, table string, input *planner.Input, now time.Time) (*landing.Batch, error) {
 	rows, err := conn.Query(ctx, w.sql("SELECT path, fingerprint, path_values, stamp FROM %s WHERE table_name = %s ORDER BY run", ddl.Deliveries, table))
 	if err != nil {
 		return nil, err
@@ -49,7 +54,7 @@ func (w *Warehouse) due(ctx context.Context, conn Conn, table string, input *pla
 	for i, row := range rows.Rows {
 		records[i] = landing.Record{Path: row.Text(0), Fingerprint: row.Text(1), PathValues: row.Text(2), Stamp: row.Text(3)}
 	}
-	return landing.Scan(ctx, w.Project, input.Source, records, input.PathMatters)
+	return landing.Scan(ctx, w.Project, input.Source, records, input.PathMatters, now)
 }
 
 func (s *session) read(ctx context.Context, statement planner.Statement) error {
@@ -58,17 +63,22 @@ func (s *session) read(ctx context.Context, statement planner.Statement) error {
 	if err != nil || !s.holds([]string{"deliveries"}) {
 		return err
 	}
-	if !s.isSetUp {
-		if err := execAll(ctx, s.conn, s.plan.Setup); err != nil {
+	conn := s.conn
+	if statement.Embedded || !s.IsRemote() {
+		if conn, err = s.embedded(ctx); err != nil {
 			return err
 		}
-		s.isSetUp = true
 	}
 	selects := make([]string, len(layouts))
 	for i, layout := range layouts {
+		for _, sql := range statement.Prepare {
+			if err := conn.Exec(ctx, s.fill(sql, layout)); err != nil {
+				return err
+			}
+		}
 		selects[i] = s.fill(input.Select, layout)
 	}
-	return s.explain(s.conn.Exec(ctx, strings.TrimSuffix(statement.SQL, input.Select)+strings.Join(selects, "\nUNION ALL\n")))
+	return s.explain(ctx, conn.Exec(ctx, strings.TrimSuffix(statement.SQL, input.Select)+strings.Join(selects, "\nUNION ALL\n")))
 }
 
 // checkContractOnly lets a table that has drifted report its files' faults as well.
@@ -83,11 +93,11 @@ func (s *session) checkContractOnly(ctx context.Context, step *planner.Step) err
 }
 
 // explain puts the file and line in place of the reader's own account, where it can.
-func (s *session) explain(err error) error {
-	if err == nil || s.batch == nil || !IsFault(err) {
+func (s *session) explain(ctx context.Context, err error) error {
+	if err == nil || s.batch == nil || s.inPlace || !IsFault(err) {
 		return err
 	}
-	if precise := errors.Join(s.batch.Unchanged(), s.batch.Malformed()); precise != nil {
+	if precise := errors.Join(s.batch.Unchanged(ctx), s.batch.Malformed()); precise != nil {
 		return precise
 	}
 	message := err.Error()
@@ -99,8 +109,13 @@ func (s *session) explain(err error) error {
 
 // prepare checks the contract and numbers the deliveries. It returns the parameters of each layout.
 func (s *session) prepare(ctx context.Context, input *planner.Input) ([]params, error) {
-	s.arrivals = arrivals{source: input.Source}
+	s.arrivals = arrivals{source: input.Source, inPlace: input.InPlace}
 	s.set("deliveries", 0)
+	for _, table := range input.YieldsTo {
+		if _, s.result.HasMore = s.backlogged.Load(table); s.result.HasMore {
+			return nil, nil
+		}
+	}
 	last, err := s.conn.Query(ctx, s.sql("SELECT max(delivery) FROM %s WHERE table_name = %s", ddl.Deliveries, s.result.Name))
 	if err != nil {
 		return nil, err
@@ -110,14 +125,24 @@ func (s *session) prepare(ctx context.Context, input *planner.Input) ([]params, 
 	if !input.Source.IsFiles() {
 		return s.prepareRelation(ctx, input)
 	}
-	if s.batch, err = s.due(ctx, s.conn, s.result.Name, input); err != nil {
+	if s.batch, err = s.due(ctx, s.conn, s.result.Name, input, s.Now); err != nil {
 		return nil, err
 	}
 	if due := s.batch.Due; input.OneFile && len(due) > 1 {
 		return nil, Faultf("%s and %s are both due, but `snapshot_at: _run_time` can date only one file a run; date them by a column or by `from_path`", due[0].Shown, due[1].Shown)
 	}
+	canRead := s.Dialect.CanRead
+	if s.bound(input); !s.inPlace && len(s.batch.Due) > 0 {
+		canRead = dialect.DuckDB{}.CanRead
+		if _, err := s.embedded(ctx); err != nil {
+			return nil, err
+		}
+		if err := s.batch.Download(ctx); err != nil {
+			return nil, err
+		}
+	}
 	layouts, err := s.batch.Layouts(landing.Inspector{
-		CanRead: dialect.DuckDB{}.CanRead,
+		CanRead: canRead,
 		Fields:  func(files []*landing.File) ([][]landing.Field, error) { return s.describeFiles(ctx, files) },
 	})
 	for _, warning := range s.batch.Warnings {
@@ -126,14 +151,40 @@ func (s *session) prepare(ctx context.Context, input *planner.Input) ([]params, 
 	if err != nil || len(s.batch.Due) == 0 {
 		return nil, err
 	}
-	return s.numberFiles(input, layouts)
+	return s.numberFiles(ctx, input, layouts)
 }
 
-func (s *session) numberFiles(input *planner.Input, layouts []*landing.Layout) ([]params, error) {
+// bound cuts a backlog down to a batch. Only local files on the embedded engine have no default limit.
+func (s *session) bound(input *planner.Input) {
+	files, bytes := math.MaxInt, int64(math.MaxInt64)
+	if s.inPlace {
+		files, bytes = 10_000, 1e12
+	} else if s.IsRemote() || spec.IsS3(s.source.Path) {
+		files, bytes = 10_000, 10e9
+	}
+	var together []*spec.SourceColumn
+	if input.Whole {
+		together = append([]*spec.SourceColumn{}, input.PathColumns...)
+	}
+	target := s.Project.Target
+	if s.result.HasMore = s.batch.Bound(cmp.Or(target.BatchFiles, files), cmp.Or(target.BatchBytes, bytes), together); s.result.HasMore {
+		s.backlogged.Store(s.result.Name, true)
+	}
+}
+
+func (s *session) numberFiles(ctx context.Context, input *planner.Input, layouts []*landing.Layout) ([]params, error) {
 	var described []params
 	numbered := map[*landing.File]bool{}
 	for _, layout := range layouts {
-		described = append(described, s.describeLayout(layout, s.first+int64(len(s.files))))
+		if start := s.first + int64(len(s.files)); s.inPlace {
+			chunks, err := s.describeObjects(ctx, layout, start)
+			if err != nil {
+				return nil, err
+			}
+			described = append(described, chunks...)
+		} else {
+			described = append(described, s.describeLayout(layout, start))
+		}
 		for _, file := range layout.Files {
 			s.files, numbered[file] = append(s.files, file), true
 		}
@@ -146,11 +197,11 @@ func (s *session) numberFiles(input *planner.Input, layouts []*landing.Layout) (
 		}
 		described = append(described, s.describeLayout(empty, s.first))
 	}
-	rows := make([]Row, len(s.files))
+	rows, err := s.typePathValues(ctx, s.files, input.PathColumns, false)
+	if err != nil {
+		return nil, err
+	}
 	for i, file := range s.files {
-		for _, column := range input.PathColumns {
-			rows[i] = append(rows[i], file.Values[column.Name])
-		}
 		rows[i] = append(rows[i], s.first+int64(i), file.Path, file.Fingerprint, file.PathValues(), file.Stamp)
 	}
 	s.listDeliveries(rows)
@@ -164,23 +215,24 @@ func (s *session) listDeliveries(rows []Row) {
 
 func (s *session) prepareRelation(ctx context.Context, input *planner.Input) ([]params, error) {
 	source := input.Source
-	if err := s.conn.Exec(ctx, s.Dialect.Use(s.Catalog, s.Schema)); err != nil {
-		return nil, err
-	}
 	live, err := s.conn.Query(ctx, "SELECT * FROM "+input.Relation+" AS delivered LIMIT 0")
 	if err != nil {
 		return nil, fmt.Errorf("%s: %s cannot be read: %w", source.Pos, source.Name, err)
 	}
-	contract := landing.Match(source, live.Fields, nil, dialect.DuckDB{}.CanRead)
+	contract := landing.Match(source, live.Fields, nil, s.Dialect.CanRead)
 	if len(contract.Problems) > 0 {
 		return nil, Faultf("%s: %s", source.Name, strings.Join(contract.Problems, "\n"+source.Name+": "))
 	}
 	origins := params{}
 	for _, column := range source.Columns {
-		origins[planner.OriginParam(column.Name)] = dialect.Literal(s.Dialect, nil, column.Type)
+		origin, stored, spelling := dialect.Literal(s.Dialect, nil, column.Type), "NULL", dialect.SpellingOf(source, column)
 		if i, ok := contract.Fields[column.Name]; ok {
-			origins[planner.OriginParam(column.Name)] = "delivered." + s.Dialect.Quote(live.Fields[i].Name)
+			origin, stored = "delivered."+s.Dialect.QuoteExact(live.Fields[i].Name), live.Fields[i].Type
 		}
+		if origins[planner.OriginParam(column.Name)] = origin; column == source.Cursor {
+			origins["cursor_value"] = s.Dialect.Convert(origin, stored, column.Type, spelling)
+		}
+		s.setConversion(origins, column, stored, spelling)
 	}
 	s.listDeliveries([]Row{{s.first, source.Name, "", "", ""}})
 	return []params{origins}, nil
@@ -201,7 +253,7 @@ func (s *session) unloadedEntries() []string {
 	statements := s.insertion(ddl.Deliveries, repeats...)
 	if len(touched) > 0 {
 		statements = append(statements, fmt.Sprintf(`MERGE INTO %s AS t
-USING (VALUES (%s)) AS s (table_name, path, fingerprint, stamp)
+USING (SELECT * FROM (VALUES (%s)) AS v (table_name, path, fingerprint, stamp)) AS s
   ON t.table_name = s.table_name AND t.path = s.path AND t.fingerprint = s.fingerprint
 WHEN MATCHED THEN UPDATE SET stamp = s.stamp`, s.TableName(ddl.Deliveries), s.tuples(touched)))
 	}

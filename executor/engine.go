@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"time"
 
 	"starloom/executor/landing"
@@ -38,6 +39,37 @@ type Engine interface {
 	Close() error
 }
 
+// Uploader is an Engine that runs elsewhere.
+type Uploader interface {
+	// Upload sends a folder of Parquet files for conn to read. No two uploads in use at once have the same name.
+	Upload(ctx context.Context, conn Conn, folder, name string) (Upload, error)
+}
+
+// Upload is files that an engine can read.
+type Upload struct {
+	// Relation fills $uploaded.
+	Relation string
+	// Discard, if set, removes them.
+	Discard func(context.Context) error
+}
+
+type stepKey struct{}
+
+// StepOf says which run and step a statement is for. Bookkeeping has no step.
+func StepOf(ctx context.Context) Step {
+	step, _ := ctx.Value(stepKey{}).(Step)
+	return step
+}
+
+// Step is a plan's step in a run.
+type Step struct {
+	Run int64
+	ID  string
+}
+
+// Decimal is an exact number, as text.
+type Decimal string
+
 // Conn runs one statement at a time. Errors that the model or the data caused are Faults.
 type Conn interface {
 	Exec(ctx context.Context, sql string) error
@@ -53,7 +85,16 @@ type Rows struct {
 	Rows   []Row
 }
 
-// Row holds values that are nil, bool, int64, float64, string or time.Time.
+// Collect is Query for a Conn that has Each.
+func Collect(ctx context.Context, conn Conn, sql string) (result Rows, err error) {
+	result.Fields, err = conn.Each(ctx, sql, func(row Row) error {
+		result.Rows = append(result.Rows, row)
+		return nil
+	})
+	return result, err
+}
+
+// Row holds values that are nil, bool, int64, float64, Decimal, string or time.Time.
 type Row []any
 
 // Text gives a value as text, and NULL as none.
@@ -75,7 +116,8 @@ func (r Row) Float(i int) float64 {
 	if value, ok := r[i].(float64); ok {
 		return value
 	}
-	return float64(r.Int(i))
+	value, _ := strconv.ParseFloat(r.Text(i), 64)
+	return value
 }
 
 // Time gives a timestamp, and NULL as the zero time.

@@ -3,11 +3,14 @@ package executor
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
 	"starloom/ddl"
 )
+
+var isRepeatable = regexp.MustCompile(`^CREATE (TABLE|SCHEMA) IF NOT EXISTS `)
 
 // Migration is a file, and how far the warehouse has come with it.
 type Migration struct {
@@ -64,7 +67,7 @@ func (w *Warehouse) Migrate(ctx context.Context, m Migration, now time.Time) err
 	if err := w.Conn.Exec(ctx, w.Dialect.Use(w.Catalog, w.Schema)); err != nil {
 		return err
 	}
-	if w.Dialect.Transactions() && m.Done == 0 {
+	if w.Dialect.AtomicMigrations() && m.Done == 0 {
 		// One commit is far quicker than one per statement. If the file is at
 		// fault, the slow way below finds the statement and keeps those before it.
 		var script []string
@@ -75,9 +78,18 @@ func (w *Warehouse) Migrate(ctx context.Context, m Migration, now time.Time) err
 			return err
 		}
 	}
+	var done []Row
 	for i := m.Done; i < len(statements); i++ {
-		if err := w.atomically(ctx, w.Conn, append([]string{w.Fill(statements[i].SQL)}, w.insertion(ddl.Migrations, entry(i+1))...), nil); err != nil {
+		script := []string{w.Fill(statements[i].SQL)}
+		// A statement that can be repeated is recorded along with a later one, which saves a commit.
+		if done = append(done, entry(i+1)); !isRepeatable.MatchString(script[0]) {
+			script = append(script, w.insertion(ddl.Migrations, done...)...)
+		}
+		if err := w.changeStructure(ctx, script); err != nil {
 			return fmt.Errorf("%s:%d: statement %d failed, and the next run resumes there: %w", m.Path, statements[i].Line, i+1, err)
+		}
+		if len(script) > 1 {
+			done = nil
 		}
 	}
 	return execAll(ctx, w.Conn, w.insertion(ddl.Migrations, entry(0)))

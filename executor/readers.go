@@ -8,19 +8,12 @@ import (
 	"strings"
 
 	"starloom/executor/landing"
+	"starloom/internal/dialect"
 	"starloom/planner"
 	"starloom/spec"
 )
 
 // This file speaks to the embedded engine's file readers, whatever the target.
-
-func (s *session) list(count int, item func(i int) any) string {
-	items := make([]string, count)
-	for i := range items {
-		items[i] = s.literal(item(i))
-	}
-	return "[" + strings.Join(items, ", ") + "]"
-}
 
 // literalPath stops the reader from taking a file's name for a glob.
 func literalPath(f *landing.File) string {
@@ -28,7 +21,7 @@ func literalPath(f *landing.File) string {
 }
 
 func (s *session) paths(files []*landing.File) string {
-	return s.list(len(files), func(i int) any { return literalPath(files[i]) })
+	return embeddedList(len(files), func(i int) any { return literalPath(files[i]) })
 }
 
 func compression(gzipped bool) string {
@@ -39,16 +32,19 @@ func compression(gzipped bool) string {
 }
 
 func (s *session) describeFiles(ctx context.Context, files []*landing.File) ([][]landing.Field, error) {
+	if s.inPlace {
+		return s.batch.Footers(ctx, files)
+	}
 	describe := s.describeJSONL
 	if s.source.Format == spec.Parquet {
 		describe = s.describeParquet
 	}
 	fields := make([][]landing.Field, len(files))
-	return fields, s.explain(describe(ctx, files, fields))
+	return fields, s.explain(ctx, describe(ctx, files, fields))
 }
 
 func (s *session) describeParquet(ctx context.Context, files []*landing.File, fields [][]landing.Field) error {
-	schema, err := s.conn.Query(ctx, "SELECT file_name, name, coalesce(duckdb_type, 'a nested type'), coalesce(num_children, 0) FROM parquet_schema("+s.paths(files)+")")
+	schema, err := s.local.Query(ctx, "SELECT file_name, name, coalesce(duckdb_type, 'a nested type'), coalesce(num_children, 0) FROM parquet_schema("+s.paths(files)+")")
 	if err != nil {
 		return err
 	}
@@ -76,14 +72,14 @@ func (s *session) describeParquet(ctx context.Context, files []*landing.File, fi
 // blameParquet names the file whose pages are damaged, which the engine does
 // not. Parquet is read by whichever statement needs it, so any may have failed.
 func (s *session) blameParquet(ctx context.Context, cause error) error {
-	if cause == nil || s.batch == nil || s.source.Format != spec.Parquet || errors.Is(cause, errUnfinished) {
+	if cause == nil || s.batch == nil || s.source.Format != spec.Parquet || s.inPlace || s.local == nil || errors.Is(cause, errUnfinished) {
 		return cause
 	}
-	if err := s.batch.Unchanged(); err != nil {
+	if err := s.batch.Unchanged(ctx); err != nil {
 		return err
 	}
 	for i, file := range s.files {
-		_, err := s.conn.Query(ctx, "SELECT max(hash(COLUMNS(*))) FROM read_parquet("+s.paths(s.files[i:i+1])+", hive_partitioning = FALSE)")
+		_, err := s.local.Query(ctx, "SELECT max(hash(COLUMNS(*))) FROM read_parquet("+s.paths(s.files[i:i+1])+", hive_partitioning = FALSE)")
 		if IsFault(err) {
 			return Faultf("%s is damaged: %v", file.Shown, err)
 		}
@@ -103,7 +99,7 @@ func (s *session) describeJSONL(ctx context.Context, files []*landing.File, fiel
 		if len(alike) == 0 {
 			continue
 		}
-		keys, err := s.conn.Query(ctx, fmt.Sprintf("SELECT DISTINCT file_index, unnest(json_keys(json)) FROM read_ndjson_objects(%s, compression = %s, hive_partitioning = FALSE) ORDER BY ALL",
+		keys, err := s.local.Query(ctx, fmt.Sprintf("SELECT DISTINCT file_index, unnest(json_keys(json)) FROM read_ndjson_objects(%s, compression = %s, hive_partitioning = FALSE) ORDER BY ALL",
 			s.paths(alike), compression(gzipped)))
 		if err != nil {
 			return err
@@ -117,8 +113,8 @@ func (s *session) describeJSONL(ctx context.Context, files []*landing.File, fiel
 
 func (s *session) describeLayout(layout *landing.Layout, start int64) params {
 	described := params{
-		"paths": s.paths(layout.Files), "layout_start": s.literal(start), "compression": compression(layout.Gzipped),
-		"delimiter": s.literal(layout.Delimiter), "longest_line": s.literal(landing.LongestLine),
+		"paths": s.paths(layout.Files), "layout_start": embeddedLiteral(start), "compression": compression(layout.Gzipped),
+		"delimiter": embeddedLiteral(layout.Delimiter), "longest_line": embeddedLiteral(landing.LongestLine),
 		planner.OriginParam(spec.PathColumn): s.perFile(layout, func(f *landing.File) *string { return &f.Path }),
 	}
 	var pointers, header, filled []string
@@ -132,10 +128,10 @@ func (s *session) describeLayout(layout *landing.Layout, start int64) params {
 		case inFile && s.source.Format == spec.CSV:
 			origin = fmt.Sprintf("delivered.c%d", i)
 		case inFile && s.source.Format == spec.JSONL:
-			pointers = append(pointers, s.literal("/"+strings.NewReplacer("~", "~0", "/", "~1").Replace(layout.Fields[i].Name)))
+			pointers = append(pointers, embeddedLiteral("/"+strings.NewReplacer("~", "~0", "/", "~1").Replace(layout.Fields[i].Name)))
 			origin = s.jsonValue(fmt.Sprintf("delivered.fields[%d]", len(pointers)), layout.Fields[i].Name, column.Type)
 		case inFile:
-			origin = "delivered." + s.Dialect.Quote(layout.Fields[i].Name)
+			origin = "delivered." + dialect.DuckDB{}.QuoteExact(layout.Fields[i].Name)
 		}
 		described[planner.OriginParam(column.Name)] = origin
 	}
@@ -156,16 +152,16 @@ func (s *session) jsonValue(text, key string, to spec.Type) string {
 	if to.Kind != spec.Decimal || to.Precision <= keptDigits {
 		return text
 	}
-	structure := fmt.Sprintf("json_object(%s, 'DECIMAL(%d,%d)')", s.literal(key), widest, widest-to.Precision+to.Scale)
-	exact := fmt.Sprintf("CAST(struct_extract(json_transform(delivered.json, %s), %s) AS VARCHAR)", structure, s.literal(key))
+	structure := fmt.Sprintf("json_object(%s, 'DECIMAL(%d,%d)')", embeddedLiteral(key), widest, widest-to.Precision+to.Scale)
+	exact := fmt.Sprintf("CAST(struct_extract(json_transform(delivered.json, %s), %s) AS VARCHAR)", structure, embeddedLiteral(key))
 	return fmt.Sprintf("CASE WHEN abs(TRY_CAST(%[1]s AS DOUBLE)) >= 1e%[3]d THEN coalesce(%[2]s, %[1]s) ELSE %[1]s END", text, exact, keptDigits-1-to.Scale)
 }
 
 // perFile is SQL for a value that depends only on the file.
 func (s *session) perFile(layout *landing.Layout, value func(*landing.File) *string) string {
-	first := s.literal(value(layout.Files[0]))
-	if !slices.ContainsFunc(layout.Files, func(f *landing.File) bool { return s.literal(value(f)) != first }) {
+	first := embeddedLiteral(value(layout.Files[0]))
+	if !slices.ContainsFunc(layout.Files, func(f *landing.File) bool { return embeddedLiteral(value(f)) != first }) {
 		return "CAST(" + first + " AS VARCHAR)"
 	}
-	return s.list(len(layout.Files), func(i int) any { return value(layout.Files[i]) }) + "[CAST(file_index AS BIGINT) + 1]"
+	return embeddedList(len(layout.Files), func(i int) any { return value(layout.Files[i]) }) + "[CAST(file_index AS BIGINT) + 1]"
 }

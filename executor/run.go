@@ -27,7 +27,9 @@ func (w *Warehouse) Run(ctx context.Context, command string, plan planner.Plan, 
 	entries = slices.Concat(entries, w.metricEntries(result), w.alertEntries(result, options), []string{
 		w.sql("UPDATE %s SET seconds = %s, outcome = %s WHERE run = %s", ddl.Runs, time.Since(start).Seconds(), result.Outcome(), number),
 	})
-	if err := w.atomically(context.WithoutCancel(ctx), w.Conn, entries, nil); err != nil {
+	recording, cancel := context.WithTimeout(context.WithoutCancel(ctx), farewell)
+	defer cancel()
+	if err := w.atomically(recording, w.Conn, entries, nil); err != nil {
 		result.Problems = append(result.Problems, Problem{Severity: Failure, Message: "the run's figures were not recorded: " + err.Error()})
 	} else if options.Webhook != "" && ctx.Err() == nil {
 		if err := w.sendAlerts(ctx, options.Webhook); err != nil {

@@ -13,9 +13,6 @@ import (
 	"starloom/spec"
 )
 
-// mostAtOnce bounds the steps that run side by side. The engine spreads each over its cores.
-const mostAtOnce = 4
-
 // Options are what a plan's parameters and the executor need to know of a run.
 type Options struct {
 	Now time.Time
@@ -23,6 +20,8 @@ type Options struct {
 	Webhook string
 	// Drifted stops the tables that it names.
 	Drifted map[string][]string
+	// Embedded starts the engine that reads files for a remote target.
+	Embedded func() (Engine, error)
 	// Progress is told which steps are running, whenever that changes.
 	Progress func(running []string, done, total int)
 }
@@ -41,6 +40,8 @@ type TableResult struct {
 	Figures    spec.Figures `json:"figures"`
 	Seconds    float64      `json:"seconds"`
 	Failed     bool         `json:"failed"`
+	// HasMore is set where files are left for a further run.
+	HasMore bool `json:"has_more,omitempty"`
 }
 
 // Severity ranks a problem.
@@ -82,6 +83,11 @@ type execution struct {
 	sessions map[string]*session
 	// blocked holds the tables with a write that only the next run can finish.
 	blocked sync.Map
+	// backlogged holds the tables that have more than a batch.
+	backlogged sync.Map
+
+	startEmbedded  func() (Engine, error)
+	embeddedEngine Engine
 
 	progress sync.Mutex
 	running  []string
@@ -102,6 +108,10 @@ func (w *Warehouse) Execute(ctx context.Context, plan planner.Plan, options Opti
 // execute also returns the ledger entries that are owed for files that were not loaded.
 func (w *Warehouse) execute(ctx context.Context, plan planner.Plan, options Options, number int64) (*Result, []string) {
 	e := &execution{Warehouse: w, Options: options, plan: plan, number: number, sessions: map[string]*session{}}
+	e.startEmbedded = sync.OnceValues(func() (_ Engine, err error) {
+		e.embeddedEngine, err = options.Embedded()
+		return e.embeddedEngine, err
+	})
 	result, outcomes := &Result{Run: number, Tables: []*TableResult{}, Problems: []Problem{}}, map[string]*outcome{}
 	for _, step := range plan.Steps {
 		if outcomes[step.ID] = (&outcome{ended: make(chan struct{})}); e.sessions[step.Table] == nil {
@@ -111,7 +121,7 @@ func (w *Warehouse) execute(ctx context.Context, plan planner.Plan, options Opti
 		e.sessions[step.Table].stepsLeft++
 	}
 	var steps sync.WaitGroup
-	slots := make(chan struct{}, mostAtOnce)
+	slots := make(chan struct{}, w.Project.Target.Parallel)
 	for _, step := range plan.Steps {
 		steps.Go(func() {
 			defer close(outcomes[step.ID].ended)
@@ -125,6 +135,10 @@ func (w *Warehouse) execute(ctx context.Context, plan planner.Plan, options Opti
 		})
 	}
 	steps.Wait()
+	if e.embeddedEngine != nil {
+		// It holds only temporary tables.
+		_ = e.embeddedEngine.Close()
+	}
 	var owed []string
 	for _, table := range result.Tables {
 		result.Problems = append(result.Problems, e.sessions[table.Name].problems...)
@@ -148,7 +162,7 @@ func (e *execution) attempt(ctx context.Context, step *planner.Step, isReady boo
 		return false
 	}
 	start := time.Now()
-	err := s.run(ctx, step)
+	err := s.run(context.WithValue(ctx, stepKey{}, Step{e.number, step.ID}), step)
 	s.result.Seconds += time.Since(start).Seconds()
 	if drift := e.Drifted[step.Table]; drift != nil {
 		const advice = "undo that, or bring the table back to the model in a migration file of your own"

@@ -19,8 +19,12 @@ import (
 // session is the state that one table's steps share. They run one at a time.
 type session struct {
 	*execution
-	conn      Conn
-	isSetUp   bool
+	conn Conn
+	// local reads files. It is conn, unless the target is remote.
+	local    Conn
+	cleanups []func(context.Context) error
+	// unloaded is where the embedded engine wrote a mirror.
+	unloaded  string
 	params    params
 	stepsLeft int
 	step      *planner.Step
@@ -51,7 +55,7 @@ func (s *session) holds(conditions []string) bool {
 }
 
 func (s *session) fill(sql string, more params) string {
-	return sqltext.Fill(sql, s.Dialect.ParamPrefix(), "", func(name string) (string, bool) {
+	return sqltext.Fill(sql, "$", "", func(name string) (string, bool) {
 		if value, ok := more[name]; ok {
 			return value, true
 		}
@@ -69,14 +73,29 @@ func (s *session) endStep() {
 	if s.stepsLeft--; s.stepsLeft > 0 || s.conn == nil {
 		return
 	}
-	if err := errors.Join(s.conn.Close(), s.closeBatch()); err != nil {
+	ctx, cancel := context.WithTimeout(context.Background(), farewell)
+	defer cancel()
+	var err error
+	for _, cleanup := range s.cleanups {
+		err = errors.Join(err, cleanup(ctx))
+	}
+	if err := errors.Join(err, s.conn.Close(), s.closeBatch()); err != nil {
 		s.note(Notice, "cleaning up: "+err.Error())
 	}
 }
 
+func (s *session) connect(ctx context.Context) error {
+	conn, err := s.engine.Connect(ctx)
+	if err != nil {
+		return err
+	}
+	s.conn = s.fence(conn)
+	return conn.Exec(ctx, s.Dialect.Use(s.Catalog, s.Schema))
+}
+
 func (s *session) run(ctx context.Context, step *planner.Step) (err error) {
 	if s.step = step; s.conn == nil {
-		if s.conn, err = s.engine.Connect(ctx); err != nil {
+		if err := s.connect(ctx); err != nil {
 			return err
 		}
 	}
@@ -105,39 +124,45 @@ func (s *session) run(ctx context.Context, step *planner.Step) (err error) {
 
 func (s *session) writeAll(ctx context.Context, statements []planner.Statement) error {
 	var due []string
-	var lastCheck func() error
+	readsFiles := false
 	for _, statement := range statements {
 		if s.holds(statement.If) {
 			due = append(due, s.fill(statement.SQL, nil))
 		}
-		if s.batch != nil && slices.Contains(statement.If, "deliveries") {
-			lastCheck = s.batch.Unchanged
-		}
+		readsFiles = readsFiles || s.batch != nil && slices.Contains(statement.If, "deliveries")
 	}
 	if len(due) == 0 {
 		return nil
 	}
-	return s.blameParquet(ctx, s.write(ctx, s.step.ID, due, lastCheck))
+	return s.blameParquet(ctx, s.write(ctx, s.step.ID, due, readsFiles))
 }
 
 func (s *session) perform(ctx context.Context, statement planner.Statement) error {
-	sql := s.fill(statement.SQL, nil)
+	sql, conn := s.fill(statement.SQL, nil), s.conn
 	switch {
 	case statement.Role == planner.Read:
 		return s.read(ctx, statement)
+	case statement.Role == planner.Upload:
+		return s.sendRows(ctx, statement)
+	case statement.Role == planner.Aim:
+		return s.aim(ctx, statement.Folder)
+	case statement.Role == planner.Seal:
+		return s.seal(ctx, statement.Folder)
 	case statement.Role == planner.Work:
 		return s.blameParquet(ctx, s.conn.Exec(ctx, sql))
 	case sql == "":
 		return s.judge(statement.Thresholds, s.result.Figures)
+	case statement.Embedded:
+		conn = s.local
 	}
-	rows, err := s.conn.Query(ctx, sql)
+	rows, err := conn.Query(ctx, sql)
 	if err != nil {
 		return s.blameParquet(ctx, err)
 	}
 	switch statement.Role {
 	case planner.Probe, planner.Measure:
 		for i, field := range rows.Fields {
-			s.set(field.Name, rows.Rows[0][i])
+			s.set(strings.ToLower(field.Name), rows.Rows[0][i])
 		}
 		if statement.Role == planner.Measure {
 			addFigures(s.result.Figures, rows)
@@ -157,8 +182,8 @@ func (s *session) perform(ctx context.Context, statement planner.Statement) erro
 
 func addFigures(figures spec.Figures, rows Rows) spec.Figures {
 	for i, field := range rows.Fields {
-		if _, isFigure := figures[field.Name]; isFigure {
-			figures[field.Name] += rows.Rows[0].Float(i)
+		if name := strings.ToLower(field.Name); slices.Contains(spec.FigureNames(), name) {
+			figures[name] += rows.Rows[0].Float(i)
 		}
 	}
 	return figures

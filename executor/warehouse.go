@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
@@ -20,11 +19,30 @@ type Warehouse struct {
 	// Conn serves the ledgers. Steps have connections of their own.
 	Conn   Conn
 	engine Engine
+	lease  *lease
 }
+
+// farewell bounds what is still sent to an engine after a run is cancelled or its connection is lost.
+const farewell = 2 * time.Minute
 
 // Open opens the project's target. With ReadWrite it also makes the ledgers
 // and finishes any write that an earlier run left half done.
 func Open(ctx context.Context, driver Driver, p *spec.Project, access Access) (*Warehouse, error) {
+	w, err := Connect(ctx, driver, p, access)
+	if err != nil {
+		return nil, err
+	}
+	if err = w.checkFormat(ctx); access == ReadWrite {
+		err = w.prepareToWrite(ctx, driver, err)
+	}
+	if err != nil {
+		return nil, errors.Join(err, w.Close())
+	}
+	return w, nil
+}
+
+// Connect opens the target without looking at its ledgers.
+func Connect(ctx context.Context, driver Driver, p *spec.Project, access Access) (*Warehouse, error) {
 	engine, err := driver.Open(ctx, p, access)
 	if err != nil {
 		return nil, err
@@ -33,16 +51,53 @@ func Open(ctx context.Context, driver Driver, p *spec.Project, access Access) (*
 	if w.Conn, err = engine.Connect(ctx); err != nil {
 		return nil, errors.Join(err, engine.Close())
 	}
-	err = w.checkFormat(ctx)
-	if errors.Is(err, ErrNoWarehouse) && access == ReadWrite {
-		err = w.atomically(ctx, w.Conn, w.Bootstrap(), nil)
-	} else if err == nil && access == ReadWrite {
-		err = w.finishInterrupted(ctx)
-	}
-	if err != nil {
-		return nil, errors.Join(err, w.Close())
-	}
 	return w, nil
+}
+
+func (w *Warehouse) prepareToWrite(ctx context.Context, driver Driver, formatErr error) error {
+	if errors.Is(formatErr, ErrNoWarehouse) {
+		if err := w.changeStructure(ctx, w.Bootstrap()); err != nil {
+			// These statements are the same for every model, so the target is at fault.
+			return errors.New("making Starloom's own tables: " + err.Error())
+		}
+	} else if formatErr != nil {
+		return formatErr
+	}
+	if remote, ok := w.Dialect.(dialect.Remote); ok {
+		own, err := Connect(ctx, driver, w.Project, ReadWrite)
+		if err != nil {
+			return err
+		}
+		if w.lease, err = takeLease(ctx, own, remote.Clock()); err != nil {
+			return err
+		}
+		w.Conn = w.fence(w.Conn)
+	}
+	if formatErr != nil || w.Dialect.Transactions() {
+		return nil
+	}
+	return w.finishInterrupted(ctx)
+}
+
+func (w *Warehouse) fence(conn Conn) Conn {
+	if w.lease == nil {
+		return conn
+	}
+	return fenced{conn, w.lease}
+}
+
+// Upload sends Parquet files to a remote engine, for Conn to read.
+func (w *Warehouse) Upload(ctx context.Context, folder, name string) (Upload, error) {
+	return w.upload(ctx, w.Conn, folder, name)
+}
+
+func (w *Warehouse) upload(ctx context.Context, conn Conn, folder, name string) (Upload, error) {
+	upload, err := w.engine.(Uploader).Upload(ctx, conn, folder, w.Catalog+"."+w.StateSchema+"."+name)
+	if err != nil {
+		// Whatever the engine calls it, the data is not at fault.
+		err = errors.New("uploading the rows: " + err.Error())
+	}
+	return upload, err
 }
 
 // Peek opens the target read-only, and gives nil if no run has written to it.
@@ -59,7 +114,7 @@ func (w *Warehouse) Close() error {
 	if w == nil {
 		return nil
 	}
-	return errors.Join(w.Conn.Close(), w.engine.Close())
+	return errors.Join(w.Conn.Close(), w.engine.Close(), w.lease.release())
 }
 
 func (w *Warehouse) checkFormat(ctx context.Context) error {
@@ -78,62 +133,8 @@ func (w *Warehouse) checkFormat(ctx context.Context) error {
 // Select runs a query on the ledgers' connection. Tables and lists of columns
 // among the arguments are written as names, and anything else as a literal.
 func (w *Warehouse) Select(ctx context.Context, format string, args ...any) ([]Row, error) {
-	rows, err := w.Conn.Query(ctx, w.sql(format, args...))
+	rows, err := w.Conn.Query(ctx, w.Dialect.Respell(w.sql(format, args...)))
 	return rows.Rows, err
-}
-
-func (w *Warehouse) sql(format string, args ...any) string {
-	written := make([]any, len(args))
-	for i, arg := range args {
-		switch v := arg.(type) {
-		case ddl.Table:
-			written[i] = w.TableName(v)
-		case []*spec.Column:
-			written[i] = dialect.List(w.Dialect, spec.Names(v))
-		default:
-			written[i] = w.literal(arg)
-		}
-	}
-	return fmt.Sprintf(format, written...)
-}
-
-func (w *Warehouse) literal(value any) string {
-	switch v := value.(type) {
-	case string:
-		return w.Dialect.Text(strings.ToValidUTF8(v, "\ufffd"))
-	case *string:
-		if v != nil {
-			return w.literal(*v)
-		}
-	case time.Time:
-		return w.Dialect.Timestamp(v)
-	case float64:
-		return strconv.FormatFloat(v, 'e', -1, 64)
-	case bool, int, int64:
-		return strings.ToUpper(fmt.Sprint(v))
-	}
-	return "NULL"
-}
-
-// tuples writes rows for VALUES (…), without the outermost parentheses.
-func (w *Warehouse) tuples(rows []Row) string {
-	written := make([]string, len(rows))
-	for i, row := range rows {
-		values := make([]string, len(row))
-		for j, value := range row {
-			values[j] = w.literal(value)
-		}
-		written[i] = strings.Join(values, ", ")
-	}
-	return strings.Join(written, "),\n  (")
-}
-
-// insertion gives the statement that adds rows to a ledger, if there are any.
-func (w *Warehouse) insertion(ledger ddl.Table, rows ...Row) []string {
-	if len(rows) == 0 {
-		return nil
-	}
-	return []string{fmt.Sprintf("INSERT INTO %s VALUES (%s)", w.TableName(ledger), w.tuples(rows))}
 }
 
 // Drift lists, by the model's table, how the live tables differ from those given.
@@ -153,18 +154,18 @@ func (w *Warehouse) Drift(ctx context.Context, tables []ddl.Table) (map[string][
 		}
 		liveTypes := map[string]string{}
 		for _, field := range live.Fields {
-			liveTypes[strings.ToLower(field.Name)] = field.Type
+			liveTypes[strings.ToUpper(field.Name)] = field.Type
 		}
 		for _, column := range table.Columns {
-			if liveType, ok := liveTypes[strings.ToLower(column.Name)]; !ok {
+			if liveType, ok := liveTypes[strings.ToUpper(column.Name)]; !ok {
 				report("lacks the column %s", column.Name)
-			} else if wanted := w.Dialect.Type(column.Type); liveType != wanted {
-				report("has %s as %s, where the model has %s", column.Name, liveType, wanted)
+			} else if !w.Dialect.Stores(liveType, column.Type) {
+				report("has %s as %s, where the model has %s", column.Name, liveType, dialect.DuckDB{}.Type(column.Type))
 			}
-			delete(liveTypes, strings.ToLower(column.Name))
+			delete(liveTypes, strings.ToUpper(column.Name))
 		}
 		for _, field := range live.Fields {
-			if _, extra := liveTypes[strings.ToLower(field.Name)]; extra {
+			if _, extra := liveTypes[strings.ToUpper(field.Name)]; extra {
 				report("has a column %s that the model lacks, and a load would empty it", field.Name)
 			}
 		}

@@ -32,9 +32,19 @@ func (w *Warehouse) atomically(ctx context.Context, conn Conn, statements []stri
 	return nil
 }
 
+// changeStructure is atomically for statements that some engines commit by themselves.
+func (w *Warehouse) changeStructure(ctx context.Context, statements []string) error {
+	if w.Dialect.AtomicMigrations() {
+		return w.atomically(ctx, w.Conn, statements, nil)
+	}
+	return execAll(ctx, w.Conn, statements)
+}
+
 // rollBack returns cause. Its own error would only say that no transaction is open.
 func rollBack(ctx context.Context, conn Conn, cause error) error {
-	_ = conn.Exec(context.WithoutCancel(ctx), "ROLLBACK")
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), farewell)
+	defer cancel()
+	_ = conn.Exec(ctx, "ROLLBACK")
 	return cause
 }
 
@@ -52,14 +62,21 @@ var errUnfinished = errors.New("the next run will finish this write")
 
 // write makes a group of statements take effect together: in a transaction, or
 // else by recording them first, so that the next run can repeat them.
-func (s *session) write(ctx context.Context, step string, statements []string, lastCheck func() error) error {
+func (s *session) write(ctx context.Context, step string, statements []string, readsFiles bool) error {
+	lastCheck := func() error {
+		if readsFiles {
+			return errors.Join(s.batch.Unchanged(ctx), s.lease.confirm(ctx))
+		}
+		return s.lease.confirm(ctx)
+	}
 	if s.Dialect.Transactions() {
 		return s.atomically(ctx, s.conn, statements, lastCheck)
 	}
-	if lastCheck != nil {
-		if err := lastCheck(); err != nil {
-			return err
-		}
+	if err := lastCheck(); err != nil {
+		return err
+	}
+	if len(statements) == 1 {
+		return s.conn.Exec(ctx, statements[0])
 	}
 	recorded, err := json.Marshal(statements)
 	if err != nil {

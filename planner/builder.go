@@ -33,6 +33,7 @@ func (c *compiler) newBuilder(table *spec.Table) *builder {
 	b.let("columns", b.quoted(table.Columns)...)
 	b.let("sequence", when(table.Sequence != nil, "_sequence")...)
 	b.let("by_sequence", when(table.Sequence != nil, "_sequence DESC NULLS LAST")...)
+	b.let("rows_figure", c.Dialect.Quote("rows"))
 	b.let("no_row", "NULL", "NULL")
 	return b
 }
@@ -78,30 +79,42 @@ func (b *builder) addSQL(role Role, note, sql string) *Statement {
 	if role == Write && b.step.Writes == "" {
 		b.step.Writes = b.table.Name
 	}
+	if role != Read {
+		sql = b.Dialect.Respell(sql)
+	}
 	b.step.Statements = append(b.step.Statements, Statement{Role: role, Note: note, SQL: sql, If: b.conditions})
 	return &b.step.Statements[len(b.step.Statements)-1]
 }
 
 // work stores a query's result, which templates can then name.
 func (b *builder) work(name, note, template string) {
-	b.addSQL(Work, note, b.create("TABLE", name, b.render(template)))
+	b.create(Work, "TABLE", name, note, b.render(template))
 }
 
 // view names a query without storing it, unless a write could be repeated
 // after the connection is gone.
 func (b *builder) view(name, note, template string) {
-	b.addSQL(Work, note, b.create("VIEW", name, b.render(template)))
+	b.create(Work, "VIEW", name, note, b.render(template))
 }
 
-func (b *builder) create(kind, name, query string) string {
+// create returns the last of its statements, which has the role.
+func (b *builder) create(role Role, kind, name, note, query string) *Statement {
 	if b.Dialect.Transactions() {
-		return b.createTemporary(kind, name, query)
+		return b.addSQL(role, note, b.createTemporary(kind, name, query))
 	}
-	stored := b.TableName(ddl.Table{Name: b.table.Name + "__work_" + name, State: true})
+	stored := b.workTable(name)
 	if b.let(name, stored); !slices.Contains(b.kept, stored) {
 		b.kept = append(b.kept, stored)
 	}
-	return fmt.Sprintf("CREATE OR REPLACE TABLE %s AS\n%s", stored, query)
+	statements := b.Dialect.WorkTable(stored, query)
+	for _, sql := range statements[:len(statements)-1] {
+		b.addSQL(Work, "", sql)
+	}
+	return b.addSQL(role, note, statements[len(statements)-1])
+}
+
+func (b *builder) workTable(name string) string {
+	return b.TableName(ddl.Table{Name: b.table.Name + "__work_" + name, State: true})
 }
 
 func (b *builder) createTemporary(kind, name, query string) string {

@@ -103,7 +103,6 @@ func (b *factBuilder) checkForeignKey(l link) {
 	if source := d.External; source != nil {
 		b.let("dimension", b.qualify(source.Table))
 		b.let("sk", b.Dialect.Quote(source.Column(d.SurrogateKey).Header))
-		b.addSQL(Work, "", b.Dialect.Use(b.Catalog, b.Schema))
 	}
 	b.prove([]*spec.Column{{Name: l.Name}}, d.Name+" has no such row",
 		"SELECT DISTINCT {fk} FROM {fact} AS f WHERE NOT EXISTS (SELECT 1 FROM {dimension} AS d WHERE d.{sk} = f.{fk})")

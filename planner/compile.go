@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"starloom/ddl"
+	"starloom/internal/dialect"
 	"starloom/spec"
 )
 
@@ -69,11 +70,7 @@ func Load(p *spec.Project, at ddl.Location, options Options) Plan {
 	for _, addEdges := range c.later {
 		addEdges()
 	}
-	return Plan{Setup: c.setup(), Steps: c.inOrder()}
-}
-
-func (c *compiler) setup() []string {
-	return append(c.Dialect.Setup(), c.Dialect.Use(c.Catalog, c.Schema))
+	return Plan{Setup: dialect.DuckDB{}.Setup(), Steps: c.inOrder()}
 }
 
 func (c *compiler) selects(table *spec.Table) bool {

@@ -38,8 +38,8 @@ func (d *derivation) value(c *spec.Column) string {
 		return name
 	}
 	if d.table.Shadows(c) {
-		// A space keeps this apart from any name in the model.
-		name = d.Dialect.Quote(c.Name + " derived")
+		// The sign keeps this apart from any name in the model.
+		name = d.Dialect.Quote(c.Name + "#derived")
 	}
 	if _, done := d.depth[c]; done {
 		return name
@@ -54,7 +54,7 @@ func (d *derivation) value(c *spec.Column) string {
 	}
 	value, failure := d.compute(c)
 	d.layers[depth] = append(d.layers[depth], value+" AS "+name)
-	if failed := d.Dialect.Quote(c.Name + " failed"); len(failure) > 0 {
+	if failed := d.Dialect.Quote(c.Name + "#failed"); len(failure) > 0 {
 		d.layers[depth] = append(d.layers[depth], firstOf(failure)+" AS "+failed)
 		d.failures = append(d.failures, failed)
 	}
@@ -63,7 +63,7 @@ func (d *derivation) value(c *spec.Column) string {
 
 func (d *derivation) compute(c *spec.Column) (value string, failure []string) {
 	if c.SQL != nil {
-		computed := d.cast(d.expression(c.SQL), c.Type)
+		computed := d.Dialect.Round(d.expression(c.SQL), c.Type)
 		message := d.Dialect.Text(fmt.Sprintf("column %s: %s cannot be computed as %s", c.Name, c.SQL.Shown, c.Type))
 		return d.Dialect.Try(computed), []string{fmt.Sprintf("WHEN %s\n    THEN %s%s", d.raises(computed), message, d.inputsOf(c.SQL))}
 	}
@@ -71,7 +71,7 @@ func (d *derivation) compute(c *spec.Column) (value string, failure []string) {
 	if c.From.Type == c.Type {
 		return from, nil
 	}
-	value = d.Dialect.Convert(from, c.Type, choose(c.From.Type.Kind == spec.String, spellingOf(d.table.Source, c.From), dialect.Spelling{}))
+	value = d.Dialect.Convert(from, dialect.DuckDB{}.Type(c.From.Type), c.Type, choose(c.From.Type.Kind == spec.String, dialect.SpellingOf(d.table.Source, c.From), dialect.Spelling{}))
 	message := d.misfitMessage(&spec.Source{}, &spec.SourceColumn{Name: c.From.Name, Type: c.Type})
 	return value, when(c.Type.Kind != spec.String, fmt.Sprintf("WHEN %s\n    THEN %s", d.Dialect.Misfit(from, value, c.Type), message))
 }
@@ -124,7 +124,6 @@ func (b *builder) deriveRows(table *spec.Table, roles []role, limits ...string) 
 	if table.DeletedWhen != nil {
 		deleted = "coalesce(" + b.Dialect.Try(b.expression(table.DeletedWhen)) + ", FALSE)"
 	}
-	b.let("filled", when(source.Format == spec.CSV, "WHERE NOT _blank")...)
 	b.let("derived", d.over(b.render("SELECT *{record} FROM {typed} {filled}")))
 	b.let("named", slices.Concat(named, d.failures, []string{"_delivery", "_record", "_problem"})...)
 	b.let("raw", when(source.Quarantine, "coalesce(_raw, "+b.sourceRowAsJSON(source)+") AS _raw")...)

@@ -29,7 +29,7 @@ func (c *compiler) newDimensionBuilder(d *spec.Dimension) *dimensionBuilder {
 func (b *dimensionBuilder) planLoad() {
 	switch d := b.d; {
 	case d.External != nil:
-		b.planMirror()
+		b.planComparison()
 		return
 	case b.options.RepairOnly:
 		return
@@ -95,7 +95,7 @@ func (b *dimensionBuilder) planChanges() {
 	b.rebuild()
 	b.measureDeletes()
 	b.judge(spec.Threshold.StopsBatch, "")
-	b.insert(ddl.Log(d), "_delivery >= $first_delivery", "Keep what the feed said", "SELECT {log_columns} FROM {news}")
+	b.insert(ddl.Log(d), thisBatch, "Keep what the feed said", "SELECT {log_columns} FROM {news}")
 	b.publish()
 	b.recordBatch()
 }

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -75,26 +76,31 @@ func (b *factBuilder) planLoad() {
 			FROM (SELECT min(_queued_at) AS _since FROM {pending} GROUP BY {key}) AS waiting`)
 	}
 	b.watch()
+	if b.f.Mirror != "" {
+		b.planMirror()
+	}
 }
 
 // planRead leaves {incoming}: the rows to store, one per grain.
 func (b *factBuilder) planRead() *Step {
-	var survey, within []string
+	var survey []string
 	bound := func(name, value string) {
 		survey = append(survey, b.asText("min("+value+")")+" AS low_"+name, b.asText("max("+value+")")+" AS high_"+name)
 	}
 	for i, column := range b.f.Key {
-		name, n := b.Dialect.Quote(column.Name), fmt.Sprint(i+1)
-		bound(n, name)
-		within = append(within, fmt.Sprintf("f.%s BETWEEN %s AND %s", name, b.cast("$low_"+n, column.Type), b.cast("$high_"+n, column.Type)))
+		bound(fmt.Sprint(i+1), b.Dialect.Quote(column.Name))
 	}
 	if b.looksUpByTime() {
 		bound("time", b.cast(b.Dialect.Quote(b.f.EventTime.Name), timestampType))
 	}
 	survey = append(survey, when(b.f.DeletedWhen != nil, "count(CASE WHEN _deleted THEN 1 END) AS deletes")...)
-	step := b.readBatch(batch{input: &Input{}, identity: b.scope["key"], survey: survey})
+	input := &Input{YieldsTo: each(b.links, func(l link) string { return l.Dimension.Name })}
+	step := b.readBatch(batch{input: input, identity: b.scope["key"], survey: survey})
+	for _, l := range b.links {
+		b.follow(step, &l.Dimension.Table, "read")
+	}
 
-	b.let("within", strings.Join(within, "\n  AND "))
+	b.let("within", b.withinBatch("f."))
 	b.let("overlaps", anyOf(slices.Concat(
 		[]string{"$repeats > 0", b.render("EXISTS (SELECT 1 FROM {stored} AS f WHERE {within})")},
 		when(b.f.DeletedWhen != nil, "$deletes > 0", b.render("EXISTS (SELECT 1 FROM {tombstones} AS f WHERE {within})")))))
@@ -105,6 +111,17 @@ func (b *factBuilder) planRead() *Step {
 		b.addSQL(Work, "", b.createTemporary("VIEW", "incoming", b.render("SELECT {loaded}, $now AS _loaded_at FROM {good}")))
 	})
 	return step
+}
+
+// withinBatch holds for a grain between the batch's lowest and highest. The
+// bounds travel as text, which would not keep every digit of a double.
+func (b *factBuilder) withinBatch(alias string) string {
+	var bounds []string
+	for i, column := range b.f.Key {
+		low, high := b.cast(fmt.Sprint("$low_", i+1), column.Type), b.cast(fmt.Sprint("$high_", i+1), column.Type)
+		bounds = append(bounds, when(column.Type.Kind != spec.Double, alias+b.Dialect.Quote(column.Name)+" BETWEEN "+low+" AND "+high)...)
+	}
+	return cmp.Or(strings.Join(bounds, "\n  AND "), "TRUE")
 }
 
 func (b *factBuilder) looksUpByTime() bool {
@@ -169,8 +186,8 @@ func (b *factBuilder) anyLink(keep func(link) bool, condition func(link) string)
 }
 
 // store puts linked rows in the fact, or holds them back. `replaced` lists the
-// grains that may already be stored, under the condition if there is one.
-func (b *factBuilder) store(rows, replaced, condition, note string) {
+// grains that may already be stored, under the condition and within the bounds.
+func (b *factBuilder) store(rows, replaced, condition, bounds string) {
 	tables := append([]ddl.Table{ddl.Fact(b.f)}, when(b.f.Rejects(), ddl.Held(b.f))...)
 	b.let("held_back", b.heldBack(""))
 	for i, table := range tables {
@@ -178,14 +195,19 @@ func (b *factBuilder) store(rows, replaced, condition, note string) {
 		if b.f.Rejects() {
 			share = "(SELECT * FROM " + rows + " WHERE " + choose(i == 0, "NOT ", "") + "{held_back})"
 		}
+		all := "SELECT {fact_columns}\nFROM " + share + " AS f"
 		if b.Dialect.Transactions() {
-			b.only(condition, func() { b.remove(table, replaced, b.scope["key"], "") })
-			b.insertSQL(table, choose(i == 0, note, ""), b.render("SELECT {fact_columns}\nFROM "+share+" AS f"))
+			b.only(condition, func() { b.remove(table, replaced, b.scope["key"], "", bounds) })
+			b.insertSQL(table, "", b.render(all))
 			continue
 		}
-		b.upsert(table, share, b.scope["key"], choose(i == 0, note, ""))
-		if b.f.Rejects() {
-			b.remove(tables[1-i], share, b.scope["key"], "")
+		if !slices.Contains(b.conditions, condition) {
+			b.only("!"+condition, func() { b.insert(table, thisBatch, "", all) })
 		}
+		b.only(condition, func() {
+			if b.upsert(table, share, b.scope["key"], "", bounds); b.f.Rejects() {
+				b.remove(tables[1-i], share, b.scope["key"], "", bounds)
+			}
+		})
 	}
 }

@@ -12,6 +12,8 @@ import (
 // with each costs more than sorting.
 const deepHistory = "64"
 
+const thisBatch = "_delivery >= $first_delivery"
+
 // linkIncoming makes {linked}: the incoming rows as the fact stores them.
 func (b *factBuilder) linkIncoming() {
 	const overlapsBatch = "_link_to >= CAST($low_time AS TIMESTAMP) AND _link_from <= CAST($high_time AS TIMESTAMP)"
@@ -96,7 +98,6 @@ func (b *factBuilder) planGuard(read *Step) *Step {
 }
 
 func (b *factBuilder) planWrite(needs []*Step) {
-	const thisBatch = "_delivery >= $first_delivery"
 	b.begin("load", "Link the rows to their dimensions and store them, one per grain", "deliveries")
 	b.needs(needs...)
 	b.linkIncoming()
@@ -110,7 +111,7 @@ func (b *factBuilder) planWrite(needs []*Step) {
 			b.writeDeletes()
 		}
 	})
-	b.store("{linked}", "{winners}", "contested", "")
+	b.store("{linked}", "{winners}", "contested", b.withinBatch("t."))
 	if len(b.links) > 0 {
 		b.let("entries", strings.Join(each(b.links, func(l link) string {
 			b.let("lookup", b.Dialect.Text(l.Name))
@@ -130,7 +131,7 @@ func (b *factBuilder) writeDeletes() {
 	b.remove(ddl.Tombstones(b.f), "(SELECT * FROM {winners} WHERE NOT _deleted)", b.scope["key"], "")
 	if !b.Dialect.Transactions() {
 		for _, table := range append([]ddl.Table{ddl.Fact(b.f)}, when(b.f.Rejects(), ddl.Held(b.f))...) {
-			b.remove(table, deletes, b.scope["key"], "")
+			b.remove(table, deletes, b.scope["key"], "", b.withinBatch("t."))
 		}
 	}
 }

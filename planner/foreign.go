@@ -3,6 +3,7 @@ package planner
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"starloom/ddl"
 	"starloom/spec"
@@ -58,7 +59,7 @@ func (b *dimensionBuilder) shapeForeign(source *spec.Source, ownsKeys bool) {
 	if d.SCD == 2 {
 		end := b.render("least(" + choose(has(spec.ValidTo), "coalesce(valid_to, {open_end}), ", "") + "lead(valid_from, 1, {open_end}) OVER w, {open_end})")
 		// Other tools end open versions at 2999, 3000 or 9999, and may keep a flag that says so.
-		open := choose(has(spec.IsCurrent), "coalesce(is_current, FALSE) OR ", "") + end + " >= TIMESTAMP '2999-01-01 00:00:00'"
+		open := choose(has(spec.IsCurrent), "coalesce(is_current, FALSE) OR ", "") + end + " >= " + b.Dialect.Timestamp(time.Date(2999, 1, 1, 0, 0, 0, 0, time.UTC))
 		open = "lead(valid_from) OVER w IS NULL AND (" + open + ")"
 		b.let("validity", slices.Concat([]string{
 			"valid_from", "CASE WHEN " + open + "\n  THEN " + b.Dialect.Timestamp(ddl.OpenEnd) + " ELSE " + end + " END AS valid_to", open + " AS is_current",
@@ -75,14 +76,14 @@ func (b *dimensionBuilder) shapeForeign(source *spec.Source, ownsKeys bool) {
 		{window}`)
 }
 
-// planMirror finds what another tool changed, by comparing its table with a copy.
-func (b *dimensionBuilder) planMirror() {
+// planComparison finds what another tool changed, by comparing its table with a copy.
+func (b *dimensionBuilder) planComparison() {
 	b.begin("load", "Find what changed in "+b.d.External.Name+", which another tool keeps")
 	b.readForeign(b.d.External, false)
 	b.add(Warn, "", `
 		SELECT {no_row}, {place} || 'it has no row with the surrogate key -1, so a join to it drops the facts that wait; add one', 1
 		WHERE NOT EXISTS (SELECT 1 FROM {typed} WHERE {sk} = -1)`)
-	b.add(Measure, "", `SELECT count(*) AS "rows" FROM {next}`)
+	b.add(Measure, "", `SELECT count(*) AS {rows_figure} FROM {next}`)
 	b.probeCounters(b.d)
 	b.let("old", b.scope["dimension"]...)
 	b.findDifferences()
@@ -123,7 +124,7 @@ func (b *dimensionBuilder) planAdoption() *Step {
 func (b *dimensionBuilder) adoptAsSnapshot() {
 	b.let("adopted_at", b.Dialect.Timestamp(ddl.FirstInstant))
 	if b.d.SCD == 2 {
-		b.let("adopted_at", b.render("(SELECT max(CASE WHEN is_current THEN valid_from ELSE valid_to END) - INTERVAL '1' MICROSECOND FROM {next})"))
+		b.let("adopted_at", b.render("(SELECT max(CASE WHEN is_current THEN valid_from ELSE valid_to END) - INTERVAL '1 MICROSECOND' FROM {next})"))
 	}
 	b.let("open", choose(b.d.SCD == 2, spec.IsCurrent, "TRUE"))
 	b.let("nothing", each(ddl.Logged(b.d), func(*spec.Column) string { return "NULL" })...)

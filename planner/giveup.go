@@ -12,7 +12,7 @@ func (b *factBuilder) planGiveUp(l link, repair *Step) {
 	b.begin("give_up."+l.Name, "Stop retrying the rows that have waited too long for "+l.Dimension.Name)
 	b.needs(repair)
 	b.aim(l)
-	b.let("patience", fmt.Sprintf("INTERVAL '%d' SECOND", l.GiveUpAfter/time.Second))
+	b.let("patience", fmt.Sprintf("INTERVAL '%d SECOND'", l.GiveUpAfter/time.Second))
 	b.work("expired", "", `
 		SELECT *, $now AS _given_up_at FROM {pending} WHERE _lookup = {lookup} AND _queued_at <= $now - {patience}`)
 	b.add(Measure, "", "SELECT count(*) AS expired, count(*) AS given_up_rows FROM {expired}")
@@ -56,5 +56,5 @@ func (b *factBuilder) setLateFlag(l link, entries, value string) {
 		FROM (
 		  {located}
 		) AS located`)
-	b.store("{flagged}", "{flagged}", entries, "")
+	b.store("{flagged}", "{flagged}", entries, "t._delivery BETWEEN $low_delivery AND $high_delivery")
 }

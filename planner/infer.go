@@ -47,7 +47,7 @@ func (b *factBuilder) planInference(l link, batchSteps []*Step) *Step {
 	b.probeCounters(d)
 	b.let("placeholder", b.placeholder(d)...)
 	b.work("placeholders", "", `
-		SELECT $last_key + row_number() OVER (ORDER BY {member}) AS {sk}, {member},
+		SELECT CAST($last_key AS BIGINT) + row_number() OVER (ORDER BY {member}) AS {sk}, {member},
 		  {placeholder}
 		FROM (SELECT DISTINCT {member} FROM {wanted} WHERE {has_key}) AS k
 		WHERE NOT EXISTS (SELECT 1 FROM {dimension} AS d WHERE d.{sk} <> -1 AND NOT d._retired AND {d=k.member})`)

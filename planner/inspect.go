@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"fmt"
 	"slices"
 
 	"starloom/ddl"
@@ -31,7 +32,7 @@ func (b *builder) readBatch(plan batch) *Step {
 		plan.roles = append(plan.roles, role{"_sequence", "sequence", table.Sequence, table.Sequence.Type})
 	}
 	if source.Cursor != nil {
-		b.addSQL(Probe, "", "SELECT "+b.mark(table.Name, cursorMark(source), "detail")+` AS "cursor"`)
+		b.addSQL(Probe, "", "SELECT "+b.mark(table.Name, cursorMark(source), "detail")+" AS last_cursor")
 	}
 	plan.input.Source = source
 	plan.input.PathMatters = plan.input.PathMatters || b.ranksByPath(plan.input)
@@ -45,7 +46,7 @@ func (b *builder) readBatch(plan batch) *Step {
 	b.add(Measure, "", `
 		SELECT
 		  {survey,}
-		  count(*) AS "rows",
+		  count(*) AS {rows_figure},
 		  count(_problem) AS bad_rows,
 		  count(_problem) AS rejected_rows,
 		  count(*) - count(DISTINCT {fingerprint}) AS repeats
@@ -56,7 +57,7 @@ func (b *builder) readBatch(plan batch) *Step {
 		b.refuseBadRows()
 	}
 	if cursor := source.Cursor; cursor != nil {
-		b.let("highest", b.asText("greatest(max("+b.Dialect.Quote(cursor.Name)+"), "+b.cast("$cursor", cursor.Type)+")"))
+		b.let("highest", b.asText(fmt.Sprintf("CASE WHEN %[1]s > %[2]s OR %[2]s IS NULL THEN %[1]s END", "max("+b.Dialect.Quote(cursor.Name)+")", b.cast("$last_cursor", cursor.Type))))
 		b.add(Probe, "", "SELECT {highest} AS next_cursor FROM {typed}")
 	}
 	b.only("repeats", func() { b.refuseConflicts(plan) })

@@ -120,17 +120,17 @@ func (l link) rules() string {
 		ddl.Dimension(l.Dimension).Name, spec.Names(l.inputs()), l.PointInTime, l.Nearest, l.Missing == spec.Reject, copies)
 }
 
-// markProbe gives $change, $passed and $relink_all.
+// markProbe gives $last_change, $passed and $relink_all.
 func (l link) markProbe() string {
 	mark := func(field string) string { return l.mark(l.Fact.Name, ddl.LookupMark(l.Name), field) }
 	return scope{
 		"change": {l.mark(l.Dimension.Name, ddl.MarkChange, "reached")},
 		"passed": {mark("reached")}, "rules": {mark("detail")}, "current_rules": {l.Dialect.Text(l.rules())},
 	}.render(`
-		SELECT *, "change" <> passed OR relink_all AS behind
+		SELECT *, last_change <> passed OR relink_all AS behind
 		FROM (
 		  SELECT
-		    coalesce({change}, 0) AS "change",
+		    coalesce({change}, 0) AS last_change,
 		    coalesce({passed}, 0) AS passed,
 		    {rules}
 		      IS DISTINCT FROM {current_rules} AS relink_all
@@ -148,7 +148,7 @@ func (l link) concerns() string {
 // unpassedChanges selects the change records that the lookup has yet to act on.
 func (l link) unpassedChanges() string {
 	columns := append([]string{"_column IS NULL"}, each(copied(l.Lookup), func(c *spec.Column) string { return "_column = " + l.Dialect.Text(c.Name) })...)
-	return fmt.Sprintf("SELECT _was, _from, _to FROM %s\nWHERE _change > $passed AND _change <= $change AND (%s)%s",
+	return fmt.Sprintf("SELECT _was, _from, _to FROM %s\nWHERE _change > $passed AND _change <= $last_change AND (%s)%s",
 		l.TableName(ddl.Changes(l.Dimension)), strings.Join(columns, " OR "),
 		choose(l.PointInTime, "", "\n  AND _to = "+l.Dialect.Timestamp(ddl.LastInstant)))
 }

@@ -10,8 +10,8 @@ import (
 
 // Plan lists steps, each after those that it needs or follows.
 type Plan struct {
-	// Setup runs on a connection before it reads a source.
-	Setup []string `json:"setup"`
+	// Setup runs on the embedded engine before it reads a source.
+	Setup []string `json:"embedded_setup"`
 	Steps []*Step  `json:"steps"`
 }
 
@@ -30,13 +30,13 @@ type Step struct {
 	Statements []Statement `json:"statements"`
 }
 
-// MarshalJSON adds the bare SQL, for readers that want nothing else.
+// MarshalJSON adds the bare SQL that the target runs, for readers that want nothing else.
 func (s *Step) MarshalJSON() ([]byte, error) {
 	type fields Step
 	sql := []string{}
 	for _, statement := range s.Statements {
-		if statement.SQL != "" {
-			sql = append(sql, statement.SQL)
+		if statement.SQL != "" && !statement.Embedded {
+			sql = append(append(sql, statement.Prepare...), statement.SQL)
 		}
 	}
 	return json.Marshal(struct {
@@ -54,6 +54,11 @@ const (
 	Read Role = "read"
 	// Index gives rows of (delivery, first record), where records are numbered across files.
 	Index Role = "index"
+	// Upload writes Parquet to the local folder $outbox, which is then sent to the target as $uploaded.
+	Upload Role = "upload"
+	// Aim sets $destination to a new folder under Folder. Seal makes it the only one.
+	Aim  Role = "aim"
+	Seal Role = "seal"
 	// Work makes or drops a work table.
 	Work Role = "work"
 	// Probe gives one row, whose columns become parameters.
@@ -77,6 +82,11 @@ type Statement struct {
 	Role Role   `json:"role"`
 	Note string `json:"note,omitempty"`
 	SQL  string `json:"sql,omitempty"`
+	// Prepare runs before a Read, once for each layout of the due files.
+	Prepare []string `json:"prepare,omitempty"`
+	// Embedded statements run on the embedded engine, although the target is remote.
+	Embedded bool   `json:"embedded,omitempty"`
+	Folder   string `json:"-"`
 	// If lists parameters that must all be set and not zero; "!name" reverses one.
 	If         []string         `json:"if,omitempty"`
 	Thresholds []spec.Threshold `json:"thresholds,omitempty"`
@@ -97,7 +107,24 @@ type Input struct {
 	PathMatters bool
 	// OneFile refuses a batch of several files.
 	OneFile bool
+	// Whole forbids splitting a backlog, except between files that differ in their PathColumns.
+	Whole bool
+	// InPlace files are read by the remote engine itself, after Prepare.
+	InPlace bool
+	Prepare []string
+	// YieldsTo names the tables whose backlog is loaded first.
+	YieldsTo []string
 }
 
 // OriginParam names the parameter that says where a layout holds a column.
 func OriginParam(column string) string { return "from_" + column }
+
+// ValueParam and MisfitParam name the parameters that convert a column on a
+// remote engine, where that depends on the type it turns out to have.
+func ValueParam(column string) string { return "value_of_" + column }
+
+// MisfitParam goes with ValueParam.
+func MisfitParam(column string) string { return "misfit_in_" + column }
+
+// InPath names a column's value in a file's path.
+func InPath(column string) string { return column + "#path" }

@@ -88,7 +88,8 @@ func (b *dimensionBuilder) planTidy() {
 		b.follow(step, &l.Fact.Table, "watch")
 		passed = append(passed, "coalesce("+b.mark(l.Fact.Name, ddl.LookupMark(l.Name), "reached")+", 0)")
 	}
-	b.let("passed", passed...)
+	// Some engines want two arguments for least.
+	b.let("passed", append(passed, when(len(passed) == 1, passed...)...)...)
 	b.let("removed", b.mark(b.d.Name, ddl.MarkLastKey, "reached"))
 	b.add(Probe, "", `
 		SELECT
@@ -102,9 +103,8 @@ func (b *dimensionBuilder) planTidy() {
 		)`)
 	b.only("removable", func() {
 		b.setMark(b.d.Name, ddl.MarkLastKey, "$last_key", "NULL", "A removed key is never used again")
-		b.add(Write, "", `
-			DELETE FROM {dimension}
-			WHERE _retired AND {sk} IN (SELECT _was FROM {changes} WHERE _retired AND _change <= $stale_until)`)
+		b.remove(ddl.Dimension(b.d), "(SELECT _was AS {sk}, _retired FROM {changes} WHERE _retired AND _change <= $stale_until)",
+			append([]string{"_retired"}, b.scope["sk"]...), "")
 	})
 	b.only("stale", func() { b.add(Write, "", "DELETE FROM {changes} WHERE _change <= $stale_until") })
 }

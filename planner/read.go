@@ -23,19 +23,32 @@ const (
 // _problem set where a value does not fit.
 func (b *builder) readSource(input *Input, name string) {
 	source := input.Source
+	b.let("record")
+	b.let("filled")
+	remote, isRemote := b.Dialect.(dialect.Remote)
+	if isRemote && source.IsFiles() && !source.IsReadInPlace() {
+		b.readAndUpload(remote, input, name)
+		return
+	}
 	b.let("raw", b.rawRows(input))
-	var values, misfits []string
+	var values []string
+	// A row that no listed file accounts for must not go missing.
+	misfits := when(input.InPlace, "WHEN _delivery IS NULL THEN 'the engine names a file otherwise than its listing does'")
 	for _, column := range source.Columns {
 		name := b.Dialect.Quote(column.Name)
-		value := b.Dialect.Convert(name, column.Type, spellingOf(source, column))
+		value, misfit := "$"+ValueParam(column.Name), "$"+MisfitParam(column.Name)
+		if !isRemote {
+			value = b.Dialect.Convert(name, "", column.Type, dialect.SpellingOf(source, column))
+			misfit = b.Dialect.Misfit(name, value, column.Type)
+		}
 		values = append(values, value+" AS "+name)
 		if column.Type.Kind != spec.String {
-			misfits = append(misfits, fmt.Sprintf("WHEN %s\n    THEN %s", b.Dialect.Misfit(name, value, column.Type), b.misfitMessage(source, column)))
+			misfits = append(misfits, fmt.Sprintf("WHEN %s\n    THEN %s", misfit, b.misfitMessage(source, column)))
 		}
 	}
 	b.let("values", values...)
 	b.let("problem", firstOf(misfits))
-	b.let("carried", slices.Concat([]string{"_delivery"}, when(source.Format == spec.Parquet, "_record"), when(b.ranksByPath(input), "_path"))...)
+	b.let("carried", slices.Concat([]string{"_delivery"}, when(source.Format == spec.Parquet || isRemote, "_record"), when(b.ranksByPath(input), "_path"))...)
 	b.let("extras", slices.Concat(
 		when(source.Format == spec.CSV, "_blank"),
 		when(source.Quarantine, "CASE WHEN _problem IS NOT NULL THEN "+b.sourceRowAsJSON(source)+" END AS _raw"))...)
@@ -51,25 +64,31 @@ func (b *builder) readSource(input *Input, name string) {
 		    {raw}
 		  ) AS as_written
 		) AS checked`)
-	// Parquet is cheap to read twice; anything else is read once and kept.
-	kind := choose(source.Format == spec.Parquet, "VIEW", "TABLE")
-	b.addSQL(Read, "", b.createTemporary(kind, name, input.Select)).Input = input
-	b.let("typed", b.scope[name]...)
-	if source.IsFiles() && source.Format != spec.Parquet {
+	b.keepTyped(input, name)
+}
+
+// keepTyped reads Parquet as often as it is needed, which is cheap, and anything else once.
+func (b *builder) keepTyped(input *Input, name string) {
+	source := input.Source
+	var read *Statement
+	if isParquet := source.Format == spec.Parquet; isParquet || !b.IsRemote() {
+		read = b.addSQL(Read, "", b.createTemporary(choose(isParquet, "VIEW", "TABLE"), name, input.Select))
+	} else {
+		read = b.create(Read, "TABLE", name, "", input.Select)
+	}
+	read.Input, read.Prepare = input, input.Prepare
+	if b.let("typed", b.scope[name]...); b.IsRemote() || source.Format == spec.Parquet {
+		return
+	}
+	if source.IsFiles() {
 		b.only("deliveries", func() { b.add(Index, "", "SELECT _delivery, min(rowid) FROM {typed} GROUP BY _delivery") })
 	}
-	b.let("record", when(source.Format != spec.Parquet, ", rowid AS _record")...)
+	b.let("record", ", rowid AS _record")
+	b.let("filled", when(source.Format == spec.CSV, "WHERE NOT _blank")...)
 }
 
 func (b *builder) ranksByPath(input *Input) bool {
 	return input.Source == b.table.Source && b.table.Sequence != nil && b.table.Sequence.Name == spec.PathColumn
-}
-
-func spellingOf(source *spec.Source, column *spec.SourceColumn) dialect.Spelling {
-	return dialect.Spelling{
-		Format: column.Format, Timezone: source.Timezone,
-		DecimalSeparator: source.DecimalSeparator, ThousandsSeparator: source.ThousandsSeparator,
-	}
 }
 
 // rawRows selects the declared columns as they are written.
@@ -77,14 +96,21 @@ func (b *builder) rawRows(input *Input) string {
 	source := input.Source
 	var columns []string
 	for _, column := range source.Columns {
-		origin := b.Dialect.ParamPrefix() + OriginParam(column.Name)
+		origin := "$" + OriginParam(column.Name)
 		columns = append(columns, b.withoutNullValues(source, origin)+" AS "+b.Dialect.Quote(column.Name))
+	}
+	remote, isRemote := b.Dialect.(dialect.Remote)
+	if isRemote && source.IsFiles() {
+		return b.objectRows(remote, input, columns)
 	}
 	local := scope{"columns": columns, "filter": nil, "bookkeeping": slices.Concat(
 		[]string{b.cast(choose(source.IsFiles(), "$layout_start + file_index", "$first_delivery"), bigintType) + " AS _delivery"},
 		when(source.Format == spec.Parquet, "file_row_number AS _record"),
 		when(source.Format == spec.CSV, "$first_filled_field IS NULL AS _blank"),
 		when(b.ranksByPath(input), "$"+OriginParam(spec.PathColumn)+" AS _path"))}
+	if isRemote {
+		local["bookkeeping"] = append(local["bookkeeping"], remote.RowNumber()+" AS _record")
+	}
 	switch {
 	case source.Query != nil:
 		input.Relation = b.expression(source.Query)
@@ -94,12 +120,12 @@ func (b *builder) rawRows(input *Input) string {
 	readers := map[spec.Format]string{spec.CSV: csvReader, spec.JSONL: jsonlReader, spec.Parquet: parquetReader}
 	local.let("reader", readers[source.Format]+input.Relation)
 	if cursor := source.Cursor; cursor != nil {
-		value := b.Dialect.Convert("$"+OriginParam(cursor.Name), cursor.Type, spellingOf(source, cursor))
-		bound := b.cast("$cursor", cursor.Type)
+		value := choose(isRemote, "$cursor_value", b.Dialect.Convert("$"+OriginParam(cursor.Name), "", cursor.Type, dialect.SpellingOf(source, cursor)))
+		bound := b.cast("$last_cursor", cursor.Type)
 		if source.Lookback > 0 {
-			bound += fmt.Sprintf(choose(cursor.Type.IsTime(), " - INTERVAL '%d' SECOND", " - %d"), source.Lookback)
+			bound += fmt.Sprintf(choose(cursor.Type.IsTime(), " - INTERVAL '%d SECOND'", " - %d"), source.Lookback)
 		}
-		local.let("filter", fmt.Sprintf("WHERE coalesce(%s >= %s, TRUE)", value, bound))
+		local.let("filter", fmt.Sprintf("WHERE $last_cursor IS NULL OR %[1]s >= %[2]s OR %[1]s IS NULL", value, bound))
 	}
 	return local.render(`
 		SELECT
@@ -134,9 +160,9 @@ func (b *builder) sourceRowAsJSON(source *spec.Source) string {
 	return b.Dialect.JSON(each(source.Columns, func(c *spec.SourceColumn) string { return c.Name }))
 }
 
-// listFiles makes {files}, with a row for each due delivery.
+// listFiles makes {files}, with a row for each due delivery. Values from the path come typed.
 func (b *builder) listFiles(input *Input) {
-	b.let("path_columns", each(input.PathColumns, func(c *spec.SourceColumn) string { return b.Dialect.Quote(c.Name + " in path") })...)
+	b.let("path_columns", each(input.PathColumns, func(c *spec.SourceColumn) string { return b.Dialect.Quote(InPath(c.Name)) })...)
 	b.work("files", "", `
 		SELECT * FROM (VALUES ($files)) AS f ({path_columns,} _delivery, _path, fingerprint, path_values, stamp)`)
 }

@@ -24,11 +24,11 @@ func (b *factBuilder) planRepair(l link) *Step {
 	})
 	b.relink(l)
 	b.only("relinked", func() {
-		b.store("{relinked}", "{relinked}", "relinked", "")
+		b.store("{relinked}", "{relinked}", "relinked", "t._delivery BETWEEN $first_relinked AND $last_relinked")
 		b.remove(ddl.Pending(b.f), "(SELECT {lookup} AS _lookup, {key} FROM {relinked})", b.entryKey(), "")
 		b.insertSQL(ddl.Pending(b.f), "", b.render("SELECT {lookup}, {queued}, _delivery, _queued_at FROM {relinked} WHERE {late}"))
 	})
-	b.setMark(b.f.Name, ddl.LookupMark(l.Name), "$change", b.Dialect.Text(l.rules()), "")
+	b.setMark(b.f.Name, ddl.LookupMark(l.Name), "$last_change", b.Dialect.Text(l.rules()), "")
 	return step
 }
 
@@ -78,19 +78,19 @@ func (b *factBuilder) findSuspects(l link) {
 		) AS retried
 		WHERE {fk} <> -1`)
 	b.let("waiting", b.locate(l, "answered"))
-	b.addSQL(Work, "", b.create("TABLE", "moved", l.unpassedChanges()))
+	b.create(Work, "TABLE", "moved", "", l.unpassedChanges())
 	b.add(Probe, "", "SELECT count(*) AS moves, min(_from) AS low_move, max(_to) AS high_move FROM {moved}")
 	b.let("concerns", l.concerns())
 	b.let("in_time")
 	if l.PointInTime {
 		b.let("in_time", "AND "+l.eventTime("f.")+" BETWEEN $low_move AND $high_move")
 	}
-	b.addSQL(Work, "Those rows, and the linked ones in the times that a change touched", b.createTemporary("TABLE", "found", b.render(`
+	b.work("found", "Those rows, and the linked ones in the times that a change touched", `
 		{waiting}
 		UNION ALL
 		SELECT * FROM {stored} AS f
 		WHERE $moves > 0 {in_time}
-		  AND EXISTS (SELECT 1 FROM {moved} AS m WHERE {concerns})`)))
+		  AND EXISTS (SELECT 1 FROM {moved} AS m WHERE {concerns})`)
 	b.addSQL(Work, "", b.createTemporary("VIEW", "suspects", b.render("SELECT * FROM {found}")))
 }
 
@@ -100,7 +100,7 @@ func (b *factBuilder) relink(l link) {
 	b.let("kept", slices.DeleteFunc(slices.Clone(b.scope["fact_columns"]), func(name string) bool {
 		return name == "_updated_at" || slices.Contains(outputs, name)
 	})...)
-	was := func(name string) string { return b.Dialect.Quote(name + " before") }
+	was := func(name string) string { return b.Dialect.Quote(name + "#before") }
 	b.let("before", each(l.outputNames(), func(name string) string { return "f." + b.Dialect.Quote(name) + " AS " + was(name) })...)
 	b.let("differs", anyOf(slices.Concat(
 		each(l.outputNames(), func(name string) string { return b.Dialect.Quote(name) + " IS DISTINCT FROM " + was(name) }),
@@ -124,7 +124,7 @@ func (b *factBuilder) relink(l link) {
 		LEFT JOIN {pending} AS p ON p._lookup = {lookup} AND {p=n.key}`)
 	b.add(Measure, "", `
 		SELECT
-		  count(*) AS relinked,
+		  count(*) AS relinked, min(_delivery) AS first_relinked, max(_delivery) AS last_relinked,
 		  count(CASE WHEN {was} = -1 AND {fk} <> -1 THEN 1 END) AS reconciled_rows,
 		  count(CASE WHEN {was} <> -1 THEN 1 END) AS rekeyed_rows
 		FROM {relinked}`)

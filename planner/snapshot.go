@@ -14,7 +14,7 @@ import (
 func (b *dimensionBuilder) planSnapshots() {
 	d := b.d
 	roles := slices.Concat(timeRole("_snapshot_at", "snapshot_at", d.SnapshotAt), timeRole("_effective_at", "effective_at", d.EffectiveAt))
-	input := &Input{PathColumns: sourceColumnsOf(&d.Table, d.SnapshotAt), PathMatters: d.SnapshotAt == nil, OneFile: d.SnapshotAt == nil}
+	input := &Input{PathColumns: sourceColumnsOf(&d.Table, d.SnapshotAt), PathMatters: d.SnapshotAt == nil, OneFile: d.SnapshotAt == nil, Whole: true}
 	read := b.readBatch(batch{
 		input: input, roles: roles, limits: b.beforeOpenEnd(roles),
 		identity: append(b.quoted(d.Key), when(d.SnapshotAt != nil, "_snapshot_at")...),
@@ -33,8 +33,7 @@ func (b *dimensionBuilder) planSnapshots() {
 	b.rebuild()
 	b.judge(spec.Threshold.StopsBatch, "")
 
-	b.add(Write, "Replace the differences around the new snapshots",
-		"DELETE FROM {log} WHERE _snapshot_at IN (SELECT _snapshot_at FROM {times} WHERE _changed)")
+	b.remove(ddl.Log(d), "(SELECT _snapshot_at FROM {times} WHERE _changed)", []string{"_snapshot_at"}, "Replace the differences around the new snapshots")
 	b.insertSQL(ddl.Log(d), "", b.render("SELECT {log_columns} FROM {differences}"))
 	b.upsert(ddl.Snapshots(d), "{parts}", []string{"_snapshot_at", "_part"}, "")
 	b.publish()
@@ -68,15 +67,15 @@ func (b *dimensionBuilder) numberParts(input *Input) {
 		)
 		SELECT n._snapshot_at, f._path, n._delivery, coalesce(
 		  s._part,
-		  coalesce((SELECT max(_part) FROM {snapshots} AS o WHERE o._snapshot_at = n._snapshot_at), 0)
-		    + row_number() OVER (PARTITION BY n._snapshot_at ORDER BY s._part NULLS FIRST, f._path)
+		  coalesce(o._part, 0) + row_number() OVER (PARTITION BY n._snapshot_at ORDER BY s._part NULLS FIRST, f._path)
 		) AS _part
 		FROM dated AS n
 		JOIN {files} AS f ON f._delivery = n._delivery
-		LEFT JOIN {snapshots} AS s ON s._snapshot_at = n._snapshot_at AND s._path = f._path`)
+		LEFT JOIN {snapshots} AS s ON s._snapshot_at = n._snapshot_at AND s._path = f._path
+		LEFT JOIN (SELECT _snapshot_at, max(_part) AS _part FROM {snapshots} GROUP BY _snapshot_at) AS o ON o._snapshot_at = n._snapshot_at`)
 	b.work("times", "A snapshot's differences change if it, or the one before it, is in the batch", `
 		WITH listed AS (
-		  SELECT _snapshot_at, bool_or(_delivered) AS _delivered, bool_or(NOT _delivered) AS _known
+		  SELECT _snapshot_at, max(_delivered) AS _delivered, max(NOT _delivered) AS _known
 		  FROM (
 		    SELECT _snapshot_at, TRUE AS _delivered FROM {parts}
 		    UNION ALL
@@ -94,7 +93,7 @@ func (b *dimensionBuilder) numberParts(input *Input) {
 // dateEmptyFiles counts a file without rows as a snapshot if its path dates it.
 func (b *dimensionBuilder) dateEmptyFiles(input *Input) {
 	b.let("from_path", each(input.PathColumns, func(c *spec.SourceColumn) string {
-		return b.Dialect.Convert(b.Dialect.Quote(c.Name+" in path"), c.Type, spellingOf(input.Source, c)) + " AS " + b.Dialect.Quote(c.Name)
+		return b.Dialect.Quote(InPath(c.Name)) + " AS " + b.Dialect.Quote(c.Name)
 	})...)
 	derivation := b.newDerivation(&b.d.Table)
 	b.let("time", b.cast(derivation.value(b.d.SnapshotAt), timestampType))

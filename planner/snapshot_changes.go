@@ -44,9 +44,9 @@ func (b *dimensionBuilder) observeSnapshots() {
 		  QUALIFY NOT (_deleted AND lag(_deleted, 1, FALSE) OVER w) AND {says_more}
 		), bounded AS (
 		  SELECT *,
-		    max(_at) OVER (PARTITION BY {key} ORDER BY _snapshot_at ROWS UNBOUNDED PRECEDING) AS _last_delete,
+		    max(_at) OVER (PARTITION BY {key} ORDER BY _snapshot_at ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS _last_delete,
 		    min(CASE WHEN _state = 'absent' THEN _at END)
-		      OVER (PARTITION BY {key} ORDER BY _snapshot_at DESC ROWS UNBOUNDED PRECEDING) AS _next_delete
+		      OVER (PARTITION BY {key} ORDER BY _snapshot_at DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS _next_delete
 		  FROM news
 		)
 		SELECT {key}, {logged,} {snapshot_column,} {sequence,} _deleted,

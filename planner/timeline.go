@@ -70,7 +70,7 @@ func (b *dimensionBuilder) latestRows() {
 		  QUALIFY row_number() OVER (PARTITION BY {key} ORDER BY _deleted, {latest_first}) = 1
 		)
 		SELECT {not_inferred,} n.*,
-		  coalesce(o.{sk}, $last_key + row_number() OVER (ORDER BY o.{sk} NULLS FIRST, {n.key})) AS {sk}
+		  coalesce(o.{sk}, CAST($last_key AS BIGINT) + row_number() OVER (ORDER BY o.{sk} NULLS FIRST, {n.key})) AS {sk}
 		FROM latest AS n
 		LEFT JOIN {old} AS o ON {o=n.key}
 		WHERE NOT n._deleted`)
@@ -91,7 +91,7 @@ func (b *dimensionBuilder) latestValues(latestFirst string) []string {
 func (b *builder) linkRange(start string) []string {
 	return []string{
 		"CASE WHEN lag(" + start + ") OVER w IS NULL THEN " + b.Dialect.Timestamp(ddl.FirstInstant) + " ELSE " + start + " END AS _link_from",
-		"coalesce(lead(" + start + ") OVER w - INTERVAL '1' MICROSECOND, " + b.Dialect.Timestamp(ddl.LastInstant) + ") AS _link_to",
+		"coalesce(lead(" + start + ") OVER w - INTERVAL '1 MICROSECOND', " + b.Dialect.Timestamp(ddl.LastInstant) + ") AS _link_to",
 	}
 }
 
@@ -105,7 +105,7 @@ func (b *dimensionBuilder) versions() {
 	b.let("differs", anyOf(differs))
 	b.let("values", b.latestValues("_deleted, _effective_at DESC")...)
 	b.let("link_range", b.linkRange("_effective_at")...)
-	b.let("pinned", when(b.d.Adopt != nil, b.render("bool_or(_pinned) OVER (PARTITION BY {key}, _effective_at) AS _pinned"))...)
+	b.let("pinned", when(b.d.Adopt != nil, b.render("max(_pinned) OVER (PARTITION BY {key}, _effective_at) AS _pinned"))...)
 	b.work("versions", "A version opens where a member appears or a tracked value changes", `
 		WITH observed AS (
 		  {observations}
@@ -154,7 +154,7 @@ func (b *dimensionBuilder) keyVersions() {
 		  SELECT {key}, {sk}, _at,
 		    max(CASE WHEN _end IS NOT NULL THEN _at END) OVER w AS _start, max(_end) OVER w AS _until
 		  FROM starts
-		  WINDOW w AS (PARTITION BY {key} ORDER BY _at, _end NULLS LAST ROWS UNBOUNDED PRECEDING)
+		  WINDOW w AS (PARTITION BY {key} ORDER BY _at, _end NULLS LAST ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)
 		), heirs AS (
 		  SELECT {key}, _start, min_by({sk}, _at) AS {sk}
 		  FROM placed
@@ -162,7 +162,7 @@ func (b *dimensionBuilder) keyVersions() {
 		  GROUP BY {key}, _start
 		)
 		SELECT {not_inferred,} v.*,
-		  coalesce(h.{sk}, $last_key + row_number() OVER (ORDER BY h.{sk} NULLS FIRST, {v.key}, v.valid_from)) AS {sk}
+		  coalesce(h.{sk}, CAST($last_key AS BIGINT) + row_number() OVER (ORDER BY h.{sk} NULLS FIRST, {v.key}, v.valid_from)) AS {sk}
 		FROM {versions} AS v
 		LEFT JOIN heirs AS h ON {h=v.key} AND h._start = v.valid_from`)
 }

@@ -3,6 +3,7 @@ package planner
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"starloom/ddl"
 	"starloom/spec"
@@ -25,19 +26,24 @@ func (b *builder) insertSQL(table ddl.Table, note, query string) {
 	b.addSQL(Write, note, local.render("INSERT INTO {target}\n  ({all})\n{query}"))
 }
 
+// matching joins a table t to rows s. The bounds hold for every t that can
+// match, and let the engine skip the rest.
+func matching(on, bounds []string) string {
+	return strings.Join(append([]string{scope{"on": on}.render("{t=s.on}")}, bounds...), "\n  AND ")
+}
+
 // remove deletes the rows that match one of `rows` on some columns.
-func (b *builder) remove(table ddl.Table, rows string, on []string, note string) {
-	match := scope{"on": on}.render("{t=s.on}")
-	b.addSQL(Write, note, b.Dialect.DeleteMatching(b.TableName(table), b.render(rows), match))
+func (b *builder) remove(table ddl.Table, rows string, on []string, note string, bounds ...string) {
+	b.addSQL(Write, note, b.Dialect.DeleteMatching(b.TableName(table), b.render(rows), matching(on, bounds)))
 }
 
 // upsert puts `rows` in place of those that match them, so that no reader misses one.
-func (b *builder) upsert(table ddl.Table, rows string, on []string, note string) {
+func (b *builder) upsert(table ddl.Table, rows string, on []string, note string, bounds ...string) {
 	all := b.columnsOf(table)
-	local := scope{"target": {b.TableName(table)}, "all": all, "rows": {b.render(rows)}, "on": on}
+	local := scope{"target": {b.TableName(table)}, "all": all, "rows": {b.render(rows)}, "match": {matching(on, bounds)}}
 	if b.Dialect.Transactions() {
 		// Several times faster than MERGE on DuckDB.
-		b.remove(table, rows, on, note)
+		b.remove(table, rows, on, note, bounds...)
 		b.insertSQL(table, "", local.render("SELECT {all}\nFROM {rows}"))
 		return
 	}
@@ -45,7 +51,7 @@ func (b *builder) upsert(table ddl.Table, rows string, on []string, note string)
 	local.let("assignments", each(changing, func(name string) string { return name + " = s." + name })...)
 	b.addSQL(Write, note, local.render(`
 		MERGE INTO {target} AS t
-		USING {rows} AS s ON {t=s.on}
+		USING {rows} AS s ON {match}
 		WHEN MATCHED THEN UPDATE SET {assignments}
 		WHEN NOT MATCHED THEN INSERT ({all})
 		  VALUES ({s.all})`))
@@ -66,24 +72,24 @@ func (b *builder) setMark(table, name, reached, detail, note string) {
 		USING (SELECT {table} AS table_name, {mark} AS mark, {reached} AS reached, {detail} AS detail) AS s
 		  ON t.table_name = s.table_name AND t.mark = s.mark
 		WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
-		WHEN NOT MATCHED THEN INSERT VALUES (s.table_name, s.mark, s.reached, s.detail)`))
+		WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail)`))
 }
 
 func cursorMark(source *spec.Source) string { return ddl.MarkCursor + ":" + source.Cursor.Name }
 
 // recordBatch ends the write of a batch.
 func (b *builder) recordBatch() {
-	const thisBatch = "table_name = {table_name} AND delivery >= $first_delivery"
+	const recorded = "table_name = {table_name} AND delivery >= $first_delivery"
 	source := b.table.Source
 	if source.Quarantine {
 		b.only("bad_rows", func() {
-			b.insert(ddl.Quarantine, thisBatch, "Set the bad rows aside", `
+			b.insert(ddl.Quarantine, recorded, "Set the bad rows aside", `
 				SELECT {table_name}, _delivery, _path, _record, _problem, _raw, $now FROM {set_aside}`)
 		})
 	}
 	if source.Cursor != nil {
 		b.only("next_cursor", func() { b.setMark(b.table.Name, cursorMark(source), "NULL", "$next_cursor", "") })
 	}
-	b.insert(ddl.Deliveries, thisBatch, "Record the deliveries", `
+	b.insert(ddl.Deliveries, recorded, "Record the deliveries", `
 		SELECT {table_name}, _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now FROM {files}`)
 }

@@ -30,6 +30,7 @@ const (
 	CodeDuplicate   Code = "SL005"
 	CodeVariable    Code = "SL006"
 	CodeLimit       Code = "SL007"
+	CodeSecret      Code = "SL008"
 	CodeReference   Code = "SL101"
 	CodeType        Code = "SL102"
 	CodeName        Code = "SL103"

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"strings"
 
 	"starloom/internal/sqltext"
@@ -21,9 +22,13 @@ func (r *resolver) resolveExpr(n *node) *Expr {
 		}
 		return r.resolveExpr(n.get(engine))
 	}
-	sql, shown := n.value, n.value
+	sql, escape := cmp.Or(n.unexpanded, n.value), strings.NewReplacer("'", "''").Replace
+	if r.project.Target.Engine != DuckDB {
+		sql, escape = sqltext.PlainQuotes(sql), sqltext.Escaped
+	}
+	shown := sql
 	if n.unexpanded != "" {
-		sql, shown = r.withEnvironmentInSQL(n)
+		sql, shown = r.withEnvironmentInSQL(sql, n.pos, escape)
 	}
 	sql, err := sqltext.Fragment(sql)
 	if err != nil {
@@ -36,21 +41,21 @@ func (r *resolver) resolveExpr(n *node) *Expr {
 
 // withEnvironmentInSQL fills in ${env.NAME}. Inside a string the value stays
 // text whatever it holds, and is left out of the form that gets shown.
-func (r *resolver) withEnvironmentInSQL(n *node) (sql, shown string) {
+func (r *resolver) withEnvironmentInSQL(written string, pos Pos, escape func(string) string) (sql, shown string) {
 	var filled, masked, code strings.Builder
 	flush := func() {
-		text := r.variables.withEnvironment(code.String(), n.pos, func(value string) string { return value })
+		text := r.variables.withEnvironment(code.String(), pos, func(value string) string { return value })
 		filled.WriteString(text)
 		masked.WriteString(r.project.Redact(text))
 		code.Reset()
 	}
-	for token := range sqltext.Tokens(n.unexpanded) {
+	for token := range sqltext.Tokens(written) {
 		if token.Kind != sqltext.String {
 			code.WriteString(token.Text)
 			continue
 		}
 		flush()
-		filled.WriteString(r.variables.withEnvironment(token.Text, n.pos, strings.NewReplacer("'", "''").Replace))
+		filled.WriteString(r.variables.withEnvironment(token.Text, pos, escape))
 		masked.WriteString(token.Text)
 	}
 	flush()
@@ -71,12 +76,13 @@ func mentioned(sql string) map[string]bool {
 }
 
 // about rewrites a domain's check, which speaks of `value`, for one column.
-func (e *Expr) about(column string) *Expr {
+func (e *Expr) about(column, engine string) *Expr {
+	quoted := cmp.Or(map[string]string{DuckDB: `"` + column + `"`, Snowflake: `"` + strings.ToUpper(column) + `"`}[engine], "`"+column+"`")
 	rename := func(sql string) string {
 		var out strings.Builder
 		for token := range sqltext.Tokens(sql) {
 			if name, _ := token.Name(); strings.EqualFold(name, "value") {
-				token.Text = `"` + column + `"`
+				token.Text = quoted
 			}
 			out.WriteString(token.Text)
 		}

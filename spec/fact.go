@@ -32,6 +32,7 @@ func (r *resolver) resolveFact(n *node) *Fact {
 	}
 	f.Thresholds = r.resolveThresholds(n.get("thresholds"), f)
 	t.checkClusterBy()
+	r.resolveMirror(f, n)
 	return f
 }
 

@@ -12,10 +12,12 @@ import (
 type Project struct {
 	Dir  string
 	Name string
-	// Engines lists the engine of every target, once each.
-	Engines    []string
+	// Targets lists every target's name and engine.
+	Targets    []Pair
 	Target     Target
 	WebhookEnv string
+	// RelyOnKeys lets the optimizer trust declared keys, on engines that declare them.
+	RelyOnKeys bool
 
 	Sources    []*Source
 	Dimensions []*Dimension
@@ -24,18 +26,6 @@ type Project struct {
 	Order []*Table
 
 	secrets map[string]string
-}
-
-// Target is one warehouse.
-type Target struct {
-	Name        string
-	Engine      string
-	Path        string
-	Catalog     string
-	Schema      string
-	StateSchema string
-	MemoryLimit string
-	Threads     int
 }
 
 // Expr is SQL written by the user, in the form that the target's engine takes.
@@ -71,6 +61,7 @@ type Source struct {
 	DecimalSeparator   string
 	ThousandsSeparator string
 	Quarantine         bool
+	Partitions         *Partitions
 
 	// Table is a qualified name, in parts.
 	Table  []string
@@ -199,6 +190,8 @@ type Fact struct {
 	Table
 	EventTime *Column
 	Lookups   []*Lookup
+	// Mirror is a folder, with its final slash, for a copy of the queues.
+	Mirror string
 }
 
 // Rejects reports whether any lookup holds rows back.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"starloom/schemas"
 )
@@ -19,12 +18,10 @@ func (r *resolver) resolveSettings(root *node, chosen string) error {
 	var names []string
 	for _, target := range targets {
 		names = append(names, target.name())
-		if engine := target.get("engine").text(); engine != "" && !slices.Contains(p.Engines, engine) {
-			p.Engines = append(p.Engines, engine)
-		}
+		p.Targets = append(p.Targets, Pair{target.name(), target.get("engine").text()})
 	}
 	if len(targets) == 0 {
-		names, p.Engines = []string{"dev"}, []string{"duckdb"}
+		names, p.Targets = []string{"dev"}, []Pair{{"dev", DuckDB}}
 	}
 	r.declareVars(root)
 	if chosen == "" {
@@ -34,27 +31,10 @@ func (r *resolver) resolveSettings(root *node, chosen string) error {
 	}
 	target := root.get("targets").get(chosen)
 	r.declareVars(target)
-	setting := func(n *node, key string) string {
-		r.variables.expand(n.get(key))
-		return n.get(key).text()
-	}
-
-	p.Name = setting(root, "name")
+	r.variables.expand(root.get("name"))
+	p.Name, p.RelyOnKeys = root.get("name").text(), root.get("rely_on_keys").isTrue()
 	p.WebhookEnv = cmp.Or(root.get("alerts").get("webhook_env").text(), "STARLOOM_WEBHOOK_URL")
-	p.Target = Target{
-		Name:        chosen,
-		Engine:      cmp.Or(target.get("engine").text(), "duckdb"),
-		Path:        cmp.Or(setting(target, "path"), filepath.Join(".starloom", "warehouse.duckdb")),
-		Catalog:     setting(target, "catalog"),
-		Schema:      cmp.Or(setting(target, "schema"), "main"),
-		StateSchema: setting(target, "state_schema"),
-		MemoryLimit: setting(target, "memory_limit"),
-		Threads:     target.get("threads").integer(),
-	}
-	p.Target.StateSchema = cmp.Or(p.Target.StateSchema, "starloom_"+p.Target.Schema)
-	if strings.EqualFold(p.Target.StateSchema, p.Target.Schema) {
-		r.problems.Add(target.get("state_schema").pos, CodeConflict, "name another schema, or remove `state_schema`", "ledgers need a schema of their own")
-	}
+	p.Target = r.resolveTarget(target, chosen)
 	return nil
 }
 

@@ -47,11 +47,13 @@ func (r *resolver) resolveSource(n *node) *Source {
 	case n.has("path"):
 		r.forbid(n, "to a source with a `path`", "table", "query", "cursor", "lookback")
 		r.resolveFileSettings(s, n)
+		r.checkScheme(n.get("path"))
+		s.Partitions = r.resolvePartitions(s, n.get("partitions"))
 	case n.has("table") || n.has("query"):
 		if n.has("table") {
 			r.forbid(n, "beside `table`", "query")
 		}
-		r.forbid(n, "to a table or query", "format", "delimiter", "encoding", "decimal_separator", "thousands_separator")
+		r.forbid(n, "to a table or query", "partitions", "format", "delimiter", "encoding", "decimal_separator", "thousands_separator")
 		r.resolveCursor(s, n)
 	case !n.broken:
 		r.problems.Add(s.Pos, CodeMissingKey, "add `path:`, `table:` or `query:`", "source %q does not say where its rows are", s.Name)

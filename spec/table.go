@@ -87,21 +87,21 @@ func (t *tableResolver) resolveColumn(n *node) *Column {
 	if check := t.resolveExpr(n.get("check")); check != nil {
 		c.Checks = append(c.Checks, check)
 	}
-	c.inherit(columnDomain)
+	c.inherit(columnDomain, t.project.Target.Engine)
 	if c.RenamedFrom != "" && t.node.get("columns").has(c.RenamedFrom) {
 		t.problems.Add(n.get("renamed_from").pos, CodeConflict, "remove the old column, or remove `renamed_from`", "%q is renamed but still listed", c.RenamedFrom)
 	}
 	return c
 }
 
-func (c *Column) inherit(d *domain) {
+func (c *Column) inherit(d *domain, engine string) {
 	if d == nil {
 		return
 	}
 	c.Description = cmp.Or(c.Description, d.description)
 	c.Tags = append(c.Tags, d.tags...)
 	if d.check != nil {
-		c.Checks = append(c.Checks, d.check.about(c.Name))
+		c.Checks = append(c.Checks, d.check.about(c.Name, engine))
 	}
 }
 
@@ -132,7 +132,7 @@ func (t *tableResolver) named(n *node) *Column {
 	}
 	from := t.sourceColumn(n, Names(t.table.Columns)...)
 	column := &Column{Name: n.value, Pos: n.pos, Type: from.Type, From: from, Description: from.description}
-	column.inherit(from.domain)
+	column.inherit(from.domain, t.project.Target.Engine)
 	return column
 }
 
@@ -194,6 +194,9 @@ func (t *Table) Shadows(c *Column) bool {
 
 // checkClusterBy runs once every stored column has claimed its name.
 func (t *tableResolver) checkClusterBy(generated ...string) {
+	if n, engine := t.node.get("cluster_by"), t.project.Target.Engine; len(n.items()) > 4 && (engine == Spark || engine == Databricks) {
+		t.problems.Add(n.pos, CodeBadValue, "keep those that queries filter by", "Delta clusters by at most four columns")
+	}
 	choices := append(slices.Sorted(maps.Keys(t.taken)), generated...)
 	for _, n := range t.node.get("cluster_by").items() {
 		if !slices.Contains(choices, strings.ToLower(n.value)) {

@@ -136,3 +136,19 @@ func parseDuration(text string) (time.Duration, bool) {
 	count, _ := strconv.ParseInt(match[1], 10, 64)
 	return time.Duration(count) * unit, count > 0 && count <= math.MaxInt64/int64(unit)
 }
+
+// WidensTo reports whether every value of the type is also a value of another.
+func (t Type) WidensTo(to Type) bool {
+	digits := map[Kind]int{Int: 10, BigInt: 19, Decimal: t.Precision - t.Scale}
+	switch to.Kind {
+	case BigInt, Double:
+		return t.Kind == Int
+	case Decimal:
+		whole, exact := digits[t.Kind]
+		return exact && to.Scale >= t.Scale && to.Precision-to.Scale >= whole
+	case Timestamp:
+		return t.Kind == Date
+	default:
+		return false
+	}
+}

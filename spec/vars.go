@@ -46,7 +46,7 @@ func (v *variables) withVars(n *node, path []string) string {
 	size := 0
 	return variablePattern.ReplaceAllStringFunc(n.value, func(reference string) string {
 		name := reference[2 : len(reference)-1]
-		if strings.HasPrefix(reference, "$$") || strings.HasPrefix(name, "env.") || size > maxExpandedBytes {
+		if strings.HasPrefix(reference, "$$") || deferredPattern.MatchString(reference) || size > maxExpandedBytes {
 			return reference
 		}
 		declared := v.declared[name]
@@ -72,6 +72,9 @@ func (v *variables) withVars(n *node, path []string) string {
 func (v *variables) withEnvironment(text string, pos Pos, escape func(string) string) string {
 	return variablePattern.ReplaceAllStringFunc(text, func(reference string) string {
 		name, isEnv := strings.CutPrefix(reference[:len(reference)-1], "${env.")
+		if strings.HasPrefix(reference, "${secret.") {
+			v.problems.Add(pos, CodeVariable, "use ${env.NAME} here", "%s can only say how to connect to a target", reference)
+		}
 		if !isEnv {
 			return reference[1:]
 		}

@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"starloom/executor"
-	"starloom/internal/dialect"
 	"starloom/internal/display"
 	"starloom/internal/validate"
 	"starloom/planner"
@@ -23,7 +22,7 @@ import (
 // app holds the flags that every command takes, and what they lead to.
 type app struct {
 	stdout, stderr io.Writer
-	embedded       executor.Driver
+	driverFor      func(engine string) executor.Driver
 
 	dir, target string
 	now         clock
@@ -49,7 +48,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.PersistentFlags().Var(&a.now, "now", "the run's clock, in UTC unless it has an offset")
 	root.PersistentPreRun = func(*cobra.Command, []string) { a.started = true }
 	root.AddCommand(a.initCommand(), a.validateCommand(), a.planCommand(), a.applyCommand(), a.reconcileCommand(),
-		a.migrateCommand(), a.statusCommand(), a.checkCommand(), a.queryCommand())
+		a.migrateCommand(), a.statusCommand(), a.checkCommand(), a.queryCommand(), a.connectCommand())
 	return root
 }
 
@@ -66,10 +65,7 @@ func (a *app) onTarget(do func(ctx context.Context, driver executor.Driver, args
 		if a.project, err = validate.Project(command.Context(), a.dir, a.target); err != nil {
 			return err
 		}
-		if _, err := dialect.For(a.project.Target.Engine); err != nil {
-			return err
-		}
-		return do(command.Context(), a.embedded, args)
+		return do(command.Context(), a.driverFor(a.project.Target.Engine), args)
 	}
 }
 

@@ -9,8 +9,14 @@ import (
 	"testing"
 )
 
-func example(t *testing.T, name string) *project {
-	p := copyOf(t, binary(), filepath.Join("..", "..", "examples", name))
+func example(t *testing.T, e engine, name string) *project {
+	if !e.isRemote() && e.driver != nil {
+		t.Skip("the examples' migrations are for DuckDB with transactions")
+	}
+	p := copyOf(t, e, filepath.Join("..", "..", "examples", name))
+	if settings := e.settings(t); e.isRemote() {
+		p.write("starloom.yaml", settings).run("migrate", "new")
+	}
 	p.must(os.RemoveAll(p.path(".starloom")))
 	return p
 }
@@ -22,32 +28,34 @@ func (p *project) copyIn(from, folder string) *project {
 }
 
 func TestSalesMart(t *testing.T) {
-	t.Parallel()
-	p := example(t, "sales_mart")
-	p.apply().omits("wrote")
-	p.expect(`select city, sum(net_amount) from fact_order_line join dim_customer using (customer_sk) join dim_product using (product_sk)
+	onEachEngine(t, func(t *testing.T, e engine) {
+		p := example(t, e, "sales_mart")
+		p.apply().omits("wrote")
+		p.expect(`select city, sum(net_amount) from fact_order_line join dim_customer using (customer_sk) join dim_product using (product_sk)
 		where category = 'Home' group by 1 order by 1`, "Mumbai,50.00", "Pune,200.00", "Unknown,70.00")
-	p.expect("select full_name from dim_customer where customer_sk = -1", "Unknown Customer")
-	const tables = `select t::varchar from fact_order_line t union all select t::varchar from dim_customer t
+		p.expect("select full_name from dim_customer where customer_sk = -1", "Unknown Customer")
+		const tables = `select t::varchar from fact_order_line t union all select t::varchar from dim_customer t
 		union all select t::varchar from dim_product t union all select t::varchar from dim_product__log t order by 1`
-	before := p.rows(tables)
-	p.apply()
-	p.expect(tables, before...)
-	p.run("check")
+		before := p.rows(tables)
+		p.apply()
+		p.expect(tables, before...)
+		p.run("check")
+	})
 }
 
 func TestLateOrders(t *testing.T) {
-	t.Parallel()
-	p := example(t, "late_orders")
-	const late = "select order_id, customer_name, city, tier from fact_order where customer_sk = -1 order by 1"
-	p.apply().says("late_pct is 40").omits("wrote")
-	p.expect(late, "ORD-90003,,,", "ORD-90004,,,")
-	p.copyIn(p.path("later/2-ravi.csv"), "landing/customers").apply()
-	p.expect(late, "ORD-90004,,,")
-	p.copyIn(p.path("later/3-sunita.csv"), "landing/customers").apply()
-	p.expect("select count(*), count(city), sum(amount) from fact_order", "5,5,193500.00")
-	p.run("reconcile", "--format", "json").says(`"run": 4`)
-	p.expect("select count(*) from metrics where run = 4 and amount > 0", "0")
+	onEachEngine(t, func(t *testing.T, e engine) {
+		p := example(t, e, "late_orders")
+		const late = "select order_id, customer_name, city, tier from fact_order where customer_sk = -1 order by 1"
+		p.apply().says("late_pct is 40").omits("wrote")
+		p.expect(late, "ORD-90003,,,", "ORD-90004,,,")
+		p.copyIn(p.path("later/2-ravi.csv"), "landing/customers").apply()
+		p.expect(late, "ORD-90004,,,")
+		p.copyIn(p.path("later/3-sunita.csv"), "landing/customers").apply()
+		p.expect("select count(*), count(city), sum(amount) from fact_order", "5,5,193500.00")
+		p.run("reconcile", "--format", "json").says(`"run": 4`)
+		p.expect("select count(*) from metrics where run = 4 and amount > 0", "0")
+	})
 }
 
 func TestDemo(t *testing.T) {

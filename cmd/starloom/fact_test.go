@@ -172,14 +172,14 @@ func TestBrokenDimensionDoesNotHoldFactsBack(t *testing.T) {
 func TestCursorIsInclusive(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e engine) {
 		p := newProject(t, e, `
-sources: {s: {table: raw, cursor: at, columns: {sale: int, at: timestamp}}}
-facts: {fact_sale: {source: s, grain: [sale], columns: {at: }}}`)
-		p.sql("create table raw (sale int, \"at\" timestamp)", "insert into raw values (1, '2026-01-05')")
+sources: {s: {table: raw, cursor: sent, columns: {sale: int, sent: timestamp}}}
+facts: {fact_sale: {source: s, grain: [sale], columns: {sent: }}}`)
+		p.sql("create table raw (sale int, sent timestamp)", "insert into raw values (1, timestamp '2026-01-05 00:00:00.000001')")
 		p.apply()
-		p.sql("insert into raw values (2, '2026-01-05'), (3, '2026-01-04')")
+		p.sql("insert into raw values (2, timestamp '2026-01-05 00:00:00.000001'), (3, timestamp '2026-01-05 00:00:00')")
 		p.apply()
 		p.expect("select sale, day(_updated_at) from fact_sale order by 1", "1,1", "2,2")
-		p.edit("cursor: at", "cursor: at, lookback: 1d").apply()
+		p.edit("cursor: sent", "cursor: sent, lookback: 1d").apply()
 		p.expect("select count(*) from fact_sale", "3")
 	})
 }

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"starloom/executor"
-	"starloom/executor/duckdb"
 	"starloom/spec"
 )
 
@@ -112,8 +111,8 @@ func (p *project) everything() []string {
 
 func TestCrashAtEachStatement(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e engine) {
-		if e.driver == nil {
-			e.driver = duckdb.Driver{}
+		if e = e.inProcess(); e.isRemote() {
+			t.Skip("a remote warehouse cannot be copied; see TestCrashOnARemoteEngine")
 		}
 		start := eventfulRun(t, e)
 		apply := []string{"apply", "--now", "2026-06-02"}
@@ -149,7 +148,7 @@ func TestCrashAtEachStatement(t *testing.T) {
 func TestCrashInTheFirstRun(t *testing.T) {
 	t.Parallel()
 	// Without transactions, a migration's statement and its ledger entry are not atomic.
-	for _, e := range []engine{{driver: duckdb.Driver{}}, engines()[1]} {
+	for _, e := range []engine{binary().inProcess(), withoutTransactions()} {
 		for at := 1; ; at++ {
 			dying := &crash{Driver: e.driver, at: at, afterEffect: true}
 			p := shop{}.open(t, engine{driver: dying})

@@ -12,30 +12,29 @@ sources:
   orders: {path: orders, columns: {order_id: string, customer_id: string, product: string, amount: "decimal(18,2)", ordered_at: timestamp}}
 dimensions:
   dim_customer:
-    {table: crm.customers, key: [customer_id], is_current: active, columns: {customer_id: string, customer_name: string, city: string}}
+    {table: customers, key: [customer_id], is_current: active, columns: {customer_id: string, customer_name: string, city: string}}
 facts:
   fact_order: {source: orders, grain: [order_id], lookups: {customer_sk: {dimension: dim_customer, copy: [customer_name, city]}}}`)
-		p.sql("create schema crm", `create table crm.customers as from (values
+		p.sql(`create table customers as select * from (values
 			(-1, 'UNKNOWN', 'Unknown', 'Unknown', true), (400, 'C101', 'Amit Kumar', 'Agra', false), (501, 'C101', 'Amit Kumar', 'Mumbai', true),
-			(502, 'C102', 'Priya Rao', 'Pune', true), (503, 'C103', 'Mukesh Sen', 'Delhi', true)) t (customer_sk, customer_id, customer_name, city, active)`)
+			(502, 'C102', 'Priya Rao', 'Pune', true), (503, 'C103', 'Mukesh Sen', 'Delhi', true)) as t (customer_sk, customer_id, customer_name, city, active)`)
 		p.copyIn("../../examples/late_orders/landing/orders/2026-05-31.csv", "orders").apply().says("late_pct is 40")
-		p.sql("insert into crm.customers values (510, 'C777', 'Ravi Verma', 'Jaipur', true), (511, 'C888', 'Sunita Devi', 'Lucknow', true)")
-		theirs := p.rows("from crm.customers")
+		p.sql("insert into customers values (510, 'C777', 'Ravi Verma', 'Jaipur', true), (511, 'C888', 'Sunita Devi', 'Lucknow', true)")
 		p.run("reconcile")
 		p.expect("select order_id, customer_id, customer_sk, customer_name, city from fact_order order by 1",
 			"ORD-90001,C101,501,Amit Kumar,Mumbai", "ORD-90002,C102,502,Priya Rao,Pune", "ORD-90003,C777,510,Ravi Verma,Jaipur",
 			"ORD-90004,C888,511,Sunita Devi,Lucknow", "ORD-90005,C103,503,Mukesh Sen,Delhi")
-		p.expect("from crm.customers", theirs...)
+		p.run("query", "--format", "csv", "select count(*) from customers").says("\n7\n")
 		p.run("check")
 		p.edit("dimension: dim_customer,", "dimension: dim_customer, missing: infer,").exits(exitFault, "validate").says("infer")
 	})
 }
 
 const (
-	legacyTable = `create table legacy as from (values
-		(-1, 'UNKNOWN', 'Unknown', date '1970-01-01', null), (70, 'A', 'red', date '2026-01-01', date '2026-01-05'),
+	legacyTable = `create table legacy as select * from (values
+		(-1, 'UNKNOWN', 'Unknown', date '1970-01-01', cast(null as date)), (70, 'A', 'red', date '2026-01-01', date '2026-01-05'),
 		(71, 'A', 'blue', date '2026-01-05', null), (90, 'B', 'x', date '2026-01-01', date '2026-01-03'),
-		(95, 'C', 'x', date '2026-01-01', date '2999-12-31')) t (id, item, color, since, until)`
+		(95, 'C', 'x', date '2026-01-01', date '2999-12-31')) as t (id, item, color, since, until)`
 	legacyColumns = "table: legacy, surrogate_key: id, valid_from: since, valid_to: until"
 )
 

@@ -32,31 +32,6 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"starloom": main})
 }
 
-// engine is what the behaviour suite takes as its parameter.
-type engine struct {
-	name string
-	// driver is nil for the binary. Otherwise the command line runs in this process.
-	driver executor.Driver
-}
-
-func binary() engine { return engine{name: "duckdb"} }
-
-// engines includes DuckDB planned as for Delta, where only single statements are atomic.
-func engines() []engine {
-	return []engine{binary(), {"duckdb_without_transactions", duckdb.Driver{SQL: dialect.DuckDB{NoTransactions: true}}}}
-}
-
-func onEachEngine(t *testing.T, test func(t *testing.T, e engine)) {
-	t.Helper()
-	t.Parallel()
-	for _, e := range engines() {
-		t.Run(e.name, func(t *testing.T) {
-			t.Parallel()
-			test(t, e)
-		})
-	}
-}
-
 // reporter is the part of testing.T that rapid.T has too.
 type reporter interface {
 	Helper()
@@ -75,7 +50,7 @@ type project struct {
 
 func newProject(t *testing.T, e engine, model string) *project {
 	p := &project{t: t, engine: e, dir: t.TempDir()}
-	return p.write("starloom.yaml", "name: test\n").model(model)
+	return p.write("starloom.yaml", e.settings(t)).model(model)
 }
 
 // copyOf starts from the files of another folder.
@@ -156,7 +131,7 @@ func (p *project) command(args ...string) *exec.Cmd {
 func (p *project) try(args ...string) outcome {
 	var stdout, stderr strings.Builder
 	if p.driver != nil {
-		code := run(context.Background(), append([]string{"-C", p.dir}, args...), &stdout, &stderr, p.driver)
+		code := run(context.Background(), append([]string{"-C", p.dir}, args...), &stdout, &stderr, func(string) executor.Driver { return p.driver })
 		return outcome{p.t, stdout.String(), stderr.String(), code}
 	}
 	command := p.command(args...)
@@ -183,7 +158,10 @@ func (p *project) run(args ...string) outcome {
 
 func (p *project) applyExits(code int, args ...string) outcome {
 	p.t.Helper()
-	p.runs++
+	if p.runs++; p.isRemote() {
+		// Only on DuckDB does apply write a migration. Where this one fails, so will apply.
+		p.try("migrate", "new")
+	}
 	return p.exits(code, append([]string{"apply", "--now", fmt.Sprintf("2026-06-%02d", min(p.runs, 30))}, args...)...)
 }
 
@@ -195,6 +173,9 @@ func (p *project) apply(args ...string) outcome {
 // rows gives a query's result as lines of CSV, without the header.
 func (p *project) rows(sql string) []string {
 	p.t.Helper()
+	if p.isRemote() {
+		return p.remoteRows(sql)
+	}
 	lines := strings.Split(p.run("query", "--format", "csv", sql).stdout, "\n")
 	return lines[1 : len(lines)-1]
 }
@@ -214,12 +195,17 @@ func (p *project) same(subject string, got, want []string) {
 // sql runs statements as another tool would, straight on the default warehouse.
 func (p *project) sql(statements ...string) {
 	p.t.Helper()
+	if p.isRemote() {
+		p.remoteSQL(statements...)
+		return
+	}
 	p.must(os.MkdirAll(p.path(".starloom"), 0o755))
 	attach := fmt.Sprintf("ATTACH %s AS warehouse; USE warehouse", dialect.DuckDB{}.Text(p.path(".starloom/warehouse.duckdb")))
 	p.inMemory(append([]string{attach}, statements...)...)
 }
 
-func (p *project) inMemory(statements ...string) {
+// inMemory gives the rows of the last statement.
+func (p *project) inMemory(statements ...string) (rows []executor.Row) {
 	p.t.Helper()
 	db, err := duckdb.InMemory()
 	p.must(err)
@@ -228,8 +214,11 @@ func (p *project) inMemory(statements ...string) {
 	p.must(err)
 	defer conn.Close()
 	for _, statement := range statements {
-		p.must(conn.Exec(context.Background(), statement))
+		result, err := conn.Query(context.Background(), statement)
+		p.must(err)
+		rows = result.Rows
 	}
+	return rows
 }
 
 func (p *project) parquet(name, query string) *project {

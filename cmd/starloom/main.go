@@ -11,8 +11,8 @@ import (
 	"syscall"
 
 	"starloom/executor"
-	"starloom/executor/duckdb"
 	"starloom/internal/display"
+	"starloom/internal/drivers"
 	"starloom/internal/scaffold"
 	"starloom/internal/validate"
 	"starloom/spec"
@@ -38,11 +38,11 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal ends the process at once, which is safe too.
 	context.AfterFunc(ctx, stop)
-	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr, duckdb.Driver{}))
+	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr, drivers.For))
 }
 
-func run(ctx context.Context, args []string, stdout, stderr io.Writer, embedded executor.Driver) int {
-	a := &app{stdout: stdout, stderr: stderr, embedded: embedded}
+func run(ctx context.Context, args []string, stdout, stderr io.Writer, driverFor func(engine string) executor.Driver) int {
+	a := &app{stdout: stdout, stderr: stderr, driverFor: driverFor}
 	root := a.rootCommand()
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(ctx)

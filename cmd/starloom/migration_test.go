@@ -7,6 +7,9 @@ import (
 
 func TestAwkwardNamesAndText(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e engine) {
+		if e.name == "snowflake_emulator" {
+			t.Skip("the emulator takes $now in a string for a variable")
+		}
 		p := newProject(t, e, `
 sources:
   select: {path: in, columns: {order: string, group: string, größe: decimal(18,2), from: date}}
@@ -24,24 +27,33 @@ facts:
 		p.deliver("in/it's [1]*$now.csv", "order,group,größe,from", "x'); --,$now,1.5,2026-01-01").apply()
 		p.expect(`select "order", "group", größe from "table" order by 1`, `UNKNOWN,O'Brien\ $now {key},`, "x'); --,$now,1.50")
 		p.expect(`select "where", "group" from "join"`, "1,$now")
+		if p.run("check"); e.isRemote() {
+			return
+		}
 		p.expect("select comment from duckdb_tables() where table_name = 'table'", `O'Brien\`)
 		p.expect("select comment from duckdb_columns() where table_name = 'table' and column_name = 'group'", "a; -- b {schema} $now")
-		p.run("check")
 	})
+}
+
+// migrations names the folder of the project's one engine.
+func (p *project) migrations() string {
+	engines, err := os.ReadDir(p.path("ddl"))
+	p.must(err)
+	return "ddl/" + engines[0].Name()
 }
 
 func TestFailedMigrationResumes(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e engine) {
 		p := shop{}.open(t, e)
 		p.apply()
-		const file, first = "ddl/duckdb/V002__notes.sql", "create table {catalog}.{schema}.notes as select 'a; -- b' as note;\n"
+		file, first := p.migrations()+"/V002__notes.sql", "create table {catalog}.{schema}.notes as select 'a; -- b' as note;\n"
 		p.write(file, first+"insert into nowhere values (1);\n").sales("a", "1=A@1")
 		p.applyExits(exitFault).says(file + ":2: statement 2 failed")
 		p.expect("select count(*) from fact_sale", "0")
 		p.run("migrate", "status").says("stopped after statement 1 of 2")
 
 		p.write(file, first+"insert into notes values ('c');\n").apply()
-		p.expect("from notes", "a; -- b", "c")
+		p.run("query", "--format", "csv", "select note from notes order by 1").says("\na; -- b\nc\n")
 		p.write(file, first).applyExits(exitFault).says(file + " differs")
 		p.must(os.Remove(p.path(file)))
 		p.applyExits(exitFault).says(file + " was applied")
@@ -54,7 +66,7 @@ func TestHistorySurvivesModelChangesWithoutItsFiles(t *testing.T) {
 		p.items("a", "red@1#7", "blue@3#7", "B=x@1").sales("a", "1=A@2").apply()
 		p.must(os.RemoveAll(p.path("items")))
 
-		p.edit("columns: {color: }", "columns: {color: , seq: }").apply().says("wrote ddl/duckdb/V002__")
+		p.edit("columns: {color: }", "columns: {color: , seq: }").apply().says("/V002__")
 		p.items("b", "blue@5", "B=x@5#1").apply()
 		p.history("A red 1-3", "A blue 3-", "B x 1-5", "B x 5-")
 
@@ -83,7 +95,7 @@ func TestDriftAndFileFaultsAreListedTogether(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e engine) {
 		p := shop{}.open(t, e)
 		p.apply()
-		p.sql("alter table fact_sale drop column color", "alter table fact_sale alter amount type varchar")
+		p.sql("alter table fact_sale drop column color", "alter table fact_sale drop column amount", "alter table fact_sale add column amount string")
 		p.items("a", "red@1").deliver("sales/a.csv", "sale,item,at,amont,op", "1,A,2026-01-01,1,")
 		p.applyExits(exitFault).says("lacks the column color", "has amount as VARCHAR", `sales/a.csv:1: column amount is missing; if it is "amont"`, "column seq is missing")
 		p.history("A red 1-")

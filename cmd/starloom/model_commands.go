@@ -63,7 +63,7 @@ func (a *app) planCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		r, err := preview.Build(ctx, driver, a.project, choices, *offline)
+		r, err := preview.Build(ctx, driver, a.project, choices, *offline, a.now.Time)
 		if err != nil {
 			return err
 		}

@@ -16,7 +16,7 @@ import (
 )
 
 type printedPlan struct {
-	Setup []string
+	Setup []string `json:"embedded_setup"`
 	Steps []struct {
 		ID    string
 		Needs []string
@@ -106,7 +106,7 @@ func TestApplyRunsWhatPlanPrints(t *testing.T) {
 	for _, sql := range p.plannedSQL() {
 		planned = append(planned, regexp.MustCompile("(?s)^"+regexp.MustCompile(`\\\$\w+`).ReplaceAllString(regexp.QuoteMeta(sql), ".+")+"$"))
 	}
-	bookkeeping := regexp.MustCompile(`^(BEGIN|COMMIT|(INSERT INTO|UPDATE|MERGE INTO) \S+\."(runs|metrics|alerts|deliveries)")`)
+	bookkeeping := regexp.MustCompile(`^(BEGIN|COMMIT|USE |(INSERT INTO|UPDATE|MERGE INTO) \S+\."(runs|metrics|alerts|deliveries)")`)
 	unplanned := func() []string {
 		driver := &recording{Driver: duckdb.Driver{}}
 		p.driver = driver

@@ -7,8 +7,6 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
-
-	"starloom/executor/duckdb"
 )
 
 func init() {
@@ -124,10 +122,7 @@ func drawDeliveries(t *rapid.T, r rules) []delivery {
 
 func TestAnyOrderGivesTheOraclesWarehouse(test *testing.T) {
 	onEachEngine(test, func(test *testing.T, e engine) {
-		if e.driver == nil {
-			// The same command line, without the cost of starting a process.
-			e.driver = duckdb.Driver{}
-		}
+		e = e.inProcess()
 		rapid.Check(test, func(t *rapid.T) {
 			o := &oracle{snapshotDays: map[int]bool{}, rules: rules{
 				scd: rapid.SampledFrom([]int{2, 2, 2, 1}).Draw(t, "scd"), snapshots: rapid.Bool().Draw(t, "snapshots"),

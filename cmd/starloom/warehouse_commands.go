@@ -8,6 +8,7 @@ import (
 
 	"starloom/executor"
 	"starloom/internal/check"
+	"starloom/internal/connect"
 	"starloom/internal/display"
 	"starloom/internal/load"
 	"starloom/internal/query"
@@ -43,10 +44,7 @@ func (a *app) loadCommand(command *cobra.Command, repairOnly bool) *cobra.Comman
 		progress, stop := display.Progress(a.stderr)
 		r, err := load.Run(ctx, driver, a.project, choices, executor.Options{Now: a.now.Time, Progress: progress})
 		stop()
-		if err = cmp.Or(err, output.write(a.stdout, r, nil)); r.Result == nil {
-			return err
-		}
-		return cmp.Or(err, a.tell(r.Problems))
+		return cmp.Or(err, output.write(a.stdout, r, nil), a.tell(r.AllProblems()))
 	})
 	return command
 }
@@ -90,6 +88,19 @@ func (a *app) queryCommand() *cobra.Command {
 	output := formatFlag(command, "table", "csv", "json")
 	command.RunE = a.onTarget(func(ctx context.Context, driver executor.Driver, args []string) error {
 		return query.Run(ctx, driver, a.project, args[0], output.chosen, a.stdout)
+	})
+	return command
+}
+
+func (a *app) connectCommand() *cobra.Command {
+	command := &cobra.Command{Use: "connect", Short: "Test the target's connection and permissions", Args: cobra.NoArgs}
+	output := formatFlag(command, "text", "json")
+	command.RunE = a.onTarget(func(ctx context.Context, driver executor.Driver, _ []string) error {
+		r := connect.Run(ctx, driver, a.project, a.now.Time)
+		if err := output.write(a.stdout, r, nil); err != nil || r.OK {
+			return err
+		}
+		return reported(exitFailure)
 	})
 	return command
 }

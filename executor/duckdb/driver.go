@@ -28,11 +28,28 @@ type engine struct {
 	db *sql.DB
 	// prelude runs on each new connection.
 	prelude []string
-	unlock  func() error
+	release func() error
 }
 
 // InMemory opens an engine with no warehouse, for binding SQL.
 func InMemory() (executor.Engine, error) { return start() }
+
+// Scratch opens an engine with no warehouse that can spill to a temporary folder.
+func Scratch() (executor.Engine, error) {
+	folder, err := os.MkdirTemp("", "starloom-")
+	if err != nil {
+		return nil, err
+	}
+	e, err := start()
+	if err != nil {
+		return nil, errors.Join(err, os.Remove(folder))
+	}
+	e.release = func() error { return os.RemoveAll(folder) }
+	if _, err := e.db.Exec("SET temp_directory = " + dialect.DuckDB{}.Text(folder)); err != nil {
+		return nil, errors.Join(err, e.Close())
+	}
+	return e, nil
+}
 
 func start() (*engine, error) {
 	// Extensions would be fetched from the network.
@@ -43,7 +60,7 @@ func start() (*engine, error) {
 	db := sql.OpenDB(connector)
 	// A connection that is closed must take its temporary tables with it.
 	db.SetMaxIdleConns(0)
-	return &engine{db: db, prelude: []string{"SET TimeZone = 'UTC'", "SET Calendar = 'gregorian'"}, unlock: func() error { return nil }}, nil
+	return &engine{db: db, prelude: []string{"SET TimeZone = 'UTC'", "SET Calendar = 'gregorian'"}, release: func() error { return nil }}, nil
 }
 
 // Open attaches the target's file under the name of its catalog.
@@ -70,7 +87,7 @@ func (e *engine) attach(ctx context.Context, d Driver, p *spec.Project, path str
 	if err != nil {
 		return err
 	}
-	e.unlock = unlock
+	e.release = unlock
 	catalog, options, spill := d.SQL.Quote(ddl.Locate(p.Target, d.SQL).Catalog), "TYPE duckdb", path+".tmp"
 	if access == executor.ReadOnly {
 		options, spill = options+", READ_ONLY", fmt.Sprintf("%s.%d.tmp", path, os.Getpid())
@@ -96,7 +113,7 @@ func (e *engine) Connect(ctx context.Context) (executor.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := conn{pinned}
+	c := wrap(pinned)
 	for _, statement := range e.prelude {
 		if err := c.Exec(ctx, statement); err != nil {
 			return nil, errors.Join(err, c.Close())
@@ -105,4 +122,4 @@ func (e *engine) Connect(ctx context.Context) (executor.Conn, error) {
 	return c, nil
 }
 
-func (e *engine) Close() error { return errors.Join(e.db.Close(), e.unlock()) }
+func (e *engine) Close() error { return errors.Join(e.db.Close(), e.release()) }

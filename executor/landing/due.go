@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
 
+	"starloom/executor/objects"
 	"starloom/spec"
 )
 
@@ -31,16 +33,17 @@ type Batch struct {
 	Warnings []string
 
 	source  *spec.Source
+	store   *objects.Store
 	scratch string
 }
 
 // Scan compares a source's files with a table's records, which are oldest first.
-func Scan(ctx context.Context, p *spec.Project, source *spec.Source, records []Record, pathMatters bool) (*Batch, error) {
-	files, ignored, err := list(p, source)
+func Scan(ctx context.Context, p *spec.Project, source *spec.Source, records []Record, pathMatters bool, now time.Time) (*Batch, error) {
+	b := &Batch{source: source}
+	files, ignored, err := b.find(ctx, p, now)
 	if err != nil {
 		return nil, err
 	}
-	b := &Batch{source: source}
 	if len(ignored) > 0 {
 		b.warn("passed over %s: the name does not end like a %s file's; a glob in `path` reads any name", someOf(ignored), source.Format)
 	} else if len(files) == 0 {
@@ -53,8 +56,10 @@ func Scan(ctx context.Context, p *spec.Project, source *spec.Source, records []R
 			delivered[content] = record.Path
 		}
 	}
-	if err := fingerprintAll(ctx, files, latest); err != nil {
-		return nil, err
+	if b.store == nil {
+		if err := fingerprintAll(ctx, files, latest); err != nil {
+			return nil, err
+		}
 	}
 	var repeats []string
 	for _, file := range files {
@@ -77,6 +82,27 @@ func Scan(ctx context.Context, p *spec.Project, source *spec.Source, records []R
 		b.warn("skipped %s", someOf(repeats))
 	}
 	return b, nil
+}
+
+// find lists the files in the wanted partitions.
+func (b *Batch) find(ctx context.Context, p *spec.Project, now time.Time) (files []*File, ignored []string, err error) {
+	partitions, firstDay, lastDay := b.source.Partitions, "", ""
+	if partitions != nil {
+		firstDay, lastDay = partitions.Range(now)
+	}
+	if !spec.IsS3(b.source.Path) {
+		files, ignored, err = list(p, b.source)
+	} else if b.store, err = objects.Open(ctx, p.Target.S3); err == nil {
+		files, ignored, err = b.listObjects(ctx, firstDay, lastDay)
+	}
+	return slices.DeleteFunc(files, func(f *File) bool {
+		if partitions == nil {
+			return false
+		}
+		f.readPath(b.source)
+		day := f.Values[partitions.Column.Name]
+		return day != nil && (*day < firstDay || *day > lastDay)
+	}), ignored, err
 }
 
 func (b *Batch) warn(format string, args ...any) {
@@ -139,6 +165,7 @@ func (f *File) stat() (state string, changedAt time.Time, err error) {
 	if !info.Mode().IsRegular() {
 		return "", time.Time{}, badFile("%s is not a regular file", f.Shown)
 	}
+	f.Size = info.Size()
 	if changedAt = info.ModTime(); times.Get(info).HasChangeTime() {
 		changedAt = times.Get(info).ChangeTime()
 	}
@@ -146,13 +173,20 @@ func (f *File) stat() (state string, changedAt time.Time, err error) {
 }
 
 // Unchanged fails if a due file is no longer the one that was fingerprinted.
-func (b *Batch) Unchanged() error {
+func (b *Batch) Unchanged(ctx context.Context) error {
+	if b.store != nil {
+		return b.objectsUnchanged(ctx)
+	}
 	for _, file := range b.Due {
 		if state, _, err := file.stat(); err != nil || state != file.state {
-			return badFile("%s changed while it was being read; the next run will load it", file.Shown)
+			return file.changed()
 		}
 	}
 	return nil
+}
+
+func (f *File) changed() error {
+	return badFile("%s changed while it was being read; the next run will load it", f.Shown)
 }
 
 // Close removes the copies that were made for the engine.

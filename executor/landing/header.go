@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"starloom/internal/dialect"
 	"starloom/spec"
 )
 
@@ -70,11 +71,7 @@ func findHeader(source *spec.Source, f *File, text []byte) csvHeader {
 }
 
 // Field is a column as a file or table has it.
-type Field struct {
-	Name string
-	// Type is the engine's, or empty for text.
-	Type string
-}
+type Field = dialect.Field
 
 // Contract holds the fields of a file or table against a source's columns.
 type Contract struct {

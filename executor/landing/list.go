@@ -16,6 +16,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"starloom/executor/objects"
 	"starloom/spec"
 )
 
@@ -24,7 +25,10 @@ type File struct {
 	// Path is under the source's root, and is what the ledger knows the file by.
 	Path string
 	// Shown is the path as the model would write it.
-	Shown       string
+	Shown string
+	Size  int64
+	// Object is nil for a local file.
+	Object      *objects.Object
 	Fingerprint string
 	// Stamp stands in for the fingerprint while the file is untouched.
 	Stamp string
@@ -47,19 +51,18 @@ type BadFile struct{ error }
 
 func badFile(format string, args ...any) error { return BadFile{fmt.Errorf(format, args...)} }
 
-func extensionsOf(format spec.Format) []string {
-	return map[spec.Format][]string{
+func hasExtension(source *spec.Source, name string) bool {
+	return slices.Contains(map[spec.Format][]string{
 		spec.CSV:     {".csv", ".tsv", ".psv", ".txt"},
 		spec.JSONL:   {".jsonl", ".ndjson", ".json"},
 		spec.Parquet: {".parquet", ".parq", ".pq"},
-	}[format]
+	}[source.Format], path.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz")))
 }
+
+func isGzipped(name string) bool { return strings.EqualFold(path.Ext(name), ".gz") }
 
 // list finds the files, sorted by path, and names those that it passed over.
 func list(p *spec.Project, source *spec.Source) (files []*File, ignored []string, err error) {
-	if strings.Contains(source.Path, "://") {
-		return nil, nil, badFile("%s: this release reads only local paths", source.Pos)
-	}
 	root, pattern := filepath.ToSlash(filepath.Clean(source.Path)), "**"
 	info, err := os.Stat(p.Resolve(root))
 	isFolder, isFile := err == nil && info.IsDir(), err == nil && !info.IsDir()
@@ -81,8 +84,7 @@ func list(p *spec.Project, source *spec.Source) (files []*File, ignored []string
 			return nil, nil, err
 		}
 		for _, name := range found {
-			extension := path.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz"))
-			matches[name] = glob == pattern && !isFolder || slices.Contains(extensionsOf(source.Format), extension)
+			matches[name] = glob == pattern && !isFolder || hasExtension(source, name)
 		}
 		if isFolder {
 			break
@@ -104,13 +106,13 @@ func list(p *spec.Project, source *spec.Source) (files []*File, ignored []string
 
 func newFile(p *spec.Project, root, name string) *File {
 	shown := path.Join(root, name)
-	return &File{Path: name, Shown: shown, location: p.Resolve(shown), Readable: p.Resolve(shown), Gzipped: strings.EqualFold(path.Ext(name), ".gz")}
+	return &File{Path: name, Shown: shown, location: p.Resolve(shown), Readable: p.Resolve(shown), Gzipped: isGzipped(name)}
 }
 
 // isHidden spots markers such as _SUCCESS, and editors' and spreadsheets' own files.
 func isHidden(name string) bool {
 	return slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool {
-		return part[0] == '.' || part[0] == '_' && !strings.Contains(part, "=") || strings.HasPrefix(part, "~$")
+		return strings.HasPrefix(part, ".") || strings.HasPrefix(part, "_") && !strings.Contains(part, "=") || strings.HasPrefix(part, "~$")
 	})
 }
 

@@ -66,13 +66,20 @@ func (b *Batch) beginning(f *File) (text []byte, isPlain bool, err error) {
 	return text, isPlain, err
 }
 
-func (b *Batch) scratchFile() (file *os.File, err error) {
+// Scratch is a folder that Close removes.
+func (b *Batch) Scratch() (_ string, err error) {
 	if b.scratch == "" {
-		if b.scratch, err = os.MkdirTemp("", "starloom-"); err != nil {
-			return nil, err
-		}
+		b.scratch, err = os.MkdirTemp("", "starloom-")
 	}
-	return os.CreateTemp(b.scratch, "")
+	return b.scratch, err
+}
+
+func (b *Batch) scratchFile() (*os.File, error) {
+	folder, err := b.Scratch()
+	if err != nil {
+		return nil, err
+	}
+	return os.CreateTemp(folder, "")
 }
 
 // copyForEngine writes the file in UTF-8, less its first bytes.

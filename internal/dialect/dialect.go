@@ -3,15 +3,16 @@
 package dialect
 
 import (
-	"fmt"
 	"strings"
 	"time"
 
 	"starloom/spec"
 )
 
-// Dialect supplies the pieces of SQL that differ between engines.
+// Dialect supplies the pieces of SQL that differ between engines. Wherever a
+// stored type is text, it has DuckDB's name for it, whatever the engine.
 type Dialect interface {
+	Structure
 	// Engine is the name that targets and the ddl folder use.
 	Engine() string
 	// Transactions reports whether several writes can commit as one. Without
@@ -20,36 +21,93 @@ type Dialect interface {
 	// DefaultCatalog serves where the target names none.
 	DefaultCatalog(target spec.Target) string
 
+	// Quote gives a name of the model's in the engine's own letter case; QuoteExact keeps the case.
 	Quote(name string) string
+	QuoteExact(name string) string
 	Text(value string) string
 	Timestamp(value time.Time) string
 	Type(t spec.Type) string
-	// ParamPrefix goes before the name of a parameter.
+	// Stores reports whether a live column has a type.
+	Stores(stored string, t spec.Type) bool
+	// ParamPrefix goes before the name of a parameter in a printed plan.
 	ParamPrefix() string
+	// Respell rewrites the clauses of Starloom's own SQL that the engine lacks.
+	Respell(sql string) string
 
-	// Setup runs on each connection before any step.
-	Setup() []string
 	// Use says where names without a schema are looked for.
 	Use(catalog, schema string) string
+	// WorkTable stores a query's result past the end of the connection.
+	WorkTable(name, query string) []string
+	// CanRead reports whether a stored column may be declared as another type.
+	// Each value is still checked when it is converted.
+	CanRead(stored string, declared *spec.SourceColumn) bool
 	// Convert gives value as a type, or NULL if that would alter it.
-	Convert(value string, to spec.Type, spelling Spelling) string
+	Convert(value, stored string, to spec.Type, spelling Spelling) string
 	// Misfit holds where Convert lost a value that was not blank.
 	Misfit(value, converted string, to spec.Type) string
+	// Round casts an expression, rounding a number that has too many places.
+	Round(expression string, to spec.Type) string
 	// JSON is the text of an object that holds the named columns.
 	JSON(columns []string) string
-	// Try gives NULL where the expression would raise an error.
+	// Try gives NULL where the expression would raise an error, if the engine can.
 	Try(expression string) string
 	Hash(values []string) string
 	SecondsBetween(from, to string) string
 	// AsOfJoin reports whether ASOF LEFT JOIN … ON a.t >= b.t is available.
 	AsOfJoin() bool
-
 	// DeleteMatching deletes the rows of table (as t) that match a row of rows (as s).
 	DeleteMatching(table, rows, on string) string
+	// Unload writes a query as Parquet under $destination, in hive folders for some columns.
+	Unload(scratch, query string, partitions []string) []string
+}
 
+// Structure is the part of a dialect that migrations use.
+type Structure interface {
+	// AtomicMigrations reports whether a change of structure can commit along with its ledger entry.
+	AtomicMigrations() bool
+	// ColumnOptions and TableOptions end a definition. Where they leave out the comment, Comment sets it.
+	ColumnOptions(comment string) string
+	TableOptions(comment string) string
 	// Comment describes a table, or one of its columns.
 	Comment(table, column, text string) string
-	Retype(table, column string, to spec.Type) string
+	// AddColumn gives existing rows the value `fill`, if there is one.
+	AddColumn(table, column string, t spec.Type, fill string) []string
+	// Retype changes a column's type in place, or gives nothing if the engine cannot.
+	Retype(table, column string, from, to spec.Type) string
+	// Cluster gives the statements that set and remove a table's clustering, if the engine has any.
+	Cluster(table string, columns []string) (set, remove string)
+	// Declares reports whether tables declare their keys, and their checks.
+	Declares() (keys, checks bool)
+}
+
+// Remote is the dialect of an engine that runs elsewhere.
+type Remote interface {
+	Dialect
+	// Uploaded makes a temporary relation of the Parquet files at $uploaded.
+	Uploaded(name string, columns []Column) []string
+	// Objects reads Parquet from S3. The relation has the file's own columns, as
+	// `fields` describes them, with _object (an entry of `keys`) and _record.
+	Objects() (prepare []string, relation string)
+	// ObjectParams fills Objects' parameters.
+	ObjectParams(target spec.Target, scratch, bucket string, keys []string, fields []Field) (map[string]string, error)
+	// Destination spells a folder on S3 for Unload.
+	Destination(target spec.Target, url string) (string, error)
+	RowNumber() string
+	// Clock is the server's time in UTC.
+	Clock() string
+}
+
+// Column is a name with a type of the model's.
+type Column struct {
+	Name string
+	Type spec.Type
+}
+
+// Field is a column as a file or table has it.
+type Field struct {
+	Name string
+	// Type is DuckDB's name for it, or empty for text.
+	Type string
 }
 
 // Spelling says how a source writes values as text.
@@ -60,26 +118,32 @@ type Spelling struct {
 	ThousandsSeparator string
 }
 
-// For returns an engine's dialect.
-func For(engine string) (Dialect, error) {
-	if engine == "duckdb" {
-		return DuckDB{}, nil
-	}
-	return nil, fmt.Errorf("this release cannot run on %s; use a target with `engine: duckdb`", engine)
+// SpellingOf gathers a column's spelling.
+func SpellingOf(source *spec.Source, column *spec.SourceColumn) Spelling {
+	return Spelling{column.Format, source.Timezone, source.DecimalSeparator, source.ThousandsSeparator}
+}
+
+// For returns the dialect of an engine that the spec allows.
+func For(engine string) Dialect {
+	return map[string]Dialect{spec.DuckDB: DuckDB{}, spec.Snowflake: Snowflake{}, spec.Spark: Delta{}, spec.Databricks: Delta{Databricks: true}}[engine]
 }
 
 // Literal writes a value given as text, or NULL, as a type.
 func Literal(d Dialect, value *string, t spec.Type) string {
 	switch {
 	case value == nil:
-		return "CAST(NULL AS " + d.Type(t) + ")"
+		return cast(d, "NULL", t)
 	case t.Kind == spec.String:
 		return d.Text(*value)
 	case t.Kind == spec.Boolean || t.IsInteger():
 		return strings.ToUpper(*value)
 	default:
-		return "CAST(" + d.Text(*value) + " AS " + d.Type(t) + ")"
+		return cast(d, d.Text(*value), t)
 	}
+}
+
+func cast(d Dialect, value string, to spec.Type) string {
+	return "CAST(" + value + " AS " + d.Type(to) + ")"
 }
 
 // Qualify quotes and joins the parts of a name.
@@ -94,4 +158,13 @@ func quoteAll(d Dialect, names []string, separator string) string {
 		quoted[i] = d.Quote(name)
 	}
 	return strings.Join(quoted, separator)
+}
+
+// namesAndValues lists 'a', a, 'b', b for a function that builds an object.
+func namesAndValues(d Dialect, columns []string) string {
+	pairs := make([]string, len(columns))
+	for i, name := range columns {
+		pairs[i] = d.Text(name) + ", " + d.Quote(name)
+	}
+	return strings.Join(pairs, ", ")
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"starloom/internal/sqltext"
 	"starloom/spec"
 )
 
@@ -17,7 +18,7 @@ type DuckDB struct {
 	NoTransactions bool
 }
 
-func (DuckDB) Engine() string { return "duckdb" }
+func (DuckDB) Engine() string { return spec.DuckDB }
 
 func (d DuckDB) Transactions() bool { return !d.NoTransactions }
 
@@ -34,12 +35,14 @@ func (DuckDB) DefaultCatalog(target spec.Target) string {
 	return name
 }
 
-func (DuckDB) Quote(name string) string {
+func (d DuckDB) Quote(name string) string {
 	if spec.IsReserved(name) {
 		return name
 	}
-	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+	return d.QuoteExact(name)
 }
+
+func (DuckDB) QuoteExact(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 
 func (DuckDB) Text(value string) string {
 	quoted := "'" + strings.ReplaceAll(value, "'", "''") + "'"
@@ -63,6 +66,18 @@ func (DuckDB) Type(t spec.Type) string {
 	default:
 		return strings.ToUpper(t.String())
 	}
+}
+
+func (d DuckDB) Stores(stored string, t spec.Type) bool { return stored == d.Type(t) }
+
+func (DuckDB) Respell(sql string) string { return sql }
+
+func (DuckDB) WorkTable(name, query string) []string {
+	return []string{fmt.Sprintf("CREATE OR REPLACE TABLE %s AS\n%s", name, query)}
+}
+
+func (d DuckDB) Unload(_, query string, partitions []string) []string {
+	return []string{fmt.Sprintf("COPY (\n  %s\n) TO $destination (FORMAT parquet, PARTITION_BY (%s))", sqltext.Indent(query, "  "), List(d, partitions))}
 }
 
 func (DuckDB) ParamPrefix() string { return "$" }
@@ -89,6 +104,28 @@ func (d DuckDB) Comment(table, column, text string) string {
 	return fmt.Sprintf("COMMENT ON COLUMN %s.%s IS %s", table, d.Quote(column), text)
 }
 
-func (d DuckDB) Retype(table, column string, to spec.Type) string {
+func (d DuckDB) Retype(table, column string, _, to spec.Type) string {
 	return fmt.Sprintf("ALTER TABLE %s ALTER COLUMN %s TYPE %s", table, d.Quote(column), d.Type(to))
 }
+
+func (d DuckDB) AtomicMigrations() bool { return !d.NoTransactions }
+
+func (DuckDB) ColumnOptions(string) string { return "" }
+
+func (DuckDB) TableOptions(string) string { return "" }
+
+func (d DuckDB) AddColumn(table, column string, t spec.Type, fill string) []string {
+	definition := d.Quote(column) + " " + d.Type(t)
+	if fill != "" {
+		definition += " DEFAULT " + fill
+	}
+	if d.NoTransactions {
+		definition = "IF NOT EXISTS " + definition
+	}
+	return []string{"ALTER TABLE " + table + " ADD COLUMN " + definition}
+}
+
+func (DuckDB) Cluster(string, []string) (set, remove string) { return "", "" }
+
+// Declares no keys: enforcing one makes a load several times slower.
+func (DuckDB) Declares() (keys, checks bool) { return false, false }

@@ -5,7 +5,6 @@ import (
 	_ "embed"
 	"fmt"
 	"regexp"
-	"strings"
 
 	"starloom/internal/sqltext"
 	"starloom/spec"
@@ -14,6 +13,7 @@ import (
 //go:embed duckdb_macros.sql
 var duckdbMacros string
 
+// Setup defines the macros that Convert uses.
 func (DuckDB) Setup() []string {
 	var statements []string
 	for _, statement := range sqltext.Split(duckdbMacros) {
@@ -22,7 +22,8 @@ func (DuckDB) Setup() []string {
 	return statements
 }
 
-func (d DuckDB) Convert(value string, to spec.Type, spelling Spelling) string {
+// Convert needs no stored type: its macros look at the value's own.
+func (d DuckDB) Convert(value, _ string, to spec.Type, spelling Spelling) string {
 	zone := d.Text(cmp.Or(spelling.Timezone, "UTC"))
 	switch {
 	case to.Kind == spec.String:
@@ -38,12 +39,14 @@ func (d DuckDB) Convert(value string, to spec.Type, spelling Spelling) string {
 	case to.Kind == spec.Date:
 		return "starloom_date(" + value + ")"
 	}
-	value = d.plainNumber(value, spelling)
-	cast := fmt.Sprintf("TRY_CAST(%s AS %s)", value, d.Type(to))
+	value = plainNumber(d, value, spelling, func(text, pattern string) string {
+		return "regexp_full_match(" + text + ", " + d.Text(pattern) + ")"
+	})
+	converted := fmt.Sprintf("TRY_CAST(%s AS %s)", value, d.Type(to))
 	if to.Kind == spec.Double {
-		return cast
+		return converted
 	}
-	return fmt.Sprintf("CASE WHEN starloom_is_exact(%s, %d) THEN %s END", value, to.Scale, cast)
+	return fmt.Sprintf("CASE WHEN starloom_is_exact(%s, %d) THEN %s END", value, to.Scale, converted)
 }
 
 // Misfit starts with a test that is settled when the statement is planned, so
@@ -52,30 +55,15 @@ func (d DuckDB) Misfit(value, converted string, to spec.Type) string {
 	return fmt.Sprintf("typeof(%s) <> %s AND starloom_is_lost(%s, %s)", value, d.Text(d.Type(to)), value, converted)
 }
 
-func (d DuckDB) JSON(columns []string) string {
-	pairs := make([]string, len(columns))
-	for i, name := range columns {
-		pairs[i] = d.Text(name) + ", " + d.Quote(name)
-	}
-	return "CAST(json_object(" + strings.Join(pairs, ", ") + ") AS VARCHAR)"
-}
+func (d DuckDB) Round(expression string, to spec.Type) string { return cast(d, expression, to) }
 
-// plainNumber respells a number with a decimal point and no grouping. A mark in
-// the wrong place is left to fail the cast.
-func (d DuckDB) plainNumber(text string, spelling Spelling) string {
-	if mark := spelling.ThousandsSeparator; mark != "" {
-		grouped := fmt.Sprintf(`\s*[+-]?\d{1,3}(%[1]s\d{2,3})*%[1]s\d{3}(%[2]s\d*)?\s*`, regexp.QuoteMeta(mark), regexp.QuoteMeta(spelling.DecimalSeparator))
-		text = fmt.Sprintf("CASE WHEN regexp_full_match(%[1]s, %[2]s) THEN replace(%[1]s, %[3]s, '') ELSE %[1]s END", text, d.Text(grouped), d.Text(mark))
-	}
-	if spelling.DecimalSeparator == "," {
-		text = "translate(" + text + ", ',.', '.,')"
-	}
-	return text
+func (d DuckDB) JSON(columns []string) string {
+	return "CAST(json_object(" + namesAndValues(d, columns) + ") AS VARCHAR)"
 }
 
 var (
 	duckdbInteger = regexp.MustCompile(`^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER)$`)
-	duckdbReal    = regexp.MustCompile(`^(FLOAT|DOUBLE|DECIMAL\(\d+,\d+\))$`)
+	duckdbReal    = regexp.MustCompile(`^(FLOAT|DOUBLE|DECIMAL(\(\d+,\d+\))?)$`)
 	duckdbWhole   = regexp.MustCompile(`^DECIMAL\(\d+,0\)$`)
 	duckdbTime    = regexp.MustCompile(`^(DATE|TIMESTAMP[^\[]*)$`)
 	duckdbText    = regexp.MustCompile(`^(VARCHAR|UUID|JSON|TIME|ENUM.*)$`)
@@ -86,8 +74,6 @@ func (DuckDB) IsNumber(stored string) bool {
 	return duckdbInteger.MatchString(stored) || duckdbReal.MatchString(stored)
 }
 
-// CanRead reports whether a column that DuckDB sees as one type may be declared
-// as another. Each value is still checked when it is converted.
 func (d DuckDB) CanRead(stored string, declared *spec.SourceColumn) bool {
 	integer, text := duckdbInteger.MatchString(stored), duckdbText.MatchString(stored)
 	switch t := declared.Type; {

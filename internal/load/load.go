@@ -10,6 +10,7 @@ import (
 
 	"starloom/ddl"
 	"starloom/executor"
+	"starloom/executor/duckdb"
 	"starloom/internal/migrate"
 	"starloom/planner"
 	"starloom/spec"
@@ -18,6 +19,8 @@ import (
 // Report is what a run did. Result is nil if the run did not get past its migrations.
 type Report struct {
 	Migrations migrate.Report `json:"migrations"`
+	// Earlier holds the runs before the last, where a backlog took several.
+	Earlier []*executor.Result `json:"earlier_runs,omitempty"`
 	*executor.Result
 	Outcome string  `json:"outcome"`
 	Seconds float64 `json:"seconds"`
@@ -51,9 +54,52 @@ func Run(ctx context.Context, driver executor.Driver, p *spec.Project, choices p
 	if options.Drifted, err = w.Drift(ctx, planned); err != nil {
 		return report, err
 	}
-	options.Webhook = os.Getenv(p.WebhookEnv)
-	if report.Result, err = w.Run(ctx, command, plan, options); err == nil {
-		report.Outcome = report.Result.Outcome()
+	options.Webhook, options.Embedded = os.Getenv(p.WebhookEnv), duckdb.Scratch
+	for err == nil && plan.Steps != nil {
+		if report.Result != nil {
+			report.Earlier = append(report.Earlier, report.Result)
+		}
+		if report.Result, err = w.Run(ctx, command, plan, options); err != nil {
+			break
+		}
+		if plan = (planner.Plan{}); ctx.Err() == nil && goOn(p, &choices, report.Result) {
+			plan = planner.Load(p, w.Location, choices)
+		}
+	}
+	if err == nil {
+		report.Outcome = (&executor.Result{Problems: report.AllProblems()}).Outcome()
 	}
 	return report, err
+}
+
+// goOn reports whether any backlog is left, and takes the tables that failed out of the next run.
+func goOn(p *spec.Project, choices *planner.Options, last *executor.Result) bool {
+	selected := map[*spec.Table]bool{}
+	hasMore := false
+	for _, table := range p.Order {
+		i := slices.IndexFunc(last.Tables, func(t *executor.TableResult) bool { return t.Name == table.Name })
+		selected[table] = i >= 0 && !last.Tables[i].Failed && (choices.Selected == nil || choices.Selected[table])
+		hasMore = hasMore || selected[table] && last.Tables[i].HasMore
+	}
+	choices.Selected = selected
+	return hasMore
+}
+
+// AllProblems lists every run's problems, each once.
+func (r Report) AllProblems() (problems []executor.Problem) {
+	for _, run := range r.runs() {
+		for _, problem := range run.Problems {
+			if !slices.Contains(problems, problem) {
+				problems = append(problems, problem)
+			}
+		}
+	}
+	return problems
+}
+
+func (r Report) runs() []*executor.Result {
+	if r.Result == nil {
+		return r.Earlier
+	}
+	return append(slices.Clone(r.Earlier), r.Result)
 }

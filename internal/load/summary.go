@@ -14,9 +14,17 @@ import (
 // Text gives a line for each table. A figure that is zero throughout is left out.
 func (r Report) Text(out io.Writer) {
 	r.Migrations.Text(out)
-	if r.Result == nil {
-		return
+	for _, run := range r.Earlier {
+		writeTables(out, run)
+		fmt.Fprintf(out, "run %d: %s; more files are due\n", run.Run, run.Outcome())
 	}
+	if r.Result != nil {
+		writeTables(out, r.Result)
+		fmt.Fprintf(out, "run %d: %s in %.2fs\n", r.Run, r.Outcome, r.Seconds)
+	}
+}
+
+func writeTables(out io.Writer, r *executor.Result) {
 	figures := slices.DeleteFunc(spec.FigureNames(), func(name string) bool {
 		isUsed := slices.ContainsFunc(r.Tables, func(t *executor.TableResult) bool { return t.Figures[name] != 0 })
 		return !strings.HasSuffix(name, "rows") || !isUsed && !slices.Contains([]string{"rows", "written_rows", "late_rows", "pending_rows"}, name)
@@ -37,5 +45,4 @@ func (r Report) Text(out io.Writer) {
 		rows = append(rows, append(row, fmt.Sprintf("%.2fs", table.Seconds)))
 	}
 	display.Table(out, display.Columns(1, append(titles, "time")...), rows)
-	fmt.Fprintf(out, "run %d: %s in %.2fs\n", r.Run, r.Outcome, r.Seconds)
 }

@@ -13,6 +13,7 @@ import (
 	"starloom/ddl"
 	"starloom/executor"
 	"starloom/internal/dialect"
+	"starloom/internal/validate"
 	"starloom/spec"
 )
 
@@ -34,7 +35,7 @@ func Inspect(ctx context.Context, p *spec.Project, d dialect.Dialect, w *executo
 		return nil, executor.Fault{Err: err}
 	}
 	s := &State{folder: folder}
-	if s.unwritten, err = ddl.Diff(d, folder.Tables, ddl.Tables(p)); err != nil {
+	if s.unwritten, err = ddl.Diff(d, folder.Tables, ddl.Constrained(d, p)); err != nil {
 		return nil, executor.Fault{Err: err}
 	}
 	files := folder.Files
@@ -67,20 +68,22 @@ func (s *State) refuseDestruction() error {
 type Report struct {
 	Written []string `json:"written"`
 	Applied []string `json:"applied"`
-	// Skipped lists the engines that this release writes no migrations for.
-	Skipped []string `json:"skipped,omitempty"`
 }
 
 // New writes the next migration for each engine that a target uses.
 func New(ctx context.Context, p *spec.Project, name string, allowDestructive bool) (Report, error) {
 	var report Report
-	for _, engine := range p.Engines {
-		d, err := dialect.For(engine)
-		if err != nil {
-			report.Skipped = append(report.Skipped, engine)
+	done := map[string]bool{}
+	for _, target := range append([]spec.Pair{{Name: p.Target.Name, Value: p.Target.Engine}}, p.Targets...) {
+		if done[target.Value] {
 			continue
 		}
-		s, err := Inspect(ctx, p, d, nil)
+		// Checks may be written for each engine, so each needs the model as its target sees it.
+		resolved, err := validate.Project(ctx, p.Dir, target.Name)
+		if done[target.Value] = true; err != nil {
+			return report, err
+		}
+		s, err := Inspect(ctx, resolved, dialect.For(target.Value), nil)
 		if err == nil && !allowDestructive {
 			err = s.refuseDestruction()
 		}
@@ -113,7 +116,7 @@ func Up(ctx context.Context, w *executor.Warehouse, now time.Time) (Report, erro
 	if err != nil {
 		return report, err
 	}
-	if s.IsModelAhead() && w.Dialect.Engine() != "duckdb" {
+	if s.IsModelAhead() && w.IsRemote() {
 		return report, executor.Faultf("the model has changes that no migration makes; run `starloom migrate new` and review the file")
 	}
 	if err := s.refuseDestruction(); err != nil {

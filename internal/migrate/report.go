@@ -19,9 +19,6 @@ func (r Report) Text(out io.Writer) {
 	for _, path := range r.Applied {
 		fmt.Fprintf(out, "applied %s\n", display.Printable(path))
 	}
-	for _, engine := range r.Skipped {
-		fmt.Fprintf(out, "skipped %s: this release writes no migrations for it\n", engine)
-	}
 }
 
 // Text lists every migration and how far it has come.

@@ -4,6 +4,7 @@ package preview
 import (
 	"context"
 	"errors"
+	"time"
 
 	"starloom/ddl"
 	"starloom/executor"
@@ -36,17 +37,24 @@ type Delivery struct {
 }
 
 // Build plans a run. Offline, it reads neither the warehouse nor the sources.
-func Build(ctx context.Context, driver executor.Driver, p *spec.Project, choices planner.Options, offline bool) (report Report, err error) {
+func Build(ctx context.Context, driver executor.Driver, p *spec.Project, choices planner.Options, offline bool, now time.Time) (report Report, err error) {
 	choices.Redacted = true
 	at := ddl.Locate(p.Target, driver.Dialect())
 	report = Report{p.Name, p.Target.Name, offline, []Migration{}, []Delivery{}, planner.Load(p, at, choices)}
+	for _, step := range report.Steps {
+		for i, statement := range step.Statements {
+			if !statement.Embedded {
+				step.Statements[i].SQL = planner.Printed(at.Dialect, statement.SQL)
+			}
+		}
+	}
 	var w *executor.Warehouse
 	if !offline {
 		if w, err = executor.Peek(ctx, driver, p); err != nil {
 			return report, err
 		}
 		defer func() { err = errors.Join(err, w.Close()) }()
-		if err := report.findDue(ctx, p, w); err != nil {
+		if err := report.findDue(ctx, p, w, now); err != nil {
 			return report, err
 		}
 	}
@@ -67,13 +75,13 @@ func Build(ctx context.Context, driver executor.Driver, p *spec.Project, choices
 	return report, nil
 }
 
-func (r *Report) findDue(ctx context.Context, p *spec.Project, w *executor.Warehouse) error {
+func (r *Report) findDue(ctx context.Context, p *spec.Project, w *executor.Warehouse, now time.Time) error {
 	for _, step := range r.Steps {
 		for _, statement := range step.Statements {
 			if statement.Input == nil || !statement.Input.Source.IsFiles() {
 				continue
 			}
-			batch, err := w.Due(ctx, p, step.Table, statement.Input)
+			batch, err := w.Due(ctx, p, step.Table, statement.Input, now)
 			if err != nil {
 				return err
 			}

@@ -26,7 +26,7 @@ func (r Report) sections() []section {
 	for _, step := range r.Steps {
 		sections = append(sections, section{step.ID, step.Reason, script(step)})
 	}
-	return append(sections, section{"setup", "Runs on a connection before it reads a source", strings.Join(r.Setup, ";\n\n") + ";"})
+	return append(sections, section{"setup", "Runs on the embedded DuckDB before it reads a source", strings.Join(r.Setup, ";\n\n") + ";"})
 }
 
 // script gives a step's statements, each under a comment that says what it is for and when it runs.
@@ -34,6 +34,9 @@ func script(step *planner.Step) string {
 	var blocks []string
 	for _, s := range step.Statements {
 		comment := "-- " + string(s.Role)
+		if s.Embedded {
+			comment += ", on the embedded DuckDB"
+		}
 		if len(s.If) > 0 {
 			comment += ", if " + strings.ReplaceAll("$"+strings.Join(s.If, " and $"), "$!", "not $")
 		}
@@ -44,7 +47,7 @@ func script(step *planner.Step) string {
 			comment += "\n--   " + map[bool]string{true: "fail", false: "warn"}[threshold.Fail] + " when " + display.Printable(threshold.When)
 		}
 		if s.SQL != "" {
-			comment += "\n" + s.SQL + ";"
+			comment += "\n" + strings.Join(append(slices.Clone(s.Prepare), s.SQL), ";\n") + ";"
 		}
 		blocks = append(blocks, comment)
 	}

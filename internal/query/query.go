@@ -29,6 +29,9 @@ type result struct {
 
 // Run writes the query's rows as a table, as CSV or as JSON.
 func Run(ctx context.Context, driver executor.Driver, p *spec.Project, sql, format string, out io.Writer) (err error) {
+	if p.Target.Engine != spec.DuckDB {
+		sql = sqltext.PlainQuotes(sql)
+	}
 	if sql, err = sqltext.Fragment(sql); err != nil {
 		return executor.Faultf("the query cannot be run: %v", err)
 	}
@@ -37,7 +40,12 @@ func Run(ctx context.Context, driver executor.Driver, p *spec.Project, sql, form
 		return err
 	}
 	defer func() { err = errors.Join(err, w.Close()) }()
-	if err := searchModelSchemas(ctx, w); err != nil {
+	if w.IsRemote() {
+		err = viewOtherSchemas(ctx, w, sql)
+	} else {
+		err = searchModelSchemas(ctx, w)
+	}
+	if err != nil {
 		return err
 	}
 	// Only a query can stand between parentheses, so nothing here can write a file.
@@ -46,6 +54,11 @@ func Run(ctx context.Context, driver executor.Driver, p *spec.Project, sql, form
 		return fmt.Errorf("%w\n`query` takes one statement that only reads", err)
 	}
 	r := result{shape.Fields, func(visit func(executor.Row) error) error {
+		if w.IsRemote() {
+			// Not wrapped, as these engines drop a subquery's order.
+			_, err := w.Conn.Each(ctx, sql, func(row executor.Row) error { return visit(asText(row, shape.Fields)) })
+			return err
+		}
 		_, err := w.Conn.Each(ctx, "SELECT CAST(COLUMNS(*) AS VARCHAR) FROM ("+sql+") AS q", visit)
 		return err
 	}}

@@ -17,7 +17,7 @@ func Project(ctx context.Context, dir, target string) (*spec.Project, error) {
 		return nil, err
 	}
 	// Only the engine that will run an expression can say whether it binds.
-	if p.Target.Engine == "duckdb" {
+	if p.Target.Engine == spec.DuckDB {
 		if err := bindExpressions(ctx, p, &problems); err != nil {
 			return nil, err
 		}
@@ -30,7 +30,7 @@ func Project(ctx context.Context, dir, target string) (*spec.Project, error) {
 	for i := range problems {
 		problem := &problems[i]
 		problem.Message = p.Redact(problem.Message)
-		if problem.Code == spec.CodeLimit {
+		if problem.Code == spec.CodeLimit || problem.Code == spec.CodeSecret {
 			continue
 		}
 		if lines[problem.File] == nil {

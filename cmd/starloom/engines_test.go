@@ -1,0 +1,151 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/csv"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"starloom/ddl"
+	"starloom/executor"
+	"starloom/executor/duckdb"
+	"starloom/internal/dialect"
+	"starloom/internal/drivers"
+	"starloom/internal/sqltext"
+	"starloom/spec"
+)
+
+// engine is what the behaviour suite takes as its parameter.
+type engine struct {
+	name string
+	// driver is nil for the binary. Otherwise the command line runs in this process.
+	driver executor.Driver
+	// target is YAML for the inside of a flow mapping, and empty for the embedded engine.
+	target string
+}
+
+func binary() engine { return engine{name: "duckdb"} }
+
+// withoutTransactions is DuckDB planned as for Delta, where only single statements are atomic.
+func withoutTransactions() engine {
+	return engine{name: "duckdb_without_transactions", driver: duckdb.Driver{SQL: dialect.DuckDB{NoTransactions: true}}}
+}
+
+// engines gives the one that STARLOOM_TEST_ENGINE names, or else the embedded ones.
+func engines() []engine {
+	s3 := fmt.Sprintf("s3: {endpoint: %q}", os.Getenv("STARLOOM_TEST_S3"))
+	name := os.Getenv("STARLOOM_TEST_ENGINE")
+	if name == "" {
+		return []engine{binary(), withoutTransactions()}
+	}
+	return []engine{{name: name, target: map[string]string{
+		"spark": fmt.Sprintf("engine: spark, remote: %q, staging: .staging, %s", os.Getenv("STARLOOM_TEST_SPARK"), s3),
+		"snowflake_emulator": fmt.Sprintf(`engine: snowflake, host: %q, account: test, user: test, password: "${env.AWS_SECRET_ACCESS_KEY}", %s`,
+			os.Getenv("STARLOOM_TEST_FAKESNOW"), s3),
+		"account": os.Getenv("STARLOOM_TEST_TARGET"),
+	}[name]}}
+}
+
+func onEachEngine(t *testing.T, test func(t *testing.T, e engine)) {
+	t.Helper()
+	t.Parallel()
+	for _, e := range engines() {
+		t.Run(e.name, func(t *testing.T) {
+			t.Parallel()
+			test(t, e)
+		})
+	}
+}
+
+func (e engine) isRemote() bool { return e.target != "" }
+
+// inProcess gives the same command line without the cost of starting a process.
+func (e engine) inProcess() engine {
+	if e.driver == nil {
+		kind, _, _ := strings.Cut(strings.TrimPrefix(e.target, "engine: "), ",")
+		if e.driver = drivers.For(kind); !e.isRemote() {
+			e.driver = duckdb.Driver{}
+		}
+	}
+	return e
+}
+
+// settings is starloom.yaml. On a remote engine each project has schemas of its own.
+func (e engine) settings(t *testing.T) string {
+	if !e.isRemote() {
+		if os.Getenv("STARLOOM_TEST_ENGINE") != "" {
+			t.Skip("this test does not take the engine")
+		}
+		return "name: test\nvars: {landing: landing}\n"
+	}
+	schema := "t_" + strings.ToLower(rand.Text()[:10])
+	if e.name == "snowflake_emulator" {
+		// The emulator's transactions conflict where Snowflake's would wait.
+		schema += ", catalog: db_" + schema
+	}
+	return fmt.Sprintf("name: test\nvars: {landing: landing}\ntargets:\n  dev: {%s, schema: %s}\n", e.target, schema)
+}
+
+func (p *project) connect() *executor.Warehouse {
+	p.t.Helper()
+	model, problems, err := spec.Load(p.dir, "")
+	if p.must(err); len(problems) > 0 {
+		p.t.Fatalf("%v", problems)
+	}
+	w, err := executor.Connect(context.Background(), drivers.For(model.Target.Engine), model, executor.ReadOnly)
+	p.must(err)
+	return w
+}
+
+func (p *project) remoteSQL(statements ...string) {
+	p.t.Helper()
+	w := p.connect()
+	defer w.Close()
+	for _, sql := range append([]string{w.Fill("CREATE SCHEMA IF NOT EXISTS {catalog}.{schema}"), w.Dialect.Use(w.Catalog, w.Schema)}, statements...) {
+		p.must(w.Conn.Exec(context.Background(), w.Fill(sql)))
+	}
+}
+
+// remoteRows copies the tables that a query names to DuckDB, so that one spelling of an assertion serves every engine.
+func (p *project) remoteRows(sql string) []string {
+	p.t.Helper()
+	w, local := p.connect(), dialect.DuckDB{}
+	defer w.Close()
+	var statements []string
+	for _, table := range append(ddl.Tables(w.Project), ddl.Ledgers()...) {
+		if !slices.ContainsFunc(sqltext.References(sql), func(r sqltext.Reference) bool { return r.Name == table.Name }) {
+			continue
+		}
+		var texts, definitions []string
+		for _, c := range table.Columns {
+			texts = append(texts, "CAST("+w.Dialect.Quote(c.Name)+" AS STRING) AS "+w.Dialect.Quote(c.Name))
+			definitions = append(definitions, local.Quote(c.Name)+" "+local.Type(c.Type))
+		}
+		statements = append(statements, fmt.Sprintf("CREATE TABLE %s (%s)", local.Quote(table.Name), strings.Join(definitions, ", ")))
+		stored, err := w.Conn.Query(context.Background(), "SELECT "+strings.Join(texts, ", ")+" FROM "+w.TableName(table))
+		p.must(err)
+		for _, row := range stored.Rows {
+			for i := range row {
+				if texts[i] = local.Text(row.Text(i)); row[i] == nil {
+					texts[i] = "NULL"
+				}
+			}
+			statements = append(statements, fmt.Sprintf("INSERT INTO %s VALUES (%s)", local.Quote(table.Name), strings.Join(texts, ", ")))
+		}
+	}
+	var lines []string
+	for _, row := range p.inMemory(append(statements, "SELECT coalesce(CAST(COLUMNS(*) AS VARCHAR), '') FROM ("+sql+")")...) {
+		var line strings.Builder
+		values := make([]string, len(row))
+		for i := range row {
+			values[i] = row.Text(i)
+		}
+		p.must(csv.NewWriter(&line).WriteAll([][]string{values}))
+		lines = append(lines, strings.TrimSuffix(line.String(), "\n"))
+	}
+	return lines
+}

@@ -1,0 +1,36 @@
+package objects
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
+
+	"starloom/spec"
+)
+
+// Secret reads NAME, or the field of NAME#field, from AWS Secrets Manager.
+func Secret(ctx context.Context, settings spec.S3, reference string) (string, error) {
+	shared, err := load(ctx, settings)
+	if err != nil {
+		return "", err
+	}
+	name, field, hasField := strings.Cut(reference, "#")
+	secret, err := secretsmanager.NewFromConfig(shared).GetSecretValue(ctx, &secretsmanager.GetSecretValueInput{SecretId: &name})
+	if err != nil {
+		return "", fmt.Errorf("reading the secret %s: %w", name, err)
+	}
+	value := aws.ToString(secret.SecretString)
+	if !hasField {
+		return value, nil
+	}
+	// The decoder's own errors would quote the secret.
+	var fields map[string]json.RawMessage
+	if json.Unmarshal([]byte(value), &fields) != nil || json.Unmarshal(fields[field], &value) != nil {
+		return "", fmt.Errorf("the secret %s is not a JSON object with the text field %q", name, field)
+	}
+	return value, nil
+}

@@ -1,0 +1,93 @@
+// Package remote holds what the drivers of remote engines share.
+package remote
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"starloom/executor"
+	"starloom/executor/objects"
+	"starloom/spec"
+)
+
+// Reveal fills in the target's connection from the environment and AWS Secrets Manager.
+func Reveal(ctx context.Context, p *spec.Project) (spec.Connection, error) {
+	return p.Reveal(func(name string) (string, error) { return objects.Secret(ctx, p.Target.S3, name) })
+}
+
+// Require names the first of some keys that has no value. They come as key, value, key, value.
+func Require(p *spec.Project, settings ...string) error {
+	for pair := range slices.Chunk(settings, 2) {
+		if pair[1] == "" {
+			return fmt.Errorf("target %s needs %s to reach %s", p.Target.Name, pair[0], p.Target.Engine)
+		}
+	}
+	return nil
+}
+
+// Explain makes an error from an engine's SQLSTATE and message. It drops the SQL
+// and stack that follow the message, and marks what running again would not cure.
+func Explain(state, message string) error {
+	for _, appendix := range []string{"\n== SQL", "\n'", "\n+-", "\n\tat ", "\nJVM stacktrace", "; line "} {
+		message, _, _ = strings.Cut(message, appendix)
+	}
+	err := errors.New(strings.TrimSpace(message))
+	isDenied := state == "42501" || strings.Contains(message, "Stage '")
+	if !isDenied && slices.ContainsFunc([]string{"0A", "21", "22", "23", "42"}, func(class string) bool { return strings.HasPrefix(state, class) }) {
+		return executor.Fault{Err: err}
+	}
+	return err
+}
+
+// Delta is a connection to Delta tables, whose writes are optimistic.
+type Delta struct{ executor.Conn }
+
+// Exec repeats a write that lost a race, which committed nothing. Delta has no
+// IF NOT EXISTS for adding a column or constraint, so finding it there counts as success.
+func (d Delta) Exec(ctx context.Context, sql string) error {
+	pauses := backoff.NewExponentialBackOff()
+	pauses.InitialInterval = 100 * time.Millisecond
+	_, err := backoff.Retry(ctx, func() (struct{}, error) {
+		err := d.Conn.Exec(ctx, sql)
+		if err != nil && !mentions(err, "DELTA_CONCURRENT", "DELTA_METADATA_CHANGED", "DELTA_PROTOCOL_CHANGED") {
+			err = backoff.Permanent(err)
+		}
+		return struct{}{}, err
+	}, backoff.WithBackOff(pauses), backoff.WithMaxTries(10), backoff.WithMaxElapsedTime(0))
+	if err != nil && strings.HasPrefix(sql, "ALTER TABLE") && strings.Contains(sql, " ADD CO") && mentions(err, "FIELD_ALREADY_EXISTS", "FIELDS_ALREADY_EXISTS", "CONSTRAINT_ALREADY_EXISTS") {
+		return nil
+	}
+	return err
+}
+
+func mentions(err error, classes ...string) bool {
+	return slices.ContainsFunc(classes, func(class string) bool { return strings.Contains(err.Error(), class) })
+}
+
+// Shared is a connection that outlives each of its users.
+type Shared struct{ executor.Conn }
+
+// Close leaves it to the engine to close.
+func (Shared) Close() error { return nil }
+
+// WithScheme makes a URL of a bare host.
+func WithScheme(host string) string {
+	if strings.Contains(host, "://") {
+		return host
+	}
+	return "https://" + host
+}
+
+// Tag labels a statement in the engine's history.
+func Tag(p *spec.Project, step executor.Step) string {
+	if step.ID == "" {
+		return "starloom " + p.Name
+	}
+	return fmt.Sprintf("starloom %s run %d %s", p.Name, step.Run, step.ID)
+}

@@ -1,0 +1,124 @@
+// Package spark is the driver for Spark with Delta Lake, through Spark Connect.
+package spark
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/apache/spark-connect-go/spark/client/channel"
+	sparksql "github.com/apache/spark-connect-go/spark/sql"
+	"google.golang.org/grpc"
+
+	"starloom/executor"
+	"starloom/executor/objects"
+	"starloom/executor/remote"
+	"starloom/internal/dialect"
+	"starloom/spec"
+)
+
+// Driver reaches Spark.
+type Driver struct{}
+
+// Dialect gives the SQL that plans for this driver are written in.
+func (Driver) Dialect() dialect.Dialect { return dialect.Delta{} }
+
+// engine is one Spark session, which takes statements side by side.
+type engine struct {
+	dialect.Delta
+	project *spec.Project
+	staging string
+	session sparksql.SparkSession
+	channel *grpc.ClientConn
+}
+
+// keptChannel gets hold of the channel, which the client never closes.
+type keptChannel struct {
+	channel.Builder
+	owner *engine
+}
+
+func (k keptChannel) Build(ctx context.Context) (_ *grpc.ClientConn, err error) {
+	k.owner.channel, err = k.Builder.Build(ctx)
+	return k.owner.channel, err
+}
+
+// Open starts a session and sets it up.
+func (Driver) Open(ctx context.Context, p *spec.Project, _ executor.Access) (executor.Engine, error) {
+	c, err := remote.Reveal(ctx, p)
+	if err == nil {
+		err = remote.Require(p, "`remote`, such as sc://localhost:15002,", c.Host)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if c.Token != "" && !strings.Contains(c.Host, "/;") {
+		c.Host = strings.TrimRight(c.Host, "/") + "/"
+	}
+	if c.Token != "" {
+		c.Host += ";token=" + c.Token
+	}
+	builder, err := channel.NewBuilder(c.Host)
+	if err != nil {
+		return nil, fmt.Errorf("`remote` of target %s is not an address such as sc://localhost:15002", p.Target.Name)
+	}
+	e := &engine{project: p, staging: c.Staging}
+	if e.session, err = sparksql.NewSessionBuilder().WithChannelBuilder(keptChannel{builder, e}).Build(ctx); err != nil {
+		return nil, err
+	}
+	for _, setting := range settings(p.Target) {
+		if _, err := e.session.Sql(ctx, "SET "+e.QuoteExact(setting.Name)+"="+e.QuoteExact(setting.Value)); err != nil {
+			return nil, errors.Join(fmt.Errorf("connecting to Spark: %s", explain(err).Error()), e.Close())
+		}
+	}
+	return e, nil
+}
+
+// settings puts the target's own after the defaults, and before what plans rely on.
+func settings(target spec.Target) []spec.Pair {
+	var all []spec.Pair
+	set := func(value string, names ...string) {
+		for _, name := range names {
+			all = append(all, spec.Pair{Name: "spark." + name, Value: value})
+		}
+	}
+	set("true", "databricks.delta.optimizeWrite.enabled", "databricks.delta.autoCompact.enabled")
+	if target.BroadcastBelow > 0 {
+		set(fmt.Sprint(target.BroadcastBelow), "sql.autoBroadcastJoinThreshold", "sql.adaptive.autoBroadcastJoinThreshold")
+	}
+	all = append(all, target.Settings...)
+	set("UTC", "sql.session.timeZone")
+	set("CORRECTED", "sql.parquet.datetimeRebaseModeInWrite", "sql.parquet.int96RebaseModeInWrite")
+	// A work table may find the files of one that a killed run left half made.
+	set("true", "sql.ansi.enabled", "sql.legacy.allowNonEmptyLocationInCTAS")
+	set("false", "sql.caseSensitive", "sql.variable.substitute", "sql.parser.escapedStringLiterals", "sql.files.ignoreCorruptFiles", "sql.files.ignoreMissingFiles")
+	return all
+}
+
+func (e *engine) Connect(context.Context) (executor.Conn, error) {
+	return remote.Delta{Conn: conn{e.session}}, nil
+}
+
+// Upload also removes what a killed run left.
+func (e *engine) Upload(ctx context.Context, _ executor.Conn, local, name string) (executor.Upload, error) {
+	if err := remote.Require(e.project, "`staging`, a folder on S3 or shared with the cluster, for files", e.staging); err != nil {
+		return executor.Upload{}, err
+	}
+	folder, err := objects.OpenFolder(ctx, e.project, e.staging)
+	if err != nil {
+		return executor.Upload{}, err
+	}
+	own := name + "-" + rand.Text()
+	discard := func(ctx context.Context) error {
+		return folder.Remove(ctx, func(other string) bool { return strings.HasPrefix(other, name+"-") })
+	}
+	path := folder.Path + own
+	if !spec.IsS3(path) {
+		path = "file:" + path
+	}
+	return executor.Upload{Relation: e.Parquet(path), Discard: discard}, folder.Fill(ctx, own, local)
+}
+
+func (e *engine) Close() error { return e.channel.Close() }

@@ -1,0 +1,225 @@
+package dialect
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"starloom/internal/sqltext"
+	"starloom/spec"
+)
+
+// Delta is Spark SQL on Delta Lake tables.
+type Delta struct {
+	// Databricks adds what Unity Catalog has.
+	Databricks bool
+}
+
+func (d Delta) Engine() string {
+	return map[bool]string{true: spec.Databricks, false: spec.Spark}[d.Databricks]
+}
+
+func (Delta) Transactions() bool { return false }
+
+func (Delta) AsOfJoin() bool { return false }
+
+func (d Delta) DefaultCatalog(spec.Target) string {
+	return map[bool]string{true: "main", false: "spark_catalog"}[d.Databricks]
+}
+
+func (d Delta) Quote(name string) string {
+	if spec.IsReserved(name) {
+		return name
+	}
+	return d.QuoteExact(name)
+}
+
+func (Delta) QuoteExact(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
+
+func (Delta) Text(value string) string { return "'" + sqltext.Escaped(value) + "'" }
+
+// Timestamp relies on the session's zone, which the drivers set to UTC.
+func (Delta) Timestamp(value time.Time) string { return DuckDB{}.Timestamp(value) }
+
+func (Delta) Type(t spec.Type) string { return strings.ToUpper(t.String()) }
+
+// Stores takes a decimal of any size where the driver does not give one.
+func (Delta) Stores(stored string, t spec.Type) bool {
+	if t.Kind == spec.Timestamp {
+		return stored == "TIMESTAMPTZ"
+	}
+	return stored == DuckDB{}.Type(t) || stored == "DECIMAL" && t.Kind == spec.Decimal
+}
+
+func (Delta) ParamPrefix() string { return ":" }
+
+func (d Delta) Respell(sql string) string {
+	if d.Databricks {
+		return sqltext.InlineWindows(sql)
+	}
+	return sqltext.ExpandQualify(sqltext.InlineWindows(sql))
+}
+
+func (d Delta) Use(catalog, schema string) string { return "USE " + Qualify(d, catalog, schema) }
+
+// WorkTable is plain Parquet where the catalog allows: nothing reads it before it is whole.
+func (d Delta) WorkTable(name, query string) []string {
+	if d.Databricks {
+		return DuckDB{}.WorkTable(name, query)
+	}
+	return []string{"DROP TABLE IF EXISTS " + name, fmt.Sprintf("CREATE TABLE %s USING parquet AS\n%s", name, query)}
+}
+
+func (Delta) CanRead(stored string, declared *spec.SourceColumn) bool {
+	return canConvert(stored, declared)
+}
+
+func (d Delta) Convert(value, stored string, to spec.Type, spelling Spelling) string {
+	return convert(d, value, stored, to, spelling)
+}
+
+func (d Delta) Misfit(value, converted string, _ spec.Type) string {
+	return misfit(d, value, converted)
+}
+
+// Round goes through a decimal, as a cast to an integer cuts the fraction off.
+func (d Delta) Round(expression string, to spec.Type) string {
+	if to.IsInteger() {
+		expression = "CAST(" + expression + " AS DECIMAL(20,0))"
+	}
+	return cast(d, expression, to)
+}
+
+func (d Delta) matches(text, pattern string) string {
+	return text + " RLIKE " + d.Text("^(?:"+pattern+")$")
+}
+
+func (Delta) parse(text, layout string) string {
+	return "try_to_timestamp(" + text + ", " + layout + ")"
+}
+
+func (Delta) layoutCodes() []string {
+	return []string{"%Y%m%d", "yyyyMMdd", "%Y", "yyyy", "%m", "M", "%d", "d", "%H", "HH", "%M", "mm", "%S", "ss", "%b", "MMM"}
+}
+
+func (Delta) instant(text string) string { return "TRY_CAST(" + text + " AS TIMESTAMP)" }
+
+func (Delta) zonedToUTC(value string) string { return value }
+
+func (Delta) localToUTC(value, zone string) string {
+	return "to_utc_timestamp(" + value + ", " + zone + ")"
+}
+
+func (d Delta) JSON(columns []string) string {
+	return "to_json(named_struct(" + namesAndValues(d, columns) + "))"
+}
+
+func (Delta) Try(expression string) string { return "(" + expression + ")" }
+
+func (Delta) Hash(values []string) string { return "xxhash64(" + strings.Join(values, ", ") + ")" }
+
+func (Delta) SecondsBetween(from, to string) string {
+	return fmt.Sprintf("CAST(unix_seconds(%s) - unix_seconds(%s) AS DOUBLE)", to, from)
+}
+
+func (Delta) DeleteMatching(table, rows, on string) string {
+	return fmt.Sprintf("MERGE INTO %s AS t\nUSING %s AS s\n  ON %s\nWHEN MATCHED THEN DELETE", table, rows, on)
+}
+
+func (Delta) RowNumber() string { return "monotonically_increasing_id()" }
+
+func (Delta) Clock() string { return "current_timestamp()" }
+
+func (d Delta) Uploaded(name string, columns []Column) []string {
+	casts := make([]string, len(columns))
+	for i, c := range columns {
+		casts[i] = cast(d, d.Quote(c.Name), c.Type) + " AS " + d.Quote(c.Name)
+	}
+	return []string{fmt.Sprintf("CREATE OR REPLACE TEMP VIEW %s AS\nSELECT\n  %s\nFROM $uploaded", name, strings.Join(casts, ",\n  "))}
+}
+
+// Parquet names the files that a path or glob stands for.
+func (d Delta) Parquet(path string) string {
+	if bucket, ok := strings.CutPrefix(path, "s3://"); ok && !d.Databricks {
+		path = "s3a://" + bucket
+	}
+	return "parquet." + d.QuoteExact(path)
+}
+
+// Objects decodes the file's path, which Spark gives as a URL, where a plus is a plus.
+func (Delta) Objects() (prepare []string, relation string) {
+	return nil, `(
+  SELECT *, _metadata.row_index AS _record,
+    url_decode(replace(regexp_replace(_metadata.file_path, '^[^/]+//[^/]+/', ''), '+', '%2B')) AS _object
+  FROM $objects
+)`
+}
+
+var globSymbols = regexp.MustCompile(`[\\*?\[\]{},]`)
+
+func (d Delta) ObjectParams(_ spec.Target, _, bucket string, keys []string, _ []Field) (map[string]string, error) {
+	literal := make([]string, len(keys))
+	for i, key := range keys {
+		literal[i] = globSymbols.ReplaceAllString(key, `\$0`)
+	}
+	return map[string]string{"objects": d.Parquet("s3://" + bucket + "/{" + strings.Join(literal, ",") + "}")}, nil
+}
+
+func (d Delta) Destination(_ spec.Target, url string) (string, error) {
+	if !d.Databricks {
+		url = "s3a" + strings.TrimPrefix(url, "s3")
+	}
+	return d.Text(url), nil
+}
+
+// Unload makes an external table, whose files outlive it.
+func (d Delta) Unload(scratch, query string, partitions []string) []string {
+	drop := "DROP TABLE IF EXISTS " + scratch
+	return []string{drop, fmt.Sprintf("CREATE TABLE %s USING parquet PARTITIONED BY (%s) LOCATION $destination AS\n%s", scratch, List(d, partitions), query), drop}
+}
+
+func (Delta) AtomicMigrations() bool { return false }
+
+func (d Delta) ColumnOptions(comment string) string {
+	if comment == "" {
+		return ""
+	}
+	return " COMMENT " + d.Text(comment)
+}
+
+// TableOptions allows renames and wider types, and keeps statistics on the
+// bookkeeping columns, which come last and which statements prune by.
+func (d Delta) TableOptions(comment string) string {
+	return " USING delta" + d.ColumnOptions(comment) + `
+TBLPROPERTIES ('delta.columnMapping.mode' = 'name', 'delta.enableTypeWidening' = 'true', 'delta.dataSkippingNumIndexedCols' = '-1')`
+}
+
+func (d Delta) Comment(table, column, text string) string {
+	if column == "" {
+		return fmt.Sprintf("COMMENT ON TABLE %s IS %s", table, d.Text(text))
+	}
+	return fmt.Sprintf("ALTER TABLE %s ALTER COLUMN %s COMMENT %s", table, d.Quote(column), d.Text(text))
+}
+
+func (d Delta) AddColumn(table, column string, t spec.Type, fill string) []string {
+	statements := []string{fmt.Sprintf("ALTER TABLE %s ADD COLUMNS (%s %s)", table, d.Quote(column), d.Type(t))}
+	if fill != "" {
+		statements = append(statements, fmt.Sprintf("UPDATE %s SET %s = %s", table, d.Quote(column), fill))
+	}
+	return statements
+}
+
+// Retype leaves out dates, which widen only to timestamps without a zone.
+func (d Delta) Retype(table, column string, from, to spec.Type) string {
+	if !from.WidensTo(to) || from.Kind == spec.Date || from.Kind == spec.BigInt && to.Precision-to.Scale < 20 {
+		return ""
+	}
+	return fmt.Sprintf("ALTER TABLE %s ALTER COLUMN %s TYPE %s", table, d.Quote(column), d.Type(to))
+}
+
+func (d Delta) Cluster(table string, columns []string) (set, remove string) {
+	return fmt.Sprintf("ALTER TABLE %s CLUSTER BY (%s)", table, List(d, columns)), "ALTER TABLE " + table + " CLUSTER BY NONE"
+}
+
+func (d Delta) Declares() (keys, checks bool) { return d.Databricks, true }

@@ -1,0 +1,240 @@
+package dialect
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"starloom/internal/sqltext"
+	"starloom/spec"
+)
+
+// Snowflake is Snowflake's dialect.
+type Snowflake struct{}
+
+func (Snowflake) Engine() string { return spec.Snowflake }
+
+func (Snowflake) Transactions() bool { return true }
+
+func (Snowflake) AsOfJoin() bool { return false }
+
+func (Snowflake) DefaultCatalog(target spec.Target) string { return target.Catalog }
+
+// Quote gives upper case, so that users need no quotes in their own SQL.
+func (d Snowflake) Quote(name string) string {
+	if spec.IsReserved(name) {
+		return name
+	}
+	return d.QuoteExact(strings.ToUpper(name))
+}
+
+func (Snowflake) QuoteExact(name string) string { return DuckDB{}.QuoteExact(name) }
+
+func (Snowflake) Text(value string) string {
+	return "'" + strings.NewReplacer(`\`, `\\`, "'", "''", "\x00", `\0`).Replace(value) + "'"
+}
+
+func (d Snowflake) Timestamp(value time.Time) string {
+	return cast(d, value.UTC().Format("'2006-01-02 15:04:05.999999'"), timestampType)
+}
+
+func (Snowflake) Type(t spec.Type) string {
+	if t.Kind == spec.Timestamp {
+		return "TIMESTAMP_NTZ(6)"
+	}
+	return DuckDB{}.Type(t)
+}
+
+func (Snowflake) Stores(stored string, t spec.Type) bool {
+	return stored == DuckDB{}.Type(t) || t.IsInteger() && stored == "DECIMAL(38,0)"
+}
+
+func (Snowflake) ParamPrefix() string { return "$" }
+
+func (Snowflake) Respell(sql string) string { return sqltext.InlineWindows(sql) }
+
+func (d Snowflake) Use(catalog, schema string) string {
+	return "USE SCHEMA " + Qualify(d, catalog, schema)
+}
+
+func (Snowflake) WorkTable(name, query string) []string {
+	return []string{fmt.Sprintf("CREATE OR REPLACE TRANSIENT TABLE %s AS\n%s", name, query)}
+}
+
+func (Snowflake) CanRead(stored string, declared *spec.SourceColumn) bool {
+	return canConvert(stored, declared)
+}
+
+func (d Snowflake) Convert(value, stored string, to spec.Type, spelling Spelling) string {
+	return convert(d, value, stored, to, spelling)
+}
+
+func (d Snowflake) Misfit(value, converted string, _ spec.Type) string {
+	return misfit(d, value, converted)
+}
+
+func (d Snowflake) Round(expression string, to spec.Type) string { return cast(d, expression, to) }
+
+func (d Snowflake) matches(text, pattern string) string {
+	return "REGEXP_LIKE(" + text + ", " + d.Text(pattern) + ")"
+}
+
+func (d Snowflake) parse(text, layout string) string {
+	return cast(d, "TRY_TO_TIMESTAMP_NTZ("+text+", "+layout+")", timestampType)
+}
+
+func (Snowflake) layoutCodes() []string {
+	return []string{"%Y", "YYYY", "%m", "MM", "%d", "DD", "%H", "HH24", "%M", "MI", "%S", "SS", "%b", "MON"}
+}
+
+func (d Snowflake) instant(text string) string {
+	return d.zonedToUTC("TRY_CAST(" + text + " AS TIMESTAMP_TZ)")
+}
+
+func (d Snowflake) zonedToUTC(value string) string {
+	return cast(d, "CONVERT_TIMEZONE('UTC', "+value+")", timestampType)
+}
+
+func (d Snowflake) localToUTC(value, zone string) string {
+	return cast(d, "CONVERT_TIMEZONE("+zone+", 'UTC', "+value+")", timestampType)
+}
+
+func (d Snowflake) JSON(columns []string) string {
+	return "TO_JSON(OBJECT_CONSTRUCT_KEEP_NULL(" + namesAndValues(d, columns) + "))"
+}
+
+func (Snowflake) Try(expression string) string { return "(" + expression + ")" }
+
+func (Snowflake) Hash(values []string) string { return DuckDB{}.Hash(values) }
+
+func (Snowflake) SecondsBetween(from, to string) string {
+	return fmt.Sprintf("CAST(DATEDIFF(second, %s, %s) AS DOUBLE)", from, to)
+}
+
+func (Snowflake) DeleteMatching(table, rows, on string) string {
+	return DuckDB{}.DeleteMatching(table, rows, on)
+}
+
+func (Snowflake) RowNumber() string { return "(row_number() OVER (ORDER BY NULL) - 1)" }
+
+func (Snowflake) Clock() string { return "SYSDATE()" }
+
+// Without these two options, Parquet's timestamps come as numbers.
+const snowflakeParquet = "FILE_FORMAT = (TYPE = PARQUET USE_LOGICAL_TYPE = TRUE USE_VECTORIZED_SCANNER = TRUE)"
+
+func (d Snowflake) Uploaded(name string, columns []Column) []string {
+	definitions := make([]string, len(columns))
+	for i, c := range columns {
+		definitions[i] = d.Quote(c.Name) + " " + d.Type(c.Type)
+	}
+	return []string{
+		fmt.Sprintf("CREATE OR REPLACE TEMP TABLE %s (\n  %s\n)", name, strings.Join(definitions, ",\n  ")),
+		fmt.Sprintf("COPY INTO %s FROM $uploaded\n%s\nMATCH_BY_COLUMN_NAME = CASE_INSENSITIVE ON_ERROR = ABORT_STATEMENT FORCE = TRUE", name, snowflakeParquet),
+	}
+}
+
+// Objects forces the COPY, as Starloom's ledger, not Snowflake's, says what is due.
+func (Snowflake) Objects() (prepare []string, relation string) {
+	return []string{
+		"CREATE OR REPLACE TEMP TABLE $objects AS\nSELECT $no_values, CAST(NULL AS VARCHAR) AS _object, CAST(NULL AS BIGINT) AS _record LIMIT 0",
+		"COPY INTO $objects\nFROM (SELECT $extracted, METADATA$FILENAME, METADATA$FILE_ROW_NUMBER - 1 FROM $stage)\nFILES = ($names)\n" +
+			snowflakeParquet + "\nON_ERROR = ABORT_STATEMENT FORCE = TRUE",
+	}, "$objects"
+}
+
+func (d Snowflake) ObjectParams(target spec.Target, scratch, bucket string, keys []string, fields []Field) (map[string]string, error) {
+	var stage string
+	var names, nulls, extracted []string
+	for _, key := range keys {
+		found, name, err := d.stageOf(target, "s3://"+bucket+"/"+key)
+		if err != nil {
+			return nil, err
+		}
+		if stage != "" && found != stage {
+			return nil, fmt.Errorf("the files of one source are under two stages, %s and %s", stage, found)
+		}
+		stage, names = found, append(names, d.Text(name))
+	}
+	for _, field := range fields {
+		stored := map[string]string{"TIMESTAMP": "TIMESTAMP_NTZ(9)", "TIMESTAMPTZ": "TIMESTAMP_LTZ(9)", "UBIGINT": "DECIMAL(20,0)", "NULL": "VARCHAR"}[field.Type]
+		if stored == "" {
+			stored = field.Type
+		}
+		nulls = append(nulls, fmt.Sprintf("CAST(NULL AS %s) AS %s", stored, d.QuoteExact(field.Name)))
+		extracted = append(extracted, fmt.Sprintf("$1:%s::%s", d.QuoteExact(field.Name), stored))
+	}
+	return map[string]string{
+		"objects": d.Quote(scratch), "stage": stage, "names": strings.Join(names, ", "),
+		"no_values": strings.Join(nulls, ", "), "extracted": strings.Join(extracted, ", "),
+	}, nil
+}
+
+// stageOf finds the first stage that holds an address, and the path within it.
+func (Snowflake) stageOf(target spec.Target, url string) (stage, path string, err error) {
+	for _, entry := range target.Stages {
+		if path, ok := strings.CutPrefix(url, strings.TrimRight(entry.Name, "/")+"/"); ok {
+			return "@" + strings.TrimPrefix(entry.Value, "@") + "/", path, nil
+		}
+	}
+	return "", "", fmt.Errorf("no stage of target %s holds %s; add its URL and name under `stages`", target.Name, url)
+}
+
+func (d Snowflake) Destination(target spec.Target, url string) (string, error) {
+	stage, path, err := d.stageOf(target, url)
+	return d.Text(stage + path), err
+}
+
+func (d Snowflake) Unload(_, query string, partitions []string) []string {
+	folders := make([]string, len(partitions))
+	for i, name := range partitions {
+		folders[i] = d.Text(name+"=") + " || " + cast(d, d.Quote(name), textType)
+	}
+	return []string{fmt.Sprintf("COPY INTO $destination FROM (\n  %s\n)\nPARTITION BY (%s)\nFILE_FORMAT = (TYPE = PARQUET) HEADER = TRUE",
+		sqltext.Indent(query, "  "), strings.Join(folders, " || '/' || "))}
+}
+
+func (Snowflake) AtomicMigrations() bool { return false }
+
+func (d Snowflake) ColumnOptions(comment string) string {
+	if comment == "" {
+		return ""
+	}
+	return " COMMENT " + d.Text(comment)
+}
+
+func (d Snowflake) TableOptions(comment string) string {
+	if comment == "" {
+		return ""
+	}
+	return " COMMENT = " + d.Text(comment)
+}
+
+func (d Snowflake) Comment(table, column, text string) string {
+	if column == "" {
+		return fmt.Sprintf("COMMENT ON TABLE %s IS %s", table, d.Text(text))
+	}
+	return fmt.Sprintf("COMMENT ON COLUMN %s.%s IS %s", table, d.Quote(column), d.Text(text))
+}
+
+// AddColumn sets no default: Snowflake takes none along with IF NOT EXISTS.
+func (d Snowflake) AddColumn(table, column string, t spec.Type, fill string) []string {
+	statements := []string{fmt.Sprintf("ALTER TABLE %s ADD COLUMN IF NOT EXISTS %s %s", table, d.Quote(column), d.Type(t))}
+	if fill != "" {
+		statements = append(statements, fmt.Sprintf("UPDATE %s SET %s = %s", table, d.Quote(column), fill))
+	}
+	return statements
+}
+
+// Retype can change only a number's precision.
+func (d Snowflake) Retype(table, column string, from, to spec.Type) string {
+	if !from.WidensTo(to) || from.IsInteger() != to.IsInteger() || from.Scale != to.Scale || to.IsTime() {
+		return ""
+	}
+	return fmt.Sprintf("ALTER TABLE %s ALTER COLUMN %s SET DATA TYPE %s", table, d.Quote(column), d.Type(to))
+}
+
+func (d Snowflake) Cluster(table string, columns []string) (set, remove string) {
+	return fmt.Sprintf("ALTER TABLE %s CLUSTER BY (%s)", table, List(d, columns)), "ALTER TABLE " + table + " DROP CLUSTERING KEY"
+}
+
+func (Snowflake) Declares() (keys, checks bool) { return false, false }
