@@ -107,8 +107,10 @@ func (r Row) Text(i int) string {
 
 // Int gives a whole number, and NULL as 0.
 func (r Row) Int(i int) int64 {
-	value, _ := r[i].(int64)
-	return value
+	if value, ok := r[i].(int64); ok {
+		return value
+	}
+	return int64(r.Float(i))
 }
 
 // Float gives any number, and NULL as 0.

@@ -44,7 +44,7 @@ func engines() []engine {
 	}
 	return []engine{{name: name, target: map[string]string{
 		"spark": fmt.Sprintf("engine: spark, remote: %q, staging: .staging, %s", os.Getenv("STARLOOM_TEST_SPARK"), s3),
-		"snowflake_emulator": fmt.Sprintf(`engine: snowflake, host: %q, account: test, user: test, password: "${env.AWS_SECRET_ACCESS_KEY}", %s`,
+		"snowflake_emulator": fmt.Sprintf(`engine: snowflake, host: %q, account: test, user: test, password: "${env.STARLOOM_TEST_PASSWORD}", %s`,
 			os.Getenv("STARLOOM_TEST_FAKESNOW"), s3),
 		"account": os.Getenv("STARLOOM_TEST_TARGET"),
 	}[name]}}

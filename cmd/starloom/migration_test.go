@@ -7,9 +7,6 @@ import (
 
 func TestAwkwardNamesAndText(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e engine) {
-		if e.name == "snowflake_emulator" {
-			t.Skip("the emulator takes $now in a string for a variable")
-		}
 		p := newProject(t, e, `
 sources:
   select: {path: in, columns: {order: string, group: string, größe: decimal(18,2), from: date}}

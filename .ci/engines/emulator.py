@@ -1,0 +1,35 @@
+"""Serves fakesnow on loopback, with some of its own faults mended, so that production SQL need not avoid them."""
+
+import sys
+
+import uvicorn
+from duckdb import DuckDBPyConnection
+from fakesnow import copy_into, info_schema, variables
+from sqlglot import exp
+
+record_comment = info_schema.insert_table_comment_sql
+
+
+def record_quoted_comment(catalog: str, schema: str, table: str, comment: str | None) -> str:
+    # Recording that a MERGE's work table has no comment would abort the transaction.
+    return record_comment(catalog, schema, table, comment.replace("'", "''")) if comment else "SELECT 1"
+
+
+def describe_even_if_temporary(
+    table: exp.Table, duck_conn: DuckDBPyConnection, current_database: str | None, current_schema: str | None
+) -> list[tuple[str, str]]:
+    return [(row[0], row[1]) for row in duck_conn.execute(f"DESCRIBE {table.sql('duckdb')}").fetchall()]
+
+
+def leave_dollars_in_strings(self: variables.Variables, sql: str) -> str:
+    return sql
+
+
+for owner, name, mended in [
+    (info_schema, "insert_table_comment_sql", record_quoted_comment),
+    (copy_into, "_describe_table", describe_even_if_temporary),
+    (variables.Variables, "inline_variables", leave_dollars_in_strings),
+]:
+    setattr(owner, name, mended)
+
+uvicorn.run("fakesnow.server:app", host="127.0.0.1", port=int(sys.argv[1]), log_level="warning")
