@@ -6,6 +6,7 @@ import (
 	"encoding/csv"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -41,6 +42,9 @@ func engines() []engine {
 	name := os.Getenv("STARLOOM_TEST_ENGINE")
 	if name == "" {
 		return []engine{binary(), withoutTransactions()}
+	}
+	if name == "databricks_stand_in" {
+		return []engine{{name: name, target: standInOnSpark().target(filepath.Join(os.TempDir(), "starloom-volume")) + ", catalog: spark_catalog, " + s3}}
 	}
 	return []engine{{name: name, target: map[string]string{
 		"spark": fmt.Sprintf("engine: spark, remote: %q, staging: .staging, %s", os.Getenv("STARLOOM_TEST_SPARK"), s3),

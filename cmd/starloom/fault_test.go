@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -18,6 +19,8 @@ type crash struct {
 	at int
 	// afterEffect lets the fatal statement run first.
 	afterEffect bool
+	// onlyWrites counts nothing else, and spares the lease so that the next run need not wait for it.
+	onlyWrites bool
 
 	mutex sync.Mutex
 	count int
@@ -44,14 +47,24 @@ func (e crashingEngine) Connect(ctx context.Context) (executor.Conn, error) {
 	return crashingConn{conn, e.crash}, err
 }
 
+func (e crashingEngine) Upload(ctx context.Context, conn executor.Conn, folder, name string) (executor.Upload, error) {
+	return e.Engine.(executor.Uploader).Upload(ctx, conn, folder, name)
+}
+
 // Exec counts the statements that can outlive the connection. To die at any
 // other leaves what dying before the next of these leaves.
 func (c crashingConn) Exec(ctx context.Context, sql string) error {
 	errDead := errors.New("the engine is gone")
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
+	if c.onlyWrites && strings.Contains(strings.ToLower(sql), "lease") {
+		return c.Conn.Exec(ctx, sql)
+	}
 	if c.fatal != "" {
 		return errDead
+	}
+	if c.onlyWrites && !regexp.MustCompile(`^(INSERT|DELETE|MERGE|COMMIT)`).MatchString(sql) {
+		return c.Conn.Exec(ctx, sql)
 	}
 	for _, fleeting := range []string{"CREATE TEMP", "CREATE OR REPLACE TEMP", "USE ", "BEGIN"} {
 		if strings.HasPrefix(sql, fleeting) {

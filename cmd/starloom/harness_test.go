@@ -129,6 +129,10 @@ func (p *project) command(args ...string) *exec.Cmd {
 }
 
 func (p *project) try(args ...string) outcome {
+	if p.isRemote() && args[0] == "apply" {
+		// Only on DuckDB does apply write a migration. Where this one fails, so will apply.
+		p.try("migrate", "new")
+	}
 	var stdout, stderr strings.Builder
 	if p.driver != nil {
 		code := run(context.Background(), append([]string{"-C", p.dir}, args...), &stdout, &stderr, func(string) executor.Driver { return p.driver })
@@ -158,10 +162,7 @@ func (p *project) run(args ...string) outcome {
 
 func (p *project) applyExits(code int, args ...string) outcome {
 	p.t.Helper()
-	if p.runs++; p.isRemote() {
-		// Only on DuckDB does apply write a migration. Where this one fails, so will apply.
-		p.try("migrate", "new")
-	}
+	p.runs++
 	return p.exits(code, append([]string{"apply", "--now", fmt.Sprintf("2026-06-%02d", min(p.runs, 30))}, args...)...)
 }
 

@@ -152,7 +152,7 @@ func TestOffsetsAreConvertedInAnyMachineZone(t *testing.T) {
 func TestChangingSourceIsReadOnce(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e engine) {
 		p := newProject(t, e, `
-sources: {s: {query: "select 'A' as item, cast(random() as string) as color", columns: {item: string, color: string}}}
+sources: {s: {query: "select 'A' as item, cast(current_timestamp as string) as color", columns: {item: string, color: string}}}
 dimensions: {dim_item: {source: s, key: [item], scd: 2, feed: snapshots, columns: {color: }}}`)
 		p.apply()
 		p.apply()

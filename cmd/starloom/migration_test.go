@@ -9,7 +9,7 @@ func TestAwkwardNamesAndText(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e engine) {
 		p := newProject(t, e, `
 sources:
-  select: {path: in, columns: {order: string, group: string, größe: decimal(18,2), from: date}}
+  select: {path: in, columns: {order: string, group: string, höhe: decimal(18,2), from: date}}
 dimensions:
   table:
     source: select
@@ -17,12 +17,12 @@ dimensions:
     scd: 2
     effective_at: from
     description: "O'Brien\\"
-    columns: {group: {description: "a; -- b {schema} $now"}, größe: {type: decimal(18,2)}}
+    columns: {group: {description: "a; -- b {schema} $now"}, höhe: {type: decimal(18,2)}}
     unknown_member: {group: "O'Brien\\ $now {key}"}
 facts:
   join: {source: select, grain: [order], event_time: from, lookups: {where: {dimension: table, copy: [group]}}}`)
-		p.deliver("in/it's [1]*$now.csv", "order,group,größe,from", "x'); --,$now,1.5,2026-01-01").apply()
-		p.expect(`select "order", "group", größe from "table" order by 1`, `UNKNOWN,O'Brien\ $now {key},`, "x'); --,$now,1.50")
+		p.deliver("in/it's [1]*$now.csv", "order,group,höhe,from", "x'); --,$now,1.5,2026-01-01").apply()
+		p.expect(`select "order", "group", höhe from "table" order by 1`, `UNKNOWN,O'Brien\ $now {key},`, "x'); --,$now,1.50")
 		p.expect(`select "where", "group" from "join"`, "1,$now")
 		if p.run("check"); e.isRemote() {
 			return

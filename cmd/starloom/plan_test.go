@@ -16,8 +16,8 @@ import (
 )
 
 type printedPlan struct {
-	Setup []string `json:"embedded_setup"`
-	Steps []struct {
+	Migrations []struct{ SQL []string }
+	Steps      []struct {
 		ID    string
 		Needs []string
 		SQL   []string
@@ -27,7 +27,10 @@ type printedPlan struct {
 func (p *project) plannedSQL() []string {
 	var plan printedPlan
 	p.must(json.Unmarshal([]byte(p.run("plan", "--offline", "--format", "json").stdout), &plan))
-	statements := plan.Setup
+	var statements []string
+	for _, migration := range plan.Migrations {
+		statements = append(statements, migration.SQL...)
+	}
 	for _, step := range plan.Steps {
 		statements = append(statements, step.SQL...)
 	}
@@ -45,6 +48,9 @@ func everyFeature(t *testing.T, e engine) []*project {
 
 func TestOfflinePlanIsStableAndParses(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e engine) {
+		if e.isRemote() {
+			t.Skip("see TestSqlglotParsesEveryDialect")
+		}
 		for _, p := range everyFeature(t, e) {
 			statements := p.plannedSQL()
 			p.same("a second plan", p.plannedSQL(), statements)
@@ -106,7 +112,7 @@ func TestApplyRunsWhatPlanPrints(t *testing.T) {
 	for _, sql := range p.plannedSQL() {
 		planned = append(planned, regexp.MustCompile("(?s)^"+regexp.MustCompile(`\\\$\w+`).ReplaceAllString(regexp.QuoteMeta(sql), ".+")+"$"))
 	}
-	bookkeeping := regexp.MustCompile(`^(BEGIN|COMMIT|USE |(INSERT INTO|UPDATE|MERGE INTO) \S+\."(runs|metrics|alerts|deliveries)")`)
+	bookkeeping := regexp.MustCompile(`^(BEGIN|COMMIT|USE |CREATE TEMP MACRO|(INSERT INTO|UPDATE|MERGE INTO) \S+\."(runs|metrics|alerts|deliveries)")`)
 	unplanned := func() []string {
 		driver := &recording{Driver: duckdb.Driver{}}
 		p.driver = driver

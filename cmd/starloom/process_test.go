@@ -86,11 +86,7 @@ facts: {fact_slow: {source: s, grain: [id]}}`)
 		p.must(command.Start())
 		t.Cleanup(func() { _ = command.Process.Kill() })
 		holder := fmt.Sprintf("process %d on", command.Process.Pid)
-		for deadline := time.Now().Add(time.Minute); !strings.Contains(p.read(".starloom/warehouse.duckdb.lock"), holder); time.Sleep(10 * time.Millisecond) {
-			if time.Now().After(deadline) {
-				t.Fatal("the run never took the lock")
-			}
-		}
+		await(t, "the lock", func() bool { return strings.Contains(p.read(".starloom/warehouse.duckdb.lock"), holder) })
 		p.exits(exitFailure, "apply").says(holder)
 
 		p.must(command.Process.Signal(signal))
@@ -100,5 +96,14 @@ facts: {fact_slow: {source: s, grain: [id]}}`)
 		p.env = []string{"ROWS=10"}
 		p.apply()
 		p.expect("select id from fact_slow", "0")
+	}
+}
+
+func await(t *testing.T, what string, happened func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(2 * time.Minute); !happened(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("%s never came", what)
+		}
 	}
 }

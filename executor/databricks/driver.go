@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	_ "github.com/databricks/databricks-sql-go" // Registers the driver.
 	"github.com/databricks/databricks-sql-go/driverctx"
@@ -77,8 +78,18 @@ func (e *engine) Connect(ctx context.Context) (executor.Conn, error) {
 		return nil, fmt.Errorf("connecting to Databricks: %s", explain(err).Error())
 	}
 	return remote.Delta{Conn: sqlconn.Conn{Conn: pinned, Explain: explain, TypeOf: typeOf, Before: func(ctx context.Context) (context.Context, error) {
-		return driverctx.NewContextWithQueryTags(ctx, map[string]string{"starloom": remote.Tag(e.project, executor.StepOf(ctx))}), nil
+		return driverctx.NewContextWithQueryTags(cancelledLate(ctx), map[string]string{"starloom": remote.Tag(e.project, executor.StepOf(ctx))}), ctx.Err()
 	}}}, nil
+}
+
+// cancelledLate waits out a statement's first request. Cancelled during it, the
+// driver never learns the statement's handle, and so leaves it running.
+func cancelledLate(ctx context.Context) context.Context {
+	const firstRequest = 10 * time.Second
+	earliest := time.Now().Add(firstRequest)
+	late, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	context.AfterFunc(ctx, func() { time.AfterFunc(time.Until(earliest), cancel) })
+	return late
 }
 
 // Upload takes a new folder each time, so files that a killed run left are never read.

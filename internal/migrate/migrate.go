@@ -116,11 +116,11 @@ func Up(ctx context.Context, w *executor.Warehouse, now time.Time) (Report, erro
 	if err != nil {
 		return report, err
 	}
-	if s.IsModelAhead() && w.IsRemote() {
-		return report, executor.Faultf("the model has changes that no migration makes; run `starloom migrate new` and review the file")
-	}
 	if err := s.refuseDestruction(); err != nil {
 		return report, err
+	}
+	if s.IsModelAhead() && w.IsRemote() {
+		return report, executor.Faultf("the model has changes that no migration makes; run `starloom migrate new` and review the file")
 	}
 	if err := s.write("", &report); err != nil {
 		return report, err
