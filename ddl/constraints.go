@@ -77,14 +77,15 @@ func (c declarer) foreignKeys(f *spec.Fact) (constraints []Constraint) {
 }
 
 // checks leaves out what a stored table cannot say, or what would put the
-// environment in a file. Dimensions get none: the unknown member may break them.
+// environment in a file. Dimensions get none, as the unknown member may break
+// them; nor does a fact whose held rows may be older than the check.
 func (c declarer) checks(f *spec.Fact) (constraints []Constraint) {
 	for _, column := range f.Columns {
 		for i, condition := range column.Checks {
 			readsSource := slices.ContainsFunc(f.Source.Columns, func(s *spec.SourceColumn) bool {
 				return f.Column(s.Name) == nil && condition.Mentions(s.Name)
 			})
-			if _, checks := c.Declares(); checks && !readsSource && condition.SQL == condition.Shown {
+			if _, checks := c.Declares(); checks && !f.Rejects() && !readsSource && condition.SQL == condition.Shown {
 				// Delta fails a check that gives NULL.
 				constraints = append(constraints, c.named(check, fmt.Sprintf("%s_check_%d", column.Name, i+1), "CHECK (coalesce(("+condition.SQL+"), TRUE))"))
 			}

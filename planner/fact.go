@@ -163,6 +163,7 @@ func (b *factBuilder) rankContested() {
 		LEFT JOIN {rivals} AS o ON {o=n.key}
 		WHERE {not_outranked}
 		  AND ({n<>o.marker} OR NOT n._deleted AND {n<>o.values})`)
+	b.add(Probe, "", "SELECT count(*) AS replacements FROM {winners} WHERE _known")
 	if b.f.DeletedWhen != nil {
 		b.add(Measure, "", `
 			SELECT count(*) AS deleted_rows, 100.0 * count(*) / greatest((SELECT count(*) FROM {stored} AS f), 1) AS deleted_pct

@@ -111,7 +111,7 @@ func (b *factBuilder) planWrite(needs []*Step) {
 			b.writeDeletes()
 		}
 	})
-	b.store("{linked}", "{winners}", "contested", b.withinBatch("t."))
+	b.store("{linked}", "{winners}", "replacements", b.withinBatch("t."))
 	if len(b.links) > 0 {
 		b.let("entries", strings.Join(each(b.links, func(l link) string {
 			b.let("lookup", b.Dialect.Text(l.Name))

@@ -110,8 +110,9 @@ type Input struct {
 	// Whole forbids splitting a backlog, except between files that differ in their PathColumns.
 	Whole bool
 	// InPlace files are read by the remote engine itself, after Prepare.
-	InPlace bool
-	Prepare []string
+	InPlace  bool
+	Prepare  []string
+	isCopied bool
 	// YieldsTo names the tables whose backlog is loaded first.
 	YieldsTo []string
 }

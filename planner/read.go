@@ -71,7 +71,7 @@ func (b *builder) readSource(input *Input, name string) {
 func (b *builder) keepTyped(input *Input, name string) {
 	source := input.Source
 	var read *Statement
-	if isParquet := source.Format == spec.Parquet; isParquet || !b.IsRemote() {
+	if isParquet := source.Format == spec.Parquet; isParquet && !input.isCopied || !b.IsRemote() {
 		read = b.addSQL(Read, "", b.createTemporary(choose(isParquet, "VIEW", "TABLE"), name, input.Select))
 	} else {
 		read = b.create(Read, "TABLE", name, "", input.Select)

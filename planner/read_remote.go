@@ -48,8 +48,8 @@ func (b *builder) readAndUpload(remote dialect.Remote, input *Input, name string
 // objectRows reads Parquet where it lies. Joining each row to its file's entry
 // in $listed gives its delivery, and the values of its path.
 func (b *builder) objectRows(remote dialect.Remote, input *Input, columns []string) string {
-	prepare, relation := remote.Objects()
-	input.Prepare, input.InPlace = prepare, true
+	prepare, relation, isBetterCopied := remote.Objects()
+	input.Prepare, input.InPlace, input.isCopied = prepare, true, isBetterCopied
 	return scope{
 		"columns": columns, "relation": {relation}, "path": when(b.ranksByPath(input), "listed._path"),
 	}.render(`

@@ -46,7 +46,8 @@ func (Driver) Open(ctx context.Context, p *spec.Project, _ executor.Access) (exe
 	logger.SetLogOutput(io.Discard)
 	c, err := remote.Reveal(ctx, p)
 	if err == nil {
-		err = remote.Require(p, "`host`", c.Host, "`http_path`", c.HTTPPath, "`token`, or `client_id` and `client_secret`,", c.Token+min(c.ClientID, c.ClientSecret))
+		err = remote.Require(p, "`host`", c.Host, "`http_path`", c.HTTPPath,
+			"`token` or `client_id`", c.Token+c.ClientID, "`token` or `client_secret`", c.Token+c.ClientSecret)
 	}
 	if err != nil {
 		return nil, err

@@ -38,8 +38,9 @@ func Explain(state, message string) error {
 		message, _, _ = strings.Cut(message, appendix)
 	}
 	err := errors.New(strings.TrimSpace(message))
-	isDenied := state == "42501" || strings.Contains(message, "Stage '")
-	if !isDenied && slices.ContainsFunc([]string{"0A", "21", "22", "23", "42"}, func(class string) bool { return strings.HasPrefix(state, class) }) {
+	const denied, noSuchPath = "42501", "42K03"
+	isSetUp := state != denied && state != noSuchPath && !strings.Contains(message, "Stage '")
+	if isSetUp && slices.ContainsFunc([]string{"0A", "21", "22", "23", "42"}, func(class string) bool { return strings.HasPrefix(state, class) }) {
 		return executor.Fault{Err: err}
 	}
 	return err

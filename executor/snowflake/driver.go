@@ -119,8 +119,9 @@ func explain(err error) error {
 	if !errors.As(err, &failure) {
 		return err
 	}
-	const noSuchObject = 2043
-	if failure.Number == noSuchObject {
+	// A missing schema has the state of "no data".
+	const noSuchObject, noSuchSchema = 2003, 2043
+	if failure.Number == noSuchObject || failure.Number == noSuchSchema {
 		failure.SQLState = "42S02"
 	}
 	return remote.Explain(failure.SQLState, failure.Error())

@@ -89,6 +89,8 @@ func settings(target spec.Target) []spec.Pair {
 		set(fmt.Sprint(target.BroadcastBelow), "sql.autoBroadcastJoinThreshold", "sql.adaptive.autoBroadcastJoinThreshold")
 	}
 	all = append(all, target.Settings...)
+	// Or each statement that reads a view would list its files again.
+	set("true", "sql.legacy.storeAnalyzedPlanForView")
 	set("UTC", "sql.session.timeZone")
 	set("CORRECTED", "sql.parquet.datetimeRebaseModeInWrite", "sql.parquet.int96RebaseModeInWrite")
 	// A work table may find the files of one that a killed run left half made.

@@ -148,20 +148,24 @@ func (d Delta) Parquet(path string) string {
 }
 
 // Objects decodes the file's path, which Spark gives as a URL, where a plus is a plus.
-func (Delta) Objects() (prepare []string, relation string) {
+func (d Delta) Objects() (prepare []string, relation string, isBetterCopied bool) {
 	return nil, `(
   SELECT *, _metadata.row_index AS _record,
     url_decode(replace(regexp_replace(_metadata.file_path, '^[^/]+//[^/]+/', ''), '+', '%2B')) AS _object
   FROM $objects
-)`
+)`, d.Databricks
 }
 
 var globSymbols = regexp.MustCompile(`[\\*?\[\]{},]`)
 
 func (d Delta) ObjectParams(_ spec.Target, _, bucket string, keys []string, _ []Field) (map[string]string, error) {
-	literal := make([]string, len(keys))
+	literal, escaped := make([]string, len(keys)), `\$0`
+	if strings.Contains(strings.Join(keys, ""), "/") {
+		// Hadoop first expands braces that hold a slash, which uses up one escape.
+		escaped = `\\\$0`
+	}
 	for i, key := range keys {
-		literal[i] = globSymbols.ReplaceAllString(key, `\$0`)
+		literal[i] = globSymbols.ReplaceAllString(key, escaped)
 	}
 	return map[string]string{"objects": d.Parquet("s3://" + bucket + "/{" + strings.Join(literal, ",") + "}")}, nil
 }

@@ -87,7 +87,8 @@ type Remote interface {
 	Uploaded(name string, columns []Column) []string
 	// Objects reads Parquet from S3. The relation has the file's own columns, as
 	// `fields` describes them, with _object (an entry of `keys`) and _record.
-	Objects() (prepare []string, relation string)
+	// If each reading would list the objects again, the rows are better copied.
+	Objects() (prepare []string, relation string, isBetterCopied bool)
 	// ObjectParams fills Objects' parameters.
 	ObjectParams(target spec.Target, scratch, bucket string, keys []string, fields []Field) (map[string]string, error)
 	// Destination spells a folder on S3 for Unload.

@@ -134,12 +134,12 @@ func (d Snowflake) Uploaded(name string, columns []Column) []string {
 }
 
 // Objects forces the COPY, as Starloom's ledger, not Snowflake's, says what is due.
-func (Snowflake) Objects() (prepare []string, relation string) {
+func (Snowflake) Objects() (prepare []string, relation string, isBetterCopied bool) {
 	return []string{
 		"CREATE OR REPLACE TEMP TABLE $objects AS\nSELECT $no_values, CAST(NULL AS VARCHAR) AS _object, CAST(NULL AS BIGINT) AS _record LIMIT 0",
 		"COPY INTO $objects\nFROM (SELECT $extracted, METADATA$FILENAME, METADATA$FILE_ROW_NUMBER - 1 FROM $stage)\nFILES = ($names)\n" +
 			snowflakeParquet + "\nON_ERROR = ABORT_STATEMENT FORCE = TRUE",
-	}, "$objects"
+	}, "$objects", false
 }
 
 func (d Snowflake) ObjectParams(target spec.Target, scratch, bucket string, keys []string, fields []Field) (map[string]string, error) {

@@ -42,7 +42,7 @@ ALTER TABLE `dw`.`gold`.`fact_sale` ADD CONSTRAINT `fact_sale__amount_check_1` C
 
 ALTER TABLE `dw`.`gold`.`fact_sale` CLUSTER BY (`at`);
 
-CREATE OR REPLACE TEMP VIEW `dim_item__typed` AS
+CREATE OR REPLACE TABLE `dw`.`starloom_gold`.`dim_item__work_typed` AS
 SELECT
   :value_of_item AS `item`,
   :value_of_color AS `color`,
