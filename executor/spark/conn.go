@@ -18,10 +18,14 @@ import (
 	"starloom/executor/remote"
 )
 
-// conn's statements cannot be reattached to, so Spark interrupts one whose context is cancelled.
-type conn struct{ session sparksql.SparkSession }
+type conn struct {
+	session sparksql.SparkSession
+	line    *line
+}
 
 func (c conn) Exec(ctx context.Context, sql string) error {
+	ctx, interrupt := c.line.watch(ctx)
+	defer interrupt()
 	_, err := c.session.Sql(ctx, sql)
 	return explain(err)
 }
@@ -31,6 +35,8 @@ func (c conn) Query(ctx context.Context, sql string) (executor.Rows, error) {
 }
 
 func (c conn) Each(ctx context.Context, sql string, visit func(executor.Row) error) ([]landing.Field, error) {
+	ctx, interrupt := c.line.watch(ctx)
+	defer interrupt()
 	frame, err := c.session.Sql(ctx, sql)
 	if err != nil {
 		return nil, explain(err)

@@ -10,7 +10,6 @@ import (
 
 	"github.com/apache/spark-connect-go/spark/client/channel"
 	sparksql "github.com/apache/spark-connect-go/spark/sql"
-	"google.golang.org/grpc"
 
 	"starloom/executor"
 	"starloom/executor/objects"
@@ -30,19 +29,7 @@ type engine struct {
 	dialect.Delta
 	project *spec.Project
 	staging string
-	session sparksql.SparkSession
-	channel *grpc.ClientConn
-}
-
-// keptChannel gets hold of the channel, which the client never closes.
-type keptChannel struct {
-	channel.Builder
-	owner *engine
-}
-
-func (k keptChannel) Build(ctx context.Context) (_ *grpc.ClientConn, err error) {
-	k.owner.channel, err = k.Builder.Build(ctx)
-	return k.owner.channel, err
+	conn
 }
 
 // Open starts a session and sets it up.
@@ -64,13 +51,13 @@ func (Driver) Open(ctx context.Context, p *spec.Project, _ executor.Access) (exe
 	if err != nil {
 		return nil, fmt.Errorf("`remote` of target %s is not an address such as sc://localhost:15002", p.Target.Name)
 	}
-	e := &engine{project: p, staging: c.Staging}
-	if e.session, err = sparksql.NewSessionBuilder().WithChannelBuilder(keptChannel{builder, e}).Build(ctx); err != nil {
+	e := &engine{project: p, staging: c.Staging, conn: conn{line: &line{BaseBuilder: builder}}}
+	if e.session, err = sparksql.NewSessionBuilder().WithChannelBuilder(e.line).Build(ctx); err != nil {
 		return nil, err
 	}
 	for _, setting := range settings(p.Target) {
-		if _, err := e.session.Sql(ctx, "SET "+e.QuoteExact(setting.Name)+"="+e.QuoteExact(setting.Value)); err != nil {
-			return nil, errors.Join(fmt.Errorf("connecting to Spark: %s", explain(err).Error()), e.Close())
+		if err := e.Exec(ctx, "SET "+e.QuoteExact(setting.Name)+"="+e.QuoteExact(setting.Value)); err != nil {
+			return nil, errors.Join(fmt.Errorf("connecting to Spark: %s", err.Error()), e.Close())
 		}
 	}
 	return e, nil
@@ -100,7 +87,7 @@ func settings(target spec.Target) []spec.Pair {
 }
 
 func (e *engine) Connect(context.Context) (executor.Conn, error) {
-	return remote.Delta{Conn: conn{e.session}}, nil
+	return remote.Delta{Conn: e.conn}, nil
 }
 
 // Upload also removes what a killed run left.
@@ -123,4 +110,4 @@ func (e *engine) Upload(ctx context.Context, _ executor.Conn, local, name string
 	return executor.Upload{Relation: e.Parquet(path), Discard: discard}, folder.Fill(ctx, own, local)
 }
 
-func (e *engine) Close() error { return e.channel.Close() }
+func (e *engine) Close() error { return e.line.close() }

@@ -156,16 +156,14 @@ func (d Delta) Objects() (prepare []string, relation string, isBetterCopied bool
 )`, d.Databricks
 }
 
+// Hadoop's globs lose their escapes between braces, so each of these becomes a wildcard.
+// Should that match another file, its rows are refused as unlisted.
 var globSymbols = regexp.MustCompile(`[\\*?\[\]{},]`)
 
 func (d Delta) ObjectParams(_ spec.Target, _, bucket string, keys []string, _ []Field) (map[string]string, error) {
-	literal, escaped := make([]string, len(keys)), `\$0`
-	if strings.Contains(strings.Join(keys, ""), "/") {
-		// Hadoop first expands braces that hold a slash, which uses up one escape.
-		escaped = `\\\$0`
-	}
+	literal := make([]string, len(keys))
 	for i, key := range keys {
-		literal[i] = globSymbols.ReplaceAllString(key, escaped)
+		literal[i] = globSymbols.ReplaceAllString(key, "?")
 	}
 	return map[string]string{"objects": d.Parquet("s3://" + bucket + "/{" + strings.Join(literal, ",") + "}")}, nil
 }

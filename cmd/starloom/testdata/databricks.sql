@@ -51,7 +51,7 @@ SELECT
 FROM (
   SELECT *,
     CASE
-      WHEN _delivery IS NULL THEN 'the engine names a file otherwise than its listing does'
+      WHEN _delivery IS NULL THEN 'the engine read a file that is not due; rename any whose path holds * ? [ ] { } or a comma'
       WHEN :misfit_in_at
         THEN 'column at: "' || CAST(`at` AS STRING) || '" does not fit timestamp; unless the year comes first, set `format` on the column, such as %d/%m/%Y'
     END AS _problem

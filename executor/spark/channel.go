@@ -1,0 +1,117 @@
+package spark
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"net"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"github.com/apache/spark-connect-go/spark/client/channel"
+	"golang.org/x/oauth2"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/credentials/oauth"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/reflect/protoregistry"
+	"google.golang.org/protobuf/types/known/emptypb"
+)
+
+// line is the client's channel, with two calls that the client lacks. Spark goes
+// on with a statement whose caller has gone, and keeps an idle session for an hour.
+type line struct {
+	*channel.BaseBuilder
+	conn    *grpc.ClientConn
+	session atomic.Pointer[string]
+}
+
+// sent is the part of the client's own request that identifies it.
+type sent interface {
+	GetSessionId() string
+	GetOperationId() string
+}
+
+type operationKey struct{}
+
+type watchedStream struct {
+	grpc.ClientStream
+	line      *line
+	operation *string
+}
+
+func (s watchedStream) SendMsg(message any) error {
+	if request, ok := message.(sent); ok && s.operation != nil {
+		s.line.session.Store(new(request.GetSessionId()))
+		*s.operation = request.GetOperationId()
+	}
+	return s.ClientStream.SendMsg(message)
+}
+
+func (l *line) Build(context.Context) (_ *grpc.ClientConn, err error) {
+	// Spark's own limit on a message; gRPC's is 4 MiB.
+	const largestMessage = 128 << 20
+	options := []grpc.DialOption{
+		grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(largestMessage)),
+		grpc.WithStreamInterceptor(func(ctx context.Context, d *grpc.StreamDesc, c *grpc.ClientConn, method string, open grpc.Streamer, o ...grpc.CallOption) (grpc.ClientStream, error) {
+			stream, err := open(ctx, d, c, method, o...)
+			operation, _ := ctx.Value(operationKey{}).(*string)
+			return watchedStream{stream, l, operation}, err
+		}),
+	}
+	if l.Token() != "" {
+		options = append(options, grpc.WithTransportCredentials(credentials.NewTLS(&tls.Config{})),
+			grpc.WithPerRPCCredentials(oauth.TokenSource{TokenSource: oauth2.StaticTokenSource(&oauth2.Token{AccessToken: l.Token()})}))
+	}
+	l.conn, err = grpc.NewClient(net.JoinHostPort(l.Host(), strconv.Itoa(l.Port())), options...)
+	return l.conn, err
+}
+
+// watch gives a context for a statement, and a function that interrupts the statement if it was cancelled.
+func (l *line) watch(ctx context.Context) (context.Context, func()) {
+	operation := new("")
+	return context.WithValue(ctx, operationKey{}, operation), func() {
+		if ctx.Err() != nil && *operation != "" {
+			// If this fails, so will the release of the session, which is reported.
+			_ = l.call("Interrupt", request{InterruptType: "INTERRUPT_TYPE_OPERATION_ID", Operation: *operation})
+		}
+	}
+}
+
+func (l *line) close() (err error) {
+	if l.session.Load() != nil {
+		err = l.call("ReleaseSession", request{})
+	}
+	return errors.Join(err, l.conn.Close())
+}
+
+type request struct {
+	Session string `json:"session_id"`
+	User    struct {
+		ID string `json:"user_id"`
+	} `json:"user_context"`
+	InterruptType string `json:"interrupt_type,omitempty"`
+	Operation     string `json:"operation_id,omitempty"`
+}
+
+// call builds its message from JSON, as the client keeps the generated types to itself.
+func (l *line) call(method string, r request) error {
+	kind, err := protoregistry.GlobalTypes.FindMessageByName(protoreflect.FullName("spark.connect." + method + "Request"))
+	if err != nil {
+		return err
+	}
+	r.Session, r.User.ID = *l.session.Load(), l.User()
+	message := kind.New().Interface()
+	text, err := json.Marshal(r)
+	if err := errors.Join(err, protojson.Unmarshal(text, message)); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(metadata.NewOutgoingContext(context.Background(), metadata.New(l.Headers())), 30*time.Second)
+	defer cancel()
+	return l.conn.Invoke(ctx, "/spark.connect.SparkConnectService/"+method, message, &emptypb.Empty{})
+}
