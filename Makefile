@@ -6,8 +6,10 @@ export DO_NOT_TRACK := 1
 
 LINTER_VERSION := v2.15.0
 LINTER := .tools/$(LINTER_VERSION)/golangci-lint
+PYTHON_TOOLS := .tools/engines/python/bin
+PYTHON := .ci/engines/*.py internal/export/launch.py
 
-.PHONY: build install demo test lint bench
+.PHONY: build install demo test test-engines lint bench
 
 build:
 	go build -o bin/starloom ./cmd/starloom
@@ -21,9 +23,15 @@ demo: build
 test:
 	go test -timeout 20m ./...
 
+test-engines:
+	.ci/engines/with .ci/engines/test
+
 lint: $(LINTER)
 	go vet ./...
 	$(LINTER) run ./...
+	.ci/engines/install
+	$(PYTHON_TOOLS)/ruff check --no-cache --select E,F,I,B,ANN --line-length 120 $(PYTHON)
+	$(PYTHON_TOOLS)/mypy --strict --ignore-missing-imports --cache-dir .tools/mypy $(PYTHON)
 
 $(LINTER):
 	GOBIN="$(CURDIR)/$(dir $@)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION)

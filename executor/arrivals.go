@@ -113,6 +113,7 @@ func (s *session) prepare(ctx context.Context, input *planner.Input) ([]params, 
 	s.set("deliveries", 0)
 	for _, table := range input.YieldsTo {
 		if _, s.result.HasMore = s.backlogged.Load(table); s.result.HasMore {
+			s.set("yielded", true)
 			return nil, nil
 		}
 	}

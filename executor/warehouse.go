@@ -32,8 +32,9 @@ func Open(ctx context.Context, driver Driver, p *spec.Project, access Access) (*
 	if err != nil {
 		return nil, err
 	}
-	if err = w.checkFormat(ctx); access == ReadWrite {
-		err = w.prepareToWrite(ctx, driver, err)
+	err = w.checkFormat(ctx)
+	if isNew := errors.Is(err, ErrNoWarehouse); access == ReadWrite && (isNew || err == nil) {
+		err = w.prepareToWrite(ctx, driver, isNew)
 	}
 	if err != nil {
 		return nil, errors.Join(err, w.Close())
@@ -54,14 +55,12 @@ func Connect(ctx context.Context, driver Driver, p *spec.Project, access Access)
 	return w, nil
 }
 
-func (w *Warehouse) prepareToWrite(ctx context.Context, driver Driver, formatErr error) error {
-	if errors.Is(formatErr, ErrNoWarehouse) {
+func (w *Warehouse) prepareToWrite(ctx context.Context, driver Driver, isNew bool) error {
+	if isNew {
 		if err := w.changeStructure(ctx, w.Bootstrap()); err != nil {
 			// These statements are the same for every model, so the target is at fault.
 			return errors.New("making Starloom's own tables: " + err.Error())
 		}
-	} else if formatErr != nil {
-		return formatErr
 	}
 	if remote, ok := w.Dialect.(dialect.Remote); ok {
 		own, err := Connect(ctx, driver, w.Project, ReadWrite)
@@ -73,7 +72,7 @@ func (w *Warehouse) prepareToWrite(ctx context.Context, driver Driver, formatErr
 		}
 		w.Conn = w.fence(w.Conn)
 	}
-	if formatErr != nil || w.Dialect.Transactions() {
+	if w.Dialect.Transactions() {
 		return nil
 	}
 	return w.finishInterrupted(ctx)

@@ -9,7 +9,7 @@ import (
 )
 
 func (b *factBuilder) planGiveUp(l link, repair *Step) {
-	b.begin("give_up."+l.Name, "Stop retrying the rows that have waited too long for "+l.Dimension.Name)
+	b.begin("give_up."+l.Name, "Stop retrying the rows that have waited too long for "+l.Dimension.Name, "!yielded")
 	b.needs(repair)
 	b.aim(l)
 	b.let("patience", fmt.Sprintf("INTERVAL '%d SECOND'", l.GiveUpAfter/time.Second))

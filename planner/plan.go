@@ -113,7 +113,7 @@ type Input struct {
 	InPlace  bool
 	Prepare  []string
 	isCopied bool
-	// YieldsTo names the tables whose backlog is loaded first.
+	// YieldsTo names the tables whose backlog is loaded first. While they have one, $yielded is set.
 	YieldsTo []string
 }
 

@@ -48,7 +48,9 @@ func newBucket(t *testing.T, p *project) *bucket {
 	address, err := url.Parse(endpoint)
 	p.must(err)
 	forward := httputil.NewSingleHostReverseProxy(address)
-	forward.ErrorHandler = func(response http.ResponseWriter, _ *http.Request, _ error) { response.WriteHeader(http.StatusBadGateway) }
+	forward.ErrorHandler = func(response http.ResponseWriter, _ *http.Request, _ error) {
+		response.WriteHeader(http.StatusBadGateway)
+	}
 	proxy := httptest.NewServer(http.HandlerFunc(func(response http.ResponseWriter, request *http.Request) {
 		if request.URL.Query().Has("list-type") {
 			b.pages.Add(1)

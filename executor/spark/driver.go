@@ -75,6 +75,8 @@ func settings(target spec.Target) []spec.Pair {
 	if target.BroadcastBelow > 0 {
 		set(fmt.Sprint(target.BroadcastBelow), "sql.autoBroadcastJoinThreshold", "sql.adaptive.autoBroadcastJoinThreshold")
 	}
+	// The default stream of Hadoop 3.5 remembers an object for minutes after it is overwritten.
+	all = append(all, spec.Pair{Name: "fs.s3a.input.stream.type", Value: "classic"})
 	all = append(all, target.Settings...)
 	// Or each statement that reads a view would list its files again.
 	set("true", "sql.legacy.storeAnalyzedPlanForView")

@@ -50,10 +50,10 @@ func (p pieces) String() string { return strings.Join(p, "") }
 func (p pieces) reach(from, direction int, stops ...string) int {
 	depth, i := 0, from
 	for ; i >= 0 && i < len(p); i += direction {
-		switch {
-		case p[i] == "(":
+		switch p[i] {
+		case "(":
 			depth += direction
-		case p[i] == ")":
+		case ")":
 			depth -= direction
 		}
 		if depth < 0 || depth == 0 && slices.Contains(stops, p[i]) {
