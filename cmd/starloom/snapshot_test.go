@@ -101,3 +101,14 @@ func TestSnapshotsDatedByTheRun(t *testing.T) {
 		p.items("d", "red@1").items("e", "blue@1").applyExits(exitFault).says("only one file a run")
 	})
 }
+
+// The cases share two runs, for engines where a run takes long.
+func TestManyCasesOfSnapshotsAtOnce(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, e engine) {
+		p := newProject(t, e, datedByName)
+		p.deliver("items/2026-01-01.csv", "item,color", "A,red", "B,x", "C,x", "L,x", "P,x").deliver("items/2026-01-03.csv", "item,color", "A,red", "B,x", "C,x", "W,x").apply()
+		p.deliver("items/2026-01-02.csv", "item,color", "A,blue", "C,x", "P,x").deliver("items/rest/2026-01-03.csv", "item,color", "P,x")
+		p.deliver("items/2026-01-03.csv", "item,color", "A,red", "B,x", "C,x").write("items/2026-01-09.csv", "").apply()
+		p.history("A red 1-2", "A blue 2-3", "A red 3-9", "B x 1-2", "B x 3-9", "C x 1-9", "L x 1-2", "P x 1-9")
+	})
+}
