@@ -66,7 +66,8 @@ func (l Location) Bootstrap() []string {
 		return fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s%s AS SELECT %s", l.TableName(table), l.Dialect.TableOptions(""), values)
 	}
 	if l.IsRemote() {
-		statements = append(statements, oneRow(Lease, "'' AS holder, "+l.Dialect.Timestamp(Epoch)+" AS expires_at"))
+		// Without the cast, Snowflake would make the column as short as its first value.
+		statements = append(statements, oneRow(Lease, "CAST('' AS "+l.Dialect.Type(text)+") AS holder, "+l.Dialect.Timestamp(Epoch)+" AS expires_at"))
 	}
 	return append(statements, oneRow(Format, fmt.Sprintf("CAST(%d AS BIGINT) AS version", FormatVersion)))
 }
