@@ -30,7 +30,7 @@ var standInOnSpark = sync.OnceValue(func() *standIn {
 			if strings.Contains(sql, " PRIMARY KEY (") || strings.Contains(sql, " FOREIGN KEY (") {
 				return executor.Rows{}, nil
 			}
-			return conn.Query(ctx, sql)
+			return conn.Query(ctx, strings.ReplaceAll(sql, "s3://", "s3a://"))
 		}}, err
 	})
 })

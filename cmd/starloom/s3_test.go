@@ -150,7 +150,7 @@ facts: {fact_row: {source: s, grain: [id], columns: {sold: , amount: , note: }}}
 		p.applyExits(exitFault).says(`c.parquet, row 1: column amount: "0.125"`)
 		p.parquet("in/sold=2026-06-01/c.parquet", "select 3 as id, 0.120 as amount, 'c' as note")
 		b.send("in")
-		p.run("apply", "--now", "2026-06-02")
+		p.run("apply", "--now", "2026-06-03")
 		p.expect("select id, sold, amount, note from fact_row order by 1", "1,2026-05-31,1.50,", "2,2026-06-01,2.00,", "3,2026-06-01,0.12,c")
 
 		p.edit(b.url, "s3://no-such-bucket/").applyExits(exitFailure).says("listing s3://no-such-bucket/in")
