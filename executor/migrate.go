@@ -92,5 +92,5 @@ func (w *Warehouse) Migrate(ctx context.Context, m Migration, now time.Time) err
 			done = nil
 		}
 	}
-	return execAll(ctx, w.Conn, w.insertion(ddl.Migrations, entry(0)))
+	return ExecAll(ctx, w.Conn, w.insertion(ddl.Migrations, entry(0)))
 }

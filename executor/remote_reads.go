@@ -33,7 +33,7 @@ func (s *session) embedded(ctx context.Context) (conn Conn, err error) {
 		s.cleanups = append(s.cleanups, func(context.Context) error { return conn.Close() })
 	}
 	s.local = conn
-	return conn, execAll(ctx, conn, s.plan.Setup)
+	return conn, ExecAll(ctx, conn, s.plan.Setup)
 }
 
 func (s *session) sendRows(ctx context.Context, statement planner.Statement) error {

@@ -19,7 +19,7 @@ func (w *Warehouse) Run(ctx context.Context, command string, plan planner.Plan, 
 		return nil, err
 	}
 	number := last[0].Int(0) + 1
-	if err := execAll(ctx, w.Conn, w.insertion(ddl.Runs, Row{number, command, options.Now, nil, "unfinished"})); err != nil {
+	if err := ExecAll(ctx, w.Conn, w.insertion(ddl.Runs, Row{number, command, options.Now, nil, "unfinished"})); err != nil {
 		return nil, err
 	}
 	result, entries := w.execute(ctx, plan, options, number)

@@ -13,12 +13,12 @@ import (
 // lastCheck, if given, can still stop the commit.
 func (w *Warehouse) atomically(ctx context.Context, conn Conn, statements []string, lastCheck func() error) error {
 	if !w.Dialect.Transactions() {
-		return execAll(ctx, conn, statements)
+		return ExecAll(ctx, conn, statements)
 	}
 	if err := conn.Exec(ctx, "BEGIN"); err != nil {
 		return rollBack(ctx, conn, err)
 	}
-	err := execAll(ctx, conn, statements)
+	err := ExecAll(ctx, conn, statements)
 	if err == nil && lastCheck != nil {
 		err = lastCheck()
 	}
@@ -37,7 +37,7 @@ func (w *Warehouse) changeStructure(ctx context.Context, statements []string) er
 	if w.Dialect.AtomicMigrations() {
 		return w.atomically(ctx, w.Conn, statements, nil)
 	}
-	return execAll(ctx, w.Conn, statements)
+	return ExecAll(ctx, w.Conn, statements)
 }
 
 // rollBack returns cause. Its own error would only say that no transaction is open.
@@ -48,7 +48,8 @@ func rollBack(ctx context.Context, conn Conn, cause error) error {
 	return cause
 }
 
-func execAll(ctx context.Context, conn Conn, statements []string) error {
+// ExecAll runs statements in turn, and stops at the first that fails.
+func ExecAll(ctx context.Context, conn Conn, statements []string) error {
 	for _, sql := range statements {
 		if err := conn.Exec(ctx, sql); err != nil {
 			return err
@@ -83,7 +84,7 @@ func (s *session) write(ctx context.Context, step string, statements []string, r
 		return err
 	}
 	ordinal := s.intents.Add(1)
-	err = execAll(ctx, s.conn, s.insertion(ddl.Intents, Row{s.number, ordinal, step, string(recorded)}))
+	err = ExecAll(ctx, s.conn, s.insertion(ddl.Intents, Row{s.number, ordinal, step, string(recorded)}))
 	if err == nil {
 		err = s.carryOut(ctx, s.conn, s.number, ordinal, statements)
 	}
@@ -94,7 +95,7 @@ func (s *session) write(ctx context.Context, step string, statements []string, r
 }
 
 func (w *Warehouse) carryOut(ctx context.Context, conn Conn, run, ordinal int64, statements []string) error {
-	return execAll(ctx, conn, append(statements, w.sql("DELETE FROM %s WHERE run = %s AND ordinal = %s", ddl.Intents, run, ordinal)))
+	return ExecAll(ctx, conn, append(statements, w.sql("DELETE FROM %s WHERE run = %s AND ordinal = %s", ddl.Intents, run, ordinal)))
 }
 
 func (w *Warehouse) finishInterrupted(ctx context.Context) error {

@@ -26,7 +26,7 @@ func (b *builder) readSource(input *Input, name string) {
 	b.let("record")
 	b.let("filled")
 	remote, isRemote := b.Dialect.(dialect.Remote)
-	if isRemote && source.IsFiles() && !source.IsReadInPlace() {
+	if isRemote && source.IsUploaded() {
 		b.readAndUpload(remote, input, name)
 		return
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"starloom/internal/dialect"
+	"starloom/internal/sqltext"
 )
 
 // readAndUpload types files on the embedded engine, so that every target reads
@@ -65,5 +66,5 @@ func Printed(d dialect.Dialect, sql string) string {
 	if d.ParamPrefix() == "$" || !strings.Contains(sql, "$") {
 		return sql
 	}
-	return fillAll(sql, func(name string) string { return d.ParamPrefix() + name })
+	return sqltext.Fill(sql, "$", "", func(name string) (string, bool) { return d.ParamPrefix() + name, true })
 }

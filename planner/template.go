@@ -138,7 +138,3 @@ func firstOf(branches []string) string {
 	}
 	return "CASE\n  " + strings.Join(branches, "\n  ") + "\nEND"
 }
-
-func fillAll(sql string, value func(name string) string) string {
-	return sqltext.Fill(sql, "$", "", func(name string) (string, bool) { return value(name), true })
-}

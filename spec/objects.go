@@ -8,8 +8,8 @@ import (
 // IsS3 tells an address on S3 from a local path.
 func IsS3(path string) bool { return strings.HasPrefix(path, "s3://") }
 
-// IsReadInPlace reports whether a remote engine reads the source's files itself.
-func (s *Source) IsReadInPlace() bool { return s.Format == Parquet && IsS3(s.Path) }
+// IsUploaded reports whether the source's rows must be sent to a remote engine, which reads only Parquet on S3 itself.
+func (s *Source) IsUploaded() bool { return s.IsFiles() && (s.Format != Parquet || !IsS3(s.Path)) }
 
 // Partitions limits a source to the hive partitions of a range of days.
 type Partitions struct {

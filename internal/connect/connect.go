@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -50,7 +51,7 @@ func Run(ctx context.Context, driver executor.Driver, p *spec.Project, now time.
 		for _, table := range []ddl.Table{{Name: scratch, State: true}, {Name: scratch}} {
 			try("create, write and drop a table in "+w.Catalog+"."+w.SchemaOf(table), tryTable(ctx, w, table))
 		}
-		if remote, ok := w.Dialect.(dialect.Remote); ok && uploadsFiles(p) {
+		if remote, ok := w.Dialect.(dialect.Remote); ok && slices.ContainsFunc(p.Sources, (*spec.Source).IsUploaded) {
 			try("upload a file and read it", tryUpload(ctx, w, remote, scratch))
 		}
 		try("disconnect", w.Close())
@@ -64,32 +65,16 @@ func Run(ctx context.Context, driver executor.Driver, p *spec.Project, now time.
 	return r
 }
 
-func uploadsFiles(p *spec.Project) bool {
-	for _, source := range p.Sources {
-		if source.IsFiles() && !source.IsReadInPlace() {
-			return true
-		}
-	}
-	return false
-}
-
-func execAll(ctx context.Context, conn executor.Conn, statements ...string) error {
-	for _, sql := range statements {
-		if err := conn.Exec(ctx, sql); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func tryTable(ctx context.Context, w *executor.Warehouse, table ddl.Table) error {
 	name := w.TableName(table)
-	err := execAll(ctx, w.Conn, "CREATE SCHEMA IF NOT EXISTS "+dialect.Qualify(w.Dialect, w.Catalog, w.SchemaOf(table)),
-		"CREATE TABLE "+name+" (n BIGINT)"+w.Dialect.TableOptions(""))
+	err := executor.ExecAll(ctx, w.Conn, []string{
+		"CREATE SCHEMA IF NOT EXISTS " + dialect.Qualify(w.Dialect, w.Catalog, w.SchemaOf(table)),
+		"CREATE TABLE " + name + " (n BIGINT)" + w.Dialect.TableOptions(""),
+	})
 	if err != nil {
 		return err
 	}
-	return errors.Join(execAll(ctx, w.Conn, "INSERT INTO "+name+" VALUES (1)", w.Dialect.DeleteMatching(name, "(SELECT 1 AS n)", "t.n = s.n")),
+	return errors.Join(executor.ExecAll(ctx, w.Conn, []string{"INSERT INTO " + name + " VALUES (1)", w.Dialect.DeleteMatching(name, "(SELECT 1 AS n)", "t.n = s.n")}),
 		w.Conn.Exec(ctx, "DROP TABLE "+name))
 }
 

@@ -140,11 +140,14 @@ func (d Delta) Uploaded(name string, columns []Column) []string {
 }
 
 // Parquet names the files that a path or glob stands for.
-func (d Delta) Parquet(path string) string {
-	if bucket, ok := strings.CutPrefix(path, "s3://"); ok && !d.Databricks {
-		path = "s3a://" + bucket
+func (d Delta) Parquet(path string) string { return "parquet." + d.QuoteExact(d.address(path)) }
+
+// address gives S3 the scheme that Hadoop knows it by.
+func (d Delta) address(path string) string {
+	if rest, ok := strings.CutPrefix(path, "s3://"); ok && !d.Databricks {
+		return "s3a://" + rest
 	}
-	return "parquet." + d.QuoteExact(path)
+	return path
 }
 
 // Objects decodes the file's path, which Spark gives as a URL, where a plus is a plus.
@@ -169,10 +172,7 @@ func (d Delta) ObjectParams(_ spec.Target, _, bucket string, keys []string, _ []
 }
 
 func (d Delta) Destination(_ spec.Target, url string) (string, error) {
-	if !d.Databricks {
-		url = "s3a" + strings.TrimPrefix(url, "s3")
-	}
-	return d.Text(url), nil
+	return d.Text(d.address(url)), nil
 }
 
 // Unload makes an external table, whose files outlive it.
@@ -184,10 +184,7 @@ func (d Delta) Unload(scratch, query string, partitions []string) []string {
 func (Delta) AtomicMigrations() bool { return false }
 
 func (d Delta) ColumnOptions(comment string) string {
-	if comment == "" {
-		return ""
-	}
-	return " COMMENT " + d.Text(comment)
+	return commented(d, " COMMENT ", comment)
 }
 
 // TableOptions allows renames and wider types, and keeps statistics on the
@@ -205,11 +202,7 @@ func (d Delta) Comment(table, column, text string) string {
 }
 
 func (d Delta) AddColumn(table, column string, t spec.Type, fill string) []string {
-	statements := []string{fmt.Sprintf("ALTER TABLE %s ADD COLUMNS (%s %s)", table, d.Quote(column), d.Type(t))}
-	if fill != "" {
-		statements = append(statements, fmt.Sprintf("UPDATE %s SET %s = %s", table, d.Quote(column), fill))
-	}
-	return statements
+	return thenFill(d, fmt.Sprintf("ALTER TABLE %s ADD COLUMNS (%s %s)", table, d.Quote(column), d.Type(t)), table, column, fill)
 }
 
 // Retype leaves out dates, which widen only to timestamps without a zone.

@@ -169,3 +169,18 @@ func namesAndValues(d Dialect, columns []string) string {
 	}
 	return strings.Join(pairs, ", ")
 }
+
+func commented(d Dialect, keyword, comment string) string {
+	if comment == "" {
+		return ""
+	}
+	return keyword + d.Text(comment)
+}
+
+// thenFill follows the addition of a column with its value, on engines that take no default there.
+func thenFill(d Dialect, addition, table, column, fill string) []string {
+	if fill == "" {
+		return []string{addition}
+	}
+	return []string{addition, "UPDATE " + table + " SET " + d.Quote(column) + " = " + fill}
+}

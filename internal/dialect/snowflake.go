@@ -196,17 +196,11 @@ func (d Snowflake) Unload(_, query string, partitions []string) []string {
 func (Snowflake) AtomicMigrations() bool { return false }
 
 func (d Snowflake) ColumnOptions(comment string) string {
-	if comment == "" {
-		return ""
-	}
-	return " COMMENT " + d.Text(comment)
+	return commented(d, " COMMENT ", comment)
 }
 
 func (d Snowflake) TableOptions(comment string) string {
-	if comment == "" {
-		return ""
-	}
-	return " COMMENT = " + d.Text(comment)
+	return commented(d, " COMMENT = ", comment)
 }
 
 func (d Snowflake) Comment(table, column, text string) string {
@@ -218,11 +212,7 @@ func (d Snowflake) Comment(table, column, text string) string {
 
 // AddColumn sets no default: Snowflake takes none along with IF NOT EXISTS.
 func (d Snowflake) AddColumn(table, column string, t spec.Type, fill string) []string {
-	statements := []string{fmt.Sprintf("ALTER TABLE %s ADD COLUMN IF NOT EXISTS %s %s", table, d.Quote(column), d.Type(t))}
-	if fill != "" {
-		statements = append(statements, fmt.Sprintf("UPDATE %s SET %s = %s", table, d.Quote(column), fill))
-	}
-	return statements
+	return thenFill(d, fmt.Sprintf("ALTER TABLE %s ADD COLUMN IF NOT EXISTS %s %s", table, d.Quote(column), d.Type(t)), table, column, fill)
 }
 
 // Retype can change only a number's precision.
