@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"starloom/planner"
 	"starloom/spec"
 )
 
@@ -68,6 +69,10 @@ func (s *session) places(rows []Row) ([]string, error) {
 // locate sets $lines to rows of (delivery, path, first record, last record,
 // line less record): one per stretch in which records and lines keep step.
 func (s *session) locate(rows []Row) error {
+	if slices.ContainsFunc(rows, func(row Row) bool { return row[0] == nil }) {
+		// A row without a delivery has no place to be set aside under.
+		return Faultf("%s", planner.UnlistedFile)
+	}
 	lines, err := s.lines(rows)
 	var stretches []Row
 	for _, row := range rows {

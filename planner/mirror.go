@@ -7,7 +7,7 @@ import (
 
 // planMirror copies the queues out whenever they differ from the last copy.
 func (b *factBuilder) planMirror() {
-	b.begin("mirror", "Copy the rows that wait, or were given up, to "+b.f.Mirror)
+	b.begin("mirror", "Copy the rows that wait, or were given up, to "+b.project.Redact(b.f.Mirror))
 	b.let("entry", b.Dialect.Hash(append([]string{"queue_state", "_lookup", "_delivery", "_queued_at"}, b.scope["key"]...)))
 	b.let("place", b.Dialect.Text(" at "+b.project.Redact(b.f.Mirror)))
 	b.let("mirrored", b.mark(b.f.Name, ddl.MarkMirror, "detail"))

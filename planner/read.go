@@ -33,7 +33,7 @@ func (b *builder) readSource(input *Input, name string) {
 	b.let("raw", b.rawRows(input))
 	var values []string
 	// A row that no listed file accounts for must not go missing.
-	misfits := when(input.InPlace, "WHEN _delivery IS NULL THEN 'the engine read a file that is not due; rename any whose path holds * ? [ ] { } or a comma'")
+	misfits := when(input.InPlace, "WHEN _delivery IS NULL THEN "+b.Dialect.Text(UnlistedFile))
 	for _, column := range source.Columns {
 		name := b.Dialect.Quote(column.Name)
 		value, misfit := "$"+ValueParam(column.Name), "$"+MisfitParam(column.Name)

@@ -8,6 +8,9 @@ import (
 	"starloom/internal/sqltext"
 )
 
+// UnlistedFile is the problem of a row that no due file accounts for.
+const UnlistedFile = "the engine read a file that is not due; rename any whose path holds * ? [ ] { } or a comma"
+
 // readAndUpload types files on the embedded engine, so that every target reads
 // them alike, and sends the rows on as Parquet.
 func (b *builder) readAndUpload(remote dialect.Remote, input *Input, name string) {

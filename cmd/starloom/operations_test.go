@@ -56,6 +56,7 @@ func TestUndeliveredAlertIsKept(t *testing.T) {
 func TestEnvironmentValuesStayOutOfPlansAndLedgers(t *testing.T) {
 	t.Parallel()
 	p := shop{}.open(t, binary()).edit("{amount: }", `{amount: {check: "amount::varchar <> '${env.TOKEN}' and amount < 0"}}`)
+	p.edit("grain: [sale]", `grain: [sale], mirror: "late/${env.TOKEN}"`)
 	p.env = []string{"TOKEN=hunter2hunter2"}
 	p.sales("a", "1=A@1").applyExits(exitFault).says("${env.TOKEN}").omits("hunter2")
 	for _, format := range []string{"text", "json", "markdown"} {
