@@ -11,10 +11,21 @@ import (
 
 // Change is one step of a migration.
 type Change struct {
-	Summary     string
-	Destructive bool
-	Statements  []string
+	Summary    string   `json:"summary"`
+	Risk       Risk     `json:"risk"`
+	Statements []string `json:"sql"`
 }
+
+// Risk says what a change can cost.
+type Risk string
+
+// The risks.
+const (
+	Safe Risk = "safe"
+	// Breaking keeps the data, but readers of the table may fail, or stored rows may stop the migration.
+	Breaking    Risk = "breaking"
+	Destructive Risk = "destructive"
+)
 
 // Migration leads from one set of tables to another.
 type Migration struct {
@@ -28,7 +39,7 @@ type Migration struct {
 func (m Migration) Destructive() []string {
 	var summaries []string
 	for _, change := range m.Changes {
-		if change.Destructive {
+		if change.Risk == Destructive {
 			summaries = append(summaries, change.Summary)
 		}
 	}
@@ -83,7 +94,7 @@ func Diff(d dialect.Dialect, before, wanted []Table) (Migration, error) {
 }
 
 func (f *differ) add(summary string, destructive bool, statements ...string) {
-	f.changes = append(f.changes, Change{summary, destructive, statements})
+	f.changes = append(f.changes, Change{summary, map[bool]Risk{true: Destructive, false: Safe}[destructive], statements})
 }
 
 func (f *differ) refuse(format string, args ...any) {

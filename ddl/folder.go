@@ -140,7 +140,7 @@ func (f *Folder) Next(name string, m Migration) File {
 	script.WriteString(scriptHeader)
 	for _, change := range m.Changes {
 		script.WriteString("\n-- " + change.Summary)
-		if change.Destructive {
+		if change.Risk == Destructive {
 			script.WriteString(" (destructive)")
 		}
 		script.WriteString("\n" + strings.Join(change.Statements, ";\n") + ";\n")

@@ -6,22 +6,14 @@ import (
 	"strings"
 )
 
-// domain is a named type with the rules that its columns share.
-type domain struct {
-	columnType  Type
-	description string
-	check       *Expr
-	tags        []string
-}
-
-func (r *resolver) resolveDomain(n *node) *domain {
-	d := &domain{description: n.get("description").text(), check: r.resolveExpr(n.get("check")), tags: n.get("tags").texts()}
+func (r *resolver) resolveDomain(n *node) *Domain {
+	d := &Domain{Name: n.name(), Description: n.get("description").text(), Check: r.resolveExpr(n.get("check")), Tags: n.get("tags").texts()}
 	if _, isType := ParseType(n.name()); isType {
 		r.problems.Add(n.namePos(), CodeName, "choose another name", "a domain cannot be named after the type %q", n.name())
 	}
 	if written := typeNode(n); written != nil {
 		var ok bool
-		if d.columnType, ok = ParseType(written.value); !ok {
+		if d.Type, ok = ParseType(written.value); !ok {
 			r.reportUnknownType(written, nil)
 		}
 	}
@@ -42,7 +34,7 @@ func declaresType(n *node) bool {
 }
 
 // resolveType reads a column's `type` or `domain`.
-func (r *resolver) resolveType(n *node) (Type, *domain) {
+func (r *resolver) resolveType(n *node) (Type, *Domain) {
 	written := typeNode(n)
 	if named := n.get("domain"); named != nil {
 		r.forbid(n, "beside `domain`", "type")
@@ -55,7 +47,7 @@ func (r *resolver) resolveType(n *node) (Type, *domain) {
 		return Type{}, nil
 	}
 	if d := r.domains[written.value]; d != nil {
-		return d.columnType, d
+		return d.Type, d
 	}
 	parsed, ok := ParseType(written.value)
 	if !ok && !r.incomplete {

@@ -9,7 +9,7 @@ import (
 )
 
 func (r *resolver) resolveFact(n *node) *Fact {
-	f := &Fact{}
+	f := &Fact{Kind: Transaction}
 	t := r.newTable(&f.Table, n)
 	t.resolveColumns("grain")
 	f.EventTime = t.stored(n.get("event_time"))

@@ -27,7 +27,7 @@ type resolver struct {
 	problems  Diagnostics
 	variables variables
 
-	domains    map[string]*domain
+	domains    map[string]*Domain
 	sources    map[string]*Source
 	dimensions map[string]*Dimension
 	thresholds map[string]Threshold
@@ -43,7 +43,7 @@ func Load(dir, target string) (*Project, Diagnostics, error) {
 	}
 	r := &resolver{
 		project:    &Project{Dir: dir, secrets: map[string]string{}},
-		domains:    map[string]*domain{},
+		domains:    map[string]*Domain{},
 		sources:    map[string]*Source{},
 		dimensions: map[string]*Dimension{},
 		thresholds: map[string]Threshold{},
@@ -93,6 +93,7 @@ func (r *resolver) readModelFiles() ([]*node, error) {
 func (r *resolver) resolveModel(documents []*node) {
 	for _, n := range r.section(documents, "domains", map[string]Pos{}) {
 		r.domains[n.name()] = r.resolveDomain(n)
+		r.project.Domains = append(r.project.Domains, r.domains[n.name()])
 	}
 	for _, n := range r.section(documents, "sources", map[string]Pos{}) {
 		source := r.resolveSource(n)

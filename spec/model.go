@@ -19,9 +19,18 @@ type Project struct {
 	// RelyOnKeys lets the optimizer trust declared keys, on engines that declare them.
 	RelyOnKeys bool
 
+	Domains       []*Domain
+	Entities      []*Entity
+	Relationships []*Relationship
+	Areas         []*Area
+	Grants        []Grant
+	// Glossary maps the business's words to their abbreviations.
+	Glossary []Pair
+
 	Sources    []*Source
 	Dimensions []*Dimension
-	Facts      []*Fact
+	// Facts includes every other table that is upserted on a key; see Fact.Kind.
+	Facts []*Fact
 	// Order lists every table after the tables that it looks up or reads.
 	Order []*Table
 
@@ -51,6 +60,9 @@ type Source struct {
 	Name    string
 	Pos     Pos
 	Columns []*SourceColumn
+	// Entity is set if the source takes its columns from one.
+	Entity      *Entity
+	Description string
 
 	Path               string
 	Format             Format
@@ -91,8 +103,11 @@ type SourceColumn struct {
 	Format   string
 	Optional bool
 
-	description string
-	domain      *domain
+	Description string
+	Domain      *Domain
+	Tags        []string
+	// Personal is set if the column is tagged pii, or a column that is so tagged reads it.
+	Personal bool
 }
 
 // Names that stand for something other than a column.
@@ -107,6 +122,8 @@ type Table struct {
 	Pos         Pos
 	Schema      string
 	Description string
+	Tags        []string
+	RenamedFrom string
 	Source      *Source
 	// Columns are the stored columns that come from the source, keys first.
 	Columns []*Column
@@ -137,7 +154,14 @@ type Column struct {
 	Required    bool
 	Checks      []*Expr
 	Tags        []string
+	Domain      *Domain
 	RenamedFrom string
+	// Backfill gives the value of rows that were loaded without one.
+	Backfill *Expr
+	// Personal is set if the column is tagged pii, or is computed from one that is.
+	Personal bool
+	// Additive is "semi" for a measure that must not be summed over time, and "none" for one that is never summed.
+	Additive string
 	// Uses lists the table's other columns that SQL reads.
 	Uses []*Column
 
@@ -175,6 +199,8 @@ type Dimension struct {
 	Adopt    *Source
 	// Lookups lists the lookups into this dimension, from every fact.
 	Lookups []*Lookup
+	// Outriggers lists this dimension's own lookups into others.
+	Outriggers []*Lookup
 }
 
 // CanDelete reports whether the feed can delete a member.
@@ -188,11 +214,32 @@ func (d *Dimension) HasInferred() bool {
 // Fact is a fact table.
 type Fact struct {
 	Table
+	Kind      FactKind
 	EventTime *Column
 	Lookups   []*Lookup
 	// Mirror is a folder, with its final slash, for a copy of the queues.
 	Mirror string
 }
+
+// FactKind says what a fact's rows are.
+type FactKind string
+
+// The kinds of fact. The last two are loaded as facts are, but are no part of a star.
+const (
+	Transaction          FactKind = "transaction"
+	PeriodicSnapshot     FactKind = "periodic_snapshot"
+	AccumulatingSnapshot FactKind = "accumulating_snapshot"
+	Factless             FactKind = "factless"
+	Bridge               FactKind = "bridge"
+	Hierarchy            FactKind = "hierarchy"
+	// EntityTable is an entity's table.
+	EntityTable FactKind = "entity"
+	// Kept holds the latest rows of a source that other tables compute theirs from. It lives beside the ledgers.
+	Kept FactKind = "kept"
+)
+
+// InStar tells a fact or bridge from a table that only feeds one.
+func (f *Fact) InStar() bool { return f.Kind != EntityTable && f.Kind != Kept }
 
 // Rejects reports whether any lookup holds rows back.
 func (f *Fact) Rejects() bool {
@@ -215,6 +262,7 @@ type Lookup struct {
 	Name        string
 	Pos         Pos
 	Description string
+	RenamedFrom string
 	Fact        *Fact
 	Dimension   *Dimension
 	// Key holds the fact's columns, in the order of the dimension's key.

@@ -19,6 +19,7 @@ func (r *resolver) resolveSource(n *node) *Source {
 	s := &Source{
 		Name:               n.name(),
 		Pos:                n.namePos(),
+		Description:        n.get("description").text(),
 		Path:               n.get("path").text(),
 		Table:              r.resolveTableName(n.get("table")),
 		Query:              r.resolveExpr(n.get("query")),
@@ -68,9 +69,9 @@ func (r *resolver) resolveSourceColumn(n *node, inFiles bool) *SourceColumn {
 		Header:      cmp.Or(n.get("from").text(), n.name()),
 		Format:      n.get("format").text(),
 		Optional:    n.get("optional").isTrue(),
-		description: n.get("description").text(),
+		Description: n.get("description").text(),
 	}
-	if c.Type, c.domain = r.resolveType(n); !declaresType(n) {
+	if c.Type, c.Domain = r.resolveType(n); !declaresType(n) {
 		r.problems.Add(c.Pos, CodeMissingKey, "add `type:` or `domain:`", "source column %q has no type", c.Name)
 	}
 	if c.Type.Kind != "" && !c.Type.IsTime() {

@@ -70,7 +70,7 @@ func (t *tableResolver) resolveColumn(n *node) *Column {
 		Tags:        n.get("tags").texts(),
 		RenamedFrom: n.get("renamed_from").text(),
 	}
-	var columnDomain *domain
+	var columnDomain *Domain
 	c.Type, columnDomain = t.resolveType(n)
 	if n.has("sql") {
 		t.forbid(n, "beside `sql`", "from")
@@ -79,9 +79,9 @@ func (t *tableResolver) resolveColumn(n *node) *Column {
 		}
 	} else {
 		c.From = t.sourceColumn(cmp.Or(n.get("from"), n.key))
-		c.Description = cmp.Or(c.Description, c.From.description)
+		c.Description = cmp.Or(c.Description, c.From.Description)
 		if !declaresType(n) {
-			c.Type, columnDomain = c.From.Type, c.From.domain
+			c.Type, columnDomain = c.From.Type, c.From.Domain
 		}
 	}
 	if check := t.resolveExpr(n.get("check")); check != nil {
@@ -94,14 +94,14 @@ func (t *tableResolver) resolveColumn(n *node) *Column {
 	return c
 }
 
-func (c *Column) inherit(d *domain, engine string) {
+func (c *Column) inherit(d *Domain, engine string) {
 	if d == nil {
 		return
 	}
-	c.Description = cmp.Or(c.Description, d.description)
-	c.Tags = append(c.Tags, d.tags...)
-	if d.check != nil {
-		c.Checks = append(c.Checks, d.check.about(c.Name, engine))
+	c.Domain, c.Description = d, cmp.Or(c.Description, d.Description)
+	c.Tags = append(c.Tags, d.Tags...)
+	if d.Check != nil {
+		c.Checks = append(c.Checks, d.Check.about(c.Name, engine))
 	}
 }
 
@@ -131,8 +131,8 @@ func (t *tableResolver) named(n *node) *Column {
 		return column
 	}
 	from := t.sourceColumn(n, Names(t.table.Columns)...)
-	column := &Column{Name: n.value, Pos: n.pos, Type: from.Type, From: from, Description: from.description}
-	column.inherit(from.domain, t.project.Target.Engine)
+	column := &Column{Name: n.value, Pos: n.pos, Type: from.Type, From: from, Description: from.Description}
+	column.inherit(from.Domain, t.project.Target.Engine)
 	return column
 }
 

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"starloom/executor"
-	"starloom/internal/export"
 	"starloom/internal/preview"
 	"starloom/internal/scaffold"
 	"starloom/internal/validate"
@@ -69,20 +68,6 @@ func (a *app) planCommand() *cobra.Command {
 			return err
 		}
 		return output.write(a.stdout, r, r.Markdown)
-	})
-	return command
-}
-
-func (a *app) exportCommand() *cobra.Command {
-	command := &cobra.Command{Use: "export", Short: "Write a Databricks bundle whose job migrates and then loads", Args: cobra.NoArgs}
-	formatFlag(command, "bundle")
-	force := command.Flags().Bool("force", false, "replace the files if they exist")
-	command.RunE = a.onTarget(func(context.Context, executor.Driver, []string) error {
-		files, err := export.Bundle(a.project, *force)
-		if err == nil {
-			fmt.Fprintln(a.stdout, "wrote", strings.Join(files, " and "))
-		}
-		return err
 	})
 	return command
 }
