@@ -12,3 +12,8 @@ var Project string
 //
 //go:embed model.schema.json
 var Model string
+
+// Scenario describes each file under tests/.
+//
+//go:embed scenario.schema.json
+var Scenario string

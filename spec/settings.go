@@ -5,15 +5,23 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"starloom/schemas"
 )
+
+// asDuckDB is a prefix that no command line can hold.
+const asDuckDB = "\x00"
+
+// AsDuckDB names a target for Load, so that the model has that target's variables and schemas but DuckDB's SQL.
+func AsDuckDB(target string) string { return asDuckDB + target }
 
 // resolveSettings reads starloom.yaml. Only the chosen target's variables are
 // filled in, so that one target's environment is not needed to use another.
 func (r *resolver) resolveSettings(root *node, chosen string) error {
 	newSchemaChecker(schemas.Project, &r.problems).check(root)
 	p := r.project
+	chosen, isEmbedded := strings.CutPrefix(chosen, asDuckDB)
 	targets := root.get("targets").entries()
 	var names []string
 	for _, target := range targets {
@@ -34,7 +42,11 @@ func (r *resolver) resolveSettings(root *node, chosen string) error {
 	r.variables.expand(root.get("name"))
 	p.Name, p.RelyOnKeys = root.get("name").text(), root.get("rely_on_keys").isTrue()
 	p.WebhookEnv = cmp.Or(root.get("alerts").get("webhook_env").text(), "STARLOOM_WEBHOOK_URL")
-	p.Target = r.resolveTarget(target, chosen)
+	before := r.problems
+	if p.Target = r.resolveTarget(target, chosen); isEmbedded {
+		// Nothing will reach the target, so its settings need not be complete.
+		r.problems, p.Target.Engine = before, DuckDB
+	}
 	return nil
 }
 

@@ -1,0 +1,134 @@
+package scenario
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"starloom/ddl"
+	"starloom/executor"
+	"starloom/executor/duckdb"
+	"starloom/internal/dialect"
+	"starloom/internal/sqltext"
+	"starloom/planner"
+	"starloom/spec"
+)
+
+// givenSchema holds what stands in for the tables and queries that sources read.
+const givenSchema = "starloom_given"
+
+// sandbox is a model cut off from the world. Every replay shares it, and none changes it.
+type sandbox struct {
+	ddl.Location
+	project  *spec.Project
+	inputs   []*input
+	sheets   []*sheet
+	creation []string
+	plan     planner.Plan
+}
+
+// input is something that a scenario can deliver to.
+type input struct {
+	*spec.Source
+	// name is the source's or, for another tool's table, the dimension's.
+	name      string
+	dimension *spec.Dimension
+	// original is the query that a relation's stand-in replaces, and obstacle why it cannot run here.
+	original, obstacle string
+}
+
+// newSandbox takes the project over, and points everything that it reads or writes elsewhere.
+func newSandbox(ctx context.Context, p *spec.Project) (*sandbox, error) {
+	target := p.Target
+	// As a file's name, the catalog's is changed only if DuckDB would refuse it.
+	p.Target = spec.Target{Name: target.Name, Engine: spec.DuckDB, Path: cmp.Or(target.Catalog, target.Path), Schema: target.Schema, StateSchema: target.StateSchema, Parallel: 1}
+	s := &sandbox{Location: ddl.Locate(p.Target, dialect.DuckDB{}), project: p, sheets: sheetsOf(p)}
+	for _, source := range p.Sources {
+		if !isComputed(p, source) {
+			s.divert(&input{Source: source, name: source.Name})
+		}
+	}
+	for _, d := range p.Dimensions {
+		if source := cmp.Or(d.External, d.Adopt); source != nil {
+			s.divert(&input{Source: source, name: d.Name, dimension: d})
+		}
+	}
+	for _, f := range p.Facts {
+		f.Mirror = ""
+	}
+	migration, err := ddl.Diff(s.Dialect, nil, ddl.Constrained(s.Dialect, p))
+	if err != nil {
+		return nil, err
+	}
+	s.creation = []string{s.Dialect.Use(s.Catalog, s.Schema), "BEGIN", "CREATE SCHEMA " + givenSchema}
+	for _, change := range migration.Changes {
+		for _, sql := range change.Statements {
+			s.creation = append(s.creation, s.Fill(sql))
+		}
+	}
+	s.creation = append(s.creation, "COMMIT")
+	s.plan = planner.Load(p, s.Location, planner.Options{})
+	return s, s.tryOriginals(ctx)
+}
+
+// isComputed tells a source that the model makes from its other sources, or from nothing.
+func isComputed(p *spec.Project, source *spec.Source) bool {
+	if source.Query == nil {
+		return !source.IsFiles() && source.Table == nil
+	}
+	return slices.ContainsFunc(sqltext.References(source.Query.SQL), func(r sqltext.Reference) bool {
+		isSource := slices.ContainsFunc(p.Sources, func(other *spec.Source) bool { return other != source && strings.EqualFold(other.Name, r.Name) })
+		return isSource && r.Qualifier == "" && (r.After == "from" || r.After == "join")
+	})
+}
+
+func (s *sandbox) divert(in *input) {
+	s.inputs = append(s.inputs, in)
+	switch {
+	case in.IsFiles():
+		in.Path = in.name + "/**"
+		return
+	case in.Query != nil:
+		in.original = in.Query.SQL
+	case in.dimension == nil:
+		in.original = "SELECT * FROM " + dialect.Qualify(s.Dialect, in.Table...)
+	}
+	in.Table, in.Query = []string{s.Catalog, givenSchema, fmt.Sprint("input_", len(s.inputs))}, nil
+}
+
+// tryOriginals finds the queries that need anything but the model's own tables.
+func (s *sandbox) tryOriginals(ctx context.Context) (err error) {
+	relations := slices.DeleteFunc(slices.Clone(s.inputs), func(in *input) bool { return in.original == "" })
+	if len(relations) == 0 {
+		return nil
+	}
+	w, err := s.open(ctx, s.project)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, w.Close()) }()
+	if err := w.Conn.Exec(ctx, "SET enable_external_access = false"); err != nil {
+		return err
+	}
+	for _, in := range relations {
+		if _, err := w.Conn.Query(ctx, "SELECT * FROM ("+in.original+"\n) LIMIT 0"); err != nil {
+			in.obstacle, _, _ = strings.Cut(err.Error(), "\n")
+		}
+	}
+	return ctx.Err()
+}
+
+// open gives a new warehouse with the model's tables.
+func (s *sandbox) open(ctx context.Context, p *spec.Project) (*executor.Warehouse, error) {
+	w, err := executor.Open(ctx, duckdb.Memory{}, p, executor.ReadWrite)
+	if err != nil {
+		return nil, err
+	}
+	if err := executor.ExecAll(ctx, w.Conn, s.creation); err != nil {
+		return nil, errors.Join(err, w.Close())
+	}
+	return w, nil
+}

@@ -1,0 +1,159 @@
+package scenario
+
+import (
+	"slices"
+	"strings"
+
+	"starloom/ddl"
+	"starloom/spec"
+)
+
+// sheet is a set of rows that can be expected: a table, one of its queues, or its part of the quarantine.
+type sheet struct {
+	name   string
+	stored ddl.Table
+	table  *spec.Table
+	// dimension is set on a dimension's own sheet.
+	dimension    *spec.Dimension
+	surrogateKey string
+	key          []string
+	fields       []*field
+	// queue lists the rows whose lookups are pending.
+	queue *sheet
+}
+
+// field is a column of a sheet, or of a member that its row links to.
+type field struct {
+	name   string
+	column string
+	spec.Type
+	// on is the sheet that has the column, and via the lookup that leads there.
+	on  *sheet
+	via *field
+	// target is set on a foreign key.
+	target     *sheet
+	isPersonal bool
+	// isIncidental is set where the value depends on the order of arrival.
+	isIncidental bool
+	// mayMisfit is set on the values of bad rows, and isPhrase where part of the text is enough.
+	mayMisfit, isPhrase bool
+}
+
+const reasonColumn = "_reason"
+
+func sheetsOf(p *spec.Project) (sheets []*sheet) {
+	tables, members := ddl.Tables(p), map[*spec.Dimension]*sheet{}
+	for _, d := range p.Dimensions {
+		members[d] = &sheet{name: d.Name, stored: ddl.Dimension(d), table: &d.Table, dimension: d, surrogateKey: d.SurrogateKey}
+	}
+	add := func(own *sheet, lookups []*spec.Lookup) {
+		sheets = append(sheets, own)
+		own.describe(lookups, members)
+		for _, stored := range tables {
+			if suffix, ok := strings.CutPrefix(stored.Name, own.name+"__"); ok && slices.Contains([]string{pending, "given_up", "held"}, suffix) {
+				side := &sheet{name: own.name + "." + suffix, stored: stored, table: own.table}
+				if sheets = append(sheets, side); suffix == pending {
+					own.queue = side
+				} else if suffix == "held" {
+					side.queue = own.queue
+				}
+				side.describe(lookups, members)
+			}
+		}
+		if source := own.table.Source; source != nil && source.Quarantine {
+			sheets = append(sheets, quarantineOf(own.table))
+		}
+	}
+	for _, d := range p.Dimensions {
+		add(members[d], d.Outriggers)
+	}
+	for _, f := range p.Facts {
+		add(&sheet{name: f.Name, stored: ddl.Fact(f), table: &f.Table}, f.Lookups)
+	}
+	return sheets
+}
+
+func (s *sheet) describe(lookups []*spec.Lookup, members map[*spec.Dimension]*sheet) {
+	s.key = spec.Names(s.table.Key)
+	for _, c := range s.stored.Columns {
+		f, declared := &field{name: c.Name, column: c.Name, Type: c.Type, on: s}, s.table.Column(c.Name)
+		for _, l := range lookups {
+			if l.Name == c.Name {
+				f.target = members[l.Dimension]
+				f.isPersonal = slices.ContainsFunc(l.Dimension.Key, func(key *spec.Column) bool { return key.Personal })
+			}
+			if i := slices.IndexFunc(l.Copies, func(copied spec.Copy) bool { return copied.Name == c.Name }); i >= 0 {
+				declared = l.Copies[i].Attribute
+			}
+		}
+		if declared != nil {
+			f.isPersonal = declared.Personal
+		} else if f.target == nil {
+			// A number that the model does not declare is one that Starloom hands out.
+			f.isIncidental = spec.IsReserved(c.Name) && c.Name != "_lookup" || c.Type.Kind == spec.BigInt
+		}
+		if c.Name != s.surrogateKey && c.Name != "_sequence" {
+			s.fields = append(s.fields, f)
+		}
+	}
+}
+
+// quarantineOf shows a table's bad rows under its source's columns.
+func quarantineOf(table *spec.Table) *sheet {
+	s := &sheet{name: table.Name + ".quarantined", stored: ddl.Quarantine, table: table}
+	reason := &field{name: reasonColumn, column: reasonColumn, Type: spec.Type{Kind: spec.String}, on: s, isPhrase: true}
+	for _, c := range table.Source.Columns {
+		s.fields = append(s.fields, &field{name: c.Name, column: c.Name, Type: c.Type, on: s, isPersonal: c.Personal, mayMisfit: true})
+		// A reason may quote a value.
+		reason.isPersonal = reason.isPersonal || c.Personal
+	}
+	s.fields, s.key = append(s.fields, reason), append(spec.Names(table.Key), reasonColumn)
+	return s
+}
+
+func (s *sheet) isQuarantine() bool { return s.stored.State && s.stored.Name == ddl.Quarantine.Name }
+
+func (s *sheet) field(name string) *field {
+	f, _ := pick(s.fields, name, func(f *field) string { return f.name })
+	return f
+}
+
+// identity lists the fields that tell one row from another.
+func (s *sheet) identity() (fields []*field) {
+	names := append(slices.Clone(s.key), "_lookup")
+	if s.dimension != nil && s.dimension.SCD == 2 {
+		names = append(names, spec.ValidFrom)
+	}
+	for _, name := range names {
+		if f := s.field(name); f != nil {
+			fields = append(fields, f)
+		}
+	}
+	return fields
+}
+
+// lasting lists the fields that no order of arrival may change, with each link down to its version.
+func (s *sheet) lasting() []*field {
+	fields := s.identity()
+	for _, f := range s.fields {
+		if !f.isIncidental && !slices.Contains(fields, f) {
+			fields = append(fields, f)
+		}
+		if f.target != nil {
+			for _, part := range f.target.identity()[1:] {
+				fields = append(fields, part.through(f))
+			}
+		}
+	}
+	return fields
+}
+
+// through gives the field as seen from a row that links to its sheet.
+func (f *field) through(lookup *field) *field {
+	if lookup == nil {
+		return f
+	}
+	linked := *f
+	linked.name, linked.via = lookup.name+"."+f.name, lookup
+	return &linked
+}
