@@ -6,23 +6,28 @@ import (
 	"strings"
 
 	"starloom/internal/dialect"
-	"starloom/internal/sqltext"
 	"starloom/spec"
 )
 
-// Constraint is something declared on a table after its columns: a key, a check or its clustering.
+// Constraint is something declared on a table after its columns: a key, a check, its clustering, a tag or a grant.
 type Constraint struct {
 	Kind string `json:"kind"`
 	Add  string `json:"add"`
+	// Drop is empty for what is left in place.
 	Drop string `json:"drop"`
+	// Label names it in a migration's summary, where Kind is not enough.
+	Label string `json:"label,omitempty"`
 }
 
 // The kinds of constraint, in the order in which they can be added.
 const (
-	primaryKey = "primary key"
-	foreignKey = "foreign key"
-	check      = "check"
-	clustering = "clustering"
+	primaryKey  = "primary key"
+	foreignKey  = "foreign key"
+	check       = "check"
+	requirement = "requirement"
+	clustering  = "clustering"
+	tag         = "tag"
+	grant       = "grant"
 )
 
 // Constrained is Tables, with the constraints that an engine declares.
@@ -36,11 +41,20 @@ func Constrained(d dialect.Dialect, p *spec.Project) []Table {
 	}
 	for _, f := range p.Facts {
 		c := declarer{d, p, Fact(f)}
-		constraints[f.Name] = slices.Concat(c.primaryKey(spec.Names(f.Key)), c.foreignKeys(f), c.checks(f), c.clustering(f.ClusterBy))
+		constraints[f.Name] = slices.Concat(c.primaryKey(spec.Names(f.Key)), c.foreignKeys(f.Lookups), c.checks(f), c.clustering(f.ClusterBy))
+	}
+	for _, e := range p.Entities {
+		if c := (declarer{d, p, Entity(e)}); e.IsTable && len(e.Key) > 0 {
+			if e.Loaded == nil {
+				constraints[e.Physical] = c.primaryKey(physicalNames(e.Key))
+			}
+			constraints[e.Physical] = append(constraints[e.Physical], c.relationships(e)...)
+		}
 	}
 	tables := Tables(p)
-	for i := range tables {
-		tables[i].Constraints = constraints[tables[i].Name]
+	for i, table := range tables {
+		c := declarer{d, p, table}
+		tables[i].Constraints = slices.Concat(constraints[table.Name], c.tags(), c.grants())
 	}
 	return tables
 }
@@ -53,10 +67,10 @@ type declarer struct {
 
 func (c declarer) named(kind, suffix, definition string) Constraint {
 	alter, name := "ALTER TABLE "+placeholderName(c, c.table), c.Quote(c.table.Name+"__"+suffix)
-	if kind != check && c.project.RelyOnKeys {
+	if (kind == primaryKey || kind == foreignKey) && c.project.RelyOnKeys {
 		definition += " RELY"
 	}
-	return Constraint{kind, alter + " ADD CONSTRAINT " + name + " " + definition, alter + " DROP CONSTRAINT IF EXISTS " + name}
+	return Constraint{Kind: kind, Add: alter + " ADD CONSTRAINT " + name + " " + definition, Drop: alter + " DROP CONSTRAINT IF EXISTS " + name}
 }
 
 func (c declarer) primaryKey(columns []string) []Constraint {
@@ -66,11 +80,39 @@ func (c declarer) primaryKey(columns []string) []Constraint {
 	return []Constraint{c.named(primaryKey, "pk", "PRIMARY KEY ("+dialect.List(c, columns)+")")}
 }
 
-func (c declarer) foreignKeys(f *spec.Fact) (constraints []Constraint) {
-	for _, l := range f.Lookups {
-		if keys, _ := c.Declares(); keys && l.Dimension.External == nil {
-			constraints = append(constraints, c.named(foreignKey, l.Name+"_fk", fmt.Sprintf("FOREIGN KEY (%s) REFERENCES %s (%s)",
-				c.Quote(l.Name), placeholderName(c, Dimension(l.Dimension)), c.Quote(l.Dimension.SurrogateKey))))
+func (c declarer) foreignKey(columns []string, parent Table, key []string) []Constraint {
+	if keys, _ := c.Declares(); !keys {
+		return nil
+	}
+	return []Constraint{c.named(foreignKey, strings.Join(columns, "_")+"_fk",
+		fmt.Sprintf("FOREIGN KEY (%s) REFERENCES %s (%s)", dialect.List(c, columns), placeholderName(c, parent), dialect.List(c, key)))}
+}
+
+func (c declarer) foreignKeys(lookups []*spec.Lookup) (constraints []Constraint) {
+	for _, l := range lookups {
+		if l.Dimension.External == nil {
+			constraints = append(constraints, c.foreignKey([]string{l.Name}, Dimension(l.Dimension), []string{l.Dimension.SurrogateKey})...)
+		}
+	}
+	return constraints
+}
+
+func (c declarer) relationships(child *spec.Entity) (constraints []Constraint) {
+	for _, r := range c.project.Relationships {
+		if r.Child == child && r.Parent.IsTable && len(r.Keys) > 0 {
+			constraints = append(constraints, c.foreignKey(physicalNames(r.Keys), Entity(r.Parent), physicalNames(r.Parent.Key))...)
+		}
+	}
+	return constraints
+}
+
+// requirements stand in for NOT NULL.
+func (c declarer) requirements() (constraints []Constraint) {
+	for _, column := range c.table.Columns {
+		if column.Laxity == byCheck {
+			constraint := c.named(requirement, column.Name+"_required", "CHECK ("+c.Quote(column.Name)+" IS NOT NULL)")
+			constraint.Label = "the requirement on " + column.Name
+			constraints = append(constraints, constraint)
 		}
 	}
 	return constraints
@@ -82,10 +124,7 @@ func (c declarer) foreignKeys(f *spec.Fact) (constraints []Constraint) {
 func (c declarer) checks(f *spec.Fact) (constraints []Constraint) {
 	for _, column := range f.Columns {
 		for i, condition := range column.Checks {
-			readsSource := slices.ContainsFunc(f.Source.Columns, func(s *spec.SourceColumn) bool {
-				return f.Column(s.Name) == nil && condition.Mentions(s.Name)
-			})
-			if _, checks := c.Declares(); checks && !f.Rejects() && !readsSource && condition.SQL == condition.Shown {
+			if _, checks := c.Declares(); checks && !f.Rejects() && f.Stores(condition) && condition.SQL == condition.Shown {
 				// Delta fails a check that gives NULL.
 				constraints = append(constraints, c.named(check, fmt.Sprintf("%s_check_%d", column.Name, i+1), "CHECK (coalesce(("+condition.SQL+"), TRUE))"))
 			}
@@ -99,33 +138,5 @@ func (c declarer) clustering(columns []string) []Constraint {
 	if len(columns) == 0 || set == "" {
 		return nil
 	}
-	return []Constraint{{clustering, set, remove}}
-}
-
-// constraintChanges lists what one set of tables declares and another lacks. A
-// constraint on a column that is retyped counts too, as it would block the change.
-func (f *differ) constraintChanges(tables, others []Table, isRemoval bool) (changes []Change) {
-	existing := map[Constraint]bool{}
-	for _, table := range others {
-		for _, constraint := range table.Constraints {
-			existing[constraint] = true
-		}
-	}
-	for _, kind := range []string{primaryKey, foreignKey, check, clustering} {
-		for _, table := range tables {
-			for _, c := range table.Constraints {
-				isInTheWay := slices.ContainsFunc(sqltext.References(c.Add), func(r sqltext.Reference) bool {
-					return f.retyped[strings.ToLower(table.Name+"."+r.Name)]
-				})
-				switch {
-				case c.Kind != kind || existing[c] && !isInTheWay:
-				case isRemoval:
-					changes = slices.Insert(changes, 0, Change{Summary: "remove a " + kind + " from " + table.Name, Statements: []string{c.Drop}})
-				default:
-					changes = append(changes, Change{Summary: "add a " + kind + " to " + table.Name, Statements: []string{c.Add}})
-				}
-			}
-		}
-	}
-	return changes
+	return []Constraint{{Kind: clustering, Add: set, Drop: remove}}
 }

@@ -14,6 +14,10 @@ type Change struct {
 	Summary    string   `json:"summary"`
 	Risk       Risk     `json:"risk"`
 	Statements []string `json:"sql"`
+	// Advice says what is left for the user to do.
+	Advice string `json:"advice,omitempty"`
+	// Side marks a change to a side table.
+	Side bool `json:"side,omitempty"`
 }
 
 // Risk says what a change can cost.
@@ -30,8 +34,7 @@ const (
 // Migration leads from one set of tables to another.
 type Migration struct {
 	Changes []Change
-	// Tables is the structure after it. It differs from the model only in that
-	// a column added to existing rows, or required later, stays nullable.
+	// Tables is the structure after it, which differs from the model's only in Column.Laxity.
 	Tables []Table
 }
 
@@ -49,22 +52,33 @@ func (m Migration) Destructive() []string {
 // ErrNoMigration marks a change to the model that would misread stored rows.
 var ErrNoMigration = errors.New("no migration can make this change to a table that may hold rows")
 
+const wayForward = `Undo it, or build the new shape beside the old one:
+  1. Copy the table in the model under a new name, without ` + "`renamed_from`" + `, make the change there, and apply. It loads from the source.
+     If a dimension's old files are gone, ` + "`adopt:`" + ` takes over the old table's keys and history; a fact can read the old table as a source.
+  2. Point lookups and readers at the new table, remove the old one, and run ` + "`starloom migrate new --allow-destructive`" + `.
+  3. To have the old name back, rename the new table with ` + "`renamed_from`"
+
 type differ struct {
 	dialect  dialect.Dialect
 	changes  []Change
 	refusals []string
 	// retyped holds table.column in lower case.
 	retyped map[string]bool
+	created map[string]bool
+	// required holds table.column, so that side tables are filled along with their table.
+	required map[string]bool
+	rebuilt  []string
 }
 
 // Diff works out the migration from the tables before to the tables wanted.
 func Diff(d dialect.Dialect, before, wanted []Table) (Migration, error) {
-	f := &differ{dialect: d, retyped: map[string]bool{}}
+	f := &differ{dialect: d, retyped: map[string]bool{}, created: map[string]bool{}, required: map[string]bool{}}
 	existing, schemas := map[string]Table{}, map[string]bool{}
 	for _, table := range before {
 		existing[strings.ToLower(table.Name)] = table
 		schemas[createSchema(d, table)] = true
 	}
+	f.renameTables(existing, wanted)
 	after := make([]Table, len(wanted))
 	for i, table := range wanted {
 		old, exists := existing[strings.ToLower(table.Name)]
@@ -78,27 +92,56 @@ func Diff(d dialect.Dialect, before, wanted []Table) (Migration, error) {
 			schemas[schema] = true
 			statements = append(statements, schema)
 		}
-		f.add("create "+table.Name, false, append(statements, creation(d, table)...)...)
-		after[i] = table
+		f.add(table, "create "+table.Name, Safe, append(statements, creation(d, table)...)...)
+		after[i], f.created[table.Name] = table, true
 	}
 	for _, table := range before {
 		if _, gone := existing[strings.ToLower(table.Name)]; gone {
-			f.add("drop "+table.Name, !table.Derived, removal(d, table)...)
+			f.add(table, "drop "+table.Name, lossOf(table), removal(d, table)...)
 		}
 	}
-	if len(f.refusals) > 0 {
-		return Migration{}, fmt.Errorf("%w:\n  %s\nUndo it, or give the table (for `scd` on a column, the column) a new name: it is then built afresh from the source",
-			ErrNoMigration, strings.Join(f.refusals, "\n  "))
+	for _, name := range f.rebuilt {
+		f.add(Table{}, "have the next run rebuild "+name+" from its log", Safe, RebuildRequest(d, name))
 	}
-	return Migration{slices.Concat(f.constraintChanges(before, wanted, true), f.changes, f.constraintChanges(wanted, before, false)), after}, nil
+	if len(f.refusals) > 0 {
+		return Migration{}, fmt.Errorf("%w:\n  %s\n%s", ErrNoMigration, strings.Join(f.refusals, "\n  "), wayForward)
+	}
+	return Migration{slices.Concat(f.constraintChanges(before, after, true), f.changes, f.constraintChanges(after, before, false)), after}, nil
 }
 
-func (f *differ) add(summary string, destructive bool, statements ...string) {
-	f.changes = append(f.changes, Change{summary, map[bool]Risk{true: Destructive, false: Safe}[destructive], statements})
+func lossOf(t Table) Risk {
+	if t.Derived {
+		return Safe
+	}
+	return Destructive
+}
+
+func (f *differ) add(t Table, summary string, risk Risk, statements ...string) *Change {
+	if t.State && risk == Breaking {
+		// Only Starloom reads a side table.
+		risk = Safe
+	}
+	f.changes = append(f.changes, Change{Summary: summary, Risk: risk, Statements: statements, Side: t.State})
+	return &f.changes[len(f.changes)-1]
 }
 
 func (f *differ) refuse(format string, args ...any) {
 	f.refusals = append(f.refusals, fmt.Sprintf(format, args...))
+}
+
+// renameTables comes first, as a change to a table may write to its side tables.
+func (f *differ) renameTables(existing map[string]Table, wanted []Table) {
+	for _, table := range wanted {
+		former, name := strings.ToLower(table.RenamedFrom), strings.ToLower(table.Name)
+		old, wasThere := existing[former]
+		if _, isThere := existing[name]; isThere || !wasThere || slices.ContainsFunc(wanted, func(t Table) bool { return strings.EqualFold(t.Name, former) }) {
+			continue
+		}
+		f.add(table, "rename "+old.Name+" to "+table.Name, Breaking, tableRenaming(f.dialect, old, table.Name)...)
+		delete(existing, former)
+		old.Name = table.Name
+		existing[name] = old
+	}
 }
 
 // alter returns the table as the migration leaves it.
@@ -110,18 +153,33 @@ func (f *differ) alter(old, table Table) Table {
 	if old.Name != table.Name || old.Schema != table.Schema {
 		f.refuse("%s would move to another schema, or be spelt in another letter case", old.Name)
 	}
-	name := placeholderName(f.dialect, table)
 	table.Columns = slices.Clone(table.Columns)
-	kept := map[string]bool{}
+	kept, empty := map[string]bool{}, map[string]bool{}
+	var unfilled []Column
+	var tightened []*Column
 	for i := range table.Columns {
 		column := &table.Columns[i]
 		previous, exists := predecessor(old, table, *column)
 		if kept[previous.Name] = exists; exists {
-			f.alterColumn(table, previous, *column)
+			previous = f.alterColumn(table, previous, *column)
 		} else {
 			f.addColumn(table, *column)
+			empty[column.Name], previous.Laxity = column.Fill == nil, loadsOnly
 		}
-		column.NotNull = column.NotNull && previous.NotNull
+		isDeclared := column.Backfill != nil && column.Backfill.Declared
+		tightens := column.NotNull && !previous.NotNull && (previous.Laxity == "" || previous.Laxity == loadsOnly && isDeclared)
+		if empty[column.Name] || isDeclared && (tightens || f.required[table.Owner()+"."+column.Name]) {
+			unfilled = append(unfilled, *column)
+		}
+		if tightens {
+			tightened = append(tightened, column)
+		} else if column.NotNull && !previous.NotNull {
+			column.NotNull, column.Laxity = false, previous.Laxity
+		}
+	}
+	f.adviseOn(table, f.backfill(table, unfilled, empty))
+	for _, column := range tightened {
+		f.require(table, column)
 	}
 	for _, column := range old.Columns {
 		if !kept[column.Name] {
@@ -129,65 +187,8 @@ func (f *differ) alter(old, table Table) Table {
 		}
 	}
 	if old.Comment != table.Comment {
-		f.add("describe "+table.Name, false, f.dialect.Comment(name, "", table.Comment))
+		f.add(table, "describe "+table.Name, Safe, f.dialect.Comment(placeholderName(f.dialect, table), "", table.Comment))
 	}
+	table.Constraints = slices.Concat(table.Constraints, declarer{Dialect: f.dialect, table: table}.requirements())
 	return table
-}
-
-// predecessor finds the column that holds the values of a wanted one.
-func predecessor(old, table Table, column Column) (Column, bool) {
-	for _, candidate := range old.Columns {
-		if strings.EqualFold(candidate.Name, column.Name) || column.Role == roleSurrogateKey && candidate.Role == roleSurrogateKey {
-			return candidate, true
-		}
-	}
-	if _, stillWanted := table.Column(column.RenamedFrom); stillWanted {
-		return Column{}, false
-	}
-	return old.Column(column.RenamedFrom)
-}
-
-func (f *differ) addColumn(table Table, column Column) {
-	if column.Role == roleKey {
-		f.refuse("%s.%s would join the key", table.Name, column.Name)
-	}
-	f.add(fmt.Sprintf("add %s.%s", table.Name, column.Name), false, columnAddition(f.dialect, table, column)...)
-}
-
-func (f *differ) dropColumn(table Table, column Column) {
-	if column.Role == roleKey {
-		f.refuse("%s.%s would leave the key", table.Name, column.Name)
-	}
-	f.add(fmt.Sprintf("drop %s.%s", table.Name, column.Name), !table.Derived, columnRemoval(f.dialect, table, column)...)
-}
-
-func (f *differ) alterColumn(table Table, old, column Column) {
-	d, name, subject := f.dialect, placeholderName(f.dialect, table), table.Name+"."+column.Name
-	if old.Role != column.Role && (old.Role != "" && column.Role != "" || old.Role == roleKey || column.Role == roleKey) {
-		f.refuse("%s was %s and would be %s", subject, describeRole(old.Role), describeRole(column.Role))
-	}
-	if d.Quote(old.Name) != d.Quote(column.Name) {
-		f.add(fmt.Sprintf("rename %s.%s to %s", table.Name, old.Name, column.Name), false,
-			renaming(d, table, old.Name, column.Name))
-	}
-	if old.Type != column.Type {
-		f.add(fmt.Sprintf("change %s from %s to %s", subject, old.Type, column.Type), !old.Type.WidensTo(column.Type), retyping(d, table, old, column)...)
-		f.retyped[strings.ToLower(subject)] = true
-	}
-	if old.NotNull && !column.NotNull {
-		f.add("allow NULL in "+subject, false, fmt.Sprintf("ALTER TABLE %s ALTER COLUMN %s DROP NOT NULL", name, d.Quote(column.Name)))
-	}
-	if old.Comment != column.Comment {
-		f.add("describe "+subject, false, d.Comment(name, column.Name, column.Comment))
-	}
-	if table.Seeded && dialect.Literal(d, old.Seed, column.Type) != dialect.Literal(d, column.Seed, column.Type) {
-		f.add("set the unknown member's "+subject, false, reseed(d, table, column))
-	}
-}
-
-func describeRole(role string) string {
-	if role == "" {
-		return "an ordinary column"
-	}
-	return role
 }

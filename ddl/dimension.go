@@ -30,7 +30,7 @@ func Dimension(d *spec.Dimension) Table {
 		Comment: "Surrogate key; -1 is the unknown member",
 	}}
 	for i, c := range d.Columns {
-		column := Column{Name: c.Name, Type: c.Type, Comment: c.Description, Seed: c.Unknown, RenamedFrom: c.RenamedFrom}
+		column := Column{Name: c.Name, Type: c.Type, Comment: c.Description, Seed: c.Unknown, RenamedFrom: c.RenamedFrom, Tags: c.Tags, Backfill: dimensionBackfill(d, c)}
 		switch isKey := i < len(d.Key); {
 		case isKey:
 			column.Role = roleKey
@@ -44,10 +44,7 @@ func Dimension(d *spec.Dimension) Table {
 	}
 	columns = append(columns, generatedColumns(d)...)
 	if d.External != nil {
-		for i, c := range columns {
-			columns[i] = Column{Name: c.Name, Type: c.Type, RenamedFrom: c.RenamedFrom}
-		}
-		mirror := sideTable(d.Name, "mirror", "The other tool's table as last seen, to find what changed", columns)
+		mirror := sideTable(d.Name, "mirror", "The other tool's table as last seen, to find what changed", stripped(columns))
 		mirror.Derived = true
 		return mirror
 	}
@@ -56,7 +53,7 @@ func Dimension(d *spec.Dimension) Table {
 		feed = "snapshots"
 	}
 	return Table{
-		Name: d.Name, Schema: d.Schema, Comment: d.Description, Columns: columns, Seeded: true,
+		Name: d.Name, Schema: d.Schema, Comment: d.Description, Columns: columns, Seeded: true, Tags: d.Tags,
 		Kind: fmt.Sprintf("a type %d dimension fed by %s", d.SCD, feed),
 	}
 }
@@ -97,7 +94,23 @@ func Log(d *spec.Dimension) Table {
 		}
 	}
 	return sideTable(d.Name, "log", "What the feed said; the dimension is rebuilt from it",
-		bare(d.Key), bare(Logged(d)), bookkeeping, sequenceColumn(&d.Table), []Column{{Name: "_delivery", Type: bigint}})
+		bare(d.Key), observed(d, Logged(d)), bookkeeping, sequenceColumn(&d.Table), []Column{{Name: "_delivery", Type: bigint}})
+}
+
+func dimensionBackfill(d *spec.Dimension, c *spec.Column) *Backfill {
+	if d.External != nil || c == d.SnapshotAt {
+		return nil
+	}
+	return backfillOf(&d.Table, c, slices.Concat(d.Key, Logged(d)))
+}
+
+// observed gives columns as the tables that history is rebuilt from hold them.
+func observed(d *spec.Dimension, columns []*spec.Column) []Column {
+	physical := bare(columns)
+	for i, c := range columns {
+		physical[i].Backfill = dimensionBackfill(d, c)
+	}
+	return physical
 }
 
 // Logged lists the attributes in the log. A column that holds the snapshot's
@@ -116,7 +129,7 @@ func Snapshots(d *spec.Dimension) Table {
 // Adopted holds the history taken over from another tool's table, as observations.
 func Adopted(d *spec.Dimension) Table {
 	return sideTable(d.Name, "adopted", "History taken over from another table",
-		bare(d.Columns), []Column{{Name: "_effective_at", Type: timestamp}, {Name: "_deleted", Type: boolean}})
+		observed(d, d.Columns), []Column{{Name: "_effective_at", Type: timestamp}, {Name: "_deleted", Type: boolean}})
 }
 
 // Changes records which facts a change to the dimension may have made wrong:

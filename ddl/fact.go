@@ -25,7 +25,10 @@ func factTables(f *spec.Fact) []Table {
 func Fact(f *spec.Fact) Table {
 	var columns []Column
 	for i, c := range f.Columns {
-		column := Column{Name: c.Name, Type: c.Type, NotNull: c.Required, Comment: c.Description, RenamedFrom: c.RenamedFrom}
+		column := Column{
+			Name: c.Name, Type: c.Type, NotNull: c.Required, Comment: c.Description, RenamedFrom: c.RenamedFrom, Tags: c.Tags,
+			Backfill: backfillOf(&f.Table, c, f.Columns),
+		}
 		if i < len(f.Key) {
 			column.Role, column.NotNull = roleKey, true
 		}
@@ -33,11 +36,11 @@ func Fact(f *spec.Fact) Table {
 	}
 	for _, l := range f.Lookups {
 		columns = append(columns, Column{
-			Name: l.Name, Type: bigint, NotNull: true, Lookup: l.Name, Fill: new(UnknownKey),
+			Name: l.Name, Type: bigint, NotNull: true, Lookup: l.Name, Fill: new(UnknownKey), RenamedFrom: l.RenamedFrom,
 			Comment: cmp.Or(l.Description, "Links to "+l.Dimension.Name),
 		})
 		for _, c := range l.Copies {
-			columns = append(columns, Column{Name: c.Name, Type: c.Attribute.Type, Lookup: l.Name, Comment: c.Attribute.Description})
+			columns = append(columns, Column{Name: c.Name, Type: c.Attribute.Type, Lookup: l.Name, Comment: c.Attribute.Description, Tags: c.Attribute.Tags})
 			if c.Name == c.Attribute.Name {
 				columns[len(columns)-1].RenamedFrom = c.Attribute.RenamedFrom
 			}
@@ -51,7 +54,7 @@ func Fact(f *spec.Fact) Table {
 	}
 	delivery := []Column{{Name: "_delivery", Type: bigint, NotNull: true, Comment: "The delivery that the row came in"}}
 	return Table{
-		Name: f.Name, Schema: f.Schema, Kind: "a fact", Comment: f.Description,
+		Name: f.Name, Schema: f.Schema, Kind: "a fact", Comment: f.Description, Tags: f.Tags,
 		Columns: slices.Concat(columns, sequenceColumn(&f.Table), delivery, loadTimes(nil)),
 	}
 }
@@ -84,11 +87,7 @@ func GivenUp(f *spec.Fact) Table {
 
 // Held keeps whole rows out of the fact while a `missing: reject` lookup waits.
 func Held(f *spec.Fact) Table {
-	columns := Fact(f).Columns
-	for i, c := range columns {
-		columns[i] = Column{Name: c.Name, Type: c.Type, RenamedFrom: c.RenamedFrom}
-	}
-	return sideTable(f.Name, "held", "Rows held back until their member comes", columns)
+	return sideTable(f.Name, "held", "Rows held back until their member comes", stripped(Fact(f).Columns))
 }
 
 // Tombstones remembers deleted rows, so that an older insert cannot revive them.

@@ -23,7 +23,7 @@ import (
 
 const (
 	snapshotName    = "snapshot.json"
-	snapshotVersion = 1
+	snapshotVersion = 2
 	scriptHeader    = "-- Starloom migration, format 1. Review it, commit it, and never edit it once applied.\n"
 )
 
@@ -62,12 +62,20 @@ type Folder struct {
 
 	projectDir string
 	path       string
+	version    int
 }
 
 type snapshot struct {
-	Format int     `json:"format"`
-	Tables []Table `json:"tables"`
+	Format int `json:"format"`
+	// Version is the number of the migration that was written with it.
+	Version int     `json:"version"`
+	Tables  []Table `json:"tables"`
 }
+
+// FolderError is a fault in a file of the folder.
+type FolderError struct{ File, Problem, Fix string }
+
+func (e FolderError) Error() string { return e.Problem + "; " + e.Fix }
 
 // OpenFolder reads an engine's folder, which need not exist yet.
 func OpenFolder(projectDir, engine string) (*Folder, error) {
@@ -88,6 +96,10 @@ func OpenFolder(projectDir, engine string) (*Folder, error) {
 		}
 	}
 	slices.SortFunc(folder.Files, func(a, b File) int { return a.Version - b.Version })
+	if n := len(folder.Files); folder.version > 0 && (n == 0 || folder.Files[n-1].Version < folder.version) {
+		return nil, FolderError{path.Join(folder.path, snapshotName), fmt.Sprintf("%s/%s includes migration %d, whose file is gone", folder.path, snapshotName, folder.version),
+			"restore the file, or restore " + snapshotName + " from before it and run `starloom migrate new`"}
+	}
 	return folder, nil
 }
 
@@ -95,11 +107,12 @@ func (f *Folder) readFile(name string) error {
 	file := File{Path: path.Join(f.path, name)}
 	match := fileNamePattern.FindStringSubmatch(name)
 	if match == nil {
-		return fmt.Errorf("%s would never run; name it like V001__what_it_does.sql", file.Path)
+		return FolderError{file.Path, file.Path + " would never run", "name it like V001__what_it_does.sql"}
 	}
 	file.Version, _ = strconv.Atoi(match[1])
 	if i := slices.IndexFunc(f.Files, func(other File) bool { return other.Version == file.Version }); i >= 0 {
-		return fmt.Errorf("%s and %s have the same number; renumber the one that has not been applied", f.Files[i].Path, file.Path)
+		return FolderError{file.Path, f.Files[i].Path + " and " + file.Path + " have the same number",
+			"if the one that has not been applied is your own, renumber it; if it is generated, delete it, take the other branch's " + snapshotName + " and run `starloom migrate new`"}
 	}
 	content, err := os.ReadFile(filepath.Join(f.projectDir, file.Path))
 	if err != nil {
@@ -110,7 +123,7 @@ func (f *Folder) readFile(name string) error {
 		file.Script = sqltext.PlainQuotes(file.Script)
 	}
 	if header := headerPattern.FindStringSubmatch(file.Script); header != nil && header[1] != "1" {
-		return fmt.Errorf("%s has format %s, from a newer Starloom; upgrade", file.Path, header[1])
+		return FolderError{file.Path, file.Path + " has format " + header[1] + ", from a newer Starloom", "upgrade"}
 	}
 	f.Files = append(f.Files, file)
 	return nil
@@ -125,12 +138,21 @@ func (f *Folder) readSnapshot() error {
 	var stored snapshot
 	err = json.Unmarshal(content, &stored)
 	if stored.Format > snapshotVersion {
-		return fmt.Errorf("%s has format %d, from a newer Starloom; upgrade", name, stored.Format)
+		return FolderError{name, fmt.Sprintf("%s has format %d, from a newer Starloom", name, stored.Format), "upgrade"}
 	}
 	if err != nil {
-		return fmt.Errorf("%s is damaged (%w); restore it from version control", name, err)
+		return FolderError{name, fmt.Sprintf("%s is damaged (%v)", name, err),
+			"restore it from version control; after a merge, take the other branch's, delete your branch's generated files and run `starloom migrate new`"}
 	}
-	f.Tables = stored.Tables
+	for _, table := range stored.Tables {
+		for i, column := range table.Columns {
+			if stored.Format < 2 && !column.NotNull {
+				// Format 1 does not say which of these were required, and they may hold NULL.
+				table.Columns[i].Laxity = loadsOnly
+			}
+		}
+	}
+	f.Tables, f.version = stored.Tables, stored.Version
 	return nil
 }
 
@@ -139,11 +161,13 @@ func (f *Folder) Next(name string, m Migration) File {
 	var script strings.Builder
 	script.WriteString(scriptHeader)
 	for _, change := range m.Changes {
-		script.WriteString("\n-- " + change.Summary)
-		if change.Risk == Destructive {
-			script.WriteString(" (destructive)")
+		script.WriteString("\n" + commentLine(change.Summary+" ("+string(change.Risk)+")"))
+		if change.Advice != "" {
+			script.WriteString(commentLine(change.Advice))
 		}
-		script.WriteString("\n" + strings.Join(change.Statements, ";\n") + ";\n")
+		for _, statement := range change.Statements {
+			script.WriteString(statement + ";\n")
+		}
 	}
 	file := File{Version: 1, Script: strings.ReplaceAll(script.String(), "\r\n", "\n")}
 	if n := len(f.Files); n > 0 {
@@ -163,10 +187,12 @@ func (f *Folder) Next(name string, m Migration) File {
 	return file
 }
 
+func commentLine(text string) string { return "-- " + strings.Join(strings.Fields(text), " ") + "\n" }
+
 // Write adds a migration's file and then updates the snapshot.
 func (f *Folder) Write(name string, m Migration) (File, error) {
 	file := f.Next(name, m)
-	content, err := json.MarshalIndent(snapshot{snapshotVersion, m.Tables}, "", "  ")
+	content, err := json.MarshalIndent(snapshot{snapshotVersion, file.Version, m.Tables}, "", "  ")
 	if err != nil {
 		return File{}, err
 	}

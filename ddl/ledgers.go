@@ -81,6 +81,8 @@ const (
 	MarkAdopted = "adopted"
 	MarkMirror  = "mirror"
 	MarkCursor  = "cursor"
+	// MarkRebuild asks the next run to rebuild every member of a dimension.
+	MarkRebuild = "rebuild"
 )
 
 // LookupMark names the mark that holds the last change a lookup has passed,

@@ -123,8 +123,8 @@ func relinkAll(d dialect.Dialect, fact Table, lookup string) string {
 func columnRemoval(d dialect.Dialect, t Table, c Column) []string {
 	statements := []string{fmt.Sprintf("ALTER TABLE %s DROP COLUMN %s%s", placeholderName(d, t), repeatable(d, "IF EXISTS"), d.Quote(c.Name))}
 	if c.Lookup == c.Name {
-		for _, queue := range []string{"pending", "given_up"} {
-			statements = append(statements, fmt.Sprintf("DELETE FROM %s WHERE _lookup = %s", placeholderName(d, sideTable(t.Name, queue, "")), d.Text(c.Name)))
+		for _, queue := range queuesOf(t) {
+			statements = append(statements, fmt.Sprintf("DELETE FROM %s WHERE _lookup = %s", placeholderName(d, queue), d.Text(c.Name)))
 		}
 	}
 	return statements
@@ -132,6 +132,37 @@ func columnRemoval(d dialect.Dialect, t Table, c Column) []string {
 
 func renaming(d dialect.Dialect, t Table, from, to string) string {
 	return fmt.Sprintf("ALTER TABLE %s RENAME COLUMN %s TO %s", placeholderName(d, t), d.Quote(from), d.Quote(to))
+}
+
+// tableRenaming takes the table's ledger entries along, so that nothing is loaded twice.
+func tableRenaming(d dialect.Dialect, old Table, name string) []string {
+	statements := []string{d.RenameTable(placeholderSchema(d, old), old.Name, name)}
+	for _, ledger := range Ledgers() {
+		if _, isByTable := ledger.Column("table_name"); isByTable && old.Name == old.Owner() {
+			statements = append(statements, fmt.Sprintf("UPDATE %s SET table_name = %s WHERE table_name = %s", placeholderName(d, ledger), d.Text(name), d.Text(old.Name)))
+		}
+	}
+	return statements
+}
+
+// lookupRenaming keeps the queue entries and the mark of a foreign key that is renamed.
+func lookupRenaming(d dialect.Dialect, t Table, old, c Column) (statements []string) {
+	if c.Lookup != c.Name {
+		return nil
+	}
+	for _, queue := range queuesOf(t) {
+		statements = append(statements, fmt.Sprintf("UPDATE %s SET _lookup = %s WHERE _lookup = %s", placeholderName(d, queue), d.Text(c.Name), d.Text(old.Name)))
+	}
+	// A lookup without a mark links every row again.
+	return append(statements, fmt.Sprintf("DELETE FROM %s WHERE table_name = %s AND mark IN (%s, %s)",
+		placeholderName(d, Marks), d.Text(t.Name), d.Text(LookupMark(old.Name)), d.Text(LookupMark(c.Name))))
+}
+
+func queuesOf(t Table) []Table {
+	if t.Seeded {
+		return nil
+	}
+	return []Table{sideTable(t.Name, "pending", ""), sideTable(t.Name, "given_up", "")}
 }
 
 // retyping copies the values to a new column where the engine cannot change the type in place.

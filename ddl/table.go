@@ -28,6 +28,9 @@ type Table struct {
 	// Seeded tables start with the unknown member, made of each column's Seed.
 	Seeded      bool         `json:"seeded,omitempty"`
 	Constraints []Constraint `json:"constraints,omitempty"`
+
+	Tags        []string `json:"-"`
+	RenamedFrom string   `json:"-"`
 }
 
 // Column is a physical column.
@@ -35,16 +38,30 @@ type Column struct {
 	Name    string    `json:"name"`
 	Type    spec.Type `json:"type"`
 	NotNull bool      `json:"not_null,omitempty"`
-	Comment string    `json:"comment,omitempty"`
-	// Role says how the column is loaded. No migration can change it.
+	// Laxity is set on a required column that the engine was not told is NOT NULL.
+	Laxity  string `json:"laxity,omitempty"`
+	Comment string `json:"comment,omitempty"`
+	// Role says how the column is loaded.
 	Role string `json:"role,omitempty"`
 	// Lookup names the lookup that fills the column.
 	Lookup string  `json:"lookup,omitempty"`
 	Seed   *string `json:"seed,omitempty"`
 	// Fill is what existing rows get when the column is added.
-	Fill        *string `json:"-"`
-	RenamedFrom string  `json:"-"`
+	Fill        *string   `json:"-"`
+	RenamedFrom string    `json:"-"`
+	Backfill    *Backfill `json:"-"`
+	// FromLog is set on a dimension's column that a rebuild works out.
+	FromLog bool     `json:"-"`
+	Tags    []string `json:"-"`
 }
+
+// The kinds of laxity.
+const (
+	// loadsOnly: the column is newer than some rows, so only loads refuse NULL.
+	loadsOnly = "loads only"
+	// byCheck: the engine cannot make a column NOT NULL, so a check refuses NULL.
+	byCheck = "by check"
+)
 
 // The roles of columns.
 const (
@@ -77,10 +94,25 @@ var (
 func Tables(p *spec.Project) []Table {
 	var tables []Table
 	for _, d := range p.Dimensions {
-		tables = append(tables, dimensionTables(d)...)
+		tables = append(tables, renamed(&d.Table, dimensionTables(d))...)
 	}
 	for _, f := range p.Facts {
-		tables = append(tables, factTables(f)...)
+		tables = append(tables, renamed(&f.Table, factTables(f))...)
+	}
+	for _, e := range p.Entities {
+		if e.IsTable && e.Loaded == nil {
+			tables = append(tables, Entity(e))
+		}
+	}
+	return tables
+}
+
+// renamed lets side tables follow their table to its new name.
+func renamed(owner *spec.Table, tables []Table) []Table {
+	for i := range tables {
+		if owner.RenamedFrom != "" {
+			tables[i].RenamedFrom = owner.RenamedFrom + strings.TrimPrefix(tables[i].Name, owner.Name)
+		}
 	}
 	return tables
 }
@@ -116,9 +148,17 @@ func sideTable(owner, suffix, comment string, columns ...[]Column) Table {
 func bare(columns []*spec.Column) []Column {
 	physical := make([]Column, len(columns))
 	for i, c := range columns {
-		physical[i] = Column{Name: c.Name, Type: c.Type, RenamedFrom: c.RenamedFrom}
+		physical[i] = Column{Name: c.Name, Type: c.Type, RenamedFrom: c.RenamedFrom, Tags: c.Tags}
 	}
 	return physical
+}
+
+// stripped gives a table's columns as a side table that holds whole rows has them.
+func stripped(columns []Column) []Column {
+	for i, c := range columns {
+		columns[i] = Column{Name: c.Name, Type: c.Type, RenamedFrom: c.RenamedFrom, Tags: c.Tags, Backfill: c.Backfill}
+	}
+	return columns
 }
 
 func sequenceColumn(t *spec.Table) []Column {

@@ -95,7 +95,7 @@ func (s *session) checkContractOnly(ctx context.Context, step *planner.Step) err
 // explain puts the file and line in place of the reader's own account, where it can.
 func (s *session) explain(ctx context.Context, err error) error {
 	if err == nil || s.batch == nil || s.inPlace || !IsFault(err) {
-		return err
+		return s.discreet(err)
 	}
 	if precise := errors.Join(s.batch.Unchanged(ctx), s.batch.Malformed()); precise != nil {
 		return precise
@@ -104,7 +104,7 @@ func (s *session) explain(ctx context.Context, err error) error {
 	for _, file := range s.batch.Due {
 		message = strings.ReplaceAll(message, file.Readable, file.Shown)
 	}
-	return Faultf("%s", message)
+	return s.discreet(Faultf("%s", message))
 }
 
 // prepare checks the contract and numbers the deliveries. It returns the parameters of each layout.

@@ -8,9 +8,13 @@ import (
 	"time"
 
 	"starloom/ddl"
+	"starloom/spec"
 )
 
-var isRepeatable = regexp.MustCompile(`^CREATE (TABLE|SCHEMA) IF NOT EXISTS `)
+var (
+	isRepeatable = regexp.MustCompile(`^CREATE (TABLE|SCHEMA) IF NOT EXISTS `)
+	renaming     = regexp.MustCompile(`^ALTER TABLE ((.+\.)\S+) RENAME (?:COLUMN (\S+) )?TO (?:.+\.)?(\S+)$`)
+)
 
 // Migration is a file, and how far the warehouse has come with it.
 type Migration struct {
@@ -85,12 +89,34 @@ func (w *Warehouse) Migrate(ctx context.Context, m Migration, now time.Time) err
 		if done = append(done, entry(i+1)); !isRepeatable.MatchString(script[0]) {
 			script = append(script, w.insertion(ddl.Migrations, done...)...)
 		}
+		if i == m.Done && w.isRenamed(ctx, script[0]) {
+			script = script[1:]
+		}
 		if err := w.changeStructure(ctx, script); err != nil {
+			if slices.ContainsFunc(w.Project.Order, (*spec.Table).IsPersonal) {
+				err = withoutValues(w.Project, err)
+			}
 			return fmt.Errorf("%s:%d: statement %d failed, and the next run resumes there: %w", m.Path, statements[i].Line, i+1, err)
 		}
-		if len(script) > 1 {
+		if !isRepeatable.MatchString(script[0]) {
 			done = nil
 		}
 	}
 	return ExecAll(ctx, w.Conn, w.insertion(ddl.Migrations, entry(0)))
+}
+
+// isRenamed reports that a rename took effect in a run that died before it could record it.
+func (w *Warehouse) isRenamed(ctx context.Context, statement string) bool {
+	match := renaming.FindStringSubmatch(statement)
+	if match == nil || w.Dialect.AtomicMigrations() {
+		return false
+	}
+	table, schema, column, name := match[1], match[2], match[3], match[4]
+	before, after := "* FROM "+table, "* FROM "+schema+name
+	if column != "" {
+		before, after = column+" FROM "+table, name+" FROM "+table
+	}
+	_, lacksOld := w.Conn.Query(ctx, "SELECT "+before+" LIMIT 0")
+	_, lacksNew := w.Conn.Query(ctx, "SELECT "+after+" LIMIT 0")
+	return IsFault(lacksOld) && lacksNew == nil
 }

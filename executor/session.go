@@ -149,7 +149,7 @@ func (s *session) perform(ctx context.Context, statement planner.Statement) erro
 	case statement.Role == planner.Seal:
 		return s.seal(ctx, statement.Folder)
 	case statement.Role == planner.Work:
-		return s.blameParquet(ctx, s.conn.Exec(ctx, sql))
+		return s.blameParquet(ctx, s.discreet(s.conn.Exec(ctx, sql)))
 	case sql == "":
 		return s.judge(statement.Thresholds, s.result.Figures)
 	case statement.Embedded:
@@ -157,7 +157,7 @@ func (s *session) perform(ctx context.Context, statement planner.Statement) erro
 	}
 	rows, err := conn.Query(ctx, sql)
 	if err != nil {
-		return s.blameParquet(ctx, err)
+		return s.blameParquet(ctx, s.discreet(err))
 	}
 	switch statement.Role {
 	case planner.Probe, planner.Measure:

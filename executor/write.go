@@ -71,13 +71,13 @@ func (s *session) write(ctx context.Context, step string, statements []string, r
 		return s.lease.confirm(ctx)
 	}
 	if s.Dialect.Transactions() {
-		return s.atomically(ctx, s.conn, statements, lastCheck)
+		return s.discreet(s.atomically(ctx, s.conn, statements, lastCheck))
 	}
 	if err := lastCheck(); err != nil {
 		return err
 	}
 	if len(statements) == 1 {
-		return s.conn.Exec(ctx, statements[0])
+		return s.discreet(s.conn.Exec(ctx, statements[0]))
 	}
 	recorded, err := json.Marshal(statements)
 	if err != nil {
@@ -89,7 +89,7 @@ func (s *session) write(ctx context.Context, step string, statements []string, r
 		err = s.carryOut(ctx, s.conn, s.number, ordinal, statements)
 	}
 	if err != nil {
-		return fmt.Errorf("%w; %w", err, errUnfinished)
+		return fmt.Errorf("%w; %w", s.discreet(err), errUnfinished)
 	}
 	return nil
 }

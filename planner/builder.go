@@ -43,7 +43,7 @@ func stepID(table string, parts ...string) string { return table + "." + strings
 // begin starts a step that follows the table's previous one. Its statements
 // run only under the conditions.
 func (b *builder) begin(name, reason string, conditions ...string) *Step {
-	step := &Step{ID: stepID(b.table.Name, name), Table: b.table.Name, Reason: reason, Needs: []string{}, After: []string{}}
+	step := &Step{ID: stepID(b.table.Name, name), Table: b.table.Name, Reason: reason, Needs: []string{}, After: []string{}, Personal: b.table.IsPersonal()}
 	if b.step != nil {
 		step.After = append(step.After, b.step.ID)
 	}
@@ -172,9 +172,17 @@ func (c *compiler) describe(columns []*spec.Column) string {
 	parts := make([]string, len(columns))
 	for i, column := range columns {
 		label := c.Dialect.Text(choose(i > 0, ", ", "") + column.Name + " = ")
-		parts[i] = label + " || coalesce(" + c.asText(c.Dialect.Quote(column.Name)) + ", 'NULL')"
+		parts[i] = label + " || coalesce(" + c.shown(column.Name, column.Personal) + ", 'NULL')"
 	}
 	return strings.Join(parts, "\n  || ")
+}
+
+// shown is SQL for a value as a message gives it.
+func (c *compiler) shown(column string, isPersonal bool) string {
+	if isPersonal {
+		return "CASE WHEN " + c.Dialect.Quote(column) + " IS NOT NULL THEN " + c.Dialect.Text(spec.Hidden) + " END"
+	}
+	return c.asText(c.Dialect.Quote(column))
 }
 
 // expression gives users' SQL, in parentheses.

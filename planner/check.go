@@ -75,6 +75,7 @@ func (b *dimensionBuilder) planChecks() {
 func (b *factBuilder) planChecks() {
 	b.begin("grain", "Each grain has one row")
 	b.prove(b.f.Key, "the grain has several rows", "SELECT {key} FROM {stored} AS f GROUP BY {key} HAVING count(*) > 1")
+	b.checkValues()
 	for _, l := range b.links {
 		b.aim(l)
 		b.checkForeignKey(l)
@@ -92,6 +93,26 @@ func (b *factBuilder) planChecks() {
 			  SELECT {key}, _queued_at, _given_up_at FROM {given_up} WHERE _lookup = {lookup}
 			) AS q USING ({key})
 			WHERE _known IS NULL OR _queued_at IS NULL OR {flag_differs}`)
+	}
+}
+
+// checkValues only warns: a rule guards the rows that were loaded after it was written.
+func (b *factBuilder) checkValues() {
+	isBegun := false
+	for _, c := range b.f.NonKey() {
+		rules := when(c.Required, [2]string{b.Dialect.Quote(c.Name) + " IS NOT NULL", "is required, but empty"})
+		for _, check := range c.Checks {
+			rules = append(rules, when(b.f.Stores(check), [2]string{b.expression(check), "breaks the check " + check.Shown})...)
+		}
+		for _, rule := range rules {
+			if !isBegun {
+				b.begin("values", "Stored rows meet today's `check` and `required`")
+			}
+			isBegun = true
+			b.let("rule", rule[0])
+			b.let("message", b.Dialect.Text("stored rows in which "+c.Name+" "+rule[1]+": "))
+			b.add(Warn, "", "SELECT {no_row}, {message} || count(*), 1 FROM {fact} WHERE NOT {rule} HAVING count(*) > 0")
+		}
 	}
 }
 

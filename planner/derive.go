@@ -72,7 +72,7 @@ func (d *derivation) compute(c *spec.Column) (value string, failure []string) {
 		return from, nil
 	}
 	value = d.Dialect.Convert(from, dialect.DuckDB{}.Type(c.From.Type), c.Type, choose(c.From.Type.Kind == spec.String, dialect.SpellingOf(d.table.Source, c.From), dialect.Spelling{}))
-	message := d.misfitMessage(&spec.Source{}, &spec.SourceColumn{Name: c.From.Name, Type: c.Type})
+	message := d.misfitMessage(&spec.Source{}, &spec.SourceColumn{Name: c.From.Name, Type: c.Type, Personal: c.Personal})
 	return value, when(c.Type.Kind != spec.String, fmt.Sprintf("WHEN %s\n    THEN %s", d.Dialect.Misfit(from, value, c.Type), message))
 }
 
@@ -85,7 +85,7 @@ func (d *derivation) inputsOf(e *spec.Expr) string {
 	var inputs []*spec.Column
 	for _, column := range d.table.Source.Columns {
 		if e.Mentions(column.Name) {
-			inputs = append(inputs, &spec.Column{Name: column.Name})
+			inputs = append(inputs, &spec.Column{Name: column.Name, Personal: column.Personal})
 		}
 	}
 	if len(inputs) == 0 {
@@ -178,6 +178,6 @@ func (d *derivation) checks(c *spec.Column) []string {
 	return each(c.Checks, func(check *spec.Expr) string {
 		return fmt.Sprintf("WHEN NOT coalesce(%s, FALSE)\n    THEN %s || coalesce('\"' || %s || '\"', 'NULL') || %s",
 			d.Dialect.Try("coalesce("+d.expression(check)+", TRUE)"), d.Dialect.Text("column "+c.Name+": "),
-			d.asText(d.Dialect.Quote(c.Name)), d.Dialect.Text(" breaks the check "+check.Shown))
+			d.shown(c.Name, c.Personal), d.Dialect.Text(" breaks the check "+check.Shown))
 	})
 }

@@ -20,6 +20,7 @@ func (c *compiler) newDimensionBuilder(d *spec.Dimension) *dimensionBuilder {
 	b.let("dimension", c.TableName(ddl.Dimension(d)))
 	b.let("changes", c.TableName(ddl.Changes(d)))
 	b.let("log", c.TableName(ddl.Log(d)))
+	b.let("log_columns", c.columnsOf(ddl.Log(d))...)
 	b.let("sk", c.Dialect.Quote(d.SurrogateKey))
 	b.let("attributes", b.quoted(d.NonKey())...)
 	b.let("logged", b.quoted(ddl.Logged(d))...)
@@ -35,6 +36,9 @@ func (b *dimensionBuilder) planLoad() {
 		return
 	case d.Adopt != nil:
 		b.adopted = b.planAdoption()
+	}
+	if b.options.Rebuild[b.d.Name] {
+		b.planRebuild()
 	}
 	if b.d.Snapshots {
 		b.planSnapshots()
@@ -86,7 +90,6 @@ func (b *dimensionBuilder) planChanges() {
 		b.keepNews(b.render(observations))
 	}
 	b.work("touched", "", "SELECT DISTINCT {key} FROM {news}")
-	b.let("log_columns", b.columnsOf(ddl.Log(d))...)
 	b.let("observations", b.render(`
 		SELECT {log_columns} FROM {log} AS l
 		WHERE EXISTS (SELECT 1 FROM {touched} AS k WHERE {k=l.key})

@@ -26,7 +26,9 @@ type Step struct {
 	Needs []string `json:"needs"`
 	After []string `json:"after"`
 	// Writes names the model's table that the step's writes change.
-	Writes     string      `json:"writes,omitempty"`
+	Writes string `json:"writes,omitempty"`
+	// Personal keeps values out of the engine's errors.
+	Personal   bool        `json:"-"`
 	Statements []Statement `json:"statements"`
 }
 

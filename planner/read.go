@@ -152,7 +152,7 @@ func (b *builder) misfitMessage(source *spec.Source, column *spec.SourceColumn) 
 	case column.Type.IsNumber() && source.Format == spec.CSV:
 		hint = "; if it is valid, widen the type, or set `decimal_separator`, `thousands_separator` or `null_values` on the source"
 	}
-	return fmt.Sprintf("%s || %s || %s", b.Dialect.Text("column "+column.Name+`: "`), b.asText(b.Dialect.Quote(column.Name)),
+	return fmt.Sprintf("%s || %s || %s", b.Dialect.Text("column "+column.Name+`: "`), b.shown(column.Name, column.Personal),
 		b.Dialect.Text(fmt.Sprintf(`" does not fit %s%s`, column.Type, hint)))
 }
 

@@ -3,12 +3,13 @@ package planner
 import (
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"starloom/spec"
 )
 
-// Select finds the tables that patterns name. A pattern is a name or a glob;
+// Select finds the tables that patterns name. A pattern is a name, a glob or a subject area;
 // +name adds all that it depends on, and name+ all that depends on it.
 func Select(p *spec.Project, patterns []string) (map[*spec.Table]bool, error) {
 	upstream, downstream := map[*spec.Table][]*spec.Table{}, map[*spec.Table][]*spec.Table{}
@@ -30,15 +31,18 @@ func Select(p *spec.Project, patterns []string) (map[*spec.Table]bool, error) {
 	selected := map[*spec.Table]bool{}
 	for _, pattern := range patterns {
 		name, matched := strings.Trim(pattern, "+"), false
+		area := p.Area(name)
+		isArea := area != nil && !spec.IsGlob(name) && !slices.ContainsFunc(p.Order, func(t *spec.Table) bool { return t.Name == name })
 		for _, table := range p.Order {
-			if ok, _ := path.Match(strings.ToLower(name), strings.ToLower(table.Name)); ok {
+			if ok, _ := path.Match(strings.ToLower(name), strings.ToLower(table.Name)); ok || isArea && slices.Contains(area.Tables, table) {
 				matched = true
 				reach(table, choose(strings.HasPrefix(pattern, "+"), upstream, nil), map[*spec.Table]bool{}, selected)
 				reach(table, choose(strings.HasSuffix(pattern, "+"), downstream, nil), map[*spec.Table]bool{}, selected)
 			}
 		}
 		if !matched {
-			return nil, fmt.Errorf("--select %s matches no table; %s", pattern, spec.Suggest(name, each(p.Order, func(t *spec.Table) string { return t.Name })))
+			return nil, fmt.Errorf("--select %s matches no table; %s", pattern, spec.Suggest(name, slices.Concat(
+				each(p.Order, func(t *spec.Table) string { return t.Name }), each(p.Areas, func(a *spec.Area) string { return a.Name }))))
 		}
 	}
 	return choose(len(patterns) > 0, selected, nil), nil

@@ -14,7 +14,7 @@ import (
 func (b *dimensionBuilder) planSnapshots() {
 	d := b.d
 	roles := slices.Concat(timeRole("_snapshot_at", "snapshot_at", d.SnapshotAt), timeRole("_effective_at", "effective_at", d.EffectiveAt))
-	input := &Input{PathColumns: sourceColumnsOf(&d.Table, d.SnapshotAt), PathMatters: d.SnapshotAt == nil, OneFile: d.SnapshotAt == nil, Whole: true}
+	input := &Input{PathColumns: when(d.Source.IsFiles(), d.Inputs(d.SnapshotAt)...), PathMatters: d.SnapshotAt == nil, OneFile: d.SnapshotAt == nil, Whole: true}
 	read := b.readBatch(batch{
 		input: input, roles: roles, limits: b.beforeOpenEnd(roles),
 		identity: append(b.quoted(d.Key), when(d.SnapshotAt != nil, "_snapshot_at")...),
@@ -23,13 +23,17 @@ func (b *dimensionBuilder) planSnapshots() {
 	b.begin("load", "Fit the snapshots among those already seen, and rebuild the members that differ", "deliveries")
 	b.needs(read, b.adopted)
 	b.let("snapshots", b.TableName(ddl.Snapshots(d)))
-	b.let("log_columns", b.columnsOf(ddl.Log(d))...)
 	b.let("state", slices.Concat(b.scope["logged"], []string{"_state", "_effective_at", "_overrides"}, b.scope["sequence"])...)
 	b.numberParts(input)
 	b.populations()
 	b.guardDeletes()
 	b.differences()
-	b.observeSnapshots()
+	b.observeSnapshots(`
+		SELECT {log_columns} FROM {log} AS l
+		WHERE _snapshot_at NOT IN (SELECT _snapshot_at FROM {times} WHERE _changed)
+		  AND EXISTS (SELECT 1 FROM {touched} AS k WHERE {k=l.key})
+		UNION ALL
+		SELECT {log_columns} FROM {differences}`)
 	b.rebuild()
 	b.judge(spec.Threshold.StopsBatch, "")
 
@@ -38,18 +42,6 @@ func (b *dimensionBuilder) planSnapshots() {
 	b.upsert(ddl.Snapshots(d), "{parts}", []string{"_snapshot_at", "_part"}, "")
 	b.publish()
 	b.recordBatch()
-}
-
-// sourceColumnsOf lists the source's columns from which a column is computed.
-func sourceColumnsOf(table *spec.Table, column *spec.Column) []*spec.SourceColumn {
-	var reads func(c *spec.Column, s *spec.SourceColumn) bool
-	reads = func(c *spec.Column, s *spec.SourceColumn) bool {
-		return c.From == s || c.SQL != nil && c.SQL.Mentions(s.Name) ||
-			slices.ContainsFunc(c.Uses, func(used *spec.Column) bool { return reads(used, s) })
-	}
-	return slices.DeleteFunc(slices.Clone(table.Source.Columns), func(s *spec.SourceColumn) bool {
-		return column == nil || !table.Source.IsFiles() || !reads(column, s)
-	})
 }
 
 // numberParts makes {parts} and {times}.

@@ -3,8 +3,9 @@ package planner
 import "slices"
 
 // observeSnapshots reads the touched members' differences as a feed of changes.
-func (b *dimensionBuilder) observeSnapshots() {
+func (b *dimensionBuilder) observeSnapshots(differences string) {
 	d := b.d
+	b.let("logged_rows", b.render(differences))
 	b.let("snapshot_column")
 	if slices.Contains(d.NonKey(), d.SnapshotAt) {
 		b.let("snapshot_column", b.cast("_snapshot_at", d.SnapshotAt.Type)+" AS "+b.Dialect.Quote(d.SnapshotAt.Name))
@@ -14,11 +15,7 @@ func (b *dimensionBuilder) observeSnapshots() {
 	b.let("winner", b.render("{key}, {logged,} {sequence,} _effective_at, _state, _overrides, _part"))
 	b.work("observed", "What the parts say together at each snapshot where something changed", `
 		WITH logged AS (
-		  SELECT {log_columns} FROM {log} AS l
-		  WHERE _snapshot_at NOT IN (SELECT _snapshot_at FROM {times} WHERE _changed)
-		    AND EXISTS (SELECT 1 FROM {touched} AS k WHERE {k=l.key})
-		  UNION ALL
-		  SELECT {log_columns} FROM {differences}
+		  {logged_rows}
 		), spans AS (
 		  SELECT *, lead(_snapshot_at, 1, {last_instant}) OVER (PARTITION BY {key}, _part ORDER BY _snapshot_at) AS _until
 		  FROM logged

@@ -36,10 +36,12 @@ const (
 	CodeName        Code = "SL103"
 	CodeConflict    Code = "SL104"
 	CodeCycle       Code = "SL105"
+	CodeStandard    Code = "SL106"
 	CodeKeyMismatch Code = "SL201"
 	CodeNoEventTime Code = "SL202"
 	CodeThreshold   Code = "SL301"
 	CodeExpression  Code = "SL302"
+	CodeMigration   Code = "SL401"
 )
 
 // Diagnostic is one problem in a project.

@@ -7,7 +7,7 @@ import (
 )
 
 func (r *resolver) resolveDomain(n *node) *Domain {
-	d := &Domain{Name: n.name(), Description: n.get("description").text(), Check: r.resolveExpr(n.get("check")), Tags: n.get("tags").texts()}
+	d := &Domain{Name: n.name(), Description: n.get("description").text(), Check: r.resolveExpr(n.get("check")), Tags: r.resolveTags(n)}
 	if _, isType := ParseType(n.name()); isType {
 		r.problems.Add(n.namePos(), CodeName, "choose another name", "a domain cannot be named after the type %q", n.name())
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 func (r *resolver) resolveFact(n *node) *Fact {
-	f := &Fact{Kind: Transaction}
+	f := &Fact{Kind: cmp.Or(FactKind(n.get("kind").text()), Transaction)}
 	t := r.newTable(&f.Table, n)
 	t.resolveColumns("grain")
 	f.EventTime = t.stored(n.get("event_time"))
@@ -50,6 +50,7 @@ func (t *tableResolver) resolveLookup(f *Fact, n *node) *Lookup {
 		Name:        n.name(),
 		Pos:         n.namePos(),
 		Description: n.get("description").text(),
+		RenamedFrom: n.get("renamed_from").text(),
 		Fact:        f,
 		Dimension:   d,
 		PointInTime: d.SCD == 2 && n.get("version").text() != "current",

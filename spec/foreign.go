@@ -11,7 +11,7 @@ func (t *tableResolver) resolveExternal(d *Dimension) {
 		t.problems.Add(source.namePos(), CodeConflict, "to take the table over, move `table` and its validity columns under `adopt:`", "`source` does not apply %s", why)
 	}
 	for _, column := range t.node.get("columns").entries() {
-		t.forbid(column, why, "sql", "check", "required", "scd")
+		t.forbid(column, why, "sql", "check", "required", "scd", "backfill")
 	}
 	if !t.node.has("scd") && t.node.has(ValidFrom) {
 		d.SCD = 2

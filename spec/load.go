@@ -8,9 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"starloom/schemas"
 )
@@ -27,10 +24,15 @@ type resolver struct {
 	problems  Diagnostics
 	variables variables
 
-	domains    map[string]*Domain
-	sources    map[string]*Source
-	dimensions map[string]*Dimension
-	thresholds map[string]Threshold
+	standards standards
+	entities  map[string]*Entity
+	// loadedEntities holds the facts that entities with a source stand for.
+	loadedEntities map[*Entity]*node
+	tableNames     map[string]Pos
+	domains        map[string]*Domain
+	sources        map[string]*Source
+	dimensions     map[string]*Dimension
+	thresholds     map[string]Threshold
 	// incomplete is set if a file could not be parsed: what it declares is unknown.
 	incomplete bool
 }
@@ -42,11 +44,14 @@ func Load(dir, target string) (*Project, Diagnostics, error) {
 		return nil, nil, ChoiceError{fmt.Errorf("there is no %s in %s; name the project's folder with -C, or start one with `starloom init`", ProjectFile, dir)}
 	}
 	r := &resolver{
-		project:    &Project{Dir: dir, secrets: map[string]string{}},
-		domains:    map[string]*Domain{},
-		sources:    map[string]*Source{},
-		dimensions: map[string]*Dimension{},
-		thresholds: map[string]Threshold{},
+		project:        &Project{Dir: dir, secrets: map[string]string{}},
+		entities:       map[string]*Entity{},
+		loadedEntities: map[*Entity]*node{},
+		tableNames:     map[string]Pos{},
+		domains:        map[string]*Domain{},
+		sources:        map[string]*Source{},
+		dimensions:     map[string]*Dimension{},
+		thresholds:     map[string]Threshold{},
 	}
 	r.variables = variables{map[string]*node{}, map[string]string{}, r.project.secrets, &r.problems}
 
@@ -58,7 +63,7 @@ func Load(dir, target string) (*Project, Diagnostics, error) {
 	if err := r.resolveSettings(documents[0], target); err != nil {
 		return nil, nil, err
 	}
-	documents, err := r.readModelFiles()
+	documents, err := r.readModelFiles(documents[0])
 	if err != nil {
 		return nil, nil, err
 	}
@@ -66,19 +71,14 @@ func Load(dir, target string) (*Project, Diagnostics, error) {
 	return r.project, r.problems, nil
 }
 
-func (r *resolver) readModelFiles() ([]*node, error) {
-	files, err := doublestar.Glob(os.DirFS(r.project.Dir), "model/**/*.{yaml,yml,YAML,YML}",
-		doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors())
+func (r *resolver) readModelFiles(settings *node) ([]*node, error) {
+	files, err := r.modelFiles(settings)
 	if err != nil {
 		return nil, err
 	}
-	slices.Sort(files)
 	checker := newSchemaChecker(schemas.Model, &r.problems)
 	var all []*node
 	for _, file := range files {
-		if strings.Contains(file, "/.") {
-			continue
-		}
 		documents, ok := parseFile(r.project.Dir, file, &r.problems)
 		r.incomplete = r.incomplete || !ok
 		for _, document := range documents {
@@ -95,25 +95,38 @@ func (r *resolver) resolveModel(documents []*node) {
 		r.domains[n.name()] = r.resolveDomain(n)
 		r.project.Domains = append(r.project.Domains, r.domains[n.name()])
 	}
+	r.resolveStandards(documents)
+	r.resolveEntities(documents)
 	for _, n := range r.section(documents, "sources", map[string]Pos{}) {
 		source := r.resolveSource(n)
 		r.sources[source.Name] = source
 		r.project.Sources = append(r.project.Sources, source)
 	}
-	tableNames := map[string]Pos{}
-	for _, n := range r.section(documents, "dimensions", tableNames) {
+	for _, n := range r.section(documents, "dimensions", r.tableNames) {
 		dimension := r.resolveDimension(n)
 		r.dimensions[dimension.Name] = dimension
 		r.project.Dimensions = append(r.project.Dimensions, dimension)
 	}
-	for _, n := range r.section(documents, "facts", tableNames) {
+	for _, n := range r.section(documents, "facts", r.tableNames) {
 		r.project.Facts = append(r.project.Facts, r.resolveFact(n))
+	}
+	for _, e := range r.project.Entities {
+		if n := r.loadedEntities[e]; n != nil && r.claimName(r.tableNames, e.Physical, e.Pos) {
+			e.Loaded = r.resolveFact(n)
+			r.project.Facts = append(r.project.Facts, e.Loaded)
+		}
 	}
 	for _, dimension := range r.project.Dimensions {
 		r.checkGeneratedColumns(dimension)
 	}
 	r.orderTables()
-	if len(tableNames) == 0 && len(r.problems) == 0 {
+	r.resolveAreas(documents)
+	r.resolveGrants(documents)
+	if len(r.problems) == 0 {
+		r.markPersonal()
+		r.lintNames()
+	}
+	if len(r.tableNames)+len(r.entities) == 0 && len(r.problems) == 0 {
 		r.problems.Add(Pos{ProjectFile, 1, 1}, CodeMissingKey, "describe one in a .yaml file under model/", "the project has no dimensions and no facts")
 	}
 }

@@ -62,7 +62,8 @@ type Relationship struct {
 	ManyToMany bool
 	Through    *Entity
 
-	role string
+	role     string
+	keyNames *node
 }
 
 // Area is a subject area: a named part of the model.

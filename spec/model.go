@@ -284,11 +284,15 @@ type Copy struct {
 
 // Names lists the columns' names.
 func Names(columns []*Column) []string {
-	names := make([]string, len(columns))
-	for i, c := range columns {
-		names[i] = c.Name
+	return mapped(columns, func(c *Column) string { return c.Name })
+}
+
+func mapped[T, U any](items []T, convert func(T) U) []U {
+	converted := make([]U, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
 	}
-	return names
+	return converted
 }
 
 func find[T any](items []*T, match func(*T) bool) *T {

@@ -38,3 +38,9 @@ func (r *resolver) claimName(taken map[string]Pos, name string, pos Pos) bool {
 	}
 	return true
 }
+
+func (r *resolver) checkTableName(name string, pos Pos) {
+	if strings.Contains(name+"_", "__") {
+		r.problems.Add(pos, CodeName, "use single underscores, and none at the end", "%q could be mistaken for a side table, whose name has a double underscore", name)
+	}
+}

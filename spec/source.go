@@ -16,7 +16,14 @@ import (
 )
 
 func (r *resolver) resolveSource(n *node) *Source {
+	entity := r.entityNamed(n.get("entity"))
+	if entity != nil {
+		n = r.withEntity(n, entity)
+	} else if !n.has("columns") && !n.has("entity") && !n.broken {
+		r.problems.Add(n.namePos(), CodeMissingKey, "add `columns:`", "%q needs the key \"columns\"", n.name())
+	}
 	s := &Source{
+		Entity:             entity,
 		Name:               n.name(),
 		Pos:                n.namePos(),
 		Description:        n.get("description").text(),
@@ -56,7 +63,7 @@ func (r *resolver) resolveSource(n *node) *Source {
 		}
 		r.forbid(n, "to a table or query", "partitions", "format", "delimiter", "encoding", "decimal_separator", "thousands_separator")
 		r.resolveCursor(s, n)
-	case !n.broken:
+	case !n.broken && (entity != nil || !n.has("entity")):
 		r.problems.Add(s.Pos, CodeMissingKey, "add `path:`, `table:` or `query:`", "source %q does not say where its rows are", s.Name)
 	}
 	return s
@@ -74,6 +81,10 @@ func (r *resolver) resolveSourceColumn(n *node, inFiles bool) *SourceColumn {
 	if c.Type, c.Domain = r.resolveType(n); !declaresType(n) {
 		r.problems.Add(c.Pos, CodeMissingKey, "add `type:` or `domain:`", "source column %q has no type", c.Name)
 	}
+	if c.Tags = r.resolveTags(n); c.Domain != nil {
+		c.Tags = withTags(c.Tags, c.Domain.Tags)
+	}
+	c.Personal = isPII(c.Tags)
 	if c.Type.Kind != "" && !c.Type.IsTime() {
 		r.forbid(n, "to a column of type "+c.Type.String(), "format")
 	} else if c.Format != "" && !strings.Contains(c.Format, "%") {
@@ -163,9 +174,5 @@ func (r *resolver) resolveTableName(n *node) []string {
 }
 
 func (s *Source) columnNames() []string {
-	names := make([]string, len(s.Columns))
-	for i, c := range s.Columns {
-		names[i] = c.Name
-	}
-	return names
+	return mapped(s.Columns, func(c *SourceColumn) string { return c.Name })
 }

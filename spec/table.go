@@ -24,12 +24,12 @@ func (r *resolver) newTable(table *Table, n *node) *tableResolver {
 		Pos:         n.namePos(),
 		Schema:      n.get("schema").text(),
 		Description: n.get("description").text(),
+		Tags:        r.resolveTags(n),
+		RenamedFrom: n.get("renamed_from").text(),
 		DeletedWhen: r.resolveExpr(n.get("deleted_when")),
 		ClusterBy:   n.get("cluster_by").texts(),
 	}
-	if strings.Contains(table.Name+"_", "__") {
-		r.problems.Add(table.Pos, CodeName, "use single underscores, and none at the end", "%q could be mistaken for a side table, whose name has a double underscore", table.Name)
-	}
+	r.checkTableName(table.Name, table.Pos)
 	if source := n.get("source"); source != nil {
 		if table.Source = r.sources[source.value]; table.Source == nil {
 			r.reportUnknown(source, "source", slices.Sorted(maps.Keys(r.sources)))
@@ -67,8 +67,9 @@ func (t *tableResolver) resolveColumn(n *node) *Column {
 		SQL:         t.resolveExpr(n.get("sql")),
 		Description: n.get("description").text(),
 		Required:    n.get("required").isTrue(),
-		Tags:        n.get("tags").texts(),
+		Tags:        t.resolveTags(n),
 		RenamedFrom: n.get("renamed_from").text(),
+		Backfill:    t.resolveExpr(n.get("backfill")),
 	}
 	var columnDomain *Domain
 	c.Type, columnDomain = t.resolveType(n)
@@ -79,10 +80,13 @@ func (t *tableResolver) resolveColumn(n *node) *Column {
 		}
 	} else {
 		c.From = t.sourceColumn(cmp.Or(n.get("from"), n.key))
-		c.Description = cmp.Or(c.Description, c.From.Description)
+		c.Description, c.Tags = cmp.Or(c.Description, c.From.Description), withTags(c.Tags, c.From.Tags)
 		if !declaresType(n) {
 			c.Type, columnDomain = c.From.Type, c.From.Domain
 		}
+	}
+	if c.Backfill != nil && c.Backfill.SQL != c.Backfill.Shown {
+		t.problems.Add(c.Backfill.Pos, CodeVariable, "write the value itself", "a `backfill` stands in a migration file, so it cannot read the environment")
 	}
 	if check := t.resolveExpr(n.get("check")); check != nil {
 		c.Checks = append(c.Checks, check)
@@ -99,7 +103,7 @@ func (c *Column) inherit(d *Domain, engine string) {
 		return
 	}
 	c.Domain, c.Description = d, cmp.Or(c.Description, d.Description)
-	c.Tags = append(c.Tags, d.Tags...)
+	c.Tags = withTags(c.Tags, d.Tags)
 	if d.Check != nil {
 		c.Checks = append(c.Checks, d.Check.about(c.Name, engine))
 	}
@@ -131,7 +135,7 @@ func (t *tableResolver) named(n *node) *Column {
 		return column
 	}
 	from := t.sourceColumn(n, Names(t.table.Columns)...)
-	column := &Column{Name: n.value, Pos: n.pos, Type: from.Type, From: from, Description: from.Description}
+	column := &Column{Name: n.value, Pos: n.pos, Type: from.Type, From: from, Description: from.Description, Tags: from.Tags}
 	column.inherit(from.Domain, t.project.Target.Engine)
 	return column
 }
@@ -203,4 +207,9 @@ func (t *tableResolver) checkClusterBy(generated ...string) {
 			t.problems.Add(n.pos, CodeReference, Suggest(n.value, choices), "%s has no column %q", t.table.Name, n.value)
 		}
 	}
+}
+
+// Stores reports whether the stored columns are enough to evaluate a condition.
+func (t *Table) Stores(condition *Expr) bool {
+	return !slices.ContainsFunc(t.Source.Columns, func(s *SourceColumn) bool { return t.Column(s.Name) == nil && condition.Mentions(s.Name) })
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -36,7 +35,7 @@ type parser struct {
 // parseFile returns the documents of a file; ok is false if it could not be read whole.
 func parseFile(dir, file string, problems *Diagnostics) (documents []*node, ok bool) {
 	top := Pos{file, 1, 1}
-	f, err := os.Open(filepath.Join(dir, file))
+	f, err := os.Open((&Project{Dir: dir}).Resolve(file))
 	if err != nil {
 		problems.Add(top, CodeSyntax, "check the file and its permissions", "%v", err)
 		return nil, false

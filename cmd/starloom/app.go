@@ -75,7 +75,7 @@ type selection struct{ patterns []string }
 
 func selectFlag(command *cobra.Command) *selection {
 	s := &selection{}
-	command.Flags().StringSliceVarP(&s.patterns, "select", "s", nil, "tables, by name or glob; +name adds what it depends on, name+ what depends on it")
+	command.Flags().StringSliceVarP(&s.patterns, "select", "s", nil, "tables, by name, glob or subject area; +name adds what it depends on, name+ what depends on it")
 	return s
 }
 

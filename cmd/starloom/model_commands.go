@@ -39,6 +39,9 @@ func (a *app) validateCommand() *cobra.Command {
 	output := formatFlag(command, "text", "json", "github")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		p, err := validate.Project(command.Context(), a.dir, a.target)
+		if err == nil {
+			err = validate.Folders(p)
+		}
 		r := validate.Report{Valid: err == nil, Diagnostics: spec.Diagnostics{}, Dir: a.dir, Project: p}
 		if err != nil && !errors.As(err, &r.Diagnostics) {
 			return err

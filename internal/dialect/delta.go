@@ -218,3 +218,39 @@ func (d Delta) Cluster(table string, columns []string) (set, remove string) {
 }
 
 func (d Delta) Declares() (keys, checks bool) { return d.Databricks, true }
+
+func (d Delta) RenameTable(schema, from, to string) string {
+	if !d.Databricks {
+		// Spark's own catalog would take the catalog's name for a schema's.
+		_, own, _ := strings.Cut(schema, ".")
+		return "ALTER TABLE " + schema + "." + d.Quote(from) + " RENAME TO " + own + "." + d.Quote(to)
+	}
+	return renameWithinSchema(d, schema, from, to)
+}
+
+func (d Delta) Require(table, column string) string {
+	if !d.Databricks {
+		return ""
+	}
+	return setNotNull(d, table, column)
+}
+
+// Tag is a table property where there is no Unity Catalog.
+func (d Delta) Tag(table, column, _, name, value string) (set, unset string) {
+	subject := "ALTER TABLE " + table
+	if !d.Databricks {
+		key := d.Text(strings.TrimSuffix("starloom.tag."+name+"."+column, "."))
+		return subject + " SET TBLPROPERTIES (" + key + " = " + d.Text(value) + ")", subject + " UNSET TBLPROPERTIES IF EXISTS (" + key + ")"
+	}
+	if column != "" {
+		subject += " ALTER COLUMN " + d.Quote(column)
+	}
+	return subject + " SET TAGS (" + d.Text(name) + " = " + d.Text(value) + ")", subject + " UNSET TAGS (" + d.Text(name) + ")"
+}
+
+func (d Delta) Grant(schema, role string) (useSchema, grantee string) {
+	if !d.Databricks {
+		return "", ""
+	}
+	return "GRANT USE SCHEMA ON SCHEMA " + schema + " TO " + d.QuoteExact(role), d.QuoteExact(role)
+}

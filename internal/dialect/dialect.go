@@ -78,6 +78,15 @@ type Structure interface {
 	Cluster(table string, columns []string) (set, remove string)
 	// Declares reports whether tables declare their keys, and their checks.
 	Declares() (keys, checks bool)
+	RenameTable(schema, from, to string) string
+	// Require makes a column NOT NULL, or gives nothing if the engine cannot.
+	Require(table, column string) string
+	// Tag labels a table, or one of its columns, if the engine can. `home` is the schema for tags that are objects.
+	Tag(table, column, home, name, value string) (set, unset string)
+	// Grant gives the statement that lets a role use a schema, and the role as GRANT names it; or nothing, without roles.
+	Grant(schema, role string) (useSchema, grantee string)
+	// Clock is the engine's time in UTC.
+	Clock() string
 }
 
 // Remote is the dialect of an engine that runs elsewhere.
@@ -94,8 +103,6 @@ type Remote interface {
 	// Destination spells a folder on S3 for Unload.
 	Destination(target spec.Target, url string) (string, error)
 	RowNumber() string
-	// Clock is the server's time in UTC.
-	Clock() string
 }
 
 // Column is a name with a type of the model's.
@@ -183,4 +190,12 @@ func thenFill(d Dialect, addition, table, column, fill string) []string {
 		return []string{addition}
 	}
 	return []string{addition, "UPDATE " + table + " SET " + d.Quote(column) + " = " + fill}
+}
+
+func setNotNull(d Dialect, table, column string) string {
+	return "ALTER TABLE " + table + " ALTER COLUMN " + d.Quote(column) + " SET NOT NULL"
+}
+
+func renameWithinSchema(d Dialect, schema, from, to string) string {
+	return "ALTER TABLE " + schema + "." + d.Quote(from) + " RENAME TO " + schema + "." + d.Quote(to)
 }

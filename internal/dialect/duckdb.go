@@ -129,3 +129,15 @@ func (DuckDB) Cluster(string, []string) (set, remove string) { return "", "" }
 
 // Declares no keys: enforcing one makes a load several times slower.
 func (DuckDB) Declares() (keys, checks bool) { return false, false }
+
+func (d DuckDB) RenameTable(schema, from, to string) string {
+	return "ALTER TABLE " + schema + "." + d.Quote(from) + " RENAME TO " + d.Quote(to)
+}
+
+func (d DuckDB) Require(table, column string) string { return setNotNull(d, table, column) }
+
+func (DuckDB) Tag(_, _, _, _, _ string) (set, unset string) { return "", "" }
+
+func (DuckDB) Grant(_, _ string) (useSchema, grantee string) { return "", "" }
+
+func (DuckDB) Clock() string { return "CAST(current_timestamp AS TIMESTAMP)" }

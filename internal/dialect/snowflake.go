@@ -228,3 +228,22 @@ func (d Snowflake) Cluster(table string, columns []string) (set, remove string) 
 }
 
 func (Snowflake) Declares() (keys, checks bool) { return false, false }
+
+func (d Snowflake) RenameTable(schema, from, to string) string {
+	return renameWithinSchema(d, schema, from, to)
+}
+
+func (d Snowflake) Require(table, column string) string { return setNotNull(d, table, column) }
+
+func (d Snowflake) Tag(table, column, home, name, value string) (set, unset string) {
+	subject, tag := "ALTER TABLE "+table, home+"."+d.Quote(name)
+	if column != "" {
+		subject += " MODIFY COLUMN " + d.Quote(column)
+	}
+	return fmt.Sprintf("CREATE TAG IF NOT EXISTS %s;\n%s SET TAG %[1]s = %[3]s", tag, subject, d.Text(value)), subject + " UNSET TAG " + tag
+}
+
+func (d Snowflake) Grant(schema, role string) (useSchema, grantee string) {
+	grantee = "ROLE " + d.QuoteExact(strings.ToUpper(role))
+	return "GRANT USAGE ON SCHEMA " + schema + " TO " + grantee, grantee
+}

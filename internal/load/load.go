@@ -44,6 +44,9 @@ func Run(ctx context.Context, driver executor.Driver, p *spec.Project, choices p
 	} else {
 		report.Migrations, err = migrate.Up(ctx, w, options.Now)
 	}
+	if err == nil && !choices.RepairOnly {
+		choices.Rebuild, err = migrate.Rebuilds(ctx, p, w.Dialect, w, nil)
+	}
 	if err != nil {
 		return report, err
 	}
@@ -81,7 +84,7 @@ func goOn(p *spec.Project, choices *planner.Options, last *executor.Result) bool
 		selected[table] = i >= 0 && !last.Tables[i].Failed && (choices.Selected == nil || choices.Selected[table])
 		hasMore = hasMore || selected[table] && last.Tables[i].HasMore
 	}
-	choices.Selected = selected
+	choices.Selected, choices.Rebuild = selected, nil
 	return hasMore
 }
 

@@ -58,7 +58,7 @@ func (s *State) Due() []executor.Migration {
 
 func (s *State) refuseDestruction() error {
 	if losses := s.unwritten.Destructive(); len(losses) > 0 {
-		return executor.Faultf("the model's changes would lose data:\n%s\nIf a column has a new name, say so with `renamed_from`. If the loss is meant, run `starloom migrate new --allow-destructive`",
+		return executor.Faultf("the model's changes would lose data:\n%s\nIf a table or column has a new name, say so with `renamed_from`. If the loss is meant, run `starloom migrate new --allow-destructive`",
 			strings.Join(losses, "\n"))
 	}
 	return nil
@@ -68,11 +68,14 @@ func (s *State) refuseDestruction() error {
 type Report struct {
 	Written []string `json:"written"`
 	Applied []string `json:"applied"`
+	// Changes describes each written file, unless it is the first.
+	Changes map[string][]ddl.Change `json:"changes,omitempty"`
 }
 
 // New writes the next migration for each engine that a target uses.
 func New(ctx context.Context, p *spec.Project, name string, allowDestructive bool) (Report, error) {
 	var report Report
+	var states []*State
 	done := map[string]bool{}
 	for _, target := range append([]spec.Pair{{Name: p.Target.Name, Value: p.Target.Engine}}, p.Targets...) {
 		if done[target.Value] {
@@ -87,10 +90,13 @@ func New(ctx context.Context, p *spec.Project, name string, allowDestructive boo
 		if err == nil && !allowDestructive {
 			err = s.refuseDestruction()
 		}
-		if err == nil {
-			err = s.write(name, &report)
-		}
 		if err != nil {
+			return report, err
+		}
+		states = append(states, s)
+	}
+	for _, s := range states {
+		if err := s.write(name, &report); err != nil {
 			return report, err
 		}
 	}
@@ -101,11 +107,17 @@ func (s *State) write(name string, report *Report) error {
 	if !s.IsModelAhead() {
 		return nil
 	}
+	isFirst := len(s.folder.Tables) == 0
 	file, err := s.folder.Write(name, s.unwritten)
 	if err != nil {
 		return fmt.Errorf("writing the migration: %w", err)
 	}
-	report.Written = append(report.Written, file.Path)
+	if report.Written = append(report.Written, file.Path); report.Changes == nil {
+		report.Changes = map[string][]ddl.Change{}
+	}
+	if !isFirst {
+		report.Changes[file.Path] = s.unwritten.Changes
+	}
 	return nil
 }
 
@@ -141,4 +153,22 @@ func RequireCurrent(ctx context.Context, w *executor.Warehouse) error {
 		return executor.Faultf("the warehouse is behind the model; run `starloom migrate up` or `starloom apply` first")
 	}
 	return err
+}
+
+// Rebuilds names the dimensions that a migration, applied or due, asks to have rebuilt.
+func Rebuilds(ctx context.Context, p *spec.Project, d dialect.Dialect, w *executor.Warehouse, due []executor.Migration) (map[string]bool, error) {
+	asked := map[string]bool{}
+	for _, m := range due {
+		for _, dimension := range p.Dimensions {
+			asked[dimension.Name] = asked[dimension.Name] || strings.Contains(m.Script, ddl.RebuildRequest(d, dimension.Name))
+		}
+	}
+	if w == nil {
+		return asked, nil
+	}
+	marks, err := w.Select(ctx, "SELECT table_name FROM %s WHERE mark = %s", ddl.Marks, ddl.MarkRebuild)
+	for _, row := range marks {
+		asked[row.Text(0)] = true
+	}
+	return asked, err
 }

@@ -15,6 +15,14 @@ func (r Report) IsEmpty() bool { return len(r.Written)+len(r.Applied) == 0 }
 func (r Report) Text(out io.Writer) {
 	for _, path := range r.Written {
 		fmt.Fprintf(out, "wrote %s; review it and commit it\n", display.Printable(path))
+		for _, change := range r.Changes[path] {
+			if !change.Side {
+				fmt.Fprintf(out, "  %-11s  %s\n", change.Risk, display.Printable(change.Summary))
+			}
+			if !change.Side && change.Advice != "" {
+				fmt.Fprintf(out, "  %-11s  %s\n", "", change.Advice)
+			}
+		}
 	}
 	for _, path := range r.Applied {
 		fmt.Fprintf(out, "applied %s\n", display.Printable(path))

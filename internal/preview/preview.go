@@ -40,39 +40,48 @@ type Delivery struct {
 func Build(ctx context.Context, driver executor.Driver, p *spec.Project, choices planner.Options, offline bool, now time.Time) (report Report, err error) {
 	choices.Redacted = true
 	at := ddl.Locate(p.Target, driver.Dialect())
-	report = Report{p.Name, p.Target.Name, offline, []Migration{}, []Delivery{}, planner.Load(p, at, choices)}
-	for _, step := range report.Steps {
-		for i, statement := range step.Statements {
-			if !statement.Embedded {
-				step.Statements[i].SQL = planner.Printed(at.Dialect, statement.SQL)
-			}
-		}
-	}
+	report = Report{Project: p.Name, Target: p.Target.Name, Offline: offline, Migrations: []Migration{}, Due: []Delivery{}}
 	var w *executor.Warehouse
 	if !offline {
 		if w, err = executor.Peek(ctx, driver, p); err != nil {
 			return report, err
 		}
 		defer func() { err = errors.Join(err, w.Close()) }()
-		if err := report.findDue(ctx, p, w, now); err != nil {
-			return report, err
-		}
 	}
 	state, err := migrate.Inspect(ctx, p, at.Dialect, w)
 	if err != nil {
 		return report, err
 	}
 	due := state.Due()
+	var shown []executor.Migration
 	for i, m := range due {
 		migration := Migration{Path: m.Path, Written: i < len(due)-1 || !state.IsModelAhead()}
 		for _, statement := range m.Statements()[m.Done:] {
 			migration.SQL = append(migration.SQL, p.Redact(at.Fill(statement.SQL)))
 		}
 		if !offline || !migration.Written {
-			report.Migrations = append(report.Migrations, migration)
+			report.Migrations, shown = append(report.Migrations, migration), append(shown, m)
 		}
 	}
-	return report, nil
+	if choices.Rebuild, err = migrate.Rebuilds(ctx, p, at.Dialect, w, shown); err != nil {
+		return report, err
+	}
+	if report.Plan = printed(planner.Load(p, at, choices), at); offline {
+		return report, nil
+	}
+	err = report.findDue(ctx, p, w, now)
+	return report, err
+}
+
+func printed(plan planner.Plan, at ddl.Location) planner.Plan {
+	for _, step := range plan.Steps {
+		for i, statement := range step.Statements {
+			if !statement.Embedded {
+				step.Statements[i].SQL = planner.Printed(at.Dialect, statement.SQL)
+			}
+		}
+	}
+	return plan
 }
 
 func (r *Report) findDue(ctx context.Context, p *spec.Project, w *executor.Warehouse, now time.Time) error {

@@ -170,14 +170,17 @@ func (r *reader) readQueues(l *spec.Lookup, lookup *Lookup) {
 	for _, row := range r.rows("SELECT count(*), %[1]s FROM %[2]s WHERE _lookup = %[3]s GROUP BY %[1]s ORDER BY 1 DESC, %[1]s LIMIT %[4]s", l.Key, ddl.Pending(l.Fact), l.Name, missingKeys) {
 		missing := MissingKey{Rows: row.Int(0)}
 		for i, column := range l.Key {
-			missing.Key = append(missing.Key, keyText(row[i+1:], column.Type))
+			missing.Key = append(missing.Key, keyText(row[i+1:], column))
 		}
 		lookup.MissingKeys = append(lookup.MissingKeys, missing)
 	}
 }
 
-func keyText(value executor.Row, t spec.Type) string {
-	if layout, isTime := map[spec.Kind]string{spec.Date: time.DateOnly, spec.Timestamp: time.DateTime + ".999999"}[t.Kind]; isTime {
+func keyText(value executor.Row, column *spec.Column) string {
+	if column.Personal {
+		return spec.Hidden
+	}
+	if layout, isTime := map[spec.Kind]string{spec.Date: time.DateOnly, spec.Timestamp: time.DateTime + ".999999"}[column.Type.Kind]; isTime {
 		return value.Time(0).Format(layout)
 	}
 	return value.Text(0)

@@ -77,10 +77,14 @@ func trialsOf(table *spec.Table) []trial {
 			inputs[strings.ToLower(c.Name)] = c.Type
 		}
 	}
+	stored := map[string]spec.Type{}
+	for _, c := range table.Columns {
+		stored[strings.ToLower(c.Name)] = c.Type
+	}
 	boolean := spec.Type{Kind: spec.Boolean}
 	trials := []trial{{"deleted_when", table.DeletedWhen, outputs, boolean}}
 	for _, c := range table.Columns {
-		trials = append(trials, trial{"sql", c.SQL, inputs, c.Type})
+		trials = append(trials, trial{"sql", c.SQL, inputs, c.Type}, trial{"backfill", c.Backfill, stored, c.Type})
 		for _, check := range c.Checks {
 			trials = append(trials, trial{"check", check, outputs, boolean})
 		}
@@ -172,7 +176,7 @@ func (b binder) checkType(t trial, computed string) {
 	case isCondition && computed != "BOOLEAN":
 		b.problems.Add(t.expr.Pos, spec.CodeExpression, "write a comparison", "this `%s` gives %s, not true or false", t.setting, computed)
 	case !b.CanCast(computed, t.gives):
-		b.problems.Add(t.expr.Pos, spec.CodeExpression, "change the column's type, or the SQL", "this `sql` gives %s, which cannot become %s", computed, t.gives)
+		b.problems.Add(t.expr.Pos, spec.CodeExpression, "change the column's type, or the SQL", "this `%s` gives %s, which cannot become %s", t.setting, computed, t.gives)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"io"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"starloom/internal/display"
@@ -23,8 +24,10 @@ type Report struct {
 // Text shows each problem under its line.
 func (r Report) Text(out io.Writer) {
 	if p := r.Project; r.Valid {
-		fmt.Fprintf(out, "%s is valid: %s, %s, %s\n", display.Printable(p.Name),
-			display.Count(len(p.Sources), "source"), display.Count(len(p.Dimensions), "dimension"), display.Count(len(p.Facts), "fact"))
+		facts := slices.DeleteFunc(slices.Clone(p.Facts), func(f *spec.Fact) bool { return !f.InStar() })
+		entities := map[bool]string{true: ", " + strings.Replace(display.Count(len(p.Entities), "entity"), "ys", "ies", 1)}[len(p.Entities) > 0]
+		fmt.Fprintf(out, "%s is valid: %s, %s, %s%s\n", display.Printable(p.Name),
+			display.Count(len(p.Sources), "source"), display.Count(len(p.Dimensions), "dimension"), display.Count(len(facts), "fact"), entities)
 		return
 	}
 	for _, d := range r.Diagnostics {

@@ -3,10 +3,11 @@ package validate
 
 import (
 	"context"
+	"errors"
 	"os"
-	"path/filepath"
 	"strings"
 
+	"starloom/ddl"
 	"starloom/spec"
 )
 
@@ -35,7 +36,7 @@ func Project(ctx context.Context, dir, target string) (*spec.Project, error) {
 		}
 		if lines[problem.File] == nil {
 			// A file that cannot be read has been reported as such.
-			content, _ := os.ReadFile(filepath.Join(dir, problem.File))
+			content, _ := os.ReadFile(p.Resolve(problem.File))
 			lines[problem.File] = strings.Split(strings.TrimPrefix(string(content), "\ufeff"), "\n")
 		}
 		if file := lines[problem.File]; problem.Line >= 1 && problem.Line <= len(file) {
@@ -43,4 +44,21 @@ func Project(ctx context.Context, dir, target string) (*spec.Project, error) {
 		}
 	}
 	return nil, problems
+}
+
+// Folders checks every engine's migration files, as two merged branches may have left them.
+func Folders(p *spec.Project) error {
+	var problems spec.Diagnostics
+	for _, engine := range []string{spec.DuckDB, spec.Snowflake, spec.Databricks, spec.Spark} {
+		var fault ddl.FolderError
+		if _, err := ddl.OpenFolder(p.Dir, engine); errors.As(err, &fault) {
+			problems.Add(spec.Pos{File: fault.File, Line: 1, Column: 1}, spec.CodeMigration, fault.Fix, "%s", fault.Problem)
+		} else if err != nil {
+			return err
+		}
+	}
+	if len(problems) > 0 {
+		return problems
+	}
+	return nil
 }

@@ -1,10 +1,9 @@
 sources:
   customers:
     path: ${landing}/customers
+    entity: Customer
     columns:
-      customer_id: string
-      full_name: string
-      city: string
+      loyalty_tier: {optional: true} # older files lack it
       changed_at: timestamp
 
 dimensions:
@@ -19,5 +18,6 @@ dimensions:
       full_name:
         scd: 1
       city:
+      loyalty_tier:
     unknown_member:
       full_name: Unknown Customer

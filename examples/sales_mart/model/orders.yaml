@@ -1,14 +1,10 @@
 sources:
   order_lines:
     path: ${landing}/order_lines
+    entity: Order Line
     columns:
-      order_id: string
-      line_number: int
       order_ts: timestamp
-      customer_id: string
-      product_id: string
-      quantity: int
-      unit_price: money
+      customer_id: identifier
 
 facts:
   fact_order_line:

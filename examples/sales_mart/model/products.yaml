@@ -1,11 +1,10 @@
 sources:
-  products:
+  product_catalog:
     path: ${landing}/products
     format: jsonl
-    columns:
-      product_id: string
-      product_name: string
-      category: string
+    entity: Product
+  products:
+    entity: Product # the silver table
 
 dimensions:
   dim_product:

@@ -1,0 +1,120 @@
+package ddl
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"starloom/internal/dialect"
+)
+
+// predecessor finds the column that holds the values of a wanted one.
+func predecessor(old, table Table, column Column) (Column, bool) {
+	for _, candidate := range old.Columns {
+		if strings.EqualFold(candidate.Name, column.Name) || column.Role == roleSurrogateKey && candidate.Role == roleSurrogateKey {
+			return candidate, true
+		}
+	}
+	if _, stillWanted := table.Column(column.RenamedFrom); stillWanted {
+		return Column{}, false
+	}
+	return old.Column(column.RenamedFrom)
+}
+
+func (f *differ) addColumn(table Table, column Column) {
+	if column.Role == roleKey {
+		f.refuse("%s.%s would join the key", table.Name, column.Name)
+	}
+	f.add(table, fmt.Sprintf("add %s.%s", table.Name, column.Name), Safe, columnAddition(f.dialect, table, column)...)
+	if column.FromLog {
+		f.rebuild(table)
+	}
+}
+
+// adviseOn says how to fill the new columns of a fact that no migration can.
+func (f *differ) adviseOn(table Table, unfilled []Column) {
+	for _, column := range unfilled {
+		i := slices.IndexFunc(f.changes, func(c Change) bool { return c.Summary == "add "+table.Name+"."+column.Name })
+		if _, isFact := table.Column("_delivery"); i >= 0 && isFact && !table.State && column.Lookup == "" {
+			f.changes[i].Advice = "it is NULL in stored rows until `starloom apply --reload --select " + table.Name + "` reads their deliveries again"
+		}
+	}
+}
+
+func (f *differ) dropColumn(table Table, column Column) {
+	if column.Role == roleKey {
+		f.refuse("%s.%s would leave the key", table.Name, column.Name)
+	}
+	f.add(table, fmt.Sprintf("drop %s.%s", table.Name, column.Name), lossOf(table), columnRemoval(f.dialect, table, column)...)
+}
+
+// alterColumn returns the old column as these changes leave it.
+func (f *differ) alterColumn(table Table, old, column Column) Column {
+	d, name, subject := f.dialect, placeholderName(f.dialect, table), table.Name+"."+column.Name
+	if d.Quote(old.Name) != d.Quote(column.Name) {
+		f.add(table, fmt.Sprintf("rename %s.%s to %s", table.Name, old.Name, column.Name), Breaking,
+			append([]string{renaming(d, table, old.Name, column.Name)}, lookupRenaming(d, table, old, column)...)...)
+	}
+	if old.Role != column.Role {
+		f.changeRole(table, old, column)
+	}
+	if old.Type != column.Type {
+		verb, risk := "change", Destructive
+		if old.Type.WidensTo(column.Type) {
+			if verb, risk = "widen", Breaking; old.Type.Kind == column.Type.Kind || column.Type.IsInteger() {
+				risk = Safe
+			}
+		}
+		statements := retyping(d, table, old, column)
+		f.add(table, fmt.Sprintf("%s %s from %s to %s", verb, subject, old.Type, column.Type), risk, statements...)
+		if f.retyped[strings.ToLower(subject)] = true; len(statements) > 1 && old.NotNull {
+			// The values went to a new column, which allows NULL.
+			old.NotNull = false
+		}
+	}
+	if old.NotNull && !column.NotNull {
+		f.add(table, "allow NULL in "+subject, Safe, fmt.Sprintf("ALTER TABLE %s ALTER COLUMN %s DROP NOT NULL", name, d.Quote(column.Name)))
+	}
+	if old.Comment != column.Comment {
+		f.add(table, "describe "+subject, Safe, d.Comment(name, column.Name, column.Comment))
+	}
+	if table.Seeded && dialect.Literal(d, old.Seed, column.Type) != dialect.Literal(d, column.Seed, column.Type) {
+		f.add(table, "set the unknown member's "+subject, Safe, reseed(d, table, column))
+	}
+	return old
+}
+
+// changeRole can change how an attribute keeps history, as the log holds every value that it had.
+func (f *differ) changeRole(table Table, old, column Column) {
+	summary := fmt.Sprintf("%s.%s was %s and would be %s", table.Name, column.Name, describeRole(old.Role), describeRole(column.Role))
+	if slices.ContainsFunc([]string{old.Role, column.Role}, func(role string) bool { return role == roleKey || role == roleSurrogateKey }) {
+		f.refuse("%s", summary)
+		return
+	}
+	risk := Breaking
+	if old.Role == roleTracked {
+		summary, risk = summary+", so versions that differ only in it merge", Destructive
+	}
+	f.add(table, strings.Replace(summary, "would be", "becomes", 1), risk)
+	f.rebuild(table)
+}
+
+func describeRole(role string) string {
+	if role == "" {
+		return "an ordinary column"
+	}
+	return role
+}
+
+// require makes the engine refuse NULL, by a check where it cannot alter the column.
+func (f *differ) require(table Table, column *Column) {
+	f.required[table.Name+"."+column.Name] = true
+	statement := f.dialect.Require(placeholderName(f.dialect, table), column.Name)
+	if statement == "" {
+		column.NotNull, column.Laxity = false, byCheck
+		return
+	}
+	f.add(table, "require "+table.Name+"."+column.Name, Breaking, statement).Advice = requireAdvice
+}
+
+const requireAdvice = "this fails if a stored row holds NULL; `backfill` on the column gives those rows a value"

@@ -1,4 +1,0 @@
-domains:
-  money:
-    type: decimal(18,2)
-    check: value >= 0

@@ -1,0 +1,48 @@
+package executor
+
+import (
+	"errors"
+	"regexp"
+	"strings"
+
+	"starloom/ddl"
+	"starloom/spec"
+)
+
+var (
+	quotedText = regexp.MustCompile("'[^']*'|\"[^\"]*\"|`[^`]*`")
+	fromQuote  = regexp.MustCompile("['\"`].*")
+	figure     = regexp.MustCompile(`\b\d[\d.:+-]*`)
+)
+
+// withoutValues shortens an engine's complaint about data that may be personal
+// to its first line, without figures, and without quoted text other than the model's names.
+func withoutValues(p *spec.Project, err error) error {
+	if !errors.As(err, &Fault{}) {
+		return err
+	}
+	names := map[string]bool{}
+	for _, table := range ddl.Tables(p) {
+		for _, name := range append(table.ColumnNames(), table.Name) {
+			names[strings.ToLower(name)] = true
+		}
+	}
+	line, _, _ := strings.Cut(err.Error(), "\n")
+	if strings.ContainsAny(quotedText.ReplaceAllStringFunc(line, func(quoted string) string {
+		return map[bool]string{false: quoted}[names[strings.ToLower(quoted[1:len(quoted)-1])]]
+	}), "'\"`") {
+		line = fromQuote.ReplaceAllString(line, "…")
+	}
+	if line = figure.ReplaceAllString(line, "…"); line == err.Error() {
+		return err
+	}
+	return Faultf("%s (values are left out, as they may be pii)", line)
+}
+
+// discreet is for errors that come from the engine.
+func (s *session) discreet(err error) error {
+	if s.step.Personal {
+		return withoutValues(s.Project, err)
+	}
+	return err
+}
