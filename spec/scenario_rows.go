@@ -4,9 +4,13 @@ import (
 	"cmp"
 	"encoding/csv"
 	"errors"
+	"fmt"
 	"io"
+	"math/big"
 	"os"
 	"path"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -21,10 +25,25 @@ type RowSet struct {
 	Name string
 	Pos  Pos
 	Rows []ScenarioRow
+	// Headings is set for CSV, even if it has no rows.
+	Headings []Cell
 	// Fixture is a file that holds the rows, as written, and File its path from the project's folder.
 	Fixture, File string
 	// Partial allows rows besides these.
 	Partial bool
+}
+
+// Columns gives the first cell that names each column.
+func (s *RowSet) Columns() (first []Cell) {
+	seen := map[string]bool{}
+	for _, row := range append([]ScenarioRow{{Cells: s.Headings}}, s.Rows...) {
+		for _, cell := range row.Cells {
+			if !seen[cell.Column] {
+				seen[cell.Column], first = true, append(first, cell)
+			}
+		}
+	}
+	return first
 }
 
 // ScenarioRow names some columns of a row.
@@ -54,7 +73,7 @@ func (r *resolver) resolveRowSets(n *node) (sets []*RowSet) {
 				set.Rows = append(set.Rows, ScenarioRow{row.pos, r.resolveCells(row, "")})
 			}
 		case strings.Contains(rows.value, "\n"):
-			set.Rows = parseCSV(rows.value, rows.pos, &r.problems)
+			set.parseCSV(rows.value, rows.pos, &r.problems)
 		default:
 			set.Fixture, set.File = rows.value, path.Join(path.Dir(rows.pos.File), rows.value)
 		}
@@ -98,7 +117,7 @@ func (s *RowSet) ReadFixture(p *Project, problems *Diagnostics) {
 		problems.Add(s.Pos, CodeSyntax, "save it as CSV in UTF-8", "%s cannot be read: %v", s.File, cmp.Or(err, errors.New("it is not UTF-8 text")))
 		return
 	}
-	s.Rows = parseCSV(string(content), Pos{s.File, 0, 1}, problems)
+	s.parseCSV(string(content), Pos{s.File, 0, 1}, problems)
 }
 
 // HasFixture reports a fixture that is not there.
@@ -111,44 +130,64 @@ func (s *RowSet) HasFixture(p *Project, problems *Diagnostics) bool {
 	return true
 }
 
-// parseCSV reads text that starts on the line after `above`. Only quotes keep
-// the spaces around a value, or tell empty text from NULL.
-func parseCSV(text string, above Pos, problems *Diagnostics) (rows []ScenarioRow) {
+// parseCSV reads text that starts on the line after `above`. As in a load, empty rows are passed over.
+func (s *RowSet) parseCSV(text string, above Pos, problems *Diagnostics) {
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	reader, lines := csv.NewReader(strings.NewReader(text)), strings.Split(text, "\n")
-	reader.TrimLeadingSpace = true
+	reader.TrimLeadingSpace, reader.FieldsPerRecord = true, -1
+	refuse := func(line int, why any) {
+		problems.Add(Pos{above.File, above.Line + line, 1}, CodeSyntax,
+			"write headings and then one value for each, with commas between; quote a value that holds a comma", "this is not valid CSV: %v", why)
+	}
 	var header []Cell
-	for {
-		record, err := reader.Read()
+	for record, err := reader.Read(); !errors.Is(err, io.EOF); record, err = reader.Read() {
 		if failure := (*csv.ParseError)(nil); errors.As(err, &failure) {
-			problems.Add(Pos{above.File, above.Line + failure.StartLine, 1}, CodeSyntax,
-				"give each row one value per heading, with commas between, and quote a value that holds a comma", "this is not valid CSV: %v", failure.Err)
-			return nil
-		} else if errors.Is(err, io.EOF) {
-			return rows
+			refuse(failure.StartLine, failure.Err)
+			return
 		}
-		cells := make([]Cell, len(record))
-		for i, value := range record {
-			line, column := reader.FieldPos(i)
-			isQuoted := column <= len(lines[line-1]) && lines[line-1][column-1] == '"'
-			if !isQuoted {
-				value = strings.TrimSpace(value)
+		line, _ := reader.FieldPos(0)
+		cells := cellsOf(record, reader, lines, Pos{above.File, above.Line + line, 1})
+		switch {
+		case !slices.ContainsFunc(cells, func(c Cell) bool { return c.Value != nil }):
+		case header == nil && len(cells) == 1 && strings.ContainsAny(cells[0].Column, ";\t|"):
+			refuse(line, "its headings are not separated by commas")
+			return
+		case header == nil:
+			header, s.Headings = cells, slices.DeleteFunc(slices.Clone(cells), Cell.isBlank)
+		case len(cells) != len(header):
+			refuse(line, fmt.Sprintf("the row has %d values, and the header %d", len(cells), len(header)))
+			return
+		default:
+			for i := range cells {
+				cells[i].Column, cells[i].NamePos = header[i].Column, header[i].Pos
 			}
-			cell := Cell{Column: value, Pos: Pos{above.File, above.Line + line, 1}}
-			if header != nil {
-				cell.Column, cell.NamePos = header[i].Column, header[i].Pos
-			}
-			if isQuoted || value != "" {
-				cell.Value = &value
-			}
-			cells[i] = cell
-		}
-		if header == nil {
-			header = cells
-		} else {
-			rows = append(rows, ScenarioRow{cells[0].Pos, cells})
+			s.Rows = append(s.Rows, ScenarioRow{cells[0].Pos, slices.DeleteFunc(cells, Cell.isBlank)})
 		}
 	}
+	if header == nil {
+		refuse(1, "it has no headings")
+	}
 }
+
+func (c Cell) isBlank() bool { return c.Column == "" && c.Value == nil }
+
+// cellsOf takes the record just read. Only quotes keep the spaces around a value, or tell empty text from NULL.
+func cellsOf(record []string, reader *csv.Reader, lines []string, pos Pos) []Cell {
+	cells := make([]Cell, len(record))
+	for i, value := range record {
+		line, column := reader.FieldPos(i)
+		isQuoted := column <= len(lines[line-1]) && lines[line-1][column-1] == '"'
+		if !isQuoted {
+			value = strings.TrimSpace(value)
+		}
+		if cells[i] = (Cell{Column: value, NamePos: pos, Pos: pos}); isQuoted || value != "" {
+			cells[i].Value = &value
+		}
+	}
+	return cells
+}
+
+var withExponent = regexp.MustCompile(`^-?\d{1,40}(\.\d{1,40})?[eE][+-]?\d\d?$`)
 
 // Normal spells a value so that equal values of the type have the same text.
 // Doubles keep 12 digits, which hides the noise of their arithmetic.
@@ -165,6 +204,11 @@ func (t Type) Normal(text string) (string, bool) {
 		}
 		return strconv.FormatFloat(value, 'g', 12, 64), err == nil
 	case t.IsNumber():
+		if withExponent.MatchString(text) {
+			exact, _ := new(big.Rat).SetString(text)
+			places, _ := exact.FloatPrec()
+			text = exact.FloatString(places)
+		}
 		parts := plainNumber.FindStringSubmatch(text)
 		if parts == nil || !strings.ContainsAny(text, "0123456789") || len(parts[2]) > t.Scale {
 			return text, false

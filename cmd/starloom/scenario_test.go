@@ -47,10 +47,10 @@ func withScenario(t *testing.T, model, scenario string) *project {
 }
 
 // shows is says, for text whose alignment does not matter.
-func (o outcome) shows(texts ...string) outcome {
+func (o outcome) shows(texts ...string) {
 	o.t.Helper()
 	o.stdout = regexp.MustCompile(" +").ReplaceAllString(o.stdout, " ")
-	return o.says(texts...)
+	o.says(texts...)
 }
 
 func TestScenariosOfTheExamples(t *testing.T) {
@@ -65,9 +65,9 @@ func TestScenarioComparesByTypeAndBusinessKey(t *testing.T) {
   fact_order:
     - {amount: 0}
     - {amount: 0.000, customer_sk: pending, note: null}
-    - {order_id: 01, amount: 10.50, ordered_at: 2026-02-01, note: "", customer_sk: {city: Pune, valid_from: "2026-01-01 00:00"}}
+    - {order_id: 01, amount: 1.05e1, ordered_at: 2026-02-01, note: "", customer_sk: {city: Pune, valid_from: "2026-01-01 00:00"}}
   fact_order.pending: {contains: [{order_id: 2, _lookup: customer_sk}]}
-`).write("tests/expected/customers.csv", "\ufeffCITY,is_current\r\n\"Navi, Mumbai\",true\r\nPune,FALSE\r\n")
+`).write("tests/expected/customers.csv", "\ufeffCITY,is_current,\r\n\"Navi, Mumbai\",true,\r,,\r\n \nPune,FALSE,\r\n")
 	p.write("tests/b.yaml", scenarioDeliveries+`expect:
   dim_customer: []
   fact_order: |
@@ -128,7 +128,8 @@ expect:
     1.005,,
   fact_order.pending: {contains: []}
 `).write("tests/b.yaml", scenarioDeliveries).write("tests/c.yaml", "expect:\n  fact_order: |\n    order_id\n    1,2\n").write("tests/d.yaml", "# later\n")
-	p.exits(exitFault, "test").says(
+	p.write("tests/e.yaml", "expect: {fact_order: e.csv, dim_customer: f.csv}").write("tests/e.csv", "oder_id\n").write("tests/f.csv", "a;b\n")
+	p.exits(exitFault, "test").says(`e.csv:1:1: SL101 fact_order has no column "oder_id"`, "not separated by commas",
 		`a.yaml:4:7: SL101 there is no source "custmers"`, `a.yaml:6:1: SL101 customers has no column "citty"`, `did you mean "city"`,
 		`a.yaml:8:7: SL004 a load would not read`, `a.yaml:9:7: SL101 there is no file "tests/gone.jsonl"`, "a.yaml:10:10: SL104 the clock goes back",
 		`a.yaml:11:5: SL002 unknown key "expct"`, `there is no table "fact_ordr"`, "a.yaml:13:19: SL104 customer_sk cannot be expected",
@@ -162,8 +163,7 @@ warns: late_pct
 		`a.yaml:17: run 1 should fail with "anything", but it did not fail`, `a.yaml:20: run 1 should warn of "late_pct"`, "1 of 4 scenarios")
 }
 
-func TestScenarioFeedsEveryKindOfSource(t *testing.T) {
-	p := withScenario(t, `
+const everyKindOfSource = `
 sources:
   stores:
     path: s3://${bucket}/stores/*.csv
@@ -200,7 +200,10 @@ facts:
   fact_rate: {source: rates, grain: [code], columns: {rate: }}
   fact_note: {source: notes, grain: [note]}
   fact_total: {source: totals, grain: [day], columns: {total: }}
-`, `runs:
+`
+
+func TestScenarioFeedsEveryKindOfSource(t *testing.T) {
+	p := withScenario(t, everyKindOfSource, `runs:
   - deliver:
       stores/2026-01-01.csv.gz: [{store_id: 1, town: Köln, size: "1,5"}, {store_id: 2, size: big}]
       sales/day=2026-01-05/b.parquet: [{sale_id: 1, store_id: 1, clerk_id: K1, amount: 1}, {sale_id: 2, store_id: 7}]

@@ -57,19 +57,20 @@ func (b *binder) bindDelivery(set *spec.RowSet, run int, now time.Time) *deliver
 		b.problems.Add(set.Pos, spec.CodeConflict, "move it to the first run", "%s adopts its table once, in the first run", name)
 	}
 	columns := map[string]*spec.SourceColumn{}
+	for _, cell := range set.Columns() {
+		columns[cell.Column] = b.givenColumn(d, cell)
+	}
 	for _, row := range set.Rows {
 		given, seen := givenRow{row.Pos, map[*spec.SourceColumn]string{}}, map[*spec.SourceColumn]bool{}
 		for _, cell := range row.Cells {
-			if _, ok := columns[cell.Column]; !ok {
-				columns[cell.Column] = b.givenColumn(d, cell)
-			}
 			column := columns[cell.Column]
 			if column != nil && seen[column] {
 				b.problems.Add(cell.NamePos, spec.CodeDuplicate, "remove one of them", "column %s is given twice", column.Name)
 			}
 			if seen[column] = true; column != nil && cell.Value != nil {
-				given.values[column] = *cell.Value
-				if d.isTyped(column) {
+				if given.values[column] = *cell.Value; d.isTyped(column) && slices.Contains(d.NullValues, *cell.Value) {
+					delete(given.values, column)
+				} else if d.isTyped(column) {
 					b.normal(cell, column.Type, column.Personal)
 				}
 			}

@@ -14,6 +14,7 @@ import (
 	"starloom/executor"
 	"starloom/executor/duckdb"
 	"starloom/internal/dialect"
+	"starloom/planner"
 	"starloom/spec"
 )
 
@@ -23,6 +24,7 @@ var placeInMessage = regexp.MustCompile(`(?m)^(.+?)(?::|, row )(\d+): `)
 type replay struct {
 	*executor.Warehouse
 	sandbox *sandbox
+	plan    planner.Plan
 	// latest holds the deliveries under the names that messages give them.
 	latest map[string]*delivery
 }
@@ -35,6 +37,9 @@ func (s *sandbox) withReplay(ctx context.Context, script *script, do func(*repla
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(project.Dir)) }()
 	r := &replay{sandbox: s, latest: map[string]*delivery{}}
+	if r.plan, err = s.plan(script); err != nil {
+		return err
+	}
 	if r.Warehouse, err = s.open(ctx, &project); err != nil {
 		return err
 	}
@@ -42,7 +47,7 @@ func (s *sandbox) withReplay(ctx context.Context, script *script, do func(*repla
 	for _, in := range s.inputs {
 		switch {
 		case in.IsFiles():
-		case in.original != "" && in.obstacle == "" && !script.feeds(in):
+		case in.runsAsWritten(script):
 			err = r.Conn.Exec(ctx, "CREATE VIEW "+dialect.Qualify(r.Dialect, in.Table...)+" AS SELECT * FROM ("+in.original+"\n)")
 		default:
 			err = r.deliver(ctx, &delivery{input: in})
@@ -64,7 +69,7 @@ func (r *replay) apply(ctx context.Context, now time.Time, deliveries []*deliver
 		}
 		r.latest[d.String()] = d
 	}
-	result, err := r.Run(ctx, "apply", r.sandbox.plan, executor.Options{Now: now, Embedded: duckdb.Scratch})
+	result, err := r.Run(ctx, "apply", r.plan, executor.Options{Now: now, Embedded: duckdb.Scratch})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -27,7 +27,6 @@ type sandbox struct {
 	inputs   []*input
 	sheets   []*sheet
 	creation []string
-	plan     planner.Plan
 }
 
 // input is something that a scenario can deliver to.
@@ -70,7 +69,6 @@ func newSandbox(ctx context.Context, p *spec.Project) (*sandbox, error) {
 		}
 	}
 	s.creation = append(s.creation, "COMMIT")
-	s.plan = planner.Load(p, s.Location, planner.Options{})
 	return s, s.tryOriginals(ctx)
 }
 
@@ -119,6 +117,26 @@ func (s *sandbox) tryOriginals(ctx context.Context) (err error) {
 		}
 	}
 	return ctx.Err()
+}
+
+// runsAsWritten tells a table or query that a script leaves to read the model's own tables.
+func (in *input) runsAsWritten(script *script) bool {
+	return in.original != "" && in.obstacle == "" && !script.feeds(in)
+}
+
+// plan leaves out the tables that no row can reach, which in a large model are most.
+func (s *sandbox) plan(script *script) (planner.Plan, error) {
+	var patterns []string
+	for _, table := range s.project.Order {
+		own := slices.DeleteFunc(slices.Clone(s.inputs), func(in *input) bool {
+			return in.Source != table.Source && (in.dimension == nil || &in.dimension.Table != table)
+		})
+		if len(own) == 0 || slices.ContainsFunc(own, func(in *input) bool { return script.feeds(in) || in.runsAsWritten(script) }) {
+			patterns = append(patterns, "+"+table.Name)
+		}
+	}
+	selected, err := planner.Select(s.project, patterns)
+	return planner.Load(s.project, s.Location, planner.Options{Selected: selected}), err
 }
 
 // open gives a new warehouse with the model's tables.

@@ -82,12 +82,8 @@ func (b *binder) bindExpectation(set *spec.RowSet) *expectation {
 	// The key is shown even if it is not compared, to tell the rows of a diff apart.
 	e := &expectation{Pos: set.Pos, sheet: found, isPartial: set.Partial, fields: found.identity()}
 	places := map[string]int{}
-	for _, row := range set.Rows {
-		for _, c := range row.Cells {
-			if _, ok := places[c.Column]; !ok {
-				places[c.Column] = b.place(e, c)
-			}
-		}
+	for _, c := range set.Columns() {
+		places[c.Column] = b.place(e, c)
 	}
 	for _, row := range set.Rows {
 		cells := make([]cell, len(e.fields))
