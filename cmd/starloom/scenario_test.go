@@ -270,3 +270,17 @@ func TestShuffleKeepsTheClockOfHistoryThatItDates(t *testing.T) {
 expect: {fact_order: [{order_id: 1, customer_sk.city: Pune}, {order_id: 2, customer_sk.valid_from: 2026-03-01}]}
 `).run("test", "--shuffle=4").says("other orders")
 }
+
+func TestScenarioAdoptsATableAndHidesPersonalValues(t *testing.T) {
+	model := strings.Replace(scenarioModel, "columns: {city: }", "adopt: {table: crm.old, valid_from: since}, columns: {city: {tags: [pii]}}", 1)
+	p := withScenario(t, model, `runs:
+  - deliver:
+      dim_customer: [{customer_id: C1, city: Pune, valid_from: 2025-01-01}]
+      orders: [{order_id: 1, customer_id: C1, ordered_at: 2025-06-01}]
+  - deliver: {customers: [{customer_id: C1, city: Goa, changed_at: 2026-01-01}]}
+expect: {fact_order: [{customer_sk.city: Pune}], dim_customer: [{city: Pune}, {city: Goa}]}
+`)
+	p.run("test", "--shuffle=2").says("2 other orders")
+	p.write("tests/a.yaml", strings.Replace(p.read("tests/a.yaml"), ".city: Pune", ".city: Goa", 1))
+	p.exits(exitFault, "test").says("(personal)", "differs in customer_sk.city").omits("Pune")
+}

@@ -104,8 +104,6 @@ func quarantineOf(table *spec.Table) *sheet {
 	reason := &field{name: reasonColumn, column: reasonColumn, Type: spec.Type{Kind: spec.String}, on: s, isPhrase: true}
 	for _, c := range table.Source.Columns {
 		s.fields = append(s.fields, &field{name: c.Name, column: c.Name, Type: c.Type, on: s, isPersonal: c.Personal, mayMisfit: true})
-		// A reason may quote a value.
-		reason.isPersonal = reason.isPersonal || c.Personal
 	}
 	s.fields, s.key = append(s.fields, reason), append(spec.Names(table.Key), reasonColumn)
 	return s
