@@ -44,6 +44,10 @@ func (s *sandbox) withReplay(ctx context.Context, script *script, do func(*repla
 		return err
 	}
 	defer func() { err = errors.Join(err, r.Close()) }()
+	// A query that joins sources runs as written, and must not reach the real files that it may also name.
+	if err := r.Conn.Exec(ctx, "SET allowed_directories = ["+r.Dialect.Text(os.TempDir())+"]; SET enable_external_access = false"); err != nil {
+		return err
+	}
 	for _, in := range s.inputs {
 		switch {
 		case in.IsFiles():
