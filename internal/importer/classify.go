@@ -1,0 +1,122 @@
+package importer
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"starloom/spec"
+)
+
+var (
+	versionStart = regexp.MustCompile(`^(dbt_|dw_|scd_|row_|record_|rec_)?((valid|effective|eff|active)_(from|start|begin)(_date|_dt|_ts|_at|_time)?|start_at)$`)
+	versionEnd   = regexp.MustCompile(`^(dbt_|dw_|scd_|row_|record_|rec_)?((valid|effective|eff|active)_(to|end|until|thru)(_date|_dt|_ts|_at|_time)?|end_at)$`)
+	// A promotion has a start and an end too, so these count only beside a current flag or a prefix.
+	looseStart  = regexp.MustCompile(`^(dw_|scd_|row_|record_|rec_)?(start|begin|effective|eff|from)(_date|_dt|_ts|_at|_time)?$`)
+	looseEnd    = regexp.MustCompile(`^(dw_|scd_|row_|record_|rec_)?(end|expiry|expiration|exp|to)(_date|_dt|_ts|_at|_time)?$`)
+	versionWord = regexp.MustCompile(`^(dw|scd|row|record|rec)_`)
+	currentFlag = regexp.MustCompile(`^(dw_|scd_|row_|record_)?(is_)?(current|latest)(_row|_record|_version)?(_flag|_flg|_ind|_indicator)?$`)
+)
+
+func (t *table) matching(pattern *regexp.Regexp, fits func(spec.Type) bool) *column {
+	return first(t.stored, func(c *column) bool { return fits(c.Type) && pattern.MatchString(words(c.Name)) })
+}
+
+// versionColumns finds the start of a type 2 table's versions, with their end, their current flag or both.
+func (t *table) versionColumns() []*column {
+	current := t.matching(currentFlag, func(spec.Type) bool { return true })
+	start, end := t.matching(versionStart, spec.Type.IsTime), t.matching(versionEnd, spec.Type.IsTime)
+	if loose := t.matching(looseStart, spec.Type.IsTime); start == nil && loose != nil && (current != nil || versionWord.MatchString(words(loose.Name))) {
+		start = loose
+	}
+	if end == nil {
+		end = t.matching(looseEnd, spec.Type.IsTime)
+	}
+	if start == nil || end == nil && current == nil {
+		return nil
+	}
+	return without([]*column{start, end, current}, nil)
+}
+
+// likelySurrogate finds a whole number that stands for a row, and means nothing else.
+func (t *table) likelySurrogate() *column {
+	if t.isOwn {
+		return t.Columns[max(0, slices.IndexFunc(t.Columns, func(c *column) bool { return strings.HasPrefix(c.Comment, "Surrogate key; -1") }))]
+	}
+	isWhole := func(c *column) bool { return c.Type.IsInteger() || c.Type.Kind == spec.Decimal && c.Type.Scale == 0 }
+	candidates := t.primary
+	if len(candidates) == 0 {
+		candidates = t.Columns[:1]
+	}
+	c := candidates[0]
+	if len(candidates) == 1 && isWhole(c) && (c.Identity || surrogateName.MatchString(words(c.Name)) || t.UnknownMember(t.spelt[c]) != nil || t.versionColumns() != nil && t.primary != nil) {
+		return c
+	}
+	return nil
+}
+
+// classify decides what each table is, by the strongest evidence first.
+func (d *draft) classify() {
+	decide := func(k kind, why string, holds func(*table) bool) {
+		for _, t := range d.tables {
+			if t.kind != "" || !holds(t) {
+				continue
+			}
+			if t.kind = k; why != "" {
+				t.note("guessed to be a %s: %s", k, why)
+			}
+		}
+	}
+	referredBy := func(t *table, wanted func(*table) bool) bool {
+		return slices.ContainsFunc(d.tables, func(child *table) bool {
+			return child != t && wanted(child) && slices.ContainsFunc(child.references, func(r reference) bool { return r.parent == t })
+		})
+	}
+	decide(dimension, "", func(t *table) bool { return t.isOwn && t.Column("_retired") != nil })
+	decide(entity, "", func(t *table) bool {
+		return strings.Contains(t.recorded.Kind, "entity") || t.isOwn && len(t.sides) == 0 && !factName.MatchString(words(t.Name))
+	})
+	decide(fact, "", func(t *table) bool { return t.isOwn })
+	decide(fact, "its name says so", func(t *table) bool { return factName.MatchString(words(t.Name)) })
+	decide(dimension, "its name says so", func(t *table) bool { return dimensionName.MatchString(words(t.Name)) })
+	decide(dimension, "it has a surrogate key and versions, or an unknown member", func(t *table) bool {
+		key := t.likelySurrogate()
+		return key != nil && (t.versionColumns() != nil || t.UnknownMember(t.spelt[key]) != nil)
+	})
+	decide(dimension, "a fact refers to it", func(t *table) bool { return referredBy(t, func(child *table) bool { return child.kind == fact }) })
+	decide(dimension, "its surrogate key is named like one", func(t *table) bool {
+		key := t.likelySurrogate()
+		return key != nil && surrogateName.MatchString(words(key.Name)) && !slices.ContainsFunc(t.references, func(r reference) bool { return r.parent != t })
+	})
+	for _, t := range d.of(dimension) {
+		t.surrogate = t.likelySurrogate()
+	}
+	decide(fact, "it refers to a dimension, and nothing refers to it", func(t *table) bool {
+		return !referredBy(t, func(*table) bool { return true }) && (slices.ContainsFunc(t.references, func(r reference) bool { return r.parent.kind == dimension }) ||
+			slices.ContainsFunc(t.Columns, func(c *column) bool { return d.dimensionNamedBy(c) != nil }))
+	})
+	decide(entity, "", func(*table) bool { return true })
+}
+
+func (d *draft) of(k kind) []*table {
+	return where(d.tables, func(t *table) bool { return t.kind == k })
+}
+
+// dimensionNamedBy finds the dimension whose surrogate key's name ends that of a column.
+func (d *draft) dimensionNamedBy(c *column) (best *table) {
+	if !c.Type.IsNumber() {
+		return nil
+	}
+	if d.bySurrogate == nil {
+		d.bySurrogate = map[string]*table{}
+		for _, t := range d.of(dimension) {
+			if t.surrogate != nil && strings.Contains(words(t.surrogate.Name), "_") && d.bySurrogate[words(t.surrogate.Name)] == nil {
+				d.bySurrogate[words(t.surrogate.Name)] = t
+			}
+		}
+	}
+	for name := words(c.Name); name != "" && best == nil; _, name, _ = strings.Cut(name, "_") {
+		best = d.bySurrogate[name]
+	}
+	return best
+}

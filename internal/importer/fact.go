@@ -1,0 +1,178 @@
+package importer
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"starloom/spec"
+)
+
+var bookkeepingTime = regexp.MustCompile(`(^|_)(load|loaded|etl|dw|insert|inserted|update|updated|modified|ingest|ingested|processed)(_|$)`)
+
+func (d *draft) readFact(t *table) {
+	d.findLookups(t)
+	// A lookup that has its dimension's own name has the first claim on the key of that name.
+	for _, l := range slices.Concat(where(t.lookups, func(l *lookup) bool { return l.role() == "" }), t.lookups) {
+		t.completeKey(l)
+	}
+	t.key = t.grain()
+	for _, l := range t.lookups {
+		t.findCopies(l)
+	}
+	t.readEventTime()
+	t.readSequence(t.Column("_sequence"))
+	if t.sides["tombstones"] != nil {
+		t.settings.text("deleted_when", t.input("deleted", ofKind(spec.Boolean)))
+	}
+}
+
+// declaredGrain has a business key where the declared one has a foreign key, as a grain comes from the source.
+func (t *table) declaredGrain() (grain []*column) {
+	declared := t.primary
+	if len(t.uniques) > 0 && (declared == nil || len(declared) == 1 && declared[0].Identity) {
+		declared = t.uniques[0]
+	}
+	if len(t.primary) == 1 && t.primary[0].Identity && declared[0] == t.primary[0] {
+		t.note("its key %s is generated; the source must supply it, or name another grain", declared[0].Name)
+	} else if len(t.primary) == 1 && t.primary[0].Identity {
+		t.stored = without(t.stored, t.primary[0])
+		t.note("left out %s, a generated number; the grain identifies a row", t.primary[0].Name)
+	}
+	for _, c := range declared {
+		parts := []*column{c}
+		if l := first(t.lookups, func(l *lookup) bool { return l.column == c }); l != nil {
+			parts = l.key
+		}
+		grain = append(grain, without(parts, grain...)...)
+	}
+	return grain
+}
+
+func (t *table) grain() []*column {
+	if grain := t.withRole(roleKey); grain != nil {
+		return grain
+	}
+	if grain := t.declaredGrain(); grain != nil {
+		return grain
+	}
+	if tombstones := t.sides["tombstones"]; tombstones != nil {
+		return where(t.stored, func(c *column) bool { return tombstones.Column(c.Name) != nil })
+	}
+	var grain []*column
+	if t.isOwn {
+		grain = t.ownGrain()
+	} else if grain = where(t.stored, func(c *column) bool { return keyName.MatchString(words(c.Name)) && !t.isLookupKey(c) }); len(grain) == 0 {
+		grain = where(t.stored, func(c *column) bool { return t.isLookupKey(c) || c == t.likelyEventTime(t.stored) })
+	}
+	if len(grain) == 0 {
+		grain = slices.Clone(t.stored[:1])
+	}
+	t.note("guessed the grain %s, as no key is declared", listed(grain))
+	return grain
+}
+
+// ownGrain relies on the grain coming first, allowing no NULL, and being in the queue.
+func (t *table) ownGrain() []*column {
+	queued := t.queued()
+	run := leading(t.stored, func(c *column) bool { return c.NotNull && slices.Contains(queued, c) })
+	size := len(run)
+	for ; size > 1; size-- {
+		last := run[size-1]
+		// Anything else is in the queue only because it is in the grain.
+		mayBeRequired := t.isLookupKey(last) || last.Type.IsTime() && first(without(queued, run...), func(c *column) bool { return c.Type.IsTime() }) == nil
+		if t.sides["pending"] == nil {
+			mayBeRequired = !keyName.MatchString(words(last.Name))
+		}
+		// Without an identifier of its own, a fact is likely one row for each member and time.
+		if !mayBeRequired || !slices.ContainsFunc(run[:size-1], func(c *column) bool { return !t.isLookupKey(c) && !c.Type.IsTime() }) {
+			break
+		}
+	}
+	return run[:size]
+}
+
+func (t *table) likelyEventTime(columns []*column) *column {
+	times := where(columns, func(c *column) bool {
+		return c.Type.IsTime() && (t.isOwn || !bookkeepingTime.MatchString(words(c.Name)))
+	})
+	return cmp.Or(first(times, func(c *column) bool { return c.Type.Kind == spec.Timestamp }), first(times, func(*column) bool { return true }))
+}
+
+func (t *table) readEventTime() {
+	var clock *column
+	isNeeded := false
+	for _, l := range t.lookups {
+		if r := l.rules; r != nil && r.byTime && len(r.inputs) > len(l.key) {
+			clock = t.Column(r.inputs[len(r.inputs)-1])
+		}
+		isNeeded = isNeeded || l.dimension.isVersions && (l.rules == nil || l.rules.byTime)
+	}
+	if clock == nil && t.sides["pending"] != nil {
+		clock = t.likelyEventTime(where(t.queued(), func(c *column) bool { return !t.isLookupKey(c) && !slices.Contains(t.key, c) }))
+	}
+	if clock == nil && isNeeded {
+		if clock = t.likelyEventTime(t.queued()); clock != nil {
+			t.note("guessed that %s says which version of a dimension a row links to", clock.Name)
+		} else {
+			t.note("it has no time column, so its lookups follow the current version")
+		}
+	}
+	if clock != nil {
+		t.eventTime = clock
+		t.settings.text("event_time", clock.Name)
+	}
+}
+
+// readMissing explains the tables of held rows and the dimensions with placeholders.
+func (d *draft) readMissing() {
+	var all []*lookup
+	for _, t := range d.of(fact) {
+		all = append(all, t.lookups...)
+		rejecting := where(t.lookups, func(l *lookup) bool { return l.rules != nil && l.rules.reject })
+		if t.sides["held"] != nil && len(rejecting) == 0 && len(t.lookups) > 0 {
+			rejecting = []*lookup{cmp.Or(first(t.lookups, func(l *lookup) bool { return l.dimension.flag(spec.IsInferred) == nil }), t.lookups[0])}
+			t.note("guessed that %s is the lookup that holds rows back", rejecting[0].Name)
+		}
+		for _, l := range rejecting {
+			l.missing = spec.Reject
+		}
+	}
+	for _, t := range d.of(dimension) {
+		l := first(all, func(l *lookup) bool { return l.dimension == t && l.missing == "" })
+		if t.isOwn && t.flag(spec.IsInferred) != nil && l != nil {
+			l.missing = spec.Infer
+			t.note("guessed that %s is the lookup that makes its placeholders", l.Name)
+		}
+	}
+}
+
+func (t *table) lookupYAML(l *lookup) mapping {
+	m := block().text("dimension", l.dimension.Name)
+	if l.Comment != "Links to "+l.dimension.Name {
+		m.text("description", l.Comment)
+	}
+	if !slices.Equal(names(l.key), names(l.dimension.key)) {
+		m.list("key", names(l.key))
+	}
+	var attributes []string
+	renamed := inline()
+	for _, pair := range l.copies {
+		if renamed.text(pair[0].Name, pair[1].Name); strings.EqualFold(pair[0].Name, pair[1].Name) {
+			attributes = append(attributes, pair[1].Name)
+		}
+	}
+	if len(attributes) == len(l.copies) {
+		m.list("copy", attributes)
+	} else {
+		m.set("copy", renamed.Node)
+	}
+	if l.dimension.isVersions && (t.eventTime == nil || l.rules != nil && !l.rules.byTime) {
+		m.text("version", "current")
+	}
+	if l.rules != nil && !l.rules.nearest {
+		m.text("outside_history", "unknown")
+	}
+	return m.text("missing", string(l.missing)).text("late_flag", l.lateFlag)
+}

@@ -1,0 +1,69 @@
+package importer
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+
+	"starloom/spec"
+)
+
+var (
+	validName = regexp.MustCompile(`^[\pL_][\pL\pM\pN_]{0,127}$`)
+	hump      = regexp.MustCompile(`([\p{Ll}\pN])(\p{Lu})|(\p{Lu})(\p{Lu}\p{Ll})`)
+
+	dimensionName = regexp.MustCompile(`^(dim|d)_|_(dim|dimension)$`)
+	factName      = regexp.MustCompile(`^(fact|fct|f|bridge)_|_(fact|facts|fct)$`)
+	surrogateName = regexp.MustCompile(`(^|_)(sk|key|skey|sid|wid)$`)
+	keyName       = regexp.MustCompile(`(^|_)(id|identifier|key|nk|bk|code|cd|number|num|nbr|no|sku)$`)
+)
+
+// words spells any name in lower case with underscores, so that CustomerKey is like customer_key.
+func words(name string) string { return spec.SnakeCase(hump.ReplaceAllString(name, "$1$3 $2$4")) }
+
+// stem is what a table is about: customer, for dim_customer.
+func stem(table string) string {
+	return factName.ReplaceAllString(dimensionName.ReplaceAllString(words(table), ""), "")
+}
+
+// usable makes a valid name of any text.
+func usable(name string) string {
+	const longest = 100
+	name = words(norm.NFC.String(name))
+	if len(name) > longest {
+		name = strings.TrimRight(strings.ToValidUTF8(name[:longest], ""), "_")
+	}
+	if !validName.MatchString(name) || name == "rowid" {
+		name = strings.TrimSuffix("column_"+name, "_")
+	}
+	return name
+}
+
+// businessName is Order Line for order_line.
+func businessName(physical string) string {
+	parts := strings.Split(words(physical), "_")
+	for i, part := range parts {
+		if letters := []rune(part); len(letters) > 0 && unicode.ToLower(unicode.ToUpper(letters[0])) == letters[0] {
+			parts[i] = string(unicode.ToUpper(letters[0])) + string(letters[1:])
+		}
+	}
+	return strings.Join(parts, " ")
+}
+
+// nameSet holds names in lower case, as engines tell none apart by case.
+type nameSet map[string]bool
+
+func (s nameSet) has(name string) bool { return s[strings.ToLower(name)] }
+
+// claim numbers a name that is taken.
+func (s nameSet) claim(name string) string {
+	free := name
+	for n := 2; s.has(free); n++ {
+		free = fmt.Sprintf("%s_%d", name, n)
+	}
+	s[strings.ToLower(free)] = true
+	return free
+}

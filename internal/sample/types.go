@@ -1,0 +1,214 @@
+package sample
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"starloom/internal/dialect"
+	"starloom/spec"
+)
+
+var (
+	looksLikeValue = regexp.MustCompile(`^-?\d[\d.:T -]*$`)
+	hump           = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
+
+	identifierName = regexp.MustCompile(`(^|_)(id|key|code|number|no|sku|uuid)$`)
+	// These are written in digits, but the next file may have a leading zero or a letter.
+	labelName = regexp.MustCompile(`(^|_)(zip|zipcode|postcode|postal|phone|mobile|fax|ssn|iban|ean|upc|gtin|isbn|barcode|code|sku)(_|$)`)
+	moneyName = regexp.MustCompile(`(^|_)(amount|amt|price|cost|revenue|fee|fare|tax|salary|balance|discount|payment|profit|usd|eur|gbp)$|^(amount|amt|price|cost)_`)
+	dateName  = regexp.MustCompile(`(^|_)(date|day|dt)$`)
+)
+
+func named(pattern *regexp.Regexp, header string) bool {
+	return pattern.MatchString(spec.SnakeCase(hump.ReplaceAllString(header, "$1 $2")))
+}
+
+func isIdentifier(header string) bool { return named(identifierName, header) }
+
+// notation is a way to write numbers.
+type notation struct{ decimal, thousands string }
+
+func (n notation) pattern() string {
+	whole := `0|[1-9]\d*`
+	if n.thousands != "" {
+		whole += `|[1-9]\d{0,2}(` + regexp.QuoteMeta(n.thousands) + `\d{3})+`
+	}
+	return `-?((` + whole + `)(` + regexp.QuoteMeta(n.decimal) + `\d+)?|` + regexp.QuoteMeta(n.decimal) + `\d+)`
+}
+
+// values is a query for a column's values, less those that are blank or stand for NULL.
+func (p *profiler) values(c *Column) string {
+	return "(SELECT trim(v) AS v FROM " + c.field + " WHERE NOT list_contains(" + p.list(c.markers) + ", v))"
+}
+
+func (p *profiler) all(c *Column, condition string) bool {
+	return len(p.rows("SELECT 1 FROM %s WHERE (%s) IS NOT TRUE LIMIT 1", p.values(c), condition)) == 0
+}
+
+func (p *profiler) allMatch(c *Column, pattern string) bool {
+	return p.all(c, "regexp_full_match(v, "+p.Text(pattern)+")")
+}
+
+func (p *profiler) anyMatches(c *Column, pattern string) bool {
+	return !p.all(c, "NOT regexp_full_match(v, "+p.Text(pattern)+")")
+}
+
+// converts asks the very conversion that a load uses.
+func (p *profiler) converts(c *Column, to spec.Type, format string) bool {
+	spelling := dialect.Spelling{Format: format, DecimalSeparator: p.DecimalSeparator, ThousandsSeparator: p.ThousandsSeparator}
+	return p.all(c, p.Convert("v", "", to, spelling)+" IS NOT NULL")
+}
+
+func (p *profiler) findTypes() {
+	var open []*Column
+	for _, c := range p.Columns {
+		c.Type = nearest(c.stored)
+		if c.stored != "" && c.stored != "VARCHAR" && (c.Type.Kind != spec.Double || !named(moneyName, c.Header)) {
+			continue
+		}
+		p.rows("CREATE TEMP TABLE %s AS SELECT DISTINCT %[1]s AS v FROM sample WHERE trim(%[1]s) <> ''", c.field)
+		for _, row := range p.rows(`SELECT v FROM %s WHERE v IN ('NULL', 'null', '\N', 'NA', 'N/A', 'n/a', '#N/A', 'None', '-') ORDER BY v`, c.field) {
+			c.markers = append(c.markers, row.Text(0))
+		}
+		if p.source.Format != spec.CSV {
+			c.markers = nil
+		}
+		if p.anyMatches(c, "(?s).+") {
+			open = append(open, c)
+		} else if c.stored == "" {
+			p.note("%q has no values; guessed string", c.Header)
+		}
+	}
+	n := p.findNotation(open)
+	for _, c := range open {
+		if !p.isNumber(c, n) && !p.isBoolean(c) {
+			p.findTime(c)
+		}
+	}
+	p.findNullValues()
+}
+
+// findNotation takes the one under which most columns are numbers.
+func (p *profiler) findNotation(columns []*Column) notation {
+	notations, counts := []notation{{".", ""}, {".", ","}, {",", "."}}, make([]int, 3)
+	if p.source.Format != spec.CSV {
+		return notations[0]
+	}
+	if p.isSemicolon {
+		slices.Reverse(notations[1:])
+	}
+	for _, c := range columns {
+		if !p.allMatch(c, `[-\d.,]+`) {
+			continue
+		}
+		for i, n := range notations {
+			if p.allMatch(c, n.pattern()) {
+				counts[i]++
+			}
+		}
+	}
+	n := notations[slices.Index(counts, slices.Max(counts))]
+	if n.thousands != "" {
+		p.DecimalSeparator, p.ThousandsSeparator = strings.Trim(n.decimal, "."), n.thousands
+		p.note("guessed that numbers are written like 1%s234%s56", n.thousands, n.decimal)
+	}
+	return n
+}
+
+func (p *profiler) isNumber(c *Column, n notation) bool {
+	const mostPlaces, usualDigits, mostDigits = 9, 18, 38
+	isMoney := named(moneyName, c.Header)
+	switch {
+	case c.Type.Kind == spec.String && c.stored == "VARCHAR" && !isMoney, named(labelName, c.Header) && p.allMatch(c, `\d+`):
+		return false
+	case !p.allMatch(c, n.pattern()):
+		if p.allMatch(c, `\d+`) {
+			p.note("%q stays a string, to keep its leading zeros", c.Header)
+		} else if n.thousands == "" && p.allMatch(c, n.pattern()+`([eE][+-]?\d+)?`) && !isIdentifier(c.Header) && p.converts(c, spec.Type{Kind: spec.Double}, "") {
+			c.Type = spec.Type{Kind: spec.Double}
+		}
+		return c.Type.Kind == spec.Double || p.allMatch(c, `\d+`)
+	case named(dateName, c.Header) && p.allMatch(c, `(19|20)\d{6}`) && p.converts(c, spec.Type{Kind: spec.Date}, "%Y%m%d"):
+		c.Type, c.Format = spec.Type{Kind: spec.Date}, "%Y%m%d"
+		return true
+	}
+	var whole, places int
+	for _, row := range p.rows(`SELECT max(length(regexp_replace(split_part(v, %s, 1), '\D', '', 'g'))), max(length(split_part(v, %[1]s, 2))) FROM %s`, p.Text(n.decimal), p.values(c)) {
+		whole, places = int(row.Int(0)), int(row.Int(1))
+	}
+	// The digits to spare are for the files to come.
+	scale := max(places, 2)
+	decimal := spec.Type{Kind: spec.Decimal, Precision: map[bool]int{true: usualDigits, false: mostDigits}[whole+scale+2 <= usualDigits], Scale: scale}
+	switch {
+	case places == 0 && whole > usualDigits, places > 0 && isIdentifier(c.Header):
+	case places == 0 && !isMoney:
+		c.Type = spec.Type{Kind: spec.BigInt}
+	case whole+scale <= mostDigits && (places <= mostPlaces || isMoney && c.stored == ""):
+		c.Type = decimal
+	default:
+		c.Type = spec.Type{Kind: spec.Double}
+	}
+	return true
+}
+
+// isBoolean wants both letters of a pair, as F alone may stand for anything.
+func (p *profiler) isBoolean(c *Column) bool {
+	if c.stored == "" && (p.allMatch(c, `(?i)true|false|yes|no`) && p.anyMatches(c, `(?i)true|false|yes`) ||
+		p.allMatch(c, `(?i)y|n`) && p.anyMatches(c, `(?i)y`) && p.anyMatches(c, `(?i)n`)) {
+		c.Type = spec.Type{Kind: spec.Boolean}
+	}
+	return c.Type.Kind == spec.Boolean
+}
+
+func (p *profiler) findTime(c *Column) {
+	if !p.allMatch(c, `.*\d{4}.*`) || p.anyMatches(c, `\d+`) {
+		return
+	}
+	to, clocks := spec.Type{Kind: spec.Date}, []string{""}
+	if p.anyMatches(c, `.*\d:\d.*`) {
+		to, clocks = spec.Type{Kind: spec.Timestamp}, []string{" %H:%M:%S", " %H:%M", " %I:%M:%S %p", " %I:%M %p"}
+	}
+	if p.converts(c, to, "") {
+		c.Type = to
+		return
+	}
+	var fitting []string
+	for _, day := range []string{"%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y"} {
+		for _, clock := range clocks {
+			if p.allMatch(c, `\d\d?`+regexp.QuoteMeta(day[2:3])+`\d\d?.\d{4}.*`) && p.converts(c, to, day+clock) {
+				fitting = append(fitting, day+clock)
+				break
+			}
+		}
+	}
+	if len(fitting) == 1 {
+		c.Type, c.Format = to, fitting[0]
+	} else if len(fitting) > 1 {
+		p.note("%q stays a string, as its days and months cannot be told apart; make it a %s with the format %q or %q", c.Header, to, fitting[0], fitting[1])
+	}
+}
+
+// findNullValues takes no marker that may be real text elsewhere, as NA is for Namibia: a source has one list for all its columns.
+func (p *profiler) findNullValues() {
+	for isSettled := false; !isSettled; {
+		isSettled, p.NullValues = true, nil
+		for _, c := range p.Columns {
+			for _, marker := range c.markers {
+				isText := marker != "NULL" && marker != `\N` &&
+					slices.ContainsFunc(p.Columns, func(other *Column) bool {
+						return other.Type.Kind == spec.String && slices.Contains(other.markers, marker)
+					})
+				if c.Type.Kind != spec.String && isText {
+					p.note("%q stays a string, as it has %s, which is text in another column; if that means NULL, set `null_values` and make it a %s", c.Header, marker, c.Type)
+					c.Type, c.Format, isSettled = spec.Type{Kind: spec.String}, "", false
+				} else if c.Type.Kind != spec.String && !slices.Contains(p.NullValues, marker) {
+					p.NullValues = append(p.NullValues, marker)
+				}
+			}
+		}
+	}
+	if len(p.NullValues) > 0 {
+		p.note("guessed that these stand for NULL: %s", strings.Join(p.NullValues, ", "))
+	}
+}
