@@ -202,8 +202,8 @@ func (p *parser) renameColumn(t *Table, column *Column, name string) {
 			return dialect.DuckDB{}.Quote(name), strings.EqualFold(old, column.Name)
 		})
 	}
-	if t.Seed != nil {
-		t.Seed[strings.ToLower(name)] = t.Seed[strings.ToLower(column.Name)]
+	if value, isSet := t.Seed[strings.ToLower(column.Name)]; isSet {
+		t.Seed[strings.ToLower(name)] = value
 	}
 	column.Name = name
 }

@@ -35,9 +35,16 @@ var errNotStructure = errors.New("it has no place in a model")
 // Parse gives the tables that some scripts leave behind.
 func Parse(scripts []Script) (tables []*Table, skipped []Skipped, err error) {
 	p := &parser{byName: map[string][]*Table{}}
-	backslashes := slices.ContainsFunc(scripts, func(s Script) bool { return backslashSigns.MatchString(s.Text) })
+	someEscape := slices.ContainsFunc(scripts, func(s Script) bool { return backslashSigns.MatchString(s.Text) })
 	for _, script := range scripts {
+		// A script that does not show its dialect is taken to share that of the others, unless its strings would not end then.
+		backslashes := backslashSigns.MatchString(script.Text) || someEscape && !strings.Contains(script.Text, `\'`)
 		tokens, err := lex(script.Text, backslashes)
+		if err != nil && !backslashes {
+			if escaped, _ := lex(script.Text, true); escaped != nil {
+				tokens, err = escaped, nil
+			}
+		}
 		if err != nil {
 			return nil, nil, fmt.Errorf("%s:%w", script.Path, err)
 		}

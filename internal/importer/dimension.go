@@ -29,7 +29,9 @@ func (d *draft) readDimension(t *table) {
 	versions := t.versionColumns()
 	if t.isVersions = versions != nil; t.isVersions {
 		t.stored = without(t.stored, versions...)
-		t.note("guessed type 2 from %s, which Starloom keeps as valid_from, valid_to and is_current", listed(versions))
+		if t.note("guessed type 2 from %s", listed(versions)); listed(versions) != "valid_from, valid_to, is_current" {
+			t.note("Starloom calls those columns valid_from, valid_to and is_current")
+		}
 		t.settings.text("effective_at", t.input("changed_at", ofKind(spec.Timestamp)))
 		for _, c := range t.stored {
 			if slices.Contains([]string{spec.ValidFrom, spec.ValidTo, spec.IsCurrent}, strings.ToLower(c.Name)) {

@@ -86,11 +86,11 @@ func (d *draft) addSource(sources mapping, t *table) string {
 	for _, c := range slices.Concat(t.stored, t.inputs) {
 		columns.text(c.Name, c.Type.String())
 	}
-	note := "guessed: set the path, or a table or query, to where the rows come from"
+	notes := []string{"guessed: set the path, or a table or query, to where the rows come from"}
 	if len(t.inputs) > 0 {
-		note += "; " + listed(t.inputs) + " stands for what the table does not keep"
+		notes = append(notes, "guessed a name for what loads need and the table does not keep: "+listed(t.inputs))
 	}
-	sources.set(name, block().text("path", "landing/"+name).set("columns", columns.Node).Node).noted([]string{note})
+	sources.set(name, block().text("path", "landing/"+name).set("columns", columns.Node).Node).noted(notes)
 	return name
 }
 

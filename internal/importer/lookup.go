@@ -120,7 +120,11 @@ func (t *table) lookUpByKey(r reference) {
 func (d *draft) guessDimension(t *table, c *column) {
 	fits := func(into *table) bool { return !slices.Contains(t.keyFor(&lookup{column: c, dimension: into}), nil) }
 	isMentioned := func(into *table) bool { return strings.Contains(words(c.Comment), stem(into.Name)) && fits(into) }
-	if into := cmp.Or(first(d.of(dimension), isMentioned), first(d.of(dimension), fits)); into != nil {
+	isCopiedFrom := func(into *table) bool {
+		next := t.Columns[min(slices.Index(t.Columns, c)+1, len(t.Columns)-1)]
+		return fits(into) && slices.ContainsFunc(into.stored, func(a *column) bool { return strings.HasSuffix("_"+words(next.Name), "_"+words(a.Name)) })
+	}
+	if into := cmp.Or(first(d.of(dimension), isMentioned), first(d.of(dimension), isCopiedFrom), first(d.of(dimension), fits)); into != nil {
 		t.addLookup(d, c, into)
 		t.note("guessed that %s links to %s", c.Name, into.Name)
 	}
@@ -146,7 +150,7 @@ func (t *table) keyFor(l *lookup) (key []*column) {
 			return !slices.ContainsFunc(t.lookups, func(other *lookup) bool { return other.dimension == l.dimension && slices.Contains(other.key, c) })
 		})
 		called := func(name string) *column { return first(free, func(c *column) bool { return words(c.Name) == name }) }
-		found := cmp.Or(called(roleName(l.role(), part)), called(words(l.role()+"_"+part.Name)), called(l.role()))
+		found := cmp.Or(called(l.keyName(part)), called(words(l.role()+"_"+part.Name)), called(l.role()))
 		if t.isOwn || !t.hasSiblings(l) {
 			found = cmp.Or(found, called(words(part.Name)))
 		}
@@ -154,7 +158,8 @@ func (t *table) keyFor(l *lookup) (key []*column) {
 			// Starloom's own facts always keep the key, under some name.
 			slices.Reverse(free)
 			found = cmp.Or(found, first(free, func(c *column) bool { return l.role() != "" && strings.HasPrefix(words(c.Name), l.role()) }),
-				first(free, func(c *column) bool { return !t.isLookupKey(c) && !c.NotNull }), first(free, func(*column) bool { return true }),
+				first(free, func(c *column) bool { return !t.isLookupKey(c) && !c.NotNull }),
+				first(fitting, func(c *column) bool { return words(c.Name) == words(part.Name) }), first(free, func(*column) bool { return true }),
 				first(fitting, func(*column) bool { return true }))
 		}
 		key = append(key, found)
@@ -170,13 +175,13 @@ func (t *table) hasSiblings(l *lookup) bool {
 	return l.role() != "" && slices.ContainsFunc(t.lookups, func(other *lookup) bool { return other != l && other.dimension == l.dimension })
 }
 
-// roleName is payer_id for the role payer and the key customer_id.
-func roleName(role string, part *column) string {
-	if role == "" {
+// keyName is payer_id for the lookup payer_sk and the key customer_id.
+func (l *lookup) keyName(part *column) string {
+	if l.role() == "" {
 		return words(part.Name)
 	}
 	parts := strings.Split(words(part.Name), "_")
-	return role + "_" + parts[len(parts)-1]
+	return surrogateName.ReplaceAllString(words(l.Name), "") + "_" + parts[len(parts)-1]
 }
 
 // completeKey adds the business key to a fact that holds only the surrogate.
@@ -191,7 +196,7 @@ func (t *table) completeKey(l *lookup) {
 		}
 		name := part.Name
 		if l.role() != "" {
-			name = usable(roleName(l.role(), part))
+			name = usable(l.keyName(part))
 		} else if t.taken.has(name) {
 			name = usable(stem(l.dimension.Name) + "_" + name)
 		}

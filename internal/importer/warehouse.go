@@ -11,6 +11,7 @@ import (
 	"starloom/ddl"
 	"starloom/executor"
 	"starloom/internal/catalog"
+	"starloom/internal/dialect"
 	"starloom/spec"
 )
 
@@ -43,7 +44,28 @@ func (d *draft) readWarehouse(ctx context.Context, driver executor.Driver, p *sp
 			err = errors.Join(err, catalog.ReadUnknownMember(ctx, w, t, key))
 		}
 	}
-	return append(tables, sides...), err
+	if tables = append(tables, sides...); p.Target.Engine == spec.Snowflake {
+		for _, t := range tables {
+			recall(t, d.recorded[strings.ToLower(t.Name)])
+		}
+	}
+	return tables, err
+}
+
+// recall takes from the snapshot what Snowflake does not tell: the sizes of integers, tags and grants.
+func recall(t *catalog.Table, recorded ddl.Table) {
+	for _, was := range recorded.Columns {
+		if c := t.Column(was.Name); c != nil && c.Type.IsInteger() && (dialect.Snowflake{}).Stores("DECIMAL(38,0)", was.Type) {
+			c.Type = was.Type
+		}
+	}
+	for _, constraint := range recorded.Constraints {
+		declared, _ := catalog.Declared(t, constraint.Add, true)
+		t.Tags, t.Readers = append(t.Tags, declared.Tags...), append(t.Readers, declared.Readers...)
+		for i, c := range declared.Columns {
+			t.Columns[i].Tags = append(t.Columns[i].Tags, c.Tags...)
+		}
+	}
 }
 
 // readLedgers learns how lookups link, and gives the names of the tables that Starloom keeps.

@@ -1,0 +1,2 @@
+CREATE SCHEMA IF NOT EXISTS {catalog}.raw;
+CREATE SCHEMA IF NOT EXISTS {catalog}.mart;
