@@ -43,11 +43,12 @@ func namesIn(e *spec.Expr, columns []*spec.Column) []string {
 }
 
 // backfill fills the due columns, each after those that it reads, and returns those that it could not.
-// `empty` names the new columns, whose values are not known yet.
-func (f *differ) backfill(t Table, due []Column, empty map[string]bool) []Column {
+func (f *differ) backfill(t Table, due []Column) []Column {
 	for {
 		i := slices.IndexFunc(due, func(c Column) bool {
-			return c.Backfill != nil && !slices.ContainsFunc(c.Backfill.Needs, func(name string) bool { return empty[name] })
+			return c.Backfill != nil && !slices.ContainsFunc(c.Backfill.Needs, func(name string) bool {
+				return name != c.Name && slices.ContainsFunc(due, func(other Column) bool { return other.Name == name })
+			})
 		})
 		if i < 0 {
 			return due
@@ -55,7 +56,7 @@ func (f *differ) backfill(t Table, due []Column, empty map[string]bool) []Column
 		c := due[i]
 		f.add(t, "fill "+t.Name+"."+c.Name+" in the stored rows", Safe, filling(f.dialect, t, c))
 		f.rebuild(t)
-		due, empty[c.Name] = slices.Delete(due, i, i+1), false
+		due = slices.Delete(due, i, i+1)
 	}
 }
 

@@ -154,7 +154,7 @@ func (f *differ) alter(old, table Table) Table {
 		f.refuse("%s would move to another schema, or be spelt in another letter case", old.Name)
 	}
 	table.Columns = slices.Clone(table.Columns)
-	kept, empty := map[string]bool{}, map[string]bool{}
+	kept := map[string]bool{}
 	var unfilled []Column
 	var tightened []*Column
 	for i := range table.Columns {
@@ -164,11 +164,11 @@ func (f *differ) alter(old, table Table) Table {
 			previous = f.alterColumn(table, previous, *column)
 		} else {
 			f.addColumn(table, *column)
-			empty[column.Name], previous.Laxity = column.Fill == nil, loadsOnly
+			previous.Laxity = loadsOnly
 		}
 		isDeclared := column.Backfill != nil && column.Backfill.Declared
 		tightens := column.NotNull && !previous.NotNull && (previous.Laxity == "" || previous.Laxity == loadsOnly && isDeclared)
-		if empty[column.Name] || isDeclared && (tightens || f.required[table.Owner()+"."+column.Name]) {
+		if !exists && column.Fill == nil || isDeclared && (tightens || f.required[table.Owner()+"."+column.Name]) {
 			unfilled = append(unfilled, *column)
 		}
 		if tightens {
@@ -177,7 +177,7 @@ func (f *differ) alter(old, table Table) Table {
 			column.NotNull, column.Laxity = false, previous.Laxity
 		}
 	}
-	f.adviseOn(table, f.backfill(table, unfilled, empty))
+	f.adviseOn(table, f.backfill(table, unfilled))
 	for _, column := range tightened {
 		f.require(table, column)
 	}

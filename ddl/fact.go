@@ -7,7 +7,8 @@ import (
 	"starloom/spec"
 )
 
-func factTables(f *spec.Fact) []Table {
+// FactTables lists a fact and its side tables, all of which have its grain.
+func FactTables(f *spec.Fact) []Table {
 	tables := []Table{Fact(f)}
 	if len(f.Lookups) > 0 {
 		tables = append(tables, Pending(f), GivenUp(f))

@@ -8,7 +8,7 @@ import (
 
 // FormatVersion is the version of the ledgers, and of the side tables' meaning.
 // A binary refuses a warehouse with a higher one.
-const FormatVersion = 1
+const FormatVersion = 2
 
 func ledger(name, comment string, columns ...Column) Table {
 	return Table{Name: name, State: true, Comment: comment, Columns: columns}
@@ -26,9 +26,16 @@ var (
 	Migrations = ledger("migrations", "Applied statements; statement 0 marks a finished file",
 		column("version", bigint), column("file", text), column("statement", bigint), column("checksum", text), column("applied_at", timestamp))
 
-	Deliveries = ledger("deliveries", "What each table has read",
+	Deliveries = ledger("deliveries", "What each table has read. A skipped file is a repeat or, if it has a number, was unloaded",
 		column("table_name", text), column("delivery", bigint), column("path", text), column("fingerprint", text),
-		column("path_values", text), column("stamp", text), column("skipped", boolean), column("run", bigint), column("loaded_at", timestamp))
+		column("path_values", text), column("stamp", text), column("skipped", boolean), column("run", bigint), column("loaded_at", timestamp),
+		column("logic", text))
+
+	Overlaps = ledger("delivery_overlaps", "Pairs of deliveries that have rows for the same thing",
+		column("table_name", text), column("delivery", bigint), column("other", bigint))
+
+	Erasures = ledger("erasures", "The members whose personal values are kept out, by business key",
+		column("table_name", text), column("member", text), column("erased_at", timestamp), column("finished", boolean))
 
 	Marks = ledger("marks", "How far counters, cursors and lookups have come",
 		column("table_name", text), column("mark", text), column("reached", bigint), column("detail", text))
@@ -52,7 +59,7 @@ var (
 
 // Ledgers lists the ledgers that start empty.
 func Ledgers() []Table {
-	return []Table{Migrations, Deliveries, Marks, Intents, Quarantine, Runs, Metrics, Alerts}
+	return []Table{Migrations, Deliveries, Marks, Intents, Quarantine, Runs, Metrics, Alerts, Overlaps, Erasures}
 }
 
 // Bootstrap makes the ledgers. Every statement is safe to repeat, and the last
@@ -70,6 +77,12 @@ func (l Location) Bootstrap() []string {
 		statements = append(statements, oneRow(Lease, "CAST('' AS "+l.Dialect.Type(text)+") AS holder, "+l.Dialect.Timestamp(Epoch)+" AS expires_at"))
 	}
 	return append(statements, oneRow(Format, fmt.Sprintf("CAST(%d AS BIGINT) AS version", FormatVersion)))
+}
+
+// Upgrade gives the structure that format 2 adds.
+func (l Location) Upgrade() []string {
+	return append(l.Dialect.AddColumn(l.TableName(Deliveries), "logic", text, ""),
+		l.Fill(createTable(l.Dialect, Overlaps, true)), l.Fill(createTable(l.Dialect, Erasures, true)))
 }
 
 // The marks that a table keeps.

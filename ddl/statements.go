@@ -88,7 +88,7 @@ func reseed(d dialect.Dialect, t Table, c Column) string {
 func removal(d dialect.Dialect, t Table) []string {
 	statements := []string{"DROP TABLE IF EXISTS " + placeholderName(d, t)}
 	if !t.State {
-		for _, ledger := range []Table{Deliveries, Marks, Quarantine} {
+		for _, ledger := range []Table{Deliveries, Overlaps, Marks, Quarantine} {
 			statements = append(statements, fmt.Sprintf("DELETE FROM %s WHERE table_name = %s", placeholderName(d, ledger), d.Text(t.Name)))
 		}
 	}

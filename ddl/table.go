@@ -97,7 +97,7 @@ func Tables(p *spec.Project) []Table {
 		tables = append(tables, renamed(&d.Table, dimensionTables(d))...)
 	}
 	for _, f := range p.Facts {
-		tables = append(tables, renamed(&f.Table, factTables(f))...)
+		tables = append(tables, renamed(&f.Table, FactTables(f))...)
 	}
 	for _, e := range p.Entities {
 		if e.IsTable && e.Loaded == nil {

@@ -23,9 +23,10 @@ type arrivals struct {
 	batch  *landing.Batch
 	// inPlace is set where a remote engine reads the files itself.
 	inPlace bool
-	// files holds the due files, from delivery number `first` on.
-	files []*landing.File
-	first int64
+	// files holds the due files. New ones are numbered from `first` on.
+	files      []*landing.File
+	byDelivery map[int64]*landing.File
+	first      int64
 	// starts gives the number of each delivery's first record.
 	starts map[int64]int64
 }
@@ -46,13 +47,13 @@ func (w *Warehouse) Due(ctx context.Context, p *spec.Project, table string, inpu
 }
 
 func (w *Warehouse) due(ctx context.Context, conn Conn, table string, input *planner.Input, now time.Time) (*landing.Batch, error) {
-	rows, err := conn.Query(ctx, w.sql("SELECT path, fingerprint, path_values, stamp FROM %s WHERE table_name = %s ORDER BY run", ddl.Deliveries, table))
+	rows, err := conn.Query(ctx, w.sql("SELECT path, fingerprint, path_values, stamp, skipped AND delivery IS NOT NULL FROM %s WHERE table_name = %s ORDER BY run", ddl.Deliveries, table))
 	if err != nil {
 		return nil, err
 	}
 	records := make([]landing.Record, len(rows.Rows))
 	for i, row := range rows.Rows {
-		records[i] = landing.Record{Path: row.Text(0), Fingerprint: row.Text(1), PathValues: row.Text(2), Stamp: row.Text(3)}
+		records[i] = landing.Record{Path: row.Text(0), Fingerprint: row.Text(1), PathValues: row.Text(2), Stamp: row.Text(3), Unloaded: row[4] == true}
 	}
 	return landing.Scan(ctx, w.Project, input.Source, records, input.PathMatters, now)
 }
@@ -126,14 +127,11 @@ func (s *session) prepare(ctx context.Context, input *planner.Input) ([]params, 
 	if !input.Source.IsFiles() {
 		return s.prepareRelation(ctx, input)
 	}
-	if s.batch, err = s.due(ctx, s.conn, s.result.Name, input, s.Now); err != nil {
+	if err := s.findFiles(ctx, input); err != nil {
 		return nil, err
 	}
-	if due := s.batch.Due; input.OneFile && len(due) > 1 {
-		return nil, Faultf("%s and %s are both due, but `snapshot_at: _run_time` can date only one file a run; date them by a column or by `from_path`", due[0].Shown, due[1].Shown)
-	}
 	canRead := s.Dialect.CanRead
-	if s.bound(input); !s.inPlace && len(s.batch.Due) > 0 {
+	if !s.inPlace && len(s.batch.Due) > 0 {
 		canRead = dialect.DuckDB{}.CanRead
 		if _, err := s.embedded(ctx); err != nil {
 			return nil, err
@@ -174,36 +172,43 @@ func (s *session) bound(input *planner.Input) {
 }
 
 func (s *session) numberFiles(ctx context.Context, input *planner.Input, layouts []*landing.Layout) ([]params, error) {
-	var described []params
-	numbered := map[*landing.File]bool{}
-	for _, layout := range layouts {
-		if start := s.first + int64(len(s.files)); s.inPlace {
-			chunks, err := s.describeObjects(ctx, layout, start)
-			if err != nil {
-				return nil, err
+	s.byDelivery = map[int64]*landing.File{}
+	number := func(files []*landing.File) {
+		for _, file := range files {
+			if file.Delivery = cmp.Or(file.Delivery, s.first+int64(len(s.files))); s.byDelivery[file.Delivery] == nil {
+				s.files, s.byDelivery[file.Delivery] = append(s.files, file), file
 			}
-			described = append(described, chunks...)
-		} else {
-			described = append(described, s.describeLayout(layout, start))
-		}
-		for _, file := range layout.Files {
-			s.files, numbered[file] = append(s.files, file), true
 		}
 	}
-	s.files = append(s.files, slices.DeleteFunc(slices.Clone(s.batch.Due), func(f *landing.File) bool { return numbered[f] })...)
+	var described []params
+	for _, layout := range layouts {
+		if number(layout.Files); !s.inPlace {
+			described = append(described, s.describeLayout(layout))
+			continue
+		}
+		chunks, err := s.describeObjects(ctx, layout)
+		if err != nil {
+			return nil, err
+		}
+		described = append(described, chunks...)
+	}
+	number(s.batch.Due)
 	if len(layouts) == 0 {
 		empty, err := s.batch.EmptyLayout()
 		if err != nil {
 			return nil, err
 		}
-		described = append(described, s.describeLayout(empty, s.first))
+		described = append(described, s.describeLayout(empty))
 	}
 	rows, err := s.typePathValues(ctx, s.files, input.PathColumns, false)
 	if err != nil {
 		return nil, err
 	}
 	for i, file := range s.files {
-		rows[i] = append(rows[i], s.first+int64(i), file.Path, file.Fingerprint, file.PathValues(), file.Stamp)
+		rows[i] = append(rows[i], file.Delivery, file.Path, file.Fingerprint, file.PathValues(), file.Stamp)
+		if at, ok := slices.BinarySearchFunc(input.Reread, file.Delivery, func(d planner.Delivery, number int64) int { return cmp.Compare(d.Number, number) }); ok {
+			rows[i] = append(rows[i], input.Reread[at].Run, input.Reread[at].At)
+		}
 	}
 	s.listDeliveries(rows)
 	return described, nil
@@ -246,7 +251,7 @@ func (s *session) unloadedEntries() []string {
 	}
 	var repeats, touched []Row
 	for _, f := range s.batch.Repeats {
-		repeats = append(repeats, Row{s.result.Name, nil, f.Path, f.Fingerprint, f.PathValues(), f.Stamp, true, s.number, s.Now})
+		repeats = append(repeats, Row{s.result.Name, nil, f.Path, f.Fingerprint, f.PathValues(), f.Stamp, true, s.number, s.Now, nil})
 	}
 	for _, f := range s.batch.Touched {
 		touched = append(touched, Row{s.result.Name, f.Path, f.Fingerprint, f.Stamp})

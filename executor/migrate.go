@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"starloom/ddl"
@@ -78,7 +79,7 @@ func (w *Warehouse) Migrate(ctx context.Context, m Migration, now time.Time) err
 		for _, statement := range statements {
 			script = append(script, w.Fill(statement.SQL))
 		}
-		if err := w.atomically(ctx, w.Conn, append(script, w.insertion(ddl.Migrations, entry(0))...), nil); !IsFault(err) {
+		if err := w.atomically(ctx, w.Conn, append(script, w.insertion(ddl.Migrations, entry(0))...), nil); !IsFault(err) && !isTooMuchAtOnce(err) {
 			return err
 		}
 	}
@@ -120,3 +121,6 @@ func (w *Warehouse) isRenamed(ctx context.Context, statement string) bool {
 	_, lacksNew := w.Conn.Query(ctx, "SELECT "+after+" LIMIT 0")
 	return IsFault(lacksOld) && lacksNew == nil
 }
+
+// isTooMuchAtOnce spots DuckDB's refusal to alter a table that the same transaction has written to.
+func isTooMuchAtOnce(err error) bool { return err != nil && strings.Contains(err.Error(), "TransactionContext Error") }

@@ -32,7 +32,7 @@ func (s *session) lines(rows []Row) (map[[2]int64]int64, error) {
 		}
 		if s.batch != nil {
 			var err error
-			if found, err = s.batch.Lines(s.files[delivery-s.first], wanted); err != nil {
+			if found, err = s.batch.Lines(s.byDelivery[delivery], wanted); err != nil {
 				return nil, err
 			}
 		}
@@ -47,7 +47,7 @@ func (s *session) shownPath(delivery int64) string {
 	if s.batch == nil {
 		return s.source.Name
 	}
-	return s.files[delivery-s.first].Shown
+	return s.byDelivery[delivery].Shown
 }
 
 // places gives a prefix such as "orders/a.csv:7: " for each row that has a delivery.

@@ -111,9 +111,9 @@ func (s *session) describeJSONL(ctx context.Context, files []*landing.File, fiel
 	return nil
 }
 
-func (s *session) describeLayout(layout *landing.Layout, start int64) params {
+func (s *session) describeLayout(layout *landing.Layout) params {
 	described := params{
-		"paths": s.paths(layout.Files), "layout_start": embeddedLiteral(start), "compression": compression(layout.Gzipped),
+		"paths": s.paths(layout.Files), "delivery": deliveryOf(layout.Files), "compression": compression(layout.Gzipped),
 		"delimiter": embeddedLiteral(layout.Delimiter), "longest_line": embeddedLiteral(landing.LongestLine),
 		planner.OriginParam(spec.PathColumn): s.perFile(layout, func(f *landing.File) *string { return &f.Path }),
 	}
@@ -143,6 +143,16 @@ func (s *session) describeLayout(layout *landing.Layout, start int64) params {
 		described["header"] = "CAST([" + strings.Join(pointers, ", ") + "] AS VARCHAR[])"
 	}
 	return described
+}
+
+// deliveryOf is SQL for the number of a row's delivery.
+func deliveryOf(files []*landing.File) string {
+	for i, file := range files {
+		if file.Delivery != files[0].Delivery+int64(i) {
+			return embeddedList(len(files), func(i int) any { return files[i].Delivery }) + "[CAST(file_index AS BIGINT) + 1]"
+		}
+	}
+	return embeddedLiteral(files[0].Delivery) + " + file_index"
 }
 
 // jsonValue reads a long decimal a second time, as the text of a JSON number

@@ -64,7 +64,7 @@ func (s *session) setConversion(described params, column *spec.SourceColumn, sto
 }
 
 // describeObjects gives the parameters with which a remote engine reads a layout in place.
-func (s *session) describeObjects(ctx context.Context, layout *landing.Layout, start int64) ([]params, error) {
+func (s *session) describeObjects(ctx context.Context, layout *landing.Layout) ([]params, error) {
 	shared := params{}
 	var fields []landing.Field
 	var inPath []*spec.SourceColumn
@@ -92,9 +92,9 @@ func (s *session) describeObjects(ctx context.Context, layout *landing.Layout, s
 		var listed []Row
 		for i := first; i < min(first+mostObjectsAtOnce, len(layout.Files)); i++ {
 			file := layout.Files[i]
-			keys, listed = append(keys, file.Object.Key), append(listed, append(Row{file.Object.Key, start + int64(i), file.Path}, values[i]...))
+			keys, listed = append(keys, file.Object.Key), append(listed, append(Row{file.Object.Key, file.Delivery, file.Path}, values[i]...))
 		}
-		scratch := fmt.Sprintf("%s__objects_%d", s.result.Name, start+int64(first)-s.first)
+		scratch := fmt.Sprintf("%s__objects_%d", s.result.Name, slices.Index(s.files, layout.Files[first]))
 		chunk, err := s.Dialect.(dialect.Remote).ObjectParams(s.Project.Target, scratch, layout.Files[0].Object.Bucket, keys, fields)
 		if err != nil {
 			return nil, err

@@ -15,6 +15,8 @@ import (
 type Warehouse struct {
 	ddl.Location
 	Project *spec.Project
+	// Format is the version of its ledgers. A writer brings it up to date.
+	Format int64
 	// Conn serves the ledgers. Steps have connections of their own.
 	Conn   Conn
 	engine Engine
@@ -71,10 +73,21 @@ func (w *Warehouse) prepareToWrite(ctx context.Context, driver Driver, isNew boo
 		}
 		w.Conn = w.fence(w.Conn)
 	}
-	if w.Dialect.Transactions() {
-		return nil
+	if !w.Dialect.Transactions() {
+		if err := w.finishInterrupted(ctx); err != nil {
+			return err
+		}
 	}
-	return w.finishInterrupted(ctx)
+	// Another writer may have made or upgraded the ledgers before this one had the lease.
+	if w.Format < ddl.FormatVersion {
+		if err := w.checkFormat(ctx); err != nil {
+			return err
+		}
+	}
+	if w.Format < ddl.FormatVersion {
+		return w.upgrade(ctx)
+	}
+	return nil
 }
 
 func (w *Warehouse) fence(conn Conn) Conn {
@@ -125,6 +138,7 @@ func (w *Warehouse) checkFormat(ctx context.Context) error {
 	case rows.Rows[0].Int(0) > ddl.FormatVersion:
 		return fmt.Errorf("the warehouse has format %d, from a newer Starloom, and this one reads up to %d; upgrade", rows.Rows[0].Int(0), ddl.FormatVersion)
 	}
+	w.Format = rows.Rows[0].Int(0)
 	return nil
 }
 
@@ -133,4 +147,9 @@ func (w *Warehouse) checkFormat(ctx context.Context) error {
 func (w *Warehouse) Select(ctx context.Context, format string, args ...any) ([]Row, error) {
 	rows, err := w.Conn.Query(ctx, w.Dialect.Respell(w.sql(format, args...)))
 	return rows.Rows, err
+}
+
+// Amend is Select for a statement that changes a ledger.
+func (w *Warehouse) Amend(ctx context.Context, format string, args ...any) error {
+	return w.Conn.Exec(ctx, w.sql(format, args...))
 }

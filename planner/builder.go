@@ -16,6 +16,9 @@ type builder struct {
 	*compiler
 	table *spec.Table
 	step  *Step
+	redo  *Redo
+	// repairOnly is set where the table reads nothing and withdraws nothing.
+	repairOnly bool
 	// conditions go on every statement that is added.
 	conditions []string
 	// kept lists the work tables that outlive the connection.
@@ -23,7 +26,11 @@ type builder struct {
 }
 
 func (c *compiler) newBuilder(table *spec.Table) *builder {
-	b := &builder{scope: scope{}, compiler: c, table: table}
+	b := &builder{scope: scope{}, compiler: c, table: table, redo: c.options.Redo[table]}
+	b.let("withdrawn")
+	if b.repairOnly = c.options.RepairOnly && b.redo == nil; b.redo != nil {
+		b.let("withdrawn", b.redo.numbers()...)
+	}
 	b.let("table_name", c.Dialect.Text(table.Name))
 	b.let("marks", c.TableName(ddl.Marks))
 	b.let("first_instant", c.Dialect.Timestamp(ddl.FirstInstant))
@@ -136,7 +143,7 @@ func (b *builder) dropWork() {
 
 func (b *builder) judge(keep func(spec.Threshold) bool, template string) {
 	thresholds := slices.DeleteFunc(slices.Clone(b.table.Thresholds), func(t spec.Threshold) bool { return !keep(t) })
-	if len(thresholds) > 0 {
+	if len(thresholds) > 0 && b.redo == nil {
 		b.add(Judge, "", template).Thresholds = thresholds
 	}
 }

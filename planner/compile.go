@@ -16,6 +16,8 @@ type Options struct {
 	RepairOnly bool
 	// Revive queues given-up rows again before repairing.
 	Revive bool
+	// Redo goes with RepairOnly, and names the tables whose deliveries are taken out or read again.
+	Redo map[*spec.Table]*Redo
 	// Rebuild names the dimensions whose every member is first rebuilt from the log.
 	Rebuild map[string]bool
 	// Redacted leaves values from the environment out of the SQL, which is then only fit to show.

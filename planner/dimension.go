@@ -32,7 +32,7 @@ func (b *dimensionBuilder) planLoad() {
 	case d.External != nil:
 		b.planComparison()
 		return
-	case b.options.RepairOnly:
+	case b.repairOnly:
 		return
 	case d.Adopt != nil:
 		b.adopted = b.planAdoption()
@@ -40,9 +40,14 @@ func (b *dimensionBuilder) planLoad() {
 	if b.options.Rebuild[b.d.Name] {
 		b.planRebuild()
 	}
-	if b.d.Snapshots {
+	switch {
+	case b.d.Snapshots:
 		b.planSnapshots()
-	} else {
+	case b.readsNothing():
+		b.beginWithdrawal()
+		b.work("news", "", "SELECT {log_columns} FROM {log} WHERE FALSE")
+		b.logNews()
+	default:
 		b.planChanges()
 	}
 }
@@ -78,27 +83,43 @@ func (b *dimensionBuilder) planChanges() {
 	case d.SCD == 1 && d.Sequence != nil:
 		// With no clock and no history, the sequence alone says which row is the latest.
 		b.let("effective_at", b.Dialect.Timestamp(ddl.Epoch)+" AS _effective_at")
+	case b.redo != nil:
+		b.let("effective_at", b.render("(SELECT max(f._at) FROM {files} AS f WHERE f._delivery = n._delivery) AS _effective_at"))
 	default:
 		b.let("effective_at", "$now AS _effective_at")
 	}
 	const observations = `
 		SELECT {key}, {values,} {effective_at}, _deleted, {sequence,} _delivery
-		FROM {good}`
+		FROM {good} AS n`
 	if d.Source.IsFiles() {
 		b.work("news", "", observations)
 	} else {
 		b.keepNews(b.render(observations))
 	}
-	b.work("touched", "", "SELECT DISTINCT {key} FROM {news}")
+	b.logNews()
+}
+
+// logNews adds {news} to the log, in place of any withdrawn rows, and rebuilds the members of both.
+func (b *dimensionBuilder) logNews() {
+	b.let("withdrawn_keys")
+	b.let("kept")
+	if b.redo != nil {
+		b.let("withdrawn_keys", b.render("UNION\nSELECT {key} FROM {log} WHERE _delivery IN ({withdrawn})"))
+		b.let("kept", b.render("AND _delivery NOT IN ({withdrawn})"))
+	}
+	b.work("touched", "", "SELECT DISTINCT {key} FROM {news}\n{withdrawn_keys}")
 	b.let("observations", b.render(`
 		SELECT {log_columns} FROM {log} AS l
-		WHERE EXISTS (SELECT 1 FROM {touched} AS k WHERE {k=l.key})
+		WHERE EXISTS (SELECT 1 FROM {touched} AS k WHERE {k=l.key}) {kept}
 		UNION ALL
 		SELECT {log_columns} FROM {news}`))
 	b.rebuild()
 	b.measureDeletes()
 	b.judge(spec.Threshold.StopsBatch, "")
-	b.insert(ddl.Log(d), thisBatch, "Keep what the feed said", "SELECT {log_columns} FROM {news}")
+	if b.redo != nil {
+		b.add(Write, "", "DELETE FROM {log} WHERE _delivery IN ({withdrawn})")
+	}
+	b.insert(ddl.Log(b.d), choose(b.redo != nil, "FALSE", thisBatch), "Keep what the feed said", "SELECT {log_columns} FROM {news}")
 	b.publish()
 	b.recordBatch()
 }

@@ -24,6 +24,7 @@ func (c *compiler) newFactBuilder(f *spec.Fact) *factBuilder {
 	b.let("tombstones", c.TableName(ddl.Tombstones(f)))
 	b.let("pending", c.TableName(ddl.Pending(f)))
 	b.let("given_up", c.TableName(ddl.GivenUp(f)))
+	b.let("group", b.quoted(choose(len(f.ReplaceBy) > 0, f.ReplaceBy, f.Key))...)
 	b.let("queued", b.quoted(ddl.Queued(f))...)
 	b.let("fact_columns", b.columnsOf(ddl.Fact(f))...)
 	// A held row is a row of the fact in all but where it is kept.
@@ -43,7 +44,7 @@ func (c *compiler) newFactBuilder(f *spec.Fact) *factBuilder {
 // and every stored row is as new as its lookup's mark.
 func (b *factBuilder) planLoad() {
 	var batchSteps []*Step
-	if !b.options.RepairOnly {
+	if !b.repairOnly && !b.readsNothing() {
 		batchSteps = append(batchSteps, b.planRead())
 		batchSteps = append(batchSteps, b.planGuard(batchSteps[0]))
 	}
@@ -60,11 +61,13 @@ func (b *factBuilder) planLoad() {
 			repairs = append(repairs, repairOf[l.Lookup])
 		}
 	}
-	if !b.options.RepairOnly {
+	if b.readsNothing() {
+		b.planWithdrawal(repairs)
+	} else if !b.repairOnly {
 		b.planWrite(slices.Concat(batchSteps, repairs))
 	}
 	for _, l := range b.links {
-		if l.GiveUpAfter > 0 && b.repairs(l.Lookup) {
+		if l.GiveUpAfter > 0 && b.options.Redo == nil && b.repairs(l.Lookup) {
 			b.planGiveUp(l, repairOf[l.Lookup])
 		}
 	}
@@ -94,8 +97,10 @@ func (b *factBuilder) planRead() *Step {
 		bound("time", b.cast(b.Dialect.Quote(b.f.EventTime.Name), timestampType))
 	}
 	survey = append(survey, when(b.f.DeletedWhen != nil, "count(CASE WHEN _deleted THEN 1 END) AS deletes")...)
-	input := &Input{YieldsTo: each(b.links, func(l link) string { return l.Dimension.Name })}
-	step := b.readBatch(batch{input: input, identity: b.scope["key"], survey: survey})
+	input := &Input{YieldsTo: each(b.links, func(l link) string { return l.Dimension.Name }), Whole: len(b.f.ReplaceBy) > 0}
+	step := b.readBatch(batch{input: input, identity: b.scope["key"], survey: survey, limits: each(b.f.ReplaceBy, func(c *spec.Column) string {
+		return "WHEN " + b.Dialect.Quote(c.Name) + " IS NULL THEN " + b.Dialect.Text("column "+c.Name+" is empty, but it is in `replace_by`")
+	})})
 	for _, l := range b.links {
 		b.follow(step, &l.Dimension.Table, "read")
 	}
@@ -104,6 +109,10 @@ func (b *factBuilder) planRead() *Step {
 	b.let("overlaps", anyOf(slices.Concat(
 		[]string{"$repeats > 0", b.render("EXISTS (SELECT 1 FROM {stored} AS f WHERE {within})")},
 		when(b.f.DeletedWhen != nil, "$deletes > 0", b.render("EXISTS (SELECT 1 FROM {tombstones} AS f WHERE {within})")))))
+	if b.letsRowsLapse() {
+		b.let("overlaps", "TRUE")
+		b.narrowBatch()
+	}
 	b.add(Probe, "Rows need ranking only if a grain may have more than one", "SELECT {overlaps} AS contested")
 	b.let("loaded", slices.Concat(b.scope["columns"], b.scope["sequence"], []string{"_delivery", "_record"})...)
 	b.only("contested", b.rankContested)
@@ -126,55 +135,6 @@ func (b *factBuilder) withinBatch(alias string) string {
 
 func (b *factBuilder) looksUpByTime() bool {
 	return slices.ContainsFunc(b.links, func(l link) bool { return l.PointInTime })
-}
-
-// rankContested makes {winners}: the rows that replace or delete a stored one,
-// or that beat others in the batch.
-func (b *factBuilder) rankContested() {
-	b.let("tombstoned")
-	if b.f.DeletedWhen != nil {
-		b.let("no_values", each(b.f.NonKey(), func(*spec.Column) string { return "NULL" })...)
-		b.let("tombstoned", b.render(`
-			UNION ALL
-			SELECT {key}, {no_values,} {sequence,} NULL, TRUE FROM {tombstones} AS f
-			WHERE {within} AND EXISTS (SELECT 1 FROM {good} AS n WHERE {n=f.key})`))
-	}
-	b.work("rivals", "What is stored for the batch's grains", `
-		SELECT {columns}, {sequence,} _loaded_at, FALSE AS _deleted FROM {stored} AS f
-		WHERE {within} AND EXISTS (SELECT 1 FROM {good} AS n WHERE {n=f.key})
-		{tombstoned}`)
-	b.let("deletes", when(b.f.DeletedWhen != nil, b.render("UNION\nSELECT {key} FROM {good} WHERE _deleted"))...)
-	b.work("contests", "", `
-		SELECT {key} FROM {rivals}
-		UNION
-		SELECT {key} FROM {good} WHERE $repeats > 0 GROUP BY {key} HAVING count(*) > 1
-		{deletes}`)
-	b.let("values", b.quoted(b.f.NonKey())...)
-	b.let("not_outranked", choose(b.f.Sequence != nil, "coalesce(n._sequence >= o._sequence, TRUE)", "TRUE"))
-	b.let("marker", append([]string{"_deleted"}, b.scope["sequence"]...)...)
-	b.work("winners", "The higher sequence wins, then the later run; a row that says nothing new is dropped", `
-		WITH best AS (
-		  SELECT {loaded}, _deleted FROM {good} AS n
-		  WHERE EXISTS (SELECT 1 FROM {contests} AS c WHERE {c=n.key})
-		  QUALIFY row_number() OVER (PARTITION BY {key} ORDER BY {by_sequence,} _delivery, _record) = 1
-		)
-		SELECT n.*, coalesce(o._loaded_at, $now) AS _loaded_at, coalesce(NOT o._deleted, FALSE) AS _known
-		FROM best AS n
-		LEFT JOIN {rivals} AS o ON {o=n.key}
-		WHERE {not_outranked}
-		  AND ({n<>o.marker} OR NOT n._deleted AND {n<>o.values})`)
-	b.add(Probe, "", "SELECT count(*) AS replacements FROM {winners} WHERE _known")
-	if b.f.DeletedWhen != nil {
-		b.add(Measure, "", `
-			SELECT count(*) AS deleted_rows, 100.0 * count(*) / greatest((SELECT count(*) FROM {stored} AS f), 1) AS deleted_pct
-			FROM {winners}
-			WHERE _deleted AND _known`)
-	}
-	b.addSQL(Work, "", b.createTemporary("VIEW", "incoming", b.render(`
-		SELECT {loaded}, $now AS _loaded_at FROM {good} AS n
-		WHERE NOT EXISTS (SELECT 1 FROM {contests} AS c WHERE {c=n.key})
-		UNION ALL
-		SELECT {loaded}, _loaded_at FROM {winners} WHERE NOT _deleted`)))
 }
 
 // heldBack holds for a linked row that a `missing: reject` lookup keeps out of the fact.

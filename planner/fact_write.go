@@ -73,7 +73,7 @@ func (b *factBuilder) batchFigures(rows string, willInfer bool) string {
 // planGuard tries the lookups without writing, if anything could refuse the batch.
 func (b *factBuilder) planGuard(read *Step) *Step {
 	strict := slices.DeleteFunc(slices.Clone(b.links), func(l link) bool { return l.Missing != spec.Fail })
-	if len(strict) == 0 && !slices.ContainsFunc(b.f.Thresholds, spec.Threshold.StopsBatch) {
+	if len(strict) == 0 && (b.redo != nil || !slices.ContainsFunc(b.f.Thresholds, spec.Threshold.StopsBatch)) {
 		return nil
 	}
 	step := b.begin("guard", "Try the lookups, and refuse the batch before any of it is visible", "deliveries")
@@ -110,19 +110,29 @@ func (b *factBuilder) planWrite(needs []*Step) {
 		if b.f.DeletedWhen != nil {
 			b.writeDeletes()
 		}
+		if b.tracksOverlaps() {
+			b.recordOverlaps()
+		}
 	})
+	if b.letsRowsLapse() {
+		b.removeLapsed()
+	}
+	b.let("just_written", thisBatch)
+	if b.redo != nil {
+		b.let("just_written", b.render("EXISTS (SELECT 1 FROM {winners} AS n WHERE {n=f.key})"))
+	}
 	b.store("{linked}", "{winners}", "replacements", b.withinBatch("t."))
 	if len(b.links) > 0 {
 		b.let("entries", strings.Join(each(b.links, func(l link) string {
 			b.let("lookup", b.Dialect.Text(l.Name))
 			b.let("late", l.late(""))
-			return b.render("SELECT {lookup}, {queued}, _delivery, $now\nFROM {stored} AS f\nWHERE " + thisBatch + " AND {late}")
+			return b.render("SELECT {lookup}, {queued}, _delivery, $now\nFROM {stored} AS f\nWHERE {just_written} AND {late}")
 		}), "\nUNION ALL\n"))
 		b.insert(ddl.Pending(b.f), thisBatch, "Queue the rows whose member is missing", "{entries}")
 		b.only("contested", b.keepWaitingTimes)
 	}
 	b.recordBatch()
-	b.addSQL(Measure, "", b.batchFigures("{stored} AS f WHERE "+thisBatch, false))
+	b.addSQL(Measure, "", b.batchFigures("{stored} AS f WHERE {just_written}", false))
 }
 
 func (b *factBuilder) writeDeletes() {

@@ -38,7 +38,7 @@ func (b *factBuilder) planInference(l link, batchSteps []*Step) *Step {
 		SELECT {named} FROM {stored} AS f
 		WHERE $orphans > 0 AND {fk} IN (SELECT {sk} FROM {dimension} WHERE _retired)`
 	b.let("waiting", b.render(stored))
-	if !b.options.RepairOnly {
+	if !b.repairOnly && !b.readsNothing() {
 		b.only("deliveries", func() {
 			b.addSQL(Work, "", b.createTemporary("VIEW", "wanted", b.render("{waiting}\nUNION ALL\nSELECT {named} FROM {incoming} WHERE {answerable}")))
 		})

@@ -34,7 +34,9 @@ func (b *builder) readBatch(plan batch) *Step {
 	if source.Cursor != nil {
 		b.addSQL(Probe, "", "SELECT "+b.mark(table.Name, cursorMark(source), "detail")+" AS last_cursor")
 	}
-	plan.input.Source = source
+	if plan.input.Source = source; b.redo != nil {
+		plan.input.Reread, plan.input.YieldsTo = b.redo.Reread, nil
+	}
 	plan.input.PathMatters = plan.input.PathMatters || b.ranksByPath(plan.input)
 	b.readSource(plan.input, "typed")
 	b.conditions = []string{"deliveries"}
@@ -78,6 +80,9 @@ func (b *builder) refuseBadRows() {
 
 func (b *builder) setAside() {
 	b.addSQL(Work, "", b.createTemporary("VIEW", "good", b.render("SELECT * FROM {rows} WHERE _problem IS NULL")))
+	if b.unloads() {
+		return
+	}
 	b.only("bad_rows", func() {
 		b.add(Locate, "", "SELECT _delivery, _record FROM {rows} WHERE _problem IS NOT NULL ORDER BY _delivery, _record")
 		// A table is read again and again, and would report the same rows each time.
@@ -98,6 +103,10 @@ func (b *builder) setAside() {
 
 // refuseConflicts stops a batch in which nothing says which of two rows is right.
 func (b *builder) refuseConflicts(plan batch) {
+	if b.redo != nil {
+		// Between deliveries, their numbers say which is right.
+		b.let("identity", append(slices.Clone(plan.identity), "_delivery")...)
+	}
 	advice := "; nothing says which is right, so set `sequence` to a column that ranks them"
 	if b.table.Sequence != nil {
 		advice = "; their `sequence` is the same, so nothing says which is right"
@@ -118,16 +127,16 @@ func (b *builder) refuseConflicts(plan batch) {
 	b.let("advice", b.Dialect.Text(advice))
 	b.add(Gate, "", `
 		WITH variants AS (
-		  SELECT {identity}, {sequence,} min(_delivery) AS _delivery, min_by(_record, _delivery) AS _record,
+		  SELECT {identity}, {sequence,} min(_delivery) AS _first, min_by(_record, _delivery) AS _record,
 		    count(*) OVER (PARTITION BY {sequence,} {identity}) AS _count
 		  FROM {good}
 		  WHERE {fingerprint} IN (SELECT {fingerprint} FROM {good} GROUP BY 1 HAVING count(*) > 1)
 		  GROUP BY {identity}, {sequence,} {payload,} _deleted
 		)
-		SELECT _delivery, _record, {subject} || ' has rows that differ' || {advice}, count(*) OVER ()
+		SELECT _first, _record, {subject} || ' has rows that differ' || {advice}, count(*) OVER ()
 		FROM variants
 		WHERE _count > 1
-		ORDER BY {identity}, _delivery, _record
+		ORDER BY {identity}, _first, _record
 		LIMIT 10`)
 }
 

@@ -115,6 +115,8 @@ type Input struct {
 	InPlace  bool
 	Prepare  []string
 	isCopied bool
+	// Reread, if set, is read in place of what is due. It is ordered by number.
+	Reread []Delivery
 	// YieldsTo names the tables whose backlog is loaded first. While they have one, $yielded is set.
 	YieldsTo []string
 }

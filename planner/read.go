@@ -104,7 +104,7 @@ func (b *builder) rawRows(input *Input) string {
 		return b.objectRows(remote, input, columns)
 	}
 	local := scope{"columns": columns, "filter": nil, "bookkeeping": slices.Concat(
-		[]string{b.cast(choose(source.IsFiles(), "$layout_start + file_index", "$first_delivery"), bigintType) + " AS _delivery"},
+		[]string{b.cast(choose(source.IsFiles(), "$delivery", "$first_delivery"), bigintType) + " AS _delivery"},
 		when(source.Format == spec.Parquet, "file_row_number AS _record"),
 		when(source.Format == spec.CSV, "$first_filled_field IS NULL AS _blank"),
 		when(b.ranksByPath(input), "$"+OriginParam(spec.PathColumn)+" AS _path"))}
@@ -163,6 +163,7 @@ func (b *builder) sourceRowAsJSON(source *spec.Source) string {
 // listFiles makes {files}, with a row for each due delivery. Values from the path come typed.
 func (b *builder) listFiles(input *Input) {
 	b.let("path_columns", each(input.PathColumns, func(c *spec.SourceColumn) string { return b.Dialect.Quote(InPath(c.Name)) })...)
+	b.let("loaded_in", when(b.redo != nil, ", _run, _at")...)
 	b.work("files", "", `
-		SELECT * FROM (VALUES ($files)) AS f ({path_columns,} _delivery, _path, fingerprint, path_values, stamp)`)
+		SELECT * FROM (VALUES ($files)) AS f ({path_columns,} _delivery, _path, fingerprint, path_values, stamp{loaded_in})`)
 }

@@ -13,20 +13,27 @@ import (
 
 func (b *dimensionBuilder) planSnapshots() {
 	d := b.d
-	roles := slices.Concat(timeRole("_snapshot_at", "snapshot_at", d.SnapshotAt), timeRole("_effective_at", "effective_at", d.EffectiveAt))
-	input := &Input{PathColumns: when(d.Source.IsFiles(), d.Inputs(d.SnapshotAt)...), PathMatters: d.SnapshotAt == nil, OneFile: d.SnapshotAt == nil, Whole: true}
-	read := b.readBatch(batch{
-		input: input, roles: roles, limits: b.beforeOpenEnd(roles),
-		identity: append(b.quoted(d.Key), when(d.SnapshotAt != nil, "_snapshot_at")...),
-	})
-
-	b.begin("load", "Fit the snapshots among those already seen, and rebuild the members that differ", "deliveries")
-	b.needs(read, b.adopted)
 	b.let("snapshots", b.TableName(ddl.Snapshots(d)))
 	b.let("state", slices.Concat(b.scope["logged"], []string{"_state", "_effective_at", "_overrides"}, b.scope["sequence"])...)
-	b.numberParts(input)
-	b.populations()
-	b.guardDeletes()
+	b.let("neighbours", b.render(`
+		SELECT _snapshot_at, _known, lag(_snapshot_at) OVER w AS _previous,
+		  _delivered OR lag(_delivered, 1, FALSE) OVER w AS _changed,
+		  _delivered OR lag(_delivered, 1, FALSE) OVER w OR lead(_delivered, 1, FALSE) OVER w AS _needed
+		FROM listed
+		WINDOW w AS (ORDER BY _snapshot_at)`))
+	if b.readsNothing() {
+		b.beginWithdrawal()
+	} else {
+		b.readSnapshots()
+	}
+	if b.redo != nil {
+		b.redoTimes()
+	} else {
+		b.findTimes()
+	}
+	if b.populations(); b.redo == nil {
+		b.guardDeletes()
+	}
 	b.differences()
 	b.observeSnapshots(`
 		SELECT {log_columns} FROM {log} AS l
@@ -39,14 +46,35 @@ func (b *dimensionBuilder) planSnapshots() {
 
 	b.remove(ddl.Log(d), "(SELECT _snapshot_at FROM {times} WHERE _changed)", []string{"_snapshot_at"}, "Replace the differences around the new snapshots")
 	b.insertSQL(ddl.Log(d), "", b.render("SELECT {log_columns} FROM {differences}"))
-	b.upsert(ddl.Snapshots(d), "{parts}", []string{"_snapshot_at", "_part"}, "")
+	if b.redo != nil {
+		b.add(Write, "", "DELETE FROM {snapshots} WHERE _delivery IN ({withdrawn})")
+	} else if d.Source.IsFiles() {
+		b.let("overlapping", b.render("(SELECT _was AS _first, _delivery FROM {parts}) AS rewritten"))
+		b.recordOverlaps()
+	}
+	if !b.readsNothing() {
+		b.upsert(ddl.Snapshots(d), "{parts}", []string{"_snapshot_at", "_part"}, "")
+	}
 	b.publish()
 	b.recordBatch()
 }
 
-// numberParts makes {parts} and {times}.
+func (b *dimensionBuilder) readSnapshots() {
+	d := b.d
+	roles := slices.Concat(timeRole("_snapshot_at", "snapshot_at", d.SnapshotAt), timeRole("_effective_at", "effective_at", d.EffectiveAt))
+	input := &Input{PathColumns: when(d.Source.IsFiles(), d.Inputs(d.SnapshotAt)...), PathMatters: d.SnapshotAt == nil, OneFile: d.SnapshotAt == nil, Whole: true}
+	read := b.readBatch(batch{
+		input: input, roles: roles, limits: b.beforeOpenEnd(roles),
+		identity: append(b.quoted(d.Key), when(d.SnapshotAt != nil, "_snapshot_at")...),
+	})
+	b.begin("load", "Fit the snapshots among those already seen, and rebuild the members that differ", "deliveries")
+	b.needs(read, b.adopted)
+	b.numberParts(input)
+}
+
+// numberParts makes {parts}.
 func (b *dimensionBuilder) numberParts(input *Input) {
-	b.let("dated", b.render("SELECT $now AS _snapshot_at, _delivery FROM {files}"))
+	b.let("dated", b.render("SELECT "+choose(b.redo != nil, "_at", "$now")+" AS _snapshot_at, _delivery FROM {files}"))
 	if b.d.SnapshotAt != nil {
 		b.let("dated", b.render("SELECT DISTINCT _snapshot_at, _delivery FROM {rows} WHERE _snapshot_at < {open_end}"))
 	}
@@ -57,7 +85,7 @@ func (b *dimensionBuilder) numberParts(input *Input) {
 		WITH dated AS (
 		  {dated}
 		)
-		SELECT n._snapshot_at, f._path, n._delivery, coalesce(
+		SELECT n._snapshot_at, f._path, n._delivery, s._delivery AS _was, coalesce(
 		  s._part,
 		  coalesce(o._part, 0) + row_number() OVER (PARTITION BY n._snapshot_at ORDER BY s._part NULLS FIRST, f._path)
 		) AS _part
@@ -65,6 +93,10 @@ func (b *dimensionBuilder) numberParts(input *Input) {
 		JOIN {files} AS f ON f._delivery = n._delivery
 		LEFT JOIN {snapshots} AS s ON s._snapshot_at = n._snapshot_at AND s._path = f._path
 		LEFT JOIN (SELECT _snapshot_at, max(_part) AS _part FROM {snapshots} GROUP BY _snapshot_at) AS o ON o._snapshot_at = n._snapshot_at`)
+}
+
+func (b *dimensionBuilder) findTimes() {
+	b.let("replaced", b.scope["parts"]...)
 	b.work("times", "A snapshot's differences change if it, or the one before it, is in the batch", `
 		WITH listed AS (
 		  SELECT _snapshot_at, max(_delivered) AS _delivered, max(NOT _delivered) AS _known
@@ -75,11 +107,7 @@ func (b *dimensionBuilder) numberParts(input *Input) {
 		  ) AS every_part
 		  GROUP BY _snapshot_at
 		)
-		SELECT _snapshot_at, _known, lag(_snapshot_at) OVER w AS _previous,
-		  _delivered OR lag(_delivered, 1, FALSE) OVER w AS _changed,
-		  _delivered OR lag(_delivered, 1, FALSE) OVER w OR lead(_delivered, 1, FALSE) OVER w AS _needed
-		FROM listed
-		WINDOW w AS (ORDER BY _snapshot_at)`)
+		{neighbours}`)
 }
 
 // dateEmptyFiles counts a file without rows as a snapshot if its path dates it.
@@ -105,6 +133,21 @@ func (b *dimensionBuilder) dateEmptyFiles(input *Input) {
 
 // populations makes {states}: every needed snapshot in full, with the batch in place.
 func (b *dimensionBuilder) populations() {
+	b.let("reconstructed", b.render(`
+		spans AS (
+		  SELECT *, lead(_snapshot_at, 1, {last_instant}) OVER (PARTITION BY {key}, _part ORDER BY _snapshot_at) AS _until
+		  FROM {log}
+		), kept AS (
+		  SELECT t._snapshot_at, {l.key}, l._part, {l.state}, l._delivery
+		  FROM spans AS l
+		  JOIN {times} AS t ON t._snapshot_at >= l._snapshot_at AND t._snapshot_at < l._until
+		  WHERE t._known AND t._needed AND l._state <> 'absent'
+		    AND NOT EXISTS (SELECT 1 FROM {replaced} AS p WHERE p._snapshot_at = t._snapshot_at AND p._part = l._part)
+		)`))
+	if b.readsNothing() {
+		b.work("states", "", "WITH {reconstructed}\nSELECT * FROM kept")
+		return
+	}
 	readable := choose(b.d.Source.Quarantine, "_problem IS NULL", "TRUE")
 	values := each(b.quoted(ddl.Logged(b.d)), func(name string) string {
 		return choose(b.d.DeletedWhen == nil && !b.d.Source.Quarantine, name, "CASE WHEN "+readable+" AND NOT _deleted THEN "+name+" END AS "+name)
@@ -114,17 +157,9 @@ func (b *dimensionBuilder) populations() {
 	b.let("effective_at", choose(b.d.EffectiveAt != nil, "_effective_at", b.null(timestampType)))
 	b.let("same_snapshot", when(b.d.SnapshotAt != nil, "AND (r._snapshot_at = p._snapshot_at OR r._snapshot_at IS NULL)")...)
 	b.let("has_key", allSet("", b.scope["key"]))
+	b.let("rank_in_batch", when(b.redo != nil, b.render("+ dense_rank() OVER (PARTITION BY n._snapshot_at, {n.key} ORDER BY n._delivery) - 1"))...)
 	b.work("states", "", `
-		WITH spans AS (
-		  SELECT *, lead(_snapshot_at, 1, {last_instant}) OVER (PARTITION BY {key}, _part ORDER BY _snapshot_at) AS _until
-		  FROM {log}
-		), kept AS (
-		  SELECT t._snapshot_at, {l.key}, l._part, {l.state}, l._delivery
-		  FROM spans AS l
-		  JOIN {times} AS t ON t._snapshot_at >= l._snapshot_at AND t._snapshot_at < l._until
-		  WHERE t._known AND t._needed AND l._state <> 'absent'
-		    AND NOT EXISTS (SELECT 1 FROM {parts} AS p WHERE p._snapshot_at = t._snapshot_at AND p._part = l._part)
-		), delivered AS (
+		WITH {reconstructed}, delivered AS (
 		  SELECT p._snapshot_at, {key}, p._part, r._delivery, {sequence,}
 		    {values,}
 		    CASE WHEN NOT ({readable}) THEN 'unreadable' WHEN _deleted THEN 'deleted' ELSE 'present' END AS _state,
@@ -138,7 +173,7 @@ func (b *dimensionBuilder) populations() {
 		  WHERE _snapshot_at IN (SELECT _snapshot_at FROM {parts})
 		  GROUP BY _snapshot_at, {key}
 		), ranked AS (
-		  SELECT n.*, coalesce(e._overrides + 1, 0) AS _overrides
+		  SELECT n.*, coalesce(e._overrides + 1, 0) {rank_in_batch} AS _overrides
 		  FROM delivered AS n
 		  LEFT JOIN earlier AS e ON e._snapshot_at = n._snapshot_at AND {e=n.key}
 		)

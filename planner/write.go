@@ -81,15 +81,24 @@ func cursorMark(source *spec.Source) string { return ddl.MarkCursor + ":" + sour
 func (b *builder) recordBatch() {
 	const recorded = "table_name = {table_name} AND delivery >= $first_delivery"
 	source := b.table.Source
-	if source.Quarantine {
+	b.let("deliveries", b.TableName(ddl.Deliveries))
+	if b.let("logic", b.Dialect.Text(b.table.Logic())); b.redo != nil {
+		b.recordRedo()
+		return
+	}
+	b.recordBadRows(recorded)
+	if source.Cursor != nil {
+		b.only("next_cursor", func() { b.setMark(b.table.Name, cursorMark(source), "NULL", "$next_cursor", "") })
+	}
+	b.insert(ddl.Deliveries, recorded, "Record the deliveries", `
+		SELECT {table_name}, _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, {logic} FROM {files}`)
+}
+
+func (b *builder) recordBadRows(recorded string) {
+	if b.table.Source.Quarantine {
 		b.only("bad_rows", func() {
 			b.insert(ddl.Quarantine, recorded, "Set the bad rows aside", `
 				SELECT {table_name}, _delivery, _path, _record, _problem, _raw, $now FROM {set_aside}`)
 		})
 	}
-	if source.Cursor != nil {
-		b.only("next_cursor", func() { b.setMark(b.table.Name, cursorMark(source), "NULL", "$next_cursor", "") })
-	}
-	b.insert(ddl.Deliveries, recorded, "Record the deliveries", `
-		SELECT {table_name}, _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now FROM {files}`)
 }

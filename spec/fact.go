@@ -14,6 +14,9 @@ func (r *resolver) resolveFact(n *node) *Fact {
 	t.resolveColumns("grain")
 	f.EventTime = t.stored(n.get("event_time"))
 	t.checkIsTime(n.get("event_time"), f.EventTime)
+	for _, name := range n.get("replace_by").items() {
+		f.ReplaceBy = append(f.ReplaceBy, t.stored(name))
+	}
 
 	// Keys claim their names first, so that a clash is reported at the copy.
 	entries := n.get("lookups").entries()

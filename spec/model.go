@@ -216,6 +216,8 @@ type Fact struct {
 	Table
 	Kind      FactKind
 	EventTime *Column
+	// ReplaceBy names the group whose rows a delivery replaces as a whole.
+	ReplaceBy []*Column
 	Lookups   []*Lookup
 	// Mirror is a folder, with its final slash, for a copy of the queues.
 	Mirror string

@@ -1,8 +1,12 @@
 package spec
 
 import (
+	"path"
+	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
 )
 
 // IsS3 tells an address on S3 from a local path.
@@ -102,4 +106,19 @@ func (r *resolver) resolveMirror(f *Fact, n *node) {
 			r.problems.Add(mirror.pos, CodeConflict, "give the mirror a folder of its own", "the mirror overlaps %s", owner)
 		}
 	}
+}
+
+// Shown gives a delivered file's place as the model would write it, from its path under the source's root.
+func (s *Source) Shown(file string) string {
+	scheme, place := "", filepath.ToSlash(s.Path)
+	if IsS3(place) {
+		scheme, place = "s3://", strings.TrimPrefix(place, "s3://")
+	}
+	switch place = path.Clean(place); {
+	case IsGlob(place):
+		place, _ = doublestar.SplitPattern(place)
+	case path.Base(place) == file:
+		return scheme + place
+	}
+	return scheme + path.Join(place, file)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -70,7 +71,7 @@ func (a *app) planCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return output.write(a.stdout, r, r.Markdown)
+		return cmp.Or(output.write(a.stdout, r, r.Markdown), a.tell(r.Outdated))
 	})
 	return command
 }

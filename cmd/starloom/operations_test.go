@@ -93,12 +93,12 @@ func TestNewerFormatsAreRefused(t *testing.T) {
 	p.apply()
 	for name, mark := range map[string]string{"ddl/duckdb/snapshot.json": `"format": `, "ddl/duckdb/V001__create_tables.sql": "migration, format "} {
 		original := p.read(name)
-		p.write(name, strings.Replace(original, mark+"1", mark+"2", 1)).applyExits(exitFault).says(name, "newer Starloom")
+		p.write(name, strings.Replace(original, mark, mark+"9", 1)).applyExits(exitFault).says(name, "newer Starloom")
 		p.write(name, original)
 	}
-	p.sql("update starloom_main.format set version = 2")
+	p.sql("update starloom_main.format set version = 9")
 	for _, command := range []string{"apply", "reconcile", "status", "check", "plan"} {
-		p.exits(exitFailure, command).says("format 2, from a newer Starloom")
+		p.exits(exitFailure, command).says("format 9, from a newer Starloom")
 	}
 }
 

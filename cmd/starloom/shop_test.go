@@ -105,5 +105,5 @@ func (p *project) pending(want ...string) {
 // keyOf gives the surrogate keys of the versions that meet a condition.
 func (p *project) keyOf(condition string) []string {
 	p.t.Helper()
-	return p.rows("select item_sk from dim_item where " + condition + " order by valid_from")
+	return p.rows("select item_sk from dim_item where " + condition + " order by valid_from, item")
 }

@@ -10,49 +10,22 @@ import (
 	"starloom/internal/check"
 	"starloom/internal/connect"
 	"starloom/internal/display"
-	"starloom/internal/load"
 	"starloom/internal/query"
 	"starloom/internal/status"
 )
 
-func (a *app) applyCommand() *cobra.Command {
-	return a.loadCommand(&cobra.Command{
-		Use: "apply", Short: "Migrate, load what is new, repair, and check thresholds",
-		Example: "  starloom apply\n  starloom apply --select dim_customer+ --format json",
-	}, false)
-}
-
-func (a *app) reconcileCommand() *cobra.Command {
-	return a.loadCommand(&cobra.Command{
-		Use: "reconcile", Short: "Repair the facts' links, and load nothing",
-		Example: "  starloom reconcile --select dim_customer --revive",
-	}, true)
-}
-
-func (a *app) loadCommand(command *cobra.Command, repairOnly bool) *cobra.Command {
-	output, tables, revive := formatFlag(command, "text", "json"), selectFlag(command), false
-	if repairOnly {
-		command.Flags().BoolVar(&revive, "revive", false, "queue again the rows that were given up")
-	}
-	command.Args = cobra.NoArgs
-	command.RunE = a.onTarget(func(ctx context.Context, driver executor.Driver, _ []string) error {
-		choices, err := tables.of(a.project)
-		if err != nil {
-			return err
-		}
-		choices.RepairOnly, choices.Revive = repairOnly, revive
-		progress, stop := display.Progress(a.stderr)
-		r, err := load.Run(ctx, driver, a.project, choices, executor.Options{Now: a.now.Time, Progress: progress})
-		stop()
-		return cmp.Or(err, output.write(a.stdout, r, nil), a.tell(r.AllProblems()))
-	})
-	return command
-}
-
 func (a *app) statusCommand() *cobra.Command {
 	command := &cobra.Command{Use: "status", Short: "Show what is pending, what was given up, and the latest runs", Args: cobra.NoArgs}
 	output := formatFlag(command, "text", "json", "prometheus")
+	deliveries := command.Flags().Bool("deliveries", false, "list the files that each run loaded instead")
 	command.RunE = a.onTarget(func(ctx context.Context, driver executor.Driver, _ []string) error {
+		if *deliveries {
+			list, err := status.ReadDeliveries(ctx, driver, a.project)
+			if err != nil {
+				return err
+			}
+			return output.write(a.stdout, list, list.Text)
+		}
 		r, err := status.Read(ctx, driver, a.project, a.now.Time)
 		if err != nil {
 			return err

@@ -21,6 +21,9 @@ import (
 // Record is what the ledger says of a file.
 type Record struct {
 	Path, Fingerprint, PathValues, Stamp string
+	Delivery                             int64
+	// Unloaded content is not loaded again.
+	Unloaded bool
 }
 
 // Batch is a source's files, sorted by what must happen to them.
@@ -50,20 +53,28 @@ func Scan(ctx context.Context, p *spec.Project, source *spec.Source, records []R
 		b.warn("nothing has come to %s yet", source.Path)
 	}
 	latest, delivered := map[string]Record{}, map[[2]string]string{}
+	stamped, unloaded := map[string]Record{}, map[[2]string]bool{}
 	for _, record := range records {
-		latest[record.Path] = record
+		if stamped[record.Path] = record; record.Unloaded {
+			unloaded[[2]string{record.Path, record.Fingerprint}] = true
+		} else {
+			latest[record.Path] = record
+		}
 		if content := [2]string{record.Fingerprint, record.PathValues}; delivered[content] == "" {
 			delivered[content] = record.Path
 		}
 	}
 	if b.store == nil {
-		if err := fingerprintAll(ctx, files, latest); err != nil {
+		if err := fingerprintAll(ctx, files, stamped); err != nil {
 			return nil, err
 		}
 	}
 	var repeats []string
 	for _, file := range files {
 		record, known := latest[file.Path]
+		if unloaded[[2]string{file.Path, file.Fingerprint}] {
+			continue
+		}
 		if known && record.Fingerprint == file.Fingerprint {
 			if record.Stamp != file.Stamp && file.Stamp != "" {
 				b.Touched = append(b.Touched, file)
@@ -82,6 +93,30 @@ func Scan(ctx context.Context, p *spec.Project, source *spec.Source, records []R
 		b.warn("skipped %s", someOf(repeats))
 	}
 	return b, nil
+}
+
+// Refind makes due the files that still have the content of some records, which are oldest first.
+func Refind(ctx context.Context, p *spec.Project, source *spec.Source, records []Record) (*Batch, error) {
+	whole := *source
+	whole.Partitions = nil
+	b, latest, numbers := &Batch{source: &whole}, map[string]Record{}, map[[2]string]int64{}
+	if len(records) == 0 {
+		return b, nil
+	}
+	for _, record := range records {
+		latest[record.Path], numbers[[2]string{record.Path, record.Fingerprint}] = record, record.Delivery
+	}
+	files, _, err := b.find(ctx, p, time.Time{})
+	if files = slices.DeleteFunc(files, func(f *File) bool { return latest[f.Path].Path == "" }); err == nil && b.store == nil {
+		err = fingerprintAll(ctx, files, latest)
+	}
+	for _, file := range files {
+		if file.Delivery = numbers[[2]string{file.Path, file.Fingerprint}]; file.Delivery != 0 {
+			file.readPath(source)
+			b.Due = append(b.Due, file)
+		}
+	}
+	return b, err
 }
 
 // find lists the files in the wanted partitions.

@@ -22,6 +22,8 @@ import (
 
 // File is one of a source's files.
 type File struct {
+	// Delivery is its number in the ledger, once it has one.
+	Delivery int64
 	// Path is under the source's root, and is what the ledger knows the file by.
 	Path string
 	// Shown is the path as the model would write it.

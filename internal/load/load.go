@@ -1,4 +1,4 @@
-// Package load is `apply` and `reconcile`: it migrates, plans and runs.
+// Package load is the commands that write rows: it migrates, plans and runs.
 package load
 
 import (
@@ -12,6 +12,7 @@ import (
 	"starloom/executor"
 	"starloom/executor/duckdb"
 	"starloom/internal/migrate"
+	"starloom/internal/redo"
 	"starloom/planner"
 	"starloom/spec"
 )
@@ -26,8 +27,17 @@ type Report struct {
 	Seconds float64 `json:"seconds"`
 }
 
-// Run applies the model or, with RepairOnly, reconciles.
-func Run(ctx context.Context, driver executor.Driver, p *spec.Project, choices planner.Options, options executor.Options) (report Report, err error) {
+// Job is what a command asks for.
+type Job struct {
+	// Command is apply, reconcile, unload or erase. Only apply migrates.
+	Command string
+	Choices planner.Options
+	// Prepare, if set, gives runs to make once the warehouse is locked and current. Only apply goes on to its own.
+	Prepare func(context.Context, *executor.Warehouse) ([]planner.Options, error)
+}
+
+// Run does the job.
+func (j Job) Run(ctx context.Context, driver executor.Driver, p *spec.Project, options executor.Options) (report Report, err error) {
 	start := time.Now()
 	report.Outcome = "failed"
 	w, err := executor.Open(ctx, driver, p, executor.ReadWrite)
@@ -38,41 +48,53 @@ func Run(ctx context.Context, driver executor.Driver, p *spec.Project, choices p
 		err = errors.Join(err, w.Close())
 		report.Seconds = time.Since(start).Seconds()
 	}()
-	command := "apply"
-	if choices.RepairOnly {
-		command, err = "reconcile", migrate.RequireCurrent(ctx, w)
-	} else {
+	isApply := j.Command == "apply"
+	if isApply {
 		report.Migrations, err = migrate.Up(ctx, w, options.Now)
+	} else {
+		err = migrate.RequireCurrent(ctx, w)
 	}
-	if err == nil && !choices.RepairOnly {
-		choices.Rebuild, err = migrate.Rebuilds(ctx, p, w.Dialect, w, nil)
-	}
-	if err != nil {
-		return report, err
-	}
-	plan := planner.Load(p, w.Location, choices)
-	planned := slices.DeleteFunc(ddl.Tables(p), func(t ddl.Table) bool {
-		return !slices.ContainsFunc(plan.Steps, func(step *planner.Step) bool { return step.Table == t.Owner() })
-	})
-	if options.Drifted, err = w.Drift(ctx, planned); err != nil {
-		return report, err
+	var runs []planner.Options
+	if err == nil && j.Prepare != nil {
+		runs, err = j.Prepare(ctx, w)
 	}
 	options.Webhook, options.Embedded = os.Getenv(p.WebhookEnv), duckdb.Scratch
-	for err == nil && plan.Steps != nil {
-		if report.Result != nil {
-			report.Earlier = append(report.Earlier, report.Result)
+	for _, choices := range runs {
+		if err == nil && ctx.Err() == nil {
+			err = report.run(ctx, w, map[bool]string{true: "reload", false: j.Command}[isApply], choices, options)
 		}
-		if report.Result, err = w.Run(ctx, command, plan, options); err != nil {
-			break
-		}
-		if plan = (planner.Plan{}); ctx.Err() == nil && goOn(p, &choices, report.Result) {
-			plan = planner.Load(p, w.Location, choices)
-		}
+	}
+	for choices, goesOn := j.Choices, isApply || j.Prepare == nil; goesOn && err == nil; {
+		err = report.run(ctx, w, j.Command, choices, options)
+		goesOn = err == nil && ctx.Err() == nil && goOn(p, &choices, report.Result)
+	}
+	if err == nil && isApply && ctx.Err() == nil {
+		var notices []executor.Problem
+		notices, err = redo.Outdated(ctx, w, j.Choices.Selected)
+		report.Problems = append(report.Problems, notices...)
 	}
 	if err == nil {
 		report.Outcome = (&executor.Result{Problems: report.AllProblems()}).Outcome()
 	}
 	return report, err
+}
+
+func (r *Report) run(ctx context.Context, w *executor.Warehouse, command string, choices planner.Options, options executor.Options) (err error) {
+	if choices.Rebuild, err = migrate.Rebuilds(ctx, w.Project, w.Dialect, w, nil); err != nil {
+		return err
+	}
+	plan, isPlanned := planner.Load(w.Project, w.Location, choices), map[string]bool{}
+	for _, step := range plan.Steps {
+		isPlanned[step.Table] = true
+	}
+	if options.Drifted, err = w.Drift(ctx, slices.DeleteFunc(ddl.Tables(w.Project), func(t ddl.Table) bool { return !isPlanned[t.Owner()] })); err != nil {
+		return err
+	}
+	if r.Result != nil {
+		r.Earlier = append(r.Earlier, r.Result)
+	}
+	r.Result, err = w.Run(ctx, command, plan, options)
+	return err
 }
 
 // goOn reports whether any backlog is left, and takes the tables that failed out of the next run.
@@ -84,7 +106,7 @@ func goOn(p *spec.Project, choices *planner.Options, last *executor.Result) bool
 		selected[table] = i >= 0 && !last.Tables[i].Failed && (choices.Selected == nil || choices.Selected[table])
 		hasMore = hasMore || selected[table] && last.Tables[i].HasMore
 	}
-	choices.Selected, choices.Rebuild = selected, nil
+	choices.Selected = selected
 	return hasMore
 }
 

@@ -16,7 +16,8 @@ func (r Report) Text(out io.Writer) {
 	r.Migrations.Text(out)
 	for _, run := range r.Earlier {
 		writeTables(out, run)
-		fmt.Fprintf(out, "run %d: %s; more files are due\n", run.Run, run.Outcome())
+		hasMore := slices.ContainsFunc(run.Tables, func(t *executor.TableResult) bool { return t.HasMore })
+		fmt.Fprintf(out, "run %d: %s%s\n", run.Run, run.Outcome(), map[bool]string{true: "; more files are due"}[hasMore])
 	}
 	if r.Result != nil {
 		writeTables(out, r.Result)

@@ -9,6 +9,7 @@ import (
 	"starloom/ddl"
 	"starloom/executor"
 	"starloom/internal/migrate"
+	"starloom/internal/redo"
 	"starloom/planner"
 	"starloom/spec"
 )
@@ -20,6 +21,8 @@ type Report struct {
 	Offline    bool        `json:"offline"`
 	Migrations []Migration `json:"migrations"`
 	Due        []Delivery  `json:"due"`
+	// Outdated says which stored rows were computed by older logic.
+	Outdated []executor.Problem `json:"outdated,omitempty"`
 	planner.Plan
 }
 
@@ -69,7 +72,9 @@ func Build(ctx context.Context, driver executor.Driver, p *spec.Project, choices
 	if report.Plan = printed(planner.Load(p, at, choices), at); offline {
 		return report, nil
 	}
-	err = report.findDue(ctx, p, w, now)
+	if report.Outdated, err = redo.Outdated(ctx, w, choices.Selected); err == nil {
+		err = report.findDue(ctx, p, w, now)
+	}
 	return report, err
 }
 

@@ -1,0 +1,50 @@
+package executor
+
+import (
+	"context"
+
+	"starloom/ddl"
+	"starloom/executor/landing"
+	"starloom/planner"
+	"starloom/spec"
+)
+
+// Refind finds the files that still hold some deliveries' content. Each File has its delivery's number.
+func Refind(ctx context.Context, p *spec.Project, source *spec.Source, deliveries []planner.Delivery) (*landing.Batch, error) {
+	records := make([]landing.Record, len(deliveries))
+	for i, d := range deliveries {
+		records[i] = landing.Record{Delivery: d.Number, Path: d.Path, Fingerprint: d.Fingerprint, Stamp: d.Stamp}
+	}
+	return landing.Refind(ctx, p, source, records)
+}
+
+// findFiles gives what is due or, for a Redo, what it reads again.
+func (s *session) findFiles(ctx context.Context, input *planner.Input) (err error) {
+	if input.Reread != nil {
+		if s.batch, err = Refind(ctx, s.Project, input.Source, input.Reread); err == nil && len(s.batch.Due) < len(input.Reread) {
+			return Faultf("a file of source %s has changed or gone since this run began", input.Source.Name)
+		}
+		return err
+	}
+	if s.batch, err = s.due(ctx, s.conn, s.result.Name, input, s.Now); err != nil {
+		return err
+	}
+	if due := s.batch.Due; input.OneFile && len(due) > 1 {
+		return Faultf("%s and %s are both due, but `snapshot_at: _run_time` can date only one file a run; date them by a column or by `from_path`", due[0].Shown, due[1].Shown)
+	}
+	s.bound(input)
+	return nil
+}
+
+// SetAside keeps due files from being loaded until their content changes.
+func (w *Warehouse) SetAside(ctx context.Context, table string, files []*landing.File, options Options) error {
+	last, err := w.Select(ctx, "SELECT max(run) FROM %s", ddl.Runs)
+	if err != nil {
+		return err
+	}
+	var rows []Row
+	for _, f := range files {
+		rows = append(rows, Row{table, 0, f.Path, f.Fingerprint, f.PathValues(), f.Stamp, true, last[0].Int(0) + 1, options.Now, nil})
+	}
+	return ExecAll(ctx, w.Conn, w.insertion(ddl.Deliveries, rows...))
+}
