@@ -26,6 +26,8 @@ const (
 	check       = "check"
 	requirement = "requirement"
 	clustering  = "clustering"
+	member      = "member"
+	view        = "view"
 	tag         = "tag"
 	grant       = "grant"
 )
@@ -36,7 +38,8 @@ func Constrained(d dialect.Dialect, p *spec.Project) []Table {
 	for _, dimension := range p.Dimensions {
 		if dimension.External == nil {
 			c := declarer{d, p, Dimension(dimension)}
-			constraints[dimension.Name] = slices.Concat(c.primaryKey([]string{dimension.SurrogateKey}), c.clustering(dimension.ClusterBy))
+			constraints[dimension.Name] = slices.Concat(c.primaryKey([]string{dimension.SurrogateKey}), c.foreignKeys(dimension.Outriggers),
+				c.clustering(dimension.ClusterBy), c.reservedMembers(dimension), c.views(dimension))
 		}
 	}
 	for _, f := range p.Facts {

@@ -121,7 +121,7 @@ func (f *differ) add(t Table, summary string, risk Risk, statements ...string) *
 		// Only Starloom reads a side table.
 		risk = Safe
 	}
-	f.changes = append(f.changes, Change{Summary: summary, Risk: risk, Statements: statements, Side: t.State})
+	f.changes = append(f.changes, Change{Summary: summary, Risk: risk, Statements: statements, Side: t.Name != t.Owner()})
 	return &f.changes[len(f.changes)-1]
 }
 

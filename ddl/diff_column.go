@@ -35,7 +35,7 @@ func (f *differ) addColumn(table Table, column Column) {
 func (f *differ) adviseOn(table Table, unfilled []Column) {
 	for _, column := range unfilled {
 		i := slices.IndexFunc(f.changes, func(c Change) bool { return c.Summary == "add "+table.Name+"."+column.Name })
-		if _, isFact := table.Column("_delivery"); i >= 0 && isFact && !table.State && column.Lookup == "" {
+		if _, isFact := table.Column("_delivery"); i >= 0 && isFact && table.Name == table.Owner() && column.Lookup == "" {
 			f.changes[i].Advice = "it is NULL in stored rows until `starloom apply --reload --select " + table.Name + "` reads their deliveries again"
 		}
 	}

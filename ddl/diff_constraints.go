@@ -17,7 +17,7 @@ func (f *differ) constraintChanges(tables, others []Table, isRemoval bool) (chan
 			existing[c.Add], labels[table.Name+" "+c.Label] = true, true
 		}
 	}
-	for _, kind := range []string{primaryKey, foreignKey, check, requirement, clustering, tag, grant} {
+	for _, kind := range []string{primaryKey, foreignKey, check, requirement, clustering, member, view, tag, grant} {
 		for _, table := range tables {
 			for _, c := range table.Constraints {
 				if c.Kind != kind || existing[c.Add] && !f.isInTheWay(table, c) || isRemoval && c.Drop == "" {
@@ -30,7 +30,7 @@ func (f *differ) constraintChanges(tables, others []Table, isRemoval bool) (chan
 				switch {
 				case isRemoval:
 					change.Summary, change.Statements = "remove "+label+" from "+table.Name, []string{c.Drop}
-					if kind == grant && !labels[table.Name+" "+c.Label] {
+					if (kind == grant || kind == view) && !labels[table.Name+" "+c.Label] {
 						change.Risk = Breaking
 					}
 				case f.created[table.Name]:

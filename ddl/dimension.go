@@ -34,6 +34,8 @@ func Dimension(d *spec.Dimension) Table {
 		switch isKey := i < len(d.Key); {
 		case isKey:
 			column.Role = roleKey
+		case c.History == spec.First:
+			column.Role = roleFirst
 		case d.SCD == 2 && c.History == spec.Tracked:
 			column.Role = roleTracked
 		case d.SCD == 2 && c.History == spec.Overwritten:
@@ -42,7 +44,7 @@ func Dimension(d *spec.Dimension) Table {
 		column.NotNull = (column.Role == roleKey || c.Required) && c.Unknown != nil
 		columns = append(columns, column)
 	}
-	columns = append(columns, generatedColumns(d)...)
+	columns = slices.Concat(columns, extraColumns(d), generatedColumns(d))
 	if d.External != nil {
 		mirror := sideTable(d.Name, "mirror", "The other tool's table as last seen, to find what changed", stripped(columns))
 		mirror.Derived = true

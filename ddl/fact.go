@@ -3,6 +3,7 @@ package ddl
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"starloom/spec"
 )
@@ -27,7 +28,7 @@ func Fact(f *spec.Fact) Table {
 	var columns []Column
 	for i, c := range f.Columns {
 		column := Column{
-			Name: c.Name, Type: c.Type, NotNull: c.Required, Comment: c.Description, RenamedFrom: c.RenamedFrom, Tags: c.Tags,
+			Name: c.Name, Type: c.Type, NotNull: c.Required, Comment: describeMeasure(c), RenamedFrom: c.RenamedFrom, Tags: c.Tags,
 			Backfill: backfillOf(&f.Table, c, f.Columns),
 		}
 		if i < len(f.Key) {
@@ -41,10 +42,9 @@ func Fact(f *spec.Fact) Table {
 			Comment: cmp.Or(l.Description, "Links to "+l.Dimension.Name),
 		})
 		for _, c := range l.Copies {
-			columns = append(columns, Column{Name: c.Name, Type: c.Attribute.Type, Lookup: l.Name, Comment: c.Attribute.Description, Tags: c.Attribute.Tags})
-			if c.Name == c.Attribute.Name {
-				columns[len(columns)-1].RenamedFrom = c.Attribute.RenamedFrom
-			}
+			columns = append(columns, Column{
+				Name: c.Name, Type: c.Attribute.Type, Lookup: l.Name, Comment: c.Attribute.Description, Tags: c.Attribute.Tags, RenamedFrom: c.RenamedFrom(),
+			})
 		}
 		if l.LateFlag != "" {
 			columns = append(columns, Column{
@@ -55,9 +55,15 @@ func Fact(f *spec.Fact) Table {
 	}
 	delivery := []Column{{Name: "_delivery", Type: bigint, NotNull: true, Comment: "The delivery that the row came in"}}
 	return Table{
-		Name: f.Name, Schema: f.Schema, Kind: "a fact", Comment: f.Description, Tags: f.Tags,
+		Name: f.Name, Schema: f.Schema, State: f.Kind == spec.Kept, Kind: "a fact", Comment: f.Description, Tags: f.Tags,
 		Columns: slices.Concat(columns, sequenceColumn(&f.Table), delivery, loadTimes(nil)),
 	}
+}
+
+// describeMeasure tells whoever reads the catalog how a measure may be summed.
+func describeMeasure(c *spec.Column) string {
+	warning := map[string]string{"semi": " (semi-additive: do not sum over time)", "none": " (not additive: do not sum)"}[c.Additive]
+	return strings.TrimSpace(c.Description + warning)
 }
 
 // Queued lists the fact's columns that a queue entry carries: the grain, the

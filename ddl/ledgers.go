@@ -94,6 +94,9 @@ const (
 	MarkAdopted = "adopted"
 	MarkMirror  = "mirror"
 	MarkCursor  = "cursor"
+	MarkFollows = "follows"
+	// MarkWaiting counts the rows of a joined source that lack a partner.
+	MarkWaiting = "waiting"
 	// MarkRebuild asks the next run to rebuild every member of a dimension.
 	MarkRebuild = "rebuild"
 )

@@ -70,10 +70,14 @@ func creation(d dialect.Dialect, t Table) []string {
 		}
 	}
 	if t.Seeded {
-		statements = append(statements, fmt.Sprintf("INSERT INTO %[1]s\n  (%[2]s)\nSELECT %[3]s\nWHERE NOT EXISTS (SELECT 1 FROM %[1]s WHERE %[4]s)",
-			name, strings.Join(columns, ", "), strings.Join(seeds, ", "), isUnknownMember(d, t)))
+		statements = append(statements, insertOnce(name, columns, seeds, isUnknownMember(d, t)))
 	}
 	return statements
+}
+
+func insertOnce(table string, columns, values []string, isThere string) string {
+	return fmt.Sprintf("INSERT INTO %[1]s\n  (%[2]s)\nSELECT %[3]s\nWHERE NOT EXISTS (SELECT 1 FROM %[1]s WHERE %[4]s)",
+		table, strings.Join(columns, ", "), strings.Join(values, ", "), isThere)
 }
 
 func isUnknownMember(d dialect.Dialect, t Table) string {
@@ -87,7 +91,7 @@ func reseed(d dialect.Dialect, t Table, c Column) string {
 // removal also clears a table's ledger entries, so that one of the same name starts afresh.
 func removal(d dialect.Dialect, t Table) []string {
 	statements := []string{"DROP TABLE IF EXISTS " + placeholderName(d, t)}
-	if !t.State {
+	if t.Name == t.Owner() {
 		for _, ledger := range []Table{Deliveries, Overlaps, Marks, Quarantine} {
 			statements = append(statements, fmt.Sprintf("DELETE FROM %s WHERE table_name = %s", placeholderName(d, ledger), d.Text(t.Name)))
 		}

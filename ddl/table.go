@@ -67,6 +67,7 @@ const (
 const (
 	roleKey          = "part of the key"
 	roleSurrogateKey = "the surrogate key"
+	roleFirst        = "scd 0"
 	roleTracked      = "scd 2"
 	roleOverwritten  = "scd 1"
 )

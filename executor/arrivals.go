@@ -221,7 +221,7 @@ func (s *session) listDeliveries(rows []Row) {
 
 func (s *session) prepareRelation(ctx context.Context, input *planner.Input) ([]params, error) {
 	source := input.Source
-	live, err := s.conn.Query(ctx, "SELECT * FROM "+input.Relation+" AS delivered LIMIT 0")
+	live, err := s.conn.Query(ctx, "SELECT * FROM "+s.fill(input.Relation, nil)+" AS delivered LIMIT 0")
 	if err != nil {
 		return nil, fmt.Errorf("%s: %s cannot be read: %w", source.Pos, source.Name, err)
 	}

@@ -11,8 +11,8 @@ import (
 	"starloom/spec"
 )
 
-// verbatim is a value that is already SQL.
-type verbatim string
+// Verbatim is a value that is already SQL.
+type Verbatim string
 
 func literal(d dialect.Dialect, value any) string {
 	switch v := value.(type) {
@@ -28,7 +28,7 @@ func literal(d dialect.Dialect, value any) string {
 		return strconv.FormatFloat(v, 'e', -1, 64)
 	case bool, int, int64:
 		return strings.ToUpper(fmt.Sprint(v))
-	case verbatim, Decimal:
+	case Verbatim, Decimal:
 		return fmt.Sprint(v)
 	}
 	return "NULL"

@@ -123,4 +123,6 @@ func (w *Warehouse) isRenamed(ctx context.Context, statement string) bool {
 }
 
 // isTooMuchAtOnce spots DuckDB's refusal to alter a table that the same transaction has written to.
-func isTooMuchAtOnce(err error) bool { return err != nil && strings.Contains(err.Error(), "TransactionContext Error") }
+func isTooMuchAtOnce(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "TransactionContext Error")
+}

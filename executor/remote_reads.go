@@ -130,7 +130,7 @@ func (s *session) typePathValues(ctx context.Context, files []*landing.File, col
 			case mustFit:
 				return nil, Faultf("%s: column %s: %q does not fit %s", files[i].Shown, column.Name, row.Text(1), column.Type)
 			}
-			typed[i] = append(typed[i], verbatim(dialect.Literal(s.Dialect, text, column.Type)))
+			typed[i] = append(typed[i], Verbatim(dialect.Literal(s.Dialect, text, column.Type)))
 		}
 	}
 	return typed, nil

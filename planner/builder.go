@@ -19,6 +19,11 @@ type builder struct {
 	redo  *Redo
 	// repairOnly is set where the table reads nothing and withdraws nothing.
 	repairOnly bool
+	// readsWhole and wholeGroups widen what a joined source gives, from the rows that changed to all rows or to whole groups.
+	readsWhole  bool
+	wholeGroups []string
+	// combines is set for a junk dimension, to which a row with an incomplete key is nothing.
+	combines bool
 	// conditions go on every statement that is added.
 	conditions []string
 	// kept lists the work tables that outlive the connection.
@@ -28,7 +33,7 @@ type builder struct {
 func (c *compiler) newBuilder(table *spec.Table) *builder {
 	b := &builder{scope: scope{}, compiler: c, table: table, redo: c.options.Redo[table]}
 	b.let("withdrawn")
-	if b.repairOnly = c.options.RepairOnly && b.redo == nil; b.redo != nil {
+	if b.repairOnly = c.options.RepairOnly && b.redo == nil && (c.options.Redo == nil || !b.follows()); b.redo != nil {
 		b.let("withdrawn", b.redo.numbers()...)
 	}
 	b.let("table_name", c.Dialect.Text(table.Name))
@@ -150,6 +155,9 @@ func (b *builder) judge(keep func(spec.Threshold) bool, template string) {
 
 // watch judges the thresholds that could not stop the batch.
 func (b *builder) watch() {
+	if b.countsWaiting() {
+		b.addSQL(Measure, "", "SELECT "+WaitingRows(b.Location, b.table)+" AS waiting_rows")
+	}
 	b.judge(func(t spec.Threshold) bool {
 		usesBatch := slices.ContainsFunc(t.Uses, func(name string) bool { return slices.Contains(spec.BatchFigures(), name) })
 		return !t.StopsBatch() && (!b.options.RepairOnly || !usesBatch)
@@ -162,6 +170,11 @@ func (c *compiler) quoted(columns []*spec.Column) []string {
 
 func (c *compiler) columnsOf(table ddl.Table) []string {
 	return each(table.ColumnNames(), c.Dialect.Quote)
+}
+
+// isMember holds for the rows of a dimension that stand for a real member. Only another tool's keys can be below 1.
+func (c *compiler) isMember(d *spec.Dimension, alias string) string {
+	return alias + c.Dialect.Quote(d.SurrogateKey) + choose(d.External != nil, " <> -1", " > 0") + " AND NOT " + alias + "_retired"
 }
 
 func (c *compiler) qualify(parts []string) string { return dialect.Qualify(c.Dialect, parts...) }

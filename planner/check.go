@@ -42,10 +42,13 @@ func (b *builder) prove(shown []*spec.Column, fault, template string) {
 func (b *dimensionBuilder) planChecks() {
 	d := b.d
 	sk := []*spec.Column{{Name: d.SurrogateKey}}
-	b.let("members", b.render("(SELECT * FROM {dimension} WHERE {sk} <> -1 AND NOT _retired) AS d"))
+	b.let("members", b.render("(SELECT * FROM {dimension} WHERE {is_member}) AS d"))
 	b.begin("keys", "Surrogate keys are unique, and the unknown member is there")
-	b.prove(sk, "the key is repeated, or not positive", "SELECT {sk} FROM {dimension} GROUP BY {sk} HAVING count(*) > 1 OR {sk} < 1 AND {sk} <> -1")
+	b.prove(sk, "the key is repeated, or zero", "SELECT {sk} FROM {dimension} GROUP BY {sk} HAVING count(*) > 1 OR {sk} = 0")
 	b.prove(sk, "the unknown member is missing", "SELECT -1 AS {sk} WHERE NOT EXISTS (SELECT 1 FROM {dimension} WHERE {sk} = -1)")
+	for _, l := range d.Outriggers {
+		b.checkOutrigger(b.link(l))
+	}
 	if d.SCD == 1 {
 		b.begin("members", "Each member has one row")
 		b.prove(d.Key, "the member has several rows", "SELECT {key} FROM {members} GROUP BY {key} HAVING count(*) > 1")
@@ -72,10 +75,45 @@ func (b *dimensionBuilder) planChecks() {
 	}
 }
 
+func (b *dimensionBuilder) checkOutrigger(l link) {
+	b.begin("links."+l.Name, "Every "+l.Name+", and what is copied with it, is what the lookup gives now")
+	b.addSQL(Probe, "", l.markProbe())
+	b.warnIfBehind(l)
+	b.conditions = []string{"!behind"}
+	b.let("compared", l.outputs()...)
+	b.let("values", l.values()...)
+	b.let("join", l.joinSQL(bySorting))
+	b.let("real", when(b.d.HasInferred(), "AND NOT f."+spec.IsInferred)...)
+	b.prove(b.d.Key, "the row's link or copies are not those of its member", `
+		SELECT {f.key}
+		FROM {dimension} AS f
+		JOIN (
+		  SELECT f.{sk},
+		    {values}
+		  FROM (SELECT * FROM {dimension} WHERE {is_member}) AS f
+		  {join}
+		) AS n ON n.{sk} = f.{sk}
+		WHERE {n<>f.compared} {real}`)
+}
+
+func (b *builder) warnIfBehind(l link) {
+	b.only("behind", func() {
+		b.let("message", b.Dialect.Text(fmt.Sprintf("%s is behind %s, so rows that await repair were not checked; run `starloom reconcile`", l.Name, l.Dimension.Name)))
+		b.add(Warn, "", "SELECT {no_row}, {message}, 1")
+	})
+}
+
 func (b *factBuilder) planChecks() {
 	b.begin("grain", "Each grain has one row")
 	b.prove(b.f.Key, "the grain has several rows", "SELECT {key} FROM {stored} AS f GROUP BY {key} HAVING count(*) > 1")
 	b.checkValues()
+	if c := b.computation(); c != nil && c.Weight != nil {
+		per := slices.DeleteFunc(slices.Clone(b.f.Columns), func(column *spec.Column) bool { return !slices.Contains(c.Weight.Per, column.From) })
+		b.begin("weights", "The weights of each group sum to 1")
+		b.let("per", b.quoted(per)...)
+		b.let("weight", b.Dialect.Quote(c.Weight.Column.Name))
+		b.prove(per, "its weights do not sum to 1", "SELECT {per} FROM {stored} AS f GROUP BY {per} HAVING abs(coalesce(sum({weight}), 0) - 1) > 1e-6")
+	}
 	for _, l := range b.links {
 		b.aim(l)
 		b.checkForeignKey(l)
@@ -133,10 +171,7 @@ func (b *factBuilder) checkForeignKey(l link) {
 func (b *factBuilder) checkLinks(l link) {
 	b.begin("links."+l.Name, "Every "+l.Name+", and what is copied with it, is what the lookup gives now")
 	b.addSQL(Probe, "", l.markProbe())
-	b.only("behind", func() {
-		b.let("message", b.Dialect.Text(fmt.Sprintf("%s is behind %s, so rows that await repair were not checked; run `starloom reconcile`", l.Name, l.Dimension.Name)))
-		b.add(Warn, "", "SELECT {no_row}, {message}, 1")
-	})
+	b.warnIfBehind(l)
 	b.conditions = []string{"!relink_all"}
 	b.let("join", l.joinSQL(bySorting))
 	b.let("unpassed", l.unpassedChanges())

@@ -47,17 +47,14 @@ func Load(p *spec.Project, at ddl.Location, options Options) Plan {
 	c.countWaves()
 	var dimensions []*dimensionBuilder
 	for _, d := range p.Dimensions {
-		isUsed := slices.ContainsFunc(d.Lookups, c.repairs)
-		if !isUsed && !c.selects(&d.Table) {
+		isUsed := slices.ContainsFunc(d.Readers(), c.repairs)
+		if !isUsed && !c.selects(&d.Table) && !slices.ContainsFunc(d.Outriggers, c.repairs) {
 			continue
 		}
 		b := c.newDimensionBuilder(d)
-		if dimensions = append(dimensions, b); d.External != nil || c.selects(&d.Table) {
+		if dimensions = append(dimensions, b); d.External != nil || c.selects(&d.Table) || slices.ContainsFunc(d.Outriggers, c.repairs) {
 			b.planLoad()
-			if len(d.Thresholds) > 0 && !options.RepairOnly {
-				b.begin("watch", "Hold the figures against the thresholds")
-				b.watch()
-			}
+			b.planWatch()
 		}
 	}
 	for _, f := range p.Facts {
@@ -83,13 +80,16 @@ func (c *compiler) selects(table *spec.Table) bool {
 
 // repairs reports whether the plan brings a lookup up to date.
 func (c *compiler) repairs(l *spec.Lookup) bool {
-	return c.selects(&l.Fact.Table) || c.options.RepairOnly && c.selects(&l.Dimension.Table)
+	return c.selects(l.Holder()) || c.options.RepairOnly && c.selects(&l.Dimension.Table)
 }
 
 func (c *compiler) countWaves() {
 	dimensionsOf := map[*spec.Table][]*spec.Lookup{}
 	for _, f := range c.project.Facts {
 		dimensionsOf[&f.Table] = f.Lookups
+	}
+	for _, d := range c.project.Dimensions {
+		dimensionsOf[&d.Table] = d.Outriggers
 	}
 	for _, table := range c.project.Order {
 		for _, l := range dimensionsOf[table] {
@@ -114,10 +114,15 @@ func (c *compiler) follow(step *Step, table *spec.Table, names ...string) {
 	})
 }
 
+// awaitDimension puts a step after a dimension's own writes.
+func (c *compiler) awaitDimension(step *Step, d *spec.Dimension) {
+	c.follow(step, &d.Table, append(each(d.Outriggers, func(l *spec.Lookup) string { return "repair." + l.Name }), "load")...)
+}
+
 // awaitMembers puts a step after whatever adds members to a lookup's dimension
 // in the same wave or earlier. A later wave may depend on this fact.
 func (c *compiler) awaitMembers(step *Step, l *spec.Lookup) {
-	c.follow(step, &l.Dimension.Table, "load")
+	c.awaitDimension(step, l.Dimension)
 	for _, other := range l.Dimension.Lookups {
 		if other.Fact != l.Fact && c.wave[&other.Fact.Table] <= c.wave[&l.Fact.Table] {
 			c.follow(step, &other.Fact.Table, "infer."+other.Name)
@@ -127,7 +132,7 @@ func (c *compiler) awaitMembers(step *Step, l *spec.Lookup) {
 
 // takeTurn lets one step at a time write to a dimension.
 func (c *compiler) takeTurn(step *Step, l *spec.Lookup) {
-	c.follow(step, &l.Dimension.Table, "load")
+	c.awaitDimension(step, l.Dimension)
 	for i, other := range l.Dimension.Lookups {
 		switch theirs, ours := c.wave[&other.Fact.Table], c.wave[&l.Fact.Table]; {
 		case theirs < ours:

@@ -157,7 +157,7 @@ func (d *derivation) problems(roles []role, deleted string, limits []string) []s
 		rules = append(rules, each(d.failures, reported)...)
 	}
 	for _, column := range d.table.Key {
-		rules = append(rules, empty(d.Dialect.Quote(column.Name), column.Name, "it identifies the row"))
+		rules = append(rules, when(!d.combines, empty(d.Dialect.Quote(column.Name), column.Name, "it identifies the row"))...)
 		rules = append(rules, d.checks(column)...)
 	}
 	for _, r := range roles {

@@ -22,12 +22,17 @@ func (c *compiler) newDimensionBuilder(d *spec.Dimension) *dimensionBuilder {
 	b.let("log", c.TableName(ddl.Log(d)))
 	b.let("log_columns", c.columnsOf(ddl.Log(d))...)
 	b.let("sk", c.Dialect.Quote(d.SurrogateKey))
+	b.let("is_member", c.isMember(d, ""))
+	b.readsWhole, b.combines = d.Snapshots, d.Junk
 	b.let("attributes", b.quoted(d.NonKey())...)
 	b.let("logged", b.quoted(ddl.Logged(d))...)
 	return b
 }
 
 func (b *dimensionBuilder) planLoad() {
+	for _, l := range b.d.Outriggers {
+		b.planOutrigger(b.link(l))
+	}
 	switch d := b.d; {
 	case d.External != nil:
 		b.planComparison()
@@ -50,6 +55,17 @@ func (b *dimensionBuilder) planLoad() {
 	default:
 		b.planChanges()
 	}
+}
+
+func (b *dimensionBuilder) planWatch() {
+	if b.repairOnly || len(b.d.Thresholds)+len(b.d.Outriggers) == 0 && !b.countsWaiting() {
+		return
+	}
+	if b.begin("watch", "Measure what still waits, and hold the figures against the thresholds"); len(b.d.Outriggers) > 0 {
+		b.let("waiting", waitingMembers(each(b.d.Outriggers, b.link)))
+		b.add(Measure, "", "SELECT count(*) AS pending_rows FROM {dimension} WHERE {waiting}")
+	}
+	b.watch()
 }
 
 // attributeValues gives the logged attributes, of which a delete supplies none.
@@ -80,17 +96,19 @@ func (b *dimensionBuilder) planChanges() {
 	switch {
 	case d.EffectiveAt != nil:
 		b.let("effective_at", "_effective_at")
-	case d.SCD == 1 && d.Sequence != nil:
-		// With no clock and no history, the sequence alone says which row is the latest.
+	case b.isTimedBySequence():
 		b.let("effective_at", b.Dialect.Timestamp(ddl.Epoch)+" AS _effective_at")
 	case b.redo != nil:
 		b.let("effective_at", b.render("(SELECT max(f._at) FROM {files} AS f WHERE f._delivery = n._delivery) AS _effective_at"))
 	default:
 		b.let("effective_at", "$now AS _effective_at")
 	}
+	b.let("distinct", when(d.Junk, "DISTINCT")...)
+	b.let("complete", when(d.Junk, "WHERE "+allSet("", b.scope["key"]))...)
 	const observations = `
-		SELECT {key}, {values,} {effective_at}, _deleted, {sequence,} _delivery
-		FROM {good} AS n`
+		SELECT {distinct} {key}, {values,} {effective_at}, _deleted, {sequence,} _delivery
+		FROM {good} AS n
+		{complete}`
 	if d.Source.IsFiles() {
 		b.work("news", "", observations)
 	} else {
@@ -101,12 +119,9 @@ func (b *dimensionBuilder) planChanges() {
 
 // logNews adds {news} to the log, in place of any withdrawn rows, and rebuilds the members of both.
 func (b *dimensionBuilder) logNews() {
-	b.let("withdrawn_keys")
-	b.let("kept")
-	if b.redo != nil {
-		b.let("withdrawn_keys", b.render("UNION\nSELECT {key} FROM {log} WHERE _delivery IN ({withdrawn})"))
-		b.let("kept", b.render("AND _delivery NOT IN ({withdrawn})"))
-	}
+	leaving := choose(b.redo != nil, b.render("_delivery IN ({withdrawn})"), choose(b.startsOver(), "$whole", ""))
+	b.let("withdrawn_keys", when(leaving != "", b.render("UNION\nSELECT {key} FROM {log} WHERE {leaving}", "leaving", leaving))...)
+	b.let("kept", when(leaving != "", "AND NOT ("+leaving+")")...)
 	b.work("touched", "", "SELECT DISTINCT {key} FROM {news}\n{withdrawn_keys}")
 	b.let("observations", b.render(`
 		SELECT {log_columns} FROM {log} AS l
@@ -116,17 +131,26 @@ func (b *dimensionBuilder) logNews() {
 	b.rebuild()
 	b.measureDeletes()
 	b.judge(spec.Threshold.StopsBatch, "")
-	if b.redo != nil {
-		b.add(Write, "", "DELETE FROM {log} WHERE _delivery IN ({withdrawn})")
+	if leaving != "" {
+		b.only(choose(b.redo != nil, "deliveries", "whole"), func() { b.add(Write, "", "DELETE FROM {log} WHERE {leaving}") })
 	}
 	b.insert(ddl.Log(b.d), choose(b.redo != nil, "FALSE", thisBatch), "Keep what the feed said", "SELECT {log_columns} FROM {news}")
 	b.publish()
 	b.recordBatch()
 }
 
+// isTimedBySequence is set where there is no clock and no history, so the sequence alone says which row is the latest.
+func (b *dimensionBuilder) isTimedBySequence() bool {
+	return b.d.SCD == 1 && b.d.Sequence != nil && b.d.EffectiveAt == nil && !b.d.Snapshots
+}
+
+// startsOver is set where $whole replaces the log. Versions are never given up that way.
+func (b *dimensionBuilder) startsOver() bool { return b.follows() && b.d.SCD == 1 }
+
 // keepNews drops what a table or query already said when it was last read.
 func (b *dimensionBuilder) keepNews(observations string) {
 	timed := when(b.d.EffectiveAt != nil, "_effective_at")
+	b.let("or_whole", when(b.startsOver(), "$whole OR")...)
 	b.let("read", observations)
 	b.let("about", append(b.quoted(b.d.Key), timed...)...)
 	b.let("rank", append(b.quoted(b.d.Key), slices.Concat(timed, when(b.d.Sequence != nil && (b.d.SCD == 1 || timed != nil), "_sequence"))...)...)
@@ -140,7 +164,7 @@ func (b *dimensionBuilder) keepNews(observations string) {
 		  QUALIFY row_number() OVER (PARTITION BY {rank} ORDER BY _effective_at DESC, {by_sequence,} _delivery DESC) = 1
 		)
 		SELECT * FROM n
-		WHERE NOT EXISTS (
+		WHERE {or_whole} NOT EXISTS (
 		  SELECT 1 FROM latest AS l
 		  WHERE {n=l.about}
 		    AND NOT {n<>l.said}
@@ -156,7 +180,7 @@ func (b *dimensionBuilder) measureDeletes() {
 	b.add(Measure, "", `
 		SELECT
 		  count(*) AS deleted_rows,
-		  100.0 * count(*) / greatest((SELECT count(*) FROM {dimension} WHERE {sk} <> -1 AND {is_open}), 1) AS deleted_pct
+		  100.0 * count(*) / greatest((SELECT count(*) FROM {dimension} WHERE {is_member} AND {is_open}), 1) AS deleted_pct
 		FROM {old} AS o
 		WHERE {is_open} AND NOT EXISTS (SELECT 1 FROM {next} AS n WHERE {n=o.key} AND {is_open})`)
 }

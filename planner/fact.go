@@ -24,6 +24,11 @@ func (c *compiler) newFactBuilder(f *spec.Fact) *factBuilder {
 	b.let("tombstones", c.TableName(ddl.Tombstones(f)))
 	b.let("pending", c.TableName(ddl.Pending(f)))
 	b.let("given_up", c.TableName(ddl.GivenUp(f)))
+	for _, column := range f.ReplaceBy {
+		if column.From != nil {
+			b.wholeGroups = append(b.wholeGroups, column.From.Header)
+		}
+	}
 	b.let("group", b.quoted(choose(len(f.ReplaceBy) > 0, f.ReplaceBy, f.Key))...)
 	b.let("queued", b.quoted(ddl.Queued(f))...)
 	b.let("fact_columns", b.columnsOf(ddl.Fact(f))...)
@@ -112,6 +117,8 @@ func (b *factBuilder) planRead() *Step {
 	if b.letsRowsLapse() {
 		b.let("overlaps", "TRUE")
 		b.narrowBatch()
+	} else if b.follows() {
+		b.only("whole", b.narrowBatch)
 	}
 	b.add(Probe, "Rows need ranking only if a grain may have more than one", "SELECT {overlaps} AS contested")
 	b.let("loaded", slices.Concat(b.scope["columns"], b.scope["sequence"], []string{"_delivery", "_record"})...)

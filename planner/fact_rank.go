@@ -79,6 +79,10 @@ func (b *factBuilder) notOutranked() string {
 		ranks = b.render("(o._delivery IS NULL OR o._delivery IN ({withdrawn})" + choose(hasSequence, " OR n._sequence > o._sequence", "") +
 			" OR " + ranks + " AND n._delivery > o._delivery)")
 	}
+	if b.follows() && hasSequence {
+		// What was unloaded upstream may have had the higher sequence.
+		ranks = "($whole OR " + ranks + ")"
+	}
 	if len(b.f.ReplaceBy) > 0 {
 		return b.render("({n=o.group} OR ") + " " + ranks + ")"
 	}

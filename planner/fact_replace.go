@@ -33,6 +33,10 @@ func (b *factBuilder) narrowBatch() {
 		b.findWithdrawn()
 		lapsing = append(lapsing, b.render("SELECT {key} FROM {orphaned}"))
 	}
+	if b.follows() {
+		lapsing = append(lapsing, b.render("SELECT {key} FROM {stored} AS f WHERE $whole"))
+		lapsing = append(lapsing, when(b.f.DeletedWhen != nil, b.render("SELECT {key} FROM {tombstones} WHERE $whole"))...)
+	}
 	if b.unloads() {
 		b.let("grouped", b.groupedRows())
 		b.narrow("restoring", choose(len(b.f.ReplaceBy) > 0,
@@ -75,7 +79,7 @@ func (b *factBuilder) rankGroups() {
 		SELECT {group}, {highest,} _delivery FROM {grouped} AS f
 		WHERE EXISTS (SELECT 1 FROM {offers} AS k WHERE {k=f.group})
 		GROUP BY {group}, _delivery`)
-	b.let("outranks", choose(hasSequence, "o._sequence > n._sequence", "FALSE"))
+	b.let("outranks", choose(hasSequence && !b.follows(), "o._sequence > n._sequence", "FALSE"))
 	if b.redo != nil {
 		b.let("outranks", b.render("o._delivery NOT IN ({withdrawn}) AND ({outranks} OR o._delivery >= n._latest"+choose(hasSequence, " AND o._sequence = n._sequence)", ")")))
 	}
@@ -122,7 +126,7 @@ func (b *factBuilder) refuseRivalGroups() {
 }
 
 func (b *factBuilder) measureLapsed() {
-	if b.redo != nil {
+	if b.redo != nil || len(b.f.ReplaceBy) == 0 {
 		b.add(Measure, "", "SELECT count(*) AS lapses, count(*) AS deleted_rows FROM {lapsed}")
 		return
 	}
@@ -136,7 +140,7 @@ func (b *factBuilder) measureLapsed() {
 		b.add(Gate, "", `
 			SELECT {no_row}, 'the batch would delete ' || $lapses || ' of the ' || $members || ' rows in the groups that it replaces;'
 			  || ' deliver the rest of it or, if it is right, allow it with a threshold on deleted_pct', 1
-			WHERE $lapses > 10 AND $lapses * 2 > $members`)
+			WHERE $lapses > 10 AND $lapses * 2 > $members`+choose(b.follows(), " AND NOT $whole", ""))
 	}
 }
 

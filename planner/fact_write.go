@@ -79,7 +79,7 @@ func (b *factBuilder) planGuard(read *Step) *Step {
 	step := b.begin("guard", "Try the lookups, and refuse the batch before any of it is visible", "deliveries")
 	b.needs(read)
 	for _, l := range b.links {
-		b.follow(step, &l.Dimension.Table, "load")
+		b.awaitDimension(step, l.Dimension)
 	}
 	b.linkIncoming()
 	for _, l := range strict {
@@ -114,7 +114,7 @@ func (b *factBuilder) planWrite(needs []*Step) {
 			b.recordOverlaps()
 		}
 	})
-	if b.letsRowsLapse() {
+	if b.letsRowsLapse() || b.follows() {
 		b.removeLapsed()
 	}
 	b.let("just_written", thisBatch)

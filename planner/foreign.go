@@ -52,7 +52,7 @@ func (b *dimensionBuilder) readForeign(source *spec.Source, ownsKeys bool) {
 
 func (b *dimensionBuilder) shapeForeign(source *spec.Source, ownsKeys bool) {
 	d, has := b.d, func(name string) bool { return source.Column(name) != nil }
-	b.let("values", choose(ownsKeys, b.latestValues("valid_from DESC"), b.scope["attributes"])...)
+	b.let("values", choose(ownsKeys, b.latestValues("valid_from DESC", choose(d.SCD == 2, "valid_from", "")), b.scope["attributes"])...)
 	b.let("flags", each(d.Flags(), func(name string) string { return "FALSE AS " + name })...)
 	b.let("validity")
 	b.let("window")
@@ -98,11 +98,12 @@ func (b *dimensionBuilder) planAdoption() *Step {
 	b.conditions = []string{"!adopted"}
 	b.add(Gate, "", `
 		SELECT {no_row}, 'it already has members, whose keys would clash; give the dimension a new name to adopt a table', 1
-		WHERE EXISTS (SELECT 1 FROM {dimension} WHERE {sk} <> -1)`)
+		WHERE EXISTS (SELECT 1 FROM {dimension} WHERE {sk} > 0)`)
 	b.readForeign(d.Adopt, true)
 	b.probeCounters(d)
 	b.let("nothing", each(d.NonKey(), func(*spec.Column) string { return "NULL" })...)
-	b.work("old", "", "SELECT * FROM {dimension} WHERE {sk} <> -1")
+	b.work("old", "", "SELECT * FROM {dimension} WHERE {sk} > 0")
+	b.completeRows()
 	b.findDifferences()
 	history := "SELECT {columns}, {first_instant}, FALSE FROM {next}"
 	if d.SCD == 2 {

@@ -29,7 +29,8 @@ func (b *factBuilder) planInference(l link, batchSteps []*Step) *Step {
 		named[i] = aliased(value, b.Dialect.Quote(d.Key[i].Name))
 	}
 	b.let("named", named...)
-	b.let("answerable", l.answerable(""))
+	b.let("answerable", l.unlessReserved(l.answerable("f."), "FALSE"))
+	b.let("is_member", b.isMember(d, "d."))
 	b.let("has_key", allSet("", b.scope["member"]))
 	b.add(Probe, "", "SELECT count(*) AS orphans FROM {dimension} WHERE _retired")
 	const stored = `
@@ -40,7 +41,7 @@ func (b *factBuilder) planInference(l link, batchSteps []*Step) *Step {
 	b.let("waiting", b.render(stored))
 	if !b.repairOnly && !b.readsNothing() {
 		b.only("deliveries", func() {
-			b.addSQL(Work, "", b.createTemporary("VIEW", "wanted", b.render("{waiting}\nUNION ALL\nSELECT {named} FROM {incoming} WHERE {answerable}")))
+			b.addSQL(Work, "", b.createTemporary("VIEW", "wanted", b.render("{waiting}\nUNION ALL\nSELECT {named} FROM {incoming} AS f WHERE {answerable}")))
 		})
 	}
 	b.only("!deliveries", func() { b.addSQL(Work, "", b.createTemporary("VIEW", "wanted", b.render("{waiting}"))) })
@@ -50,7 +51,7 @@ func (b *factBuilder) planInference(l link, batchSteps []*Step) *Step {
 		SELECT CAST($last_key AS BIGINT) + row_number() OVER (ORDER BY {member}) AS {sk}, {member},
 		  {placeholder}
 		FROM (SELECT DISTINCT {member} FROM {wanted} WHERE {has_key}) AS k
-		WHERE NOT EXISTS (SELECT 1 FROM {dimension} AS d WHERE d.{sk} <> -1 AND NOT d._retired AND {d=k.member})`)
+		WHERE NOT EXISTS (SELECT 1 FROM {dimension} AS d WHERE {is_member} AND {d=k.member})`)
 	b.add(Measure, "", "SELECT count(*) AS inferred, count(*) AS inferred_rows FROM {placeholders}")
 	b.conditions = []string{"inferred"}
 	b.upsert(ddl.Dimension(d), "{placeholders}", b.scope["sk"], "")
@@ -63,6 +64,9 @@ func (b *factBuilder) placeholder(d *spec.Dimension) []string {
 	own := map[string]string{
 		spec.IsInferred: "TRUE", "_loaded_at": "$now", "_updated_at": "$now",
 		"_link_from": b.Dialect.Timestamp(ddl.FirstInstant), "_link_to": b.Dialect.Timestamp(ddl.LastInstant),
+	}
+	if d.DurableKey != nil {
+		own[d.DurableKey.Name] = b.render("CAST($last_key AS BIGINT) + row_number() OVER (ORDER BY {member})")
 	}
 	return each(ddl.Dimension(d).Columns[1+len(d.Key):], func(c ddl.Column) string {
 		value, ok := own[c.Name]

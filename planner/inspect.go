@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"starloom/ddl"
+	"starloom/internal/sqltext"
 	"starloom/spec"
 )
 
@@ -38,6 +39,13 @@ func (b *builder) readBatch(plan batch) *Step {
 		plan.input.Reread, plan.input.YieldsTo = b.redo.Reread, nil
 	}
 	plan.input.PathMatters = plan.input.PathMatters || b.ranksByPath(plan.input)
+	if source.Computed != nil {
+		b.probeFollowed()
+		b.conditions = []string{"fresh"}
+		if plan.input.Relation = "(\n  " + sqltext.Indent(b.computedRelation(), "  ") + "\n)"; b.countsWaiting() {
+			b.countWaiting()
+		}
+	}
 	b.readSource(plan.input, "typed")
 	b.conditions = []string{"deliveries"}
 	b.listFiles(plan.input)
@@ -62,7 +70,9 @@ func (b *builder) readBatch(plan batch) *Step {
 		b.let("highest", b.asText(fmt.Sprintf("CASE WHEN %[1]s > %[2]s OR %[2]s IS NULL THEN %[1]s END", "max("+b.Dialect.Quote(cursor.Name)+")", b.cast("$last_cursor", cursor.Type))))
 		b.add(Probe, "", "SELECT {highest} AS next_cursor FROM {typed}")
 	}
-	b.only("repeats", func() { b.refuseConflicts(plan) })
+	if !b.combines || len(table.NonKey()) > 0 {
+		b.only("repeats", func() { b.refuseConflicts(plan) })
+	}
 	return step
 }
 

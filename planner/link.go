@@ -1,11 +1,13 @@
 package planner
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"starloom/ddl"
+	"starloom/internal/sqltext"
 	"starloom/spec"
 )
 
@@ -67,15 +69,35 @@ func (l link) values() []string {
 		}
 	}
 	sk := found(l.Dimension.SurrogateKey)
-	values := []string{"coalesce(" + sk + ", -1)"}
+	values := []string{l.unlessReserved("coalesce("+sk+", -1)", "")}
 	for _, c := range l.Copies {
-		values = append(values, found(c.Attribute.Name))
+		if value := found(c.Attribute.Name); c.Attribute.IsLink {
+			values = append(values, l.unlessReserved("coalesce("+value+", -1)", choose(c.Attribute == l.Dimension.DurableKey, "", "-1")))
+		} else {
+			values = append(values, l.unlessReserved(value, "NULL"))
+		}
 	}
-	values = append(values, when(l.LateFlag != "", sk+" IS NULL AND "+l.answerable("f."))...)
+	values = append(values, when(l.LateFlag != "", l.unlessReserved(sk+" IS NULL AND "+l.answerable("f."), "FALSE"))...)
 	for i, name := range l.outputs() {
 		values[i] += " AS " + name
 	}
 	return values
+}
+
+// unlessReserved gives a value, or `instead` for a row f that a rule sends to a reserved member; by default, that member's key.
+func (l link) unlessReserved(value, instead string) string {
+	if len(l.Rules) == 0 {
+		return value
+	}
+	branches := each(l.Rules, func(rule spec.ReservedRule) string {
+		return "WHEN " + sqltext.Rename(l.expression(rule.When), func(name string) string {
+			if i := slices.IndexFunc(l.Fact.Columns, func(c *spec.Column) bool { return strings.EqualFold(c.Name, name) }); i >= 0 {
+				return "f." + l.Dialect.Quote(l.Fact.Columns[i].Name)
+			}
+			return ""
+		}) + " THEN " + cmp.Or(instead, fmt.Sprint(rule.Member.Key))
+	})
+	return "CASE " + strings.Join(branches, " ") + " ELSE " + value + " END"
 }
 
 // joinSQL attaches at most one row of the dimension to each row f. The filters
@@ -94,7 +116,8 @@ func (l link) joinSQL(how join, filters ...string) string {
 	case l.Dimension.SCD == 2:
 		filters = append(filters, choose(l.Nearest, "_link_to = "+l.Dialect.Timestamp(ddl.LastInstant), spec.IsCurrent))
 	}
-	filters = append([]string{l.Dialect.Quote(l.Dimension.SurrogateKey) + " <> -1 AND NOT _retired"}, filters...)
+	// Facts make placeholders after the dimensions have loaded, so a dimension waits for the real member.
+	filters = slices.Concat([]string{l.isMember(l.Dimension, "")}, when(l.Owner != nil && l.Dimension.HasInferred(), "NOT "+spec.IsInferred), filters)
 	return fmt.Sprintf("%s (\n  SELECT * FROM %s AS d\n  WHERE %s\n) AS %s ON %s",
 		kind, l.TableName(ddl.Dimension(l.Dimension)), strings.Join(filters, "\n    AND "), l.alias, strings.Join(on, " AND "))
 }
@@ -116,8 +139,9 @@ func (l link) sameMember(fact, dimension string) string {
 func (l link) rules() string {
 	copies := each(l.Copies, func(c spec.Copy) string { return c.Name + "=" + c.Attribute.Name })
 	slices.Sort(copies)
-	return fmt.Sprintf("%s %v by_time=%t nearest=%t reject=%t copy=%v",
-		ddl.Dimension(l.Dimension).Name, spec.Names(l.inputs()), l.PointInTime, l.Nearest, l.Missing == spec.Reject, copies)
+	reserved := strings.Join(each(l.Rules, func(r spec.ReservedRule) string { return fmt.Sprintf(" %d if %s", r.Member.Key, r.When.Shown) }), "")
+	return fmt.Sprintf("%s %v by_time=%t nearest=%t reject=%t copy=%v%s",
+		ddl.Dimension(l.Dimension).Name, spec.Names(l.inputs()), l.PointInTime, l.Nearest, l.Missing == spec.Reject, copies, reserved)
 }
 
 // markProbe gives $last_change, $passed and $relink_all.

@@ -51,8 +51,8 @@ func (b *dimensionBuilder) findMovedLinks() {
 			FROM {pairs}
 			WHERE NOT n._retired AND (n._link_to < o._link_to OR n.valid_to < o.valid_to OR o.is_current AND NOT n.is_current)`))
 	}
-	for _, column := range b.d.NonKey() {
-		if slices.ContainsFunc(b.d.Lookups, func(l *spec.Lookup) bool { return slices.Contains(copied(l), column) }) {
+	for _, column := range b.d.Attributes()[len(b.d.Key):] {
+		if slices.ContainsFunc(b.d.Readers(), func(l *spec.Lookup) bool { return slices.Contains(copied(l), column) }) {
 			b.let("copied", b.Dialect.Quote(column.Name))
 			b.let("copied_name", b.Dialect.Text(column.Name))
 			branches = append(branches, b.render(`
@@ -84,8 +84,8 @@ func (b *dimensionBuilder) publish() {
 func (b *dimensionBuilder) planTidy() {
 	step := b.begin("tidy", "Remove merged versions and change records that every lookup has passed")
 	passed := []string{"coalesce(" + b.mark(b.d.Name, ddl.MarkChange, "reached") + ", 0)"}
-	for _, l := range b.d.Lookups {
-		b.follow(step, &l.Fact.Table, "watch")
+	for _, l := range b.d.Readers() {
+		b.follow(step, &l.Fact.Table, "repair."+l.Name, "load", "watch")
 		passed = append(passed, "coalesce("+b.mark(l.Fact.Name, ddl.LookupMark(l.Name), "reached")+", 0)")
 	}
 	// Some engines want two arguments for least.

@@ -112,6 +112,7 @@ func (b *builder) rawRows(input *Input) string {
 		local["bookkeeping"] = append(local["bookkeeping"], remote.RowNumber()+" AS _record")
 	}
 	switch {
+	case source.Computed != nil:
 	case source.Query != nil:
 		input.Relation = b.expression(source.Query)
 	case source.Table != nil:

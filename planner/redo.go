@@ -41,6 +41,7 @@ func (r *Redo) numbers() []string {
 // recordRedo ends the write of a Redo.
 func (b *builder) recordRedo() {
 	const withdrawn = "table_name = {table_name} AND delivery IN ({withdrawn})"
+	b.resetFollowers()
 	b.let("quarantine", b.TableName(ddl.Quarantine))
 	b.add(Write, "", "DELETE FROM {quarantine} WHERE "+withdrawn)
 	if b.unloads() {

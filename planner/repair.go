@@ -69,7 +69,10 @@ func (b *factBuilder) locate(l link, entries string) string {
 
 func (b *factBuilder) findSuspects(l link) {
 	b.let("join", l.joinSQL(bySorting, l.memberIn(b.scope["pending"][0])))
-	b.let("found", l.values()[0])
+	// No rule holds for a pending row, and its entry may lack what the rules read.
+	unruled := *l.Lookup
+	unruled.Rules = nil
+	b.let("found", link{l.compiler, &unruled, l.alias}.values()[0])
 	b.work("answered", "The pending rows whose member has come", `
 		SELECT * FROM (
 		  SELECT f.*, {found}

@@ -16,9 +16,9 @@ func Select(p *spec.Project, patterns []string) (map[*spec.Table]bool, error) {
 	depend := func(table, on *spec.Table) {
 		upstream[table], downstream[on] = append(upstream[table], on), append(downstream[on], table)
 	}
-	for _, f := range p.Facts {
-		for _, l := range f.Lookups {
-			depend(&f.Table, &l.Dimension.Table)
+	for _, d := range p.Dimensions {
+		for _, l := range d.Readers() {
+			depend(l.Holder(), &l.Dimension.Table)
 		}
 	}
 	for _, table := range p.Order {

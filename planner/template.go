@@ -2,6 +2,7 @@ package planner
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"starloom/internal/sqltext"
@@ -25,7 +26,11 @@ type scope map[string][]string
 func (s scope) let(name string, values ...string) { s[name] = values }
 
 // render fills a template, dropping its margin and any line that comes out blank.
-func (s scope) render(template string) string {
+// Pairs of a name and a value may follow, and are set first.
+func (s scope) render(template string, pairs ...string) string {
+	for pair := range slices.Chunk(pairs, 2) {
+		s.let(pair[0], pair[1])
+	}
 	lines := strings.Split(strings.TrimPrefix(template, "\n"), "\n")
 	margin := lines[0][:len(lines[0])-len(strings.TrimLeft(lines[0], "\t"))]
 	var rendered []string

@@ -14,7 +14,7 @@ func (b *dimensionBuilder) rebuild() {
 	b.probeCounters(b.d)
 	b.work("old", "", `
 		SELECT * FROM {dimension} AS d
-		WHERE {sk} <> -1 AND NOT _retired AND EXISTS (SELECT 1 FROM {touched} AS k WHERE {k=d.key})`)
+		WHERE {is_member} AND EXISTS (SELECT 1 FROM {touched} AS k WHERE {k=d.key})`)
 	if b.d.Adopt != nil {
 		b.includeAdopted()
 	}
@@ -25,6 +25,7 @@ func (b *dimensionBuilder) rebuild() {
 		b.versions()
 		b.keyVersions()
 	}
+	b.completeRows()
 	b.findDifferences()
 }
 
@@ -61,29 +62,35 @@ func (b *dimensionBuilder) includeAdopted() {
 func (b *dimensionBuilder) latestRows() {
 	b.let("latest_first", b.render("_effective_at DESC, {by_sequence,} _delivery DESC"))
 	b.let("deleted", when(b.d.CanDelete(), b.render("first_value(_deleted) OVER (PARTITION BY {key} ORDER BY {latest_first}) AS is_deleted"))...)
+	firstFirst := b.render("_deleted, _effective_at, " + choose(b.isTimedBySequence(), "_sequence,", "{by_sequence,}") + " _delivery DESC")
+	b.let("values", b.latestValues("", firstFirst)...)
+	b.let("new_key", b.render("CAST($last_key AS BIGINT) + row_number() OVER (ORDER BY o.{sk} NULLS FIRST, {n.key})"))
+	if c := b.d.Generated(); c != nil && c.Calendar != nil {
+		b.let("new_key", b.render("CAST(year(n.{key}) * 10000 + month(n.{key}) * 100 + day(n.{key}) AS BIGINT)"))
+	}
 	b.work("next", "One row per member, with its latest values", `
 		WITH observed AS (
 		  {observations}
 		), latest AS (
-		  SELECT {columns}, {deleted,} _deleted
+		  SELECT {key}, {values,} {deleted,} _deleted
 		  FROM observed
 		  QUALIFY row_number() OVER (PARTITION BY {key} ORDER BY _deleted, {latest_first}) = 1
 		)
 		SELECT {not_inferred,} n.*,
-		  coalesce(o.{sk}, CAST($last_key AS BIGINT) + row_number() OVER (ORDER BY o.{sk} NULLS FIRST, {n.key})) AS {sk}
+		  coalesce(o.{sk}, {new_key}) AS {sk}
 		FROM latest AS n
 		LEFT JOIN {old} AS o ON {o=n.key}
 		WHERE NOT n._deleted`)
 }
 
-// latestValues gives the attributes, with each overwritten one at its latest value.
-func (b *dimensionBuilder) latestValues(latestFirst string) []string {
+// latestValues gives the attributes, with each overwritten one at its latest value and each type 0 one at its first.
+func (b *dimensionBuilder) latestValues(latestFirst, firstFirst string) []string {
 	return each(b.d.NonKey(), func(c *spec.Column) string {
-		name := b.Dialect.Quote(c.Name)
-		if c.History != spec.Overwritten || b.d.SCD == 1 {
+		name, order := b.Dialect.Quote(c.Name), map[spec.History]string{spec.Overwritten: choose(b.d.SCD == 2, latestFirst, ""), spec.First: firstFirst}[c.History]
+		if order == "" {
 			return name
 		}
-		return "first_value(" + name + ") OVER (" + b.render("PARTITION BY {key} ORDER BY "+latestFirst) + ") AS " + name
+		return "first_value(" + name + ") OVER (" + b.render("PARTITION BY {key} ORDER BY "+order) + ") AS " + name
 	})
 }
 
@@ -103,7 +110,7 @@ func (b *dimensionBuilder) versions() {
 		}
 	}
 	b.let("differs", anyOf(differs))
-	b.let("values", b.latestValues("_deleted, _effective_at DESC")...)
+	b.let("values", b.latestValues("_deleted, _effective_at DESC", "_deleted, _effective_at")...)
 	b.let("link_range", b.linkRange("_effective_at")...)
 	b.let("pinned", when(b.d.Adopt != nil, b.render("max(_pinned) OVER (PARTITION BY {key}, _effective_at) AS _pinned"))...)
 	b.work("versions", "A version opens where a member appears or a tracked value changes", `

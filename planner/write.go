@@ -86,7 +86,9 @@ func (b *builder) recordBatch() {
 		b.recordRedo()
 		return
 	}
-	b.recordBadRows(recorded)
+	if b.recordBadRows(recorded); source.Computed != nil {
+		b.recordFollowed()
+	}
 	if source.Cursor != nil {
 		b.only("next_cursor", func() { b.setMark(b.table.Name, cursorMark(source), "NULL", "$next_cursor", "") })
 	}

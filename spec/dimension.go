@@ -16,25 +16,38 @@ const (
 )
 
 func (r *resolver) resolveDimension(n *node) *Dimension {
-	d := &Dimension{
-		SurrogateKey: cmp.Or(n.get("surrogate_key").text(), strings.TrimPrefix(n.name(), "dim_")+"_sk"),
-		SCD:          cmp.Or(n.get("scd").integer(), 1),
-		Snapshots:    n.get("feed").text() == "snapshots",
+	d := &Dimension{SurrogateKey: surrogateKeyOf(n), SCD: 1, Snapshots: n.get("feed").text() == "snapshots", Junk: n.get("junk").isTrue()}
+	if slices.Contains([]int{2, 6, 7}, n.get("scd").integer()) {
+		d.SCD = 2
 	}
 	t := r.newTable(&d.Table, n)
+	if t.resolveGenerated(); !n.has("key") && !n.broken {
+		r.problems.Add(d.Pos, CodeMissingKey, "add `key:`", "%q needs the key \"key\"", d.Name)
+	}
+	var extras []*node
+	if !t.external {
+		extras = t.splitExtras()
+	}
 	t.resolveColumns("key")
 	t.claimName(t.taken, d.SurrogateKey, cmp.Or(n.get("surrogate_key"), n.key).pos)
 	if t.external {
 		t.resolveExternal(d)
 		return d
 	}
-	if !n.has("source") && !n.broken {
+	if !n.has("source") && !n.broken && d.Source == nil {
 		r.problems.Add(d.Pos, CodeMissingKey, "add `source:`, or `table:` if another tool keeps it", "%q needs the key \"source\"", d.Name)
 	}
 	r.forbid(n, "without `table`", ValidFrom, ValidTo, IsCurrent)
 	d.EffectiveAt = t.resolveClock(n.get("effective_at"))
 	t.resolveFeed(d)
+	if d.Junk {
+		r.forbid(n, "to a junk dimension", "scd", "feed", "effective_at", "sequence", "deleted_when", "adopt")
+	}
+	t.resolveOutriggers(d)
 	t.resolveHistory(d)
+	t.resolveExtras(d, extras)
+	t.resolveDurableKey(d)
+	t.resolveRolesAndReserved(d)
 	t.resolveUnknownMember(d)
 	if adopt := n.get("adopt"); adopt != nil {
 		d.Adopt = t.resolveForeignTable(d, adopt, func(c *Column) string { return c.Name })
@@ -87,6 +100,8 @@ func (t *tableResolver) resolveHistory(d *Dimension) {
 		case d.SCD == 1 && scd == 2 && (!t.node.has("scd") || t.node.get("scd") != nil):
 			t.problems.Add(written.pos, CodeConflict, "set `scd: 2` on the dimension, and `scd: 1` on columns to overwrite",
 				"a type 1 dimension keeps no history for %q", column.Name)
+		case written != nil && scd == 0 || written == nil && t.node.get("scd").text() == "0":
+			column.History = First
 		case d.SCD == 1 || scd == 1:
 			column.History = Overwritten
 		case scd == 0 && slices.Contains([]*Column{d.EffectiveAt, d.SnapshotAt, d.Sequence}, column):
@@ -98,8 +113,8 @@ func (t *tableResolver) resolveHistory(d *Dimension) {
 }
 
 func (t *tableResolver) resolveUnknownMember(d *Dimension) {
-	for i, column := range d.Columns {
-		if text := "Unknown"; column.Type.Kind == String {
+	for i, column := range d.Attributes() {
+		if text := "Unknown"; column.Type.Kind == String && column.Via == nil {
 			if i < len(d.Key) {
 				text = "UNKNOWN"
 			}
@@ -107,7 +122,7 @@ func (t *tableResolver) resolveUnknownMember(d *Dimension) {
 		}
 	}
 	for _, n := range t.node.get("unknown_member").entries() {
-		column := d.Column(n.name())
+		column := d.Attribute(n.name())
 		switch {
 		case column == nil:
 			t.problems.Add(n.namePos(), CodeReference, Suggest(n.name(), Names(d.Columns)), "%s has no column %q", d.Name, n.name())
@@ -141,7 +156,7 @@ func (r *resolver) checkGeneratedColumns(d *Dimension) {
 	if d.SCD == 2 || d.External != nil || d.Adopt != nil {
 		generated = append(generated, ValidFrom, ValidTo, IsCurrent)
 	}
-	for _, column := range d.Columns {
+	for _, column := range d.Attributes() {
 		if slices.Contains(generated, strings.ToLower(column.Name)) {
 			r.problems.Add(column.Pos, CodeName, "leave it out, or keep it under another name with `from`", "Starloom adds its own %q to %s", column.Name, d.Name)
 		}

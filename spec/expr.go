@@ -77,7 +77,7 @@ func mentioned(sql string) map[string]bool {
 
 // about rewrites a domain's check, which speaks of `value`, for one column.
 func (e *Expr) about(column, engine string) *Expr {
-	quoted := cmp.Or(map[string]string{DuckDB: `"` + column + `"`, Snowflake: `"` + strings.ToUpper(column) + `"`}[engine], "`"+column+"`")
+	quoted := quoteFor(engine, column)
 	rename := func(sql string) string {
 		var out strings.Builder
 		for token := range sqltext.Tokens(sql) {
@@ -89,4 +89,8 @@ func (e *Expr) about(column, engine string) *Expr {
 		return out.String()
 	}
 	return &Expr{SQL: rename(e.SQL), Shown: rename(e.Shown), Pos: e.Pos}
+}
+
+func quoteFor(engine, column string) string {
+	return cmp.Or(map[string]string{DuckDB: `"` + column + `"`, Snowflake: `"` + strings.ToUpper(column) + `"`}[engine], "`"+column+"`")
 }

@@ -9,8 +9,9 @@ import (
 )
 
 func (r *resolver) resolveFact(n *node) *Fact {
-	f := &Fact{Kind: cmp.Or(FactKind(n.get("kind").text()), Transaction)}
+	f := &Fact{}
 	t := r.newTable(&f.Table, n)
+	t.resolveKind(f)
 	t.resolveColumns("grain")
 	f.EventTime = t.stored(n.get("event_time"))
 	t.checkIsTime(n.get("event_time"), f.EventTime)
@@ -19,7 +20,7 @@ func (r *resolver) resolveFact(n *node) *Fact {
 	}
 
 	// Keys claim their names first, so that a clash is reported at the copy.
-	entries := n.get("lookups").entries()
+	entries := mapped(n.get("lookups").entries(), r.throughHistory)
 	lookups := make([]*Lookup, len(entries))
 	for i, entry := range entries {
 		lookups[i] = t.resolveLookup(f, entry)
@@ -35,6 +36,7 @@ func (r *resolver) resolveFact(n *node) *Fact {
 	}
 	f.Thresholds = r.resolveThresholds(n.get("thresholds"), f)
 	t.checkClusterBy()
+	t.checkKind(f)
 	r.resolveMirror(f, n)
 	return f
 }
@@ -42,6 +44,9 @@ func (r *resolver) resolveFact(n *node) *Fact {
 func (t *tableResolver) resolveLookup(f *Fact, n *node) *Lookup {
 	name := n.get("dimension")
 	if name == nil {
+		if !n.has("dimension") && !n.broken {
+			t.problems.Add(n.namePos(), CodeMissingKey, "add `dimension:`", "%q needs the key \"dimension\"", n.name())
+		}
 		return nil
 	}
 	d := t.dimensions[name.value]
@@ -61,9 +66,13 @@ func (t *tableResolver) resolveLookup(f *Fact, n *node) *Lookup {
 		Missing:     cmp.Or(Missing(n.get("missing").text()), Unknown),
 	}
 	t.resolveLookupKey(l, n)
-	if l.PointInTime && !t.node.has("event_time") {
+	t.resolveRules(l, n.get("reserved"))
+	if l.PointInTime && f.EventTime == nil && !t.node.has("event_time") {
 		t.problems.Add(l.Pos, CodeNoEventTime, "add `event_time:` to the fact, or `version: current` to the lookup",
 			"%s looks up a version of %s by time, but %s has no `event_time`", l.Name, d.Name, f.Name)
+	}
+	if l.Missing == Infer && d.Generated() != nil {
+		t.problems.Add(n.get("missing").pos, CodeConflict, "use `missing: unknown`, and widen the range", "%s is generated, so it takes no placeholders", d.Name)
 	}
 	if l.Missing == Infer && d.External != nil {
 		t.problems.Add(n.get("missing").pos, CodeConflict, "use `missing: unknown`", "`infer` would write to %s, which another tool keeps", d.Name)
@@ -79,9 +88,17 @@ func (t *tableResolver) resolveLookup(f *Fact, n *node) *Lookup {
 
 func (t *tableResolver) resolveLookupKey(l *Lookup, n *node) {
 	d := l.Dimension
-	names := n.get("key").items()
-	if !n.has("key") {
+	written := n.get("key")
+	if t.table.Source != nil {
+		written = t.generatedKey(l, n)
+	}
+	names := written.items()
+	if written == nil && !n.has("key") {
 		for _, column := range d.Key {
+			// A junk dimension that shares the source lends the columns that it derives.
+			if lent := t.dimensionNodes[d].get("columns").get(column.Name); d.Junk && d.Source == t.table.Source && lent != nil && t.table.Column(column.Name) == nil {
+				t.addColumn(lent)
+			}
 			if source := t.table.Source; column.Type.Kind == "" || source == nil {
 				return
 			} else if source.Column(column.Name) == nil && t.table.Column(column.Name) == nil {
@@ -99,7 +116,7 @@ func (t *tableResolver) resolveLookupKey(l *Lookup, n *node) {
 		return
 	}
 	if len(l.Key) != len(d.Key) {
-		t.problems.Add(n.get("key").pos, CodeKeyMismatch, "list one column for each of: "+strings.Join(Names(d.Key), ", "),
+		t.problems.Add(written.pos, CodeKeyMismatch, "list one column for each of: "+strings.Join(Names(d.Key), ", "),
 			"%s gives %d key columns, but %s has %d", l.Name, len(l.Key), d.Name, len(d.Key))
 		return
 	}
@@ -120,11 +137,11 @@ func (t *tableResolver) resolveLookupColumns(l *Lookup, n *node) {
 		if n.get("copy").shape == mapping {
 			name = attribute.key
 		}
-		column := d.Column(attribute.value)
+		column := d.Attribute(attribute.value)
 		switch first, clash := t.taken[strings.ToLower(name.value)]; {
 		case attribute.broken:
 		case column == nil:
-			t.problems.Add(attribute.pos, CodeReference, Suggest(attribute.value, Names(d.Columns)), "%s has no column %q", d.Name, attribute.value)
+			t.problems.Add(attribute.pos, CodeReference, Suggest(attribute.value, Names(d.Attributes())), "%s has no column %q", d.Name, attribute.value)
 		case clash:
 			t.problems.Add(name.pos, CodeDuplicate,
 				fmt.Sprintf("give the copy its own name: `copy: {%s_%s: %s}`", strings.TrimSuffix(l.Name, "_sk"), column.Name, column.Name),
@@ -134,7 +151,36 @@ func (t *tableResolver) resolveLookupColumns(l *Lookup, n *node) {
 			l.Copies = append(l.Copies, Copy{name.value, column})
 		}
 	}
+	if key := d.DurableKey; key != nil && !slices.ContainsFunc(l.Copies, func(c Copy) bool { return c.Attribute == key }) {
+		name := strings.TrimSuffix(l.Name, "_sk") + "_dk"
+		if l.Name == d.SurrogateKey {
+			name = key.Name
+		}
+		t.claimName(t.taken, name, l.Pos)
+		l.Copies = append(l.Copies, Copy{name, key})
+	}
 	if flag := n.get("late_flag"); flag != nil && t.claimName(t.taken, flag.value, flag.pos) {
 		l.LateFlag = flag.value
+	}
+}
+
+// resolveRules has the table store what the rules read, as a repair reads no source.
+func (t *tableResolver) resolveRules(l *Lookup, rules *node) {
+	members := l.Dimension.Reserved
+	for _, n := range rules.entries() {
+		i, when := slices.IndexFunc(members, func(m ReservedMember) bool { return strings.EqualFold(m.Name, n.name()) }), t.resolveExpr(n)
+		if i < 0 {
+			t.problems.Add(n.namePos(), CodeReference, Suggest(n.name(), mapped(members, func(m ReservedMember) string { return m.Name })),
+				"%s has no %q under `reserved_members`", l.Dimension.Name, n.name())
+		}
+		if i < 0 || when == nil || t.table.Source == nil {
+			continue
+		}
+		for _, column := range t.table.Source.Columns {
+			if when.Mentions(column.Name) {
+				t.stored(textNode(n.pos, column.Name))
+			}
+		}
+		l.Rules = append(l.Rules, ReservedRule{members[i], when})
 	}
 }

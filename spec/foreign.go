@@ -6,12 +6,15 @@ import "cmp"
 func (t *tableResolver) resolveExternal(d *Dimension) {
 	const why = "to a dimension that another tool keeps (one with `table`)"
 	t.forbid(t.node, why, "schema", "feed", "effective_at", "snapshot_at", "sequence", "deleted_when",
-		"unknown_member", "cluster_by", "thresholds", "adopt")
+		"unknown_member", "cluster_by", "thresholds", "adopt", "lookups", "junk", "roles", "reserved_members", "durable_key")
+	if scd := t.node.get("scd"); scd != nil && scd.integer() != d.SCD {
+		t.problems.Add(scd.pos, CodeConflict, "use 1 or 2", "`scd: %s` does not apply %s", scd.value, why)
+	}
 	if source := t.node.get("source"); source != nil {
 		t.problems.Add(source.namePos(), CodeConflict, "to take the table over, move `table` and its validity columns under `adopt:`", "`source` does not apply %s", why)
 	}
 	for _, column := range t.node.get("columns").entries() {
-		t.forbid(column, why, "sql", "check", "required", "scd", "backfill")
+		t.forbid(column, why, "sql", "check", "required", "scd", "backfill", "previous", "current")
 	}
 	if !t.node.has("scd") && t.node.has(ValidFrom) {
 		d.SCD = 2

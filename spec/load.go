@@ -28,11 +28,15 @@ type resolver struct {
 	entities  map[string]*Entity
 	// loadedEntities holds the facts that entities with a source stand for.
 	loadedEntities map[*Entity]*node
-	tableNames     map[string]Pos
-	domains        map[string]*Domain
-	sources        map[string]*Source
-	dimensions     map[string]*Dimension
-	thresholds     map[string]Threshold
+	sourceNodes    map[*Source]*node
+	dimensionNodes map[*Dimension]*node
+	// histories names the history of each mini-dimension.
+	histories  map[string]string
+	tableNames map[string]Pos
+	domains    map[string]*Domain
+	sources    map[string]*Source
+	dimensions map[string]*Dimension
+	thresholds map[string]Threshold
 	// incomplete is set if a file could not be parsed: what it declares is unknown.
 	incomplete bool
 }
@@ -47,6 +51,9 @@ func Load(dir, target string) (*Project, Diagnostics, error) {
 		project:        &Project{Dir: dir, secrets: map[string]string{}},
 		entities:       map[string]*Entity{},
 		loadedEntities: map[*Entity]*node{},
+		sourceNodes:    map[*Source]*node{},
+		dimensionNodes: map[*Dimension]*node{},
+		histories:      map[string]string{},
 		tableNames:     map[string]Pos{},
 		domains:        map[string]*Domain{},
 		sources:        map[string]*Source{},
@@ -102,20 +109,7 @@ func (r *resolver) resolveModel(documents []*node) {
 		r.sources[source.Name] = source
 		r.project.Sources = append(r.project.Sources, source)
 	}
-	for _, n := range r.section(documents, "dimensions", r.tableNames) {
-		dimension := r.resolveDimension(n)
-		r.dimensions[dimension.Name] = dimension
-		r.project.Dimensions = append(r.project.Dimensions, dimension)
-	}
-	for _, n := range r.section(documents, "facts", r.tableNames) {
-		r.project.Facts = append(r.project.Facts, r.resolveFact(n))
-	}
-	for _, e := range r.project.Entities {
-		if n := r.loadedEntities[e]; n != nil && r.claimName(r.tableNames, e.Physical, e.Pos) {
-			e.Loaded = r.resolveFact(n)
-			r.project.Facts = append(r.project.Facts, e.Loaded)
-		}
-	}
+	r.resolveTables(documents)
 	for _, dimension := range r.project.Dimensions {
 		r.checkGeneratedColumns(dimension)
 	}
@@ -129,6 +123,43 @@ func (r *resolver) resolveModel(documents []*node) {
 	if len(r.tableNames)+len(r.entities) == 0 && len(r.problems) == 0 {
 		r.problems.Add(Pos{ProjectFile, 1, 1}, CodeMissingKey, "describe one in a .yaml file under model/", "the project has no dimensions and no facts")
 	}
+}
+
+func (r *resolver) resolveTables(documents []*node) {
+	p := r.project
+	dimensions, facts := r.section(documents, "dimensions", r.tableNames), r.section(documents, "facts", r.tableNames)
+	used := map[string]bool{}
+	for _, n := range slices.Concat(dimensions, facts) {
+		used[n.get("source").text()] = true
+	}
+	for _, e := range p.Entities {
+		if n := r.loadedEntities[e]; n != nil && r.claimName(r.tableNames, e.Physical, e.Pos) {
+			e.Loaded, used[n.get("source").text()] = r.addFact(n), true
+		}
+	}
+	r.resolveJoins(used)
+	for _, n := range r.inLookupOrder(r.splitMiniDimensions(dimensions)) {
+		d := r.resolveDimension(n.settings(n.name(), n.namePos()))
+		p.Dimensions, r.dimensions[d.Name], r.dimensionNodes[d] = append(p.Dimensions, d), d, n
+	}
+	for _, n := range facts {
+		r.addFact(n)
+	}
+	slices.SortFunc(p.Dimensions, func(a, b *Dimension) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(p.Facts, func(a, b *Fact) int { return cmp.Compare(a.Name, b.Name) })
+	for _, s := range p.Sources {
+		if !r.sourceNodes[s].has("key") {
+			r.forbid(r.sourceNodes[s], "to a source without a `key`; set it on the table", "sequence", "replace_by")
+		} else if s.Kept == nil && len(r.problems) == 0 {
+			r.forbid(r.sourceNodes[s], "to a source that no query joins and no `milestones` or `weight` reads; a table has its own `key` or `grain`", "key")
+		}
+	}
+}
+
+func (r *resolver) addFact(n *node) *Fact {
+	f := r.resolveFact(n.settings(n.name(), n.namePos()))
+	r.project.Facts = append(r.project.Facts, f)
+	return f
 }
 
 // section gathers one section from every file, sorted by name so that moving a

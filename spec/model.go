@@ -81,6 +81,9 @@ type Source struct {
 	Cursor *SourceColumn
 	// Lookback is in seconds for a time cursor, else in the cursor's own units.
 	Lookback int64
+	// Computed is set if the rows are worked out from the model's own tables, and Kept if another source is worked out from these.
+	Computed *Computation
+	Kept     *Fact
 	// Reads lists the model's tables that Table or Query names.
 	Reads []*Table
 }
@@ -168,6 +171,11 @@ type Column struct {
 	// History and Unknown apply to dimensions. Unknown is nil for NULL.
 	History History
 	Unknown *string
+	// Of is the column that one of a dimension's Extras takes its values from, and Via the lookup that brings them.
+	Of  *Column
+	Via *Lookup
+	// IsLink marks a surrogate or durable key among the Extras.
+	IsLink bool
 }
 
 // History says what a change of value does to a dimension.
@@ -182,9 +190,16 @@ const (
 	// Untracked keeps the value that a version began with. It is for columns
 	// that date or rank rows, and so differ on every row.
 	Untracked
+	// First holds the earliest value in every version.
+	First
+	// The rest are for a dimension's Extras.
+	Previous
+	Current
+	Durable
+	Linked
 )
 
-// Dimension is a type 1 or type 2 dimension.
+// Dimension has one row per member (SCD 1) or per version (SCD 2). The other types add to one of those.
 type Dimension struct {
 	Table
 	SurrogateKey string
@@ -201,7 +216,27 @@ type Dimension struct {
 	Lookups []*Lookup
 	// Outriggers lists this dimension's own lookups into others.
 	Outriggers []*Lookup
+	// Inriggers lists other dimensions' lookups into this one.
+	Inriggers []*Lookup
+	// Extras are the stored columns that do not come from the source.
+	Extras     []*Column
+	DurableKey *Column
+	// Junk makes the members the combinations of Key that the source has shown.
+	Junk     bool
+	Reserved []ReservedMember
+	Views    []View
 }
+
+// Attributes lists every column that a lookup can copy.
+func (d *Dimension) Attributes() []*Column { return slices.Concat(d.Columns, d.Extras) }
+
+// Attribute finds one of them.
+func (d *Dimension) Attribute(name string) *Column {
+	return find(d.Attributes(), func(c *Column) bool { return c.Name == name })
+}
+
+// Readers lists the lookups into the dimension, from facts and dimensions.
+func (d *Dimension) Readers() []*Lookup { return slices.Concat(d.Lookups, d.Inriggers) }
 
 // CanDelete reports whether the feed can delete a member.
 func (d *Dimension) CanDelete() bool { return d.Snapshots || d.DeletedWhen != nil }
@@ -265,8 +300,10 @@ type Lookup struct {
 	Pos         Pos
 	Description string
 	RenamedFrom string
-	Fact        *Fact
-	Dimension   *Dimension
+	// Fact is a stand-in for Owner, where the lookup is a dimension's.
+	Fact      *Fact
+	Owner     *Dimension
+	Dimension *Dimension
 	// Key holds the fact's columns, in the order of the dimension's key.
 	Key    []*Column
 	Copies []Copy
@@ -276,12 +313,36 @@ type Lookup struct {
 	Missing     Missing
 	LateFlag    string
 	GiveUpAfter time.Duration
+	// Rules send rows to reserved members. The first that holds wins.
+	Rules []ReservedRule
+}
+
+// Holder is the table that has the foreign key.
+func (l *Lookup) Holder() *Table {
+	if l.Owner != nil {
+		return &l.Owner.Table
+	}
+	return &l.Fact.Table
+}
+
+// ReservedRule links the rows that meet a condition to a reserved member.
+type ReservedRule struct {
+	Member ReservedMember
+	When   *Expr
 }
 
 // Copy is a dimension's attribute kept on a fact.
 type Copy struct {
 	Name      string
 	Attribute *Column
+}
+
+// RenamedFrom follows the attribute, unless the copy has a name of its own.
+func (c Copy) RenamedFrom() string {
+	if c.Name != c.Attribute.Name {
+		return ""
+	}
+	return c.Attribute.RenamedFrom
 }
 
 // Names lists the columns' names.

@@ -15,6 +15,9 @@ func (r *resolver) orderTables() {
 	upstream := map[*Table][]*Table{}
 	for _, d := range p.Dimensions {
 		tables = append(tables, &d.Table)
+		for _, l := range d.Outriggers {
+			upstream[&d.Table] = append(upstream[&d.Table], &l.Dimension.Table)
+		}
 	}
 	for _, f := range p.Facts {
 		tables = append(tables, &f.Table)
@@ -26,6 +29,9 @@ func (r *resolver) orderTables() {
 		source.Reads = r.tablesReadBy(source, tables)
 	}
 	for _, table := range tables {
+		if source := table.Source; source != nil && source.Computed != nil {
+			source.Reads = append(slices.DeleteFunc(source.Reads, func(t *Table) bool { return slices.Contains(source.Computed.Follows, t) }), source.Computed.Follows...)
+		}
 		if table.Source != nil {
 			upstream[table] = append(upstream[table], table.Source.Reads...)
 		}
@@ -59,7 +65,7 @@ func (r *resolver) tablesReadBy(source *Source, tables []*Table) []*Table {
 		table := find(tables, func(t *Table) bool {
 			return strings.EqualFold(t.Name, reference.Name) && strings.EqualFold(cmp.Or(t.Schema, schema), cmp.Or(reference.Qualifier, schema))
 		})
-		if table == nil || slices.Contains(read, table) {
+		if table == nil || source.Computed != nil && reference.Qualifier == "" && source.Computed.Joined[strings.ToLower(reference.Name)] != nil || slices.Contains(read, table) {
 			continue
 		}
 		if d := r.dimensions[table.Name]; d == nil || d.External == nil {

@@ -36,6 +36,7 @@ func (r *resolver) resolveSource(n *node) *Source {
 		ThousandsSeparator: n.get("thousands_separator").text(),
 		Quarantine:         n.get("bad_rows").text() == "quarantine",
 	}
+	r.sourceNodes[s] = n
 	taken := map[string]Pos{}
 	for _, column := range n.get("columns").entries() {
 		if strings.EqualFold(column.name(), "rowid") {

@@ -125,6 +125,9 @@ func (r *resolver) lintNames() {
 	for _, d := range r.project.Dimensions {
 		if d.External == nil {
 			lintTable(&d.Table, "dimensions", d.Outriggers)
+			for _, c := range d.Extras {
+				r.lintName(c.Name, c.Pos, "")
+			}
 			r.lintName(d.SurrogateKey, d.Pos, "surrogate_keys")
 		}
 	}

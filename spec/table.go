@@ -60,6 +60,14 @@ func (t *tableResolver) resolveColumns(keyField string) {
 	t.table.Sequence = t.resolveSequence()
 }
 
+// addColumn stores one more column, after the listed ones have been read.
+func (t *tableResolver) addColumn(n *node) {
+	if t.claimName(t.taken, n.name(), n.namePos()) {
+		t.table.Columns = append(t.table.Columns, t.resolveColumn(n))
+		t.linkExpressions()
+	}
+}
+
 func (t *tableResolver) resolveColumn(n *node) *Column {
 	c := &Column{
 		Name:        n.name(),
@@ -69,6 +77,7 @@ func (t *tableResolver) resolveColumn(n *node) *Column {
 		Required:    n.get("required").isTrue(),
 		Tags:        t.resolveTags(n),
 		RenamedFrom: n.get("renamed_from").text(),
+		Additive:    strings.TrimPrefix(n.get("additive").text(), "full"),
 		Backfill:    t.resolveExpr(n.get("backfill")),
 	}
 	var columnDomain *Domain
@@ -162,7 +171,7 @@ func (t *tableResolver) resolveSequence() *Column {
 	if n.text() != PathColumn {
 		return t.named(n)
 	}
-	if source := t.table.Source; source != nil && (source.Table != nil || source.Query != nil) {
+	if source := t.table.Source; source != nil && (source.Table != nil || source.Query != nil || source.Computed != nil) {
 		t.problems.Add(n.pos, CodeConflict, "name a column instead", "source %q has no files, so it has no `_path`", source.Name)
 	}
 	return &Column{Name: PathColumn, Pos: n.pos, Type: Type{Kind: String}}
@@ -180,7 +189,7 @@ func (t *tableResolver) linkExpressions() {
 		}
 		names := mentioned(column.SQL.SQL)
 		for _, other := range t.table.Columns {
-			if names[strings.ToLower(other.Name)] && !t.table.Shadows(other) {
+			if names[strings.ToLower(other.Name)] && !t.table.Shadows(other) && !slices.Contains(column.Uses, other) {
 				column.Uses = append(column.Uses, other)
 			}
 		}

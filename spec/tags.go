@@ -75,7 +75,7 @@ func (t *Table) Inputs(c *Column) []*SourceColumn {
 func (r *resolver) markPersonal() {
 	p := r.project
 	for _, d := range p.Dimensions {
-		for _, l := range d.Lookups {
+		for _, l := range d.Readers() {
 			for i, column := range l.Key {
 				// Both hold the same values.
 				column.Tags = withTags(column.Tags, d.Key[i].Tags)
@@ -83,11 +83,12 @@ func (r *resolver) markPersonal() {
 			}
 		}
 	}
-	for _, t := range p.Order {
+	for _, t := range slices.Backward(p.Order) {
 		for _, c := range t.Columns {
 			if c.Personal = c.Personal || isPII(c.Tags); c.Personal {
 				for _, input := range t.Inputs(c) {
 					input.Personal = true
+					t.Source.markUpstream(input, c)
 				}
 			}
 		}
@@ -100,6 +101,20 @@ func (r *resolver) markPersonal() {
 	}
 	for _, d := range p.Dimensions {
 		d.markForeign()
+		for _, c := range d.Extras {
+			c.Personal = isPII(c.Tags) || c.Of != nil && c.Of.Personal
+		}
+	}
+}
+
+// markUpstream follows a personal column back, by name, into the tables that its source is computed from.
+func (s *Source) markUpstream(input *SourceColumn, reader *Column) {
+	for _, upstream := range s.Reads {
+		if c := upstream.Column(input.Header); c != nil && s.Computed != nil {
+			if c.Personal = true; reader.From == input {
+				c.Tags = withTags(c.Tags, reader.Tags)
+			}
+		}
 	}
 }
 
@@ -123,6 +138,11 @@ func (r *resolver) inheritPersonal(t *Table) {
 		for _, s := range t.Source.Columns {
 			c := upstream.Column(s.Header)
 			s.Personal = s.Personal || c != nil && c.Personal
+			for _, own := range t.Columns {
+				if c != nil && own.From == s && t.Source.Computed != nil {
+					own.Tags = withTags(own.Tags, c.Tags)
+				}
+			}
 		}
 	}
 }

@@ -29,7 +29,7 @@ func BatchFigures() []string {
 
 // FigureNames names every figure.
 func FigureNames() []string {
-	return append(BatchFigures(), "inferred_rows", "reconciled_rows", "rekeyed_rows", "given_up_rows", "pending_rows", "oldest_pending_days")
+	return append(BatchFigures(), "inferred_rows", "reconciled_rows", "rekeyed_rows", "given_up_rows", "pending_rows", "oldest_pending_days", "waiting_rows")
 }
 
 // Threshold is a condition on a table's figures.

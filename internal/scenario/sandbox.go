@@ -12,7 +12,6 @@ import (
 	"starloom/executor"
 	"starloom/executor/duckdb"
 	"starloom/internal/dialect"
-	"starloom/internal/sqltext"
 	"starloom/planner"
 	"starloom/spec"
 )
@@ -46,7 +45,7 @@ func newSandbox(ctx context.Context, p *spec.Project) (*sandbox, error) {
 	p.Target = spec.Target{Name: target.Name, Engine: spec.DuckDB, Path: cmp.Or(target.Catalog, target.Path), Schema: target.Schema, StateSchema: target.StateSchema, Parallel: 1}
 	s := &sandbox{Location: ddl.Locate(p.Target, dialect.DuckDB{}), project: p, sheets: sheetsOf(p)}
 	for _, source := range p.Sources {
-		if !isComputed(p, source) {
+		if source.Computed == nil {
 			s.divert(&input{Source: source, name: source.Name})
 		}
 	}
@@ -70,17 +69,6 @@ func newSandbox(ctx context.Context, p *spec.Project) (*sandbox, error) {
 	}
 	s.creation = append(s.creation, "COMMIT")
 	return s, s.tryOriginals(ctx)
-}
-
-// isComputed tells a source that the model makes from its other sources, or from nothing.
-func isComputed(p *spec.Project, source *spec.Source) bool {
-	if source.Query == nil {
-		return !source.IsFiles() && source.Table == nil
-	}
-	return slices.ContainsFunc(sqltext.References(source.Query.SQL), func(r sqltext.Reference) bool {
-		isSource := slices.ContainsFunc(p.Sources, func(other *spec.Source) bool { return other != source && strings.EqualFold(other.Name, r.Name) })
-		return isSource && r.Qualifier == "" && (r.After == "from" || r.After == "join")
-	})
 }
 
 func (s *sandbox) divert(in *input) {

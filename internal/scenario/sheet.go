@@ -77,6 +77,9 @@ func (s *sheet) describe(lookups []*spec.Lookup, members map[*spec.Dimension]*sh
 	s.key = spec.Names(s.table.Key)
 	for _, c := range s.stored.Columns {
 		f, declared := &field{name: c.Name, column: c.Name, Type: c.Type, on: s}, s.table.Column(c.Name)
+		if s.dimension != nil {
+			declared = s.dimension.Attribute(c.Name)
+		}
 		for _, l := range lookups {
 			if l.Name == c.Name {
 				f.target = members[l.Dimension]
@@ -86,8 +89,11 @@ func (s *sheet) describe(lookups []*spec.Lookup, members map[*spec.Dimension]*sh
 				declared = l.Copies[i].Attribute
 			}
 		}
-		if declared != nil {
-			f.isPersonal = declared.Personal
+		if declared != nil && declared.Via != nil && declared.Of == nil && f.target == nil {
+			// A copy of an outrigger's foreign key links as that does.
+			f.target = members[declared.Via.Dimension]
+		} else if declared != nil && f.target == nil {
+			f.isPersonal, f.isIncidental = declared.Personal, declared.IsLink
 		} else if f.target == nil {
 			// A number that the model does not declare is one that Starloom hands out.
 			f.isIncidental = spec.IsReserved(c.Name) && c.Name != "_lookup" || c.Type.Kind == spec.BigInt

@@ -9,6 +9,7 @@ import (
 
 	"starloom/ddl"
 	"starloom/executor"
+	"starloom/planner"
 	"starloom/spec"
 )
 
@@ -34,6 +35,8 @@ type Table struct {
 	Ready       bool  `json:"ready"`
 	Rows        int64 `json:"rows"`
 	Quarantined int64 `json:"quarantined"`
+	// Waiting counts the rows of a joined source whose partner has not come.
+	Waiting int64 `json:"waiting"`
 	// Trend holds the figures of the table's latest runs, oldest first.
 	Trend []Point `json:"trend"`
 }
@@ -42,6 +45,8 @@ type Table struct {
 type Dimension struct {
 	Table
 	Members int64 `json:"members"`
+	// Lookups are its outriggers, whose rows wait in place.
+	Lookups []Lookup `json:"lookups,omitempty"`
 }
 
 // Fact is a fact's health.
@@ -124,8 +129,12 @@ func Read(ctx context.Context, driver executor.Driver, p *spec.Project, now time
 	return report, errors.Join(r.err, r.w.Close())
 }
 
-func (r *reader) table(name string) Table {
+func (r *reader) table(table *spec.Table) Table {
+	name := table.Name
 	t := Table{Name: name, Ready: r.w != nil && r.drift[name] == nil, Trend: []Point{}}
+	if t.Ready && table.Source != nil && table.Source.Computed != nil {
+		t.Waiting = r.count("SELECT %s", executor.Verbatim(planner.WaitingRows(r.w.Location, table)))
+	}
 	t.Quarantined = r.count("SELECT count(*) FROM %s WHERE table_name = %s", ddl.Quarantine, name)
 	for _, row := range r.rows("SELECT run, figure, amount FROM %s WHERE table_name = %s QUALIFY dense_rank() OVER (ORDER BY run DESC) <= %s ORDER BY run", ddl.Metrics, name, recentRuns) {
 		if len(t.Trend) == 0 || t.Trend[len(t.Trend)-1].Run != row.Int(0) {
@@ -137,18 +146,22 @@ func (r *reader) table(name string) Table {
 }
 
 func (r *reader) dimension(d *spec.Dimension) Dimension {
-	dimension := Dimension{Table: r.table(d.Name)}
+	dimension := Dimension{Table: r.table(&d.Table)}
 	if dimension.Ready {
-		for _, row := range r.rows("SELECT sum(n), count(*) FROM (SELECT count(*) AS n FROM %s WHERE %s <> -1 AND NOT _retired GROUP BY %s) AS members",
+		for _, row := range r.rows("SELECT sum(n), count(*) FROM (SELECT count(*) AS n FROM %s WHERE %s > 0 AND NOT _retired GROUP BY %s) AS members",
 			ddl.Dimension(d), []*spec.Column{{Name: d.SurrogateKey}}, d.Key) {
 			dimension.Rows, dimension.Members = row.Int(0), row.Int(1)
+		}
+		for _, l := range d.Outriggers {
+			pending := r.count("%s", executor.Verbatim(planner.WaitingMembers(r.w.Location, l)))
+			dimension.Lookups = append(dimension.Lookups, Lookup{Name: l.Name, Dimension: l.Dimension.Name, Pending: pending, MissingKeys: []MissingKey{}})
 		}
 	}
 	return dimension
 }
 
 func (r *reader) fact(f *spec.Fact) Fact {
-	fact := Fact{Table: r.table(f.Name), Lookups: []Lookup{}}
+	fact := Fact{Table: r.table(&f.Table), Lookups: []Lookup{}}
 	if fact.Ready {
 		fact.Rows = r.count("SELECT count(*) FROM %s", ddl.Fact(f))
 	}

@@ -20,6 +20,9 @@ func (r Report) Text(out io.Writer) {
 	fmt.Fprintln(out)
 	for _, d := range r.Dimensions {
 		d.headline(out, " for "+display.Count(d.Members, "member"))
+		for _, l := range d.Lookups {
+			fmt.Fprintf(out, "  %s (%s): %s pending\n", l.Name, l.Dimension, display.Number(l.Pending))
+		}
 	}
 	for _, f := range r.Facts {
 		fmt.Fprintln(out)
@@ -43,6 +46,9 @@ func (t Table) headline(out io.Writer, more string) {
 	if !t.Ready {
 		fmt.Fprintf(out, "%s: the live table is missing or differs from the model; run `starloom apply`\n", t.Name)
 		return
+	}
+	if t.Waiting > 0 {
+		more += ", and " + display.Number(t.Waiting) + " waiting for a row to join"
 	}
 	if t.Quarantined > 0 {
 		more += ", and " + display.Count(t.Quarantined, "bad row") + " in quarantine"

@@ -37,6 +37,13 @@ func bindExpressions(ctx context.Context, p *spec.Project, problems *spec.Diagno
 	for _, table := range p.Order {
 		trials = append(trials, trialsOf(table)...)
 	}
+	for _, d := range p.Dimensions {
+		for _, l := range d.Readers() {
+			for _, rule := range l.Rules {
+				trials = append(trials, trial{"reserved", rule.When, typesOf(l.Holder()), spec.Type{Kind: spec.Boolean}})
+			}
+		}
+	}
 	for _, source := range p.Sources {
 		trials = append(trials, formatTrials(source)...)
 	}
@@ -77,10 +84,7 @@ func trialsOf(table *spec.Table) []trial {
 			inputs[strings.ToLower(c.Name)] = c.Type
 		}
 	}
-	stored := map[string]spec.Type{}
-	for _, c := range table.Columns {
-		stored[strings.ToLower(c.Name)] = c.Type
-	}
+	stored := typesOf(table)
 	boolean := spec.Type{Kind: spec.Boolean}
 	trials := []trial{{"deleted_when", table.DeletedWhen, outputs, boolean}}
 	for _, c := range table.Columns {
@@ -89,7 +93,23 @@ func trialsOf(table *spec.Table) []trial {
 			trials = append(trials, trial{"check", check, outputs, boolean})
 		}
 	}
+	if c := table.Source.Computed; c != nil && c.Milestones != nil {
+		for _, reached := range c.Milestones.Reached {
+			trials = append(trials, trial{"milestones", reached, typesOf(&c.Milestones.Events.Table), boolean})
+		}
+	} else if c != nil && c.Weight != nil {
+		// Deletes take no share, so they must be known before the table's columns are.
+		trials[0].columns = typesOf(&c.Weight.Members.Table)
+	}
 	return slices.DeleteFunc(trials, func(t trial) bool { return t.expr == nil })
+}
+
+func typesOf(table *spec.Table) map[string]spec.Type {
+	types := map[string]spec.Type{}
+	for _, c := range table.Columns {
+		types[strings.ToLower(c.Name)] = c.Type
+	}
+	return types
 }
 
 func formatTrials(source *spec.Source) []trial {
@@ -171,7 +191,7 @@ func (b binder) reportUnbound(t trial, message string) {
 }
 
 func (b binder) checkType(t trial, computed string) {
-	switch isCondition := t.setting == "check" || t.setting == "deleted_when"; {
+	switch isCondition := !slices.Contains([]string{"sql", "backfill", "format"}, t.setting); {
 	case t.gives.Kind == "" || strings.Contains(computed, "NULL"):
 	case isCondition && computed != "BOOLEAN":
 		b.problems.Add(t.expr.Pos, spec.CodeExpression, "write a comparison", "this `%s` gives %s, not true or false", t.setting, computed)

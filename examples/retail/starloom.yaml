@@ -1,0 +1,3 @@
+name: retail
+vars:
+  landing: landing

@@ -1,0 +1,153 @@
+package spec
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"starloom/internal/sqltext"
+)
+
+// Computation says how a source's rows are worked out from the model's own tables, or from nothing.
+// One of Joined, Milestones, Weight, Hierarchy, Calendar and TimeOfDay is set.
+type Computation struct {
+	// Follows lists the tables whose changes make it due. EveryRun is set if it reads others too.
+	Follows  []*Table
+	EveryRun bool
+
+	// Joined gives the table that each relation of the source's query stands for, by its name in lower case.
+	Joined     map[string]*Fact
+	Milestones *Milestones
+	Weight     *Weight
+	Hierarchy  *ParentChild
+	Calendar   *Calendar
+	// TimeOfDay is the step between members.
+	TimeOfDay time.Duration
+}
+
+// Milestones folds a kept source's events into one row per grain.
+type Milestones struct {
+	Events *Fact
+	At     *SourceColumn
+	// Reached has the condition of each milestone column.
+	Reached map[*SourceColumn]*Expr
+}
+
+// Weight shares each group of a kept source's rows out.
+type Weight struct {
+	Members *Fact
+	Column  *SourceColumn
+	Per     []*SourceColumn
+	// By is nil for equal shares.
+	By *SourceColumn
+}
+
+// ParentChild pairs each member of a dimension with all of its ancestors.
+type ParentChild struct {
+	Dimension *Dimension
+	Parent    *Column
+	MaxDepth  int
+}
+
+// keep gives the table that holds the latest rows of a source with a `key`, and makes it on first use.
+func (r *resolver) keep(source *Source, wanted Pos) *Fact {
+	if source.Entity != nil && source.Entity.Loaded != nil && source.Computed != nil {
+		return source.Entity.Loaded
+	}
+	n := r.sourceNodes[source]
+	if source.Kept != nil || !n.has("key") {
+		if source.Kept == nil {
+			r.problems.Add(wanted, CodeMissingKey, "add `key:` to it, with the columns that identify a row", "source %q must be kept in the warehouse, but has no key", source.Name)
+		}
+		return source.Kept
+	}
+	columns := mapNode(source.Pos, "columns")
+	for _, c := range source.Columns {
+		// The table that is computed from these rows applies the domains' checks.
+		columns.set(c.Name, mapNode(c.Pos, c.Name).setText("type", c.Type.String()).take(n.get("columns").get(c.Name), "renamed_from"))
+	}
+	fact := mapNode(source.Pos, "kept_"+strings.Trim(strings.ReplaceAll(source.Name, "__", "_"), "_")).
+		setText("source", source.Name).setText("kind", string(Kept)).set("grain", n.get("key")).set("columns", columns).
+		take(n, "sequence", "replace_by").setText("description", "The latest rows of source "+source.Name)
+	if former := n.get("renamed_from"); former != nil {
+		fact.setText("renamed_from", "kept_"+former.value)
+	}
+	r.claimName(r.tableNames, fact.name(), source.Pos)
+	source.Kept = r.addFact(fact)
+	return source.Kept
+}
+
+// resolveJoins finds the sources that each query names, and the entities' tables that Starloom fills.
+func (r *resolver) resolveJoins(used map[string]bool) {
+	for _, s := range r.project.Sources {
+		if e := s.Entity; e != nil && e.Loaded != nil && s.Cursor == nil && slices.Equal(s.Table, []string{cmp.Or(e.Schema, r.project.Target.Schema), e.Physical}) {
+			sql := "SELECT * FROM entity_rows"
+			s.Table, s.Query = nil, &Expr{SQL: sql, Shown: sql, Pos: s.Pos}
+			s.Computed = &Computation{Joined: map[string]*Fact{"entity_rows": e.Loaded}, Follows: []*Table{&e.Loaded.Table}}
+		}
+	}
+	for _, s := range r.project.Sources {
+		if s.Query != nil && s.Computed == nil {
+			r.resolveJoin(s, used)
+		}
+	}
+}
+
+func (r *resolver) resolveJoin(s *Source, used map[string]bool) {
+	query := sqltext.ReadQuery(s.Query.SQL)
+	c := &Computation{Joined: map[string]*Fact{}, EveryRun: query.ReadsOthers}
+	for _, relation := range query.Relations {
+		other := find(r.project.Sources, func(other *Source) bool { return other != s && strings.EqualFold(other.Name, relation.Name) })
+		// Without a key, the name means a table of the warehouse, unless nothing else reads those files.
+		if other == nil || !r.sourceNodes[other].has("key") && (other.Entity == nil || other.Computed == nil) && (!other.IsFiles() || used[other.Name]) {
+			c.EveryRun = true
+		} else if kept := r.keep(other, s.Query.Pos); kept != nil {
+			if c.Joined[strings.ToLower(relation.Name)] = kept; !slices.Contains(c.Follows, &kept.Table) {
+				c.Follows = append(c.Follows, &kept.Table)
+			}
+		}
+	}
+	if len(c.Follows) == 0 {
+		return
+	}
+	s.Computed = c
+	r.forbid(r.sourceNodes[s], "to a query over other sources, which is incremental by itself", "cursor")
+	if query.IsNatural {
+		r.problems.Add(s.Query.Pos, CodeExpression, "name the columns with USING", "a NATURAL join would also compare Starloom's own columns")
+	}
+}
+
+// derive gives a table a source of its own, with another's columns.
+func (t *tableResolver) derive(c *Computation) *Source {
+	from := t.table.Source
+	derived := &Source{Name: from.Name, Pos: from.Pos, DecimalSeparator: ".", Quarantine: from.Quarantine, Computed: c}
+	for _, column := range from.Columns {
+		derived.Columns = append(derived.Columns, &SourceColumn{
+			Name: column.Name, Header: column.Name, Pos: column.Pos, Type: column.Type,
+			Description: column.Description, Domain: column.Domain, Tags: column.Tags, Personal: column.Personal,
+		})
+	}
+	t.table.Source = derived
+	return derived
+}
+
+// produce adds a computed column to a derived source, in place of any of that name, and has the table store it.
+func (t *tableResolver) produce(name *node, kind Kind) *SourceColumn {
+	source, column := t.table.Source, &SourceColumn{Name: name.value, Header: name.value, Pos: name.pos, Type: Type{Kind: kind}}
+	source.Columns = append(slices.DeleteFunc(source.Columns, func(c *SourceColumn) bool { return c.Name == name.value }), column)
+	if columns := t.node.get("columns"); !columns.has(name.value) {
+		t.node.set("columns", columns.settings("columns", name.pos).set(name.value, mapNode(name.pos, name.value)))
+	}
+	return column
+}
+
+// withinKey finds source columns that a correction cannot change, as they identify the kept rows.
+func (t *tableResolver) withinKey(names *node, kept *Fact) (columns []*SourceColumn) {
+	for _, name := range names.items() {
+		if columns = append(columns, t.sourceColumn(name)); !slices.Contains(Names(kept.Key), name.value) {
+			t.problems.Add(name.pos, CodeKeyMismatch, "use columns of the source's `key`", "%q is not in the key of source %q", name.value, t.table.Source.Name)
+		}
+	}
+	return columns
+}
