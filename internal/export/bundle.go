@@ -75,17 +75,15 @@ func Bundle(p *spec.Project, replace bool) ([]string, error) {
 	}
 	for _, file := range []string{bundleFile, launcherFile} {
 		if _, err := os.Lstat(p.Resolve(file)); err == nil && !replace {
-			return nil, executor.Faultf("%s already exists; pass --force to replace it", file)
+			return nil, inTheWay(file)
 		}
 	}
-	var content bytes.Buffer
-	encoder := yaml.NewEncoder(&content)
-	encoder.SetIndent(2)
-	if err := encoder.Encode(describe(p.Name, names)); err != nil {
+	content, err := asYAML(describe(p.Name, names))
+	if err != nil {
 		return nil, fmt.Errorf("writing %s: %w", bundleFile, err)
 	}
 	return []string{bundleFile, launcherFile}, errors.Join(
-		os.WriteFile(p.Resolve(bundleFile), content.Bytes(), 0o644), os.WriteFile(p.Resolve(launcherFile), launcher, 0o644))
+		os.WriteFile(p.Resolve(bundleFile), content, 0o644), os.WriteFile(p.Resolve(launcherFile), launcher, 0o644))
 }
 
 func describe(project string, targets []string) bundle {
@@ -118,4 +116,12 @@ func describe(project string, targets []string) bundle {
 		starloom("migrate", nil, "migrate", "up"), starloom("apply", []dependency{{"migrate"}}, "apply"),
 	}}}
 	return b
+}
+
+func asYAML(value any) ([]byte, error) {
+	var content bytes.Buffer
+	encoder := yaml.NewEncoder(&content)
+	encoder.SetIndent(2)
+	err := encoder.Encode(value)
+	return content.Bytes(), err
 }

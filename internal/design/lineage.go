@@ -1,0 +1,120 @@
+package design
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"starloom/internal/sqltext"
+	"starloom/spec"
+)
+
+// trace links each object and column to those that it is made from.
+func (c *Catalog) trace() {
+	for _, s := range c.project.Sources {
+		c.traceSource(s)
+	}
+	for _, t := range c.project.Order {
+		c.Loads = append(c.Loads, c.tables[t])
+		c.traceTable(t)
+	}
+	for _, d := range c.project.Dimensions {
+		c.traceLookups(&d.Table, d.Outriggers)
+	}
+	for _, f := range c.project.Facts {
+		c.traceLookups(&f.Table, f.Lookups)
+	}
+	for _, o := range slices.Concat(c.Sources, c.Objects) {
+		for _, read := range o.Reads {
+			read.Feeds = append(read.Feeds, o)
+		}
+		for _, column := range o.Columns {
+			for _, input := range column.Inputs {
+				input.Outputs = append(input.Outputs, column)
+			}
+		}
+	}
+}
+
+// traceSource follows a table source column by column, and a query only to the tables that it names.
+func (c *Catalog) traceSource(s *spec.Source) {
+	o := c.sources[s]
+	for _, t := range s.Reads {
+		o.Reads = appendNew(o.Reads, c.tables[t])
+	}
+	o.Reads = appendNew(o.Reads, c.entitiesReadBy(s)...)
+	if s.Table == nil || len(o.Reads) != 1 {
+		return
+	}
+	for _, from := range s.Columns {
+		o.columns[from.Name].Inputs = keep(o.Reads[0].Columns, func(column *Column) bool {
+			return strings.EqualFold(column.Name, cmp.Or(from.Header, from.Name))
+		})
+	}
+}
+
+// entitiesReadBy finds the tables that something other than Starloom fills, which the load order leaves out.
+func (c *Catalog) entitiesReadBy(s *spec.Source) []*Object {
+	var references []sqltext.Reference
+	if n := len(s.Table); n > 0 {
+		references = []sqltext.Reference{{Name: s.Table[n-1], Qualifier: strings.Join(s.Table[max(n-2, 0):n-1], ""), After: "from"}}
+	} else if s.Query != nil {
+		references = sqltext.References(s.Query.SQL)
+	}
+	return keep(c.Objects, func(o *Object) bool {
+		return o.Kind == Entity && slices.ContainsFunc(references, func(r sqltext.Reference) bool {
+			return slices.Contains([]string{"from", "join", ","}, r.After) &&
+				strings.EqualFold(r.Name, o.Name) && strings.EqualFold(cmp.Or(r.Qualifier, c.location.Schema), o.Schema)
+		})
+	})
+}
+
+func (c *Catalog) traceTable(t *spec.Table) {
+	o, source := c.tables[t], c.sources[t.Source]
+	if source == nil {
+		return
+	}
+	o.Reads = append(o.Reads, source)
+	for _, from := range t.Columns {
+		column := o.columns[from.Name]
+		for _, input := range t.Source.Columns {
+			if input == from.From || from.SQL != nil && from.SQL.Mentions(input.Name) {
+				column.Inputs = append(column.Inputs, source.columns[input.Name])
+			}
+		}
+		if from.From != nil && from.From.Name == from.Name && o.Kind != Entity {
+			column.Title = source.columns[from.Name].Title
+		}
+		for _, used := range from.Uses {
+			column.Inputs = append(column.Inputs, o.columns[used.Name])
+		}
+	}
+}
+
+func (c *Catalog) traceLookups(t *spec.Table, lookups []*spec.Lookup) {
+	o := c.tables[t]
+	for _, l := range lookups {
+		dimension, link := c.tables[&l.Dimension.Table], o.columns[l.Name]
+		link.Inputs = []*Column{dimension.columns[l.Dimension.SurrogateKey]}
+		note := "Looked up by " + strings.Join(spec.Names(l.Key), ", ")
+		if l.PointInTime && l.Fact != nil && l.Fact.EventTime != nil {
+			note += ", as of " + l.Fact.EventTime.Name
+		}
+		link.Notes = append(link.Notes, note)
+		for _, copied := range l.Copies {
+			column, original := o.columns[copied.Name], dimension.columns[copied.Attribute.Name]
+			column.Inputs, column.Tags, column.Domain = []*Column{original}, original.Tags, original.Domain
+			column.Notes = append(column.Notes, "Copied through "+l.Name)
+		}
+	}
+}
+
+// LooksUp lists the dimensions that an object is loaded after.
+func (o *Object) LooksUp() (dimensions []*Object) {
+	for _, r := range o.Relationships {
+		if r.Lookup != nil && r.Child == o {
+			dimensions = appendNew(dimensions, r.Parent)
+		}
+	}
+	return dimensions
+}
