@@ -128,6 +128,16 @@ func TestAStarImpliesItsUpperLevels(t *testing.T) {
 	p.run("export", "--format", "mermaid", "--level", "logical").says("string Item PK, FK", `"Item" ||--o{ "Sale"`).omits("_sk")
 }
 
+func TestComputedTablesAreTraced(t *testing.T) {
+	t.Parallel()
+	p := copyOf(t, binary(), "../../examples/retail")
+	p.run("export", "--format", "csv").says("dim_store.store_format", "kept_order_events.happened_at", "kept_product_suppliers.share", "dim_category.parent_id")
+	p.run("export", "--format", "mermaid").says(`"dim_region" ||..o{ "dim_store"`, `"dim_profile" |o..o{ "fact_sale"`).omits("kept_")
+	p.run("export", "--format", "dbt").says("A view of dim_date").omits("kept_")
+	p.run("docs")
+	p.same("shared by most", found(`scope="col"><a[^>]*>(.*?)<`, p.read("site/matrix.html"))[:3], []string{"dim_product", "dim_date", "dim_store"})
+}
+
 func TestExportedDiagrams(t *testing.T) {
 	t.Parallel()
 	p := publishing(t)

@@ -181,5 +181,13 @@ func (c *Catalog) relateLookups(t *spec.Table, lookups []*spec.Lookup) {
 			r.Cardinality = spec.ZeroOrOne
 		}
 		r.attach()
+		for _, copied := range l.Copies {
+			// A copy of a dimension's own foreign key, as a mini-dimension has, links to that one's dimension.
+			if via := copied.Attribute.Via; via != nil && copied.Attribute.Of == nil {
+				link := child.columns[copied.Name]
+				link.Foreign = true
+				(&Relationship{Parent: c.tables[&via.Dimension.Table], Child: child, Verb: "describes", Cardinality: spec.ZeroOrMore, Optional: true, Lookup: link}).attach()
+			}
+		}
 	}
 }

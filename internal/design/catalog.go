@@ -66,6 +66,8 @@ type Object struct {
 	Reads, Feeds []*Object
 	Areas        []*Area
 	Readers      []string
+	// Views names the other forms in which a dimension can be queried.
+	Views []string
 
 	// columns is keyed by the model's names, which another tool's table may not share.
 	columns map[string]*Column

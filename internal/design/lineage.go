@@ -43,7 +43,7 @@ func (c *Catalog) traceSource(s *spec.Source) {
 		o.Reads = appendNew(o.Reads, c.tables[t])
 	}
 	o.Reads = appendNew(o.Reads, c.entitiesReadBy(s)...)
-	if s.Table == nil || len(o.Reads) != 1 {
+	if s.Table == nil && !isEntityTable(s) || len(o.Reads) != 1 {
 		return
 	}
 	for _, from := range s.Columns {
@@ -70,24 +70,47 @@ func (c *Catalog) entitiesReadBy(s *spec.Source) []*Object {
 }
 
 func (c *Catalog) traceTable(t *spec.Table) {
-	o, source := c.tables[t], c.sources[t.Source]
-	if source == nil {
+	if t.Source == nil {
 		return
 	}
-	o.Reads = append(o.Reads, source)
+	// A table that Starloom computes has a source of its own, which the model does not list.
+	o, source := c.tables[t], c.sources[t.Source]
+	if source == nil && len(t.Source.Reads) > 0 {
+		source = c.tables[t.Source.Reads[0]]
+	}
+	if source != nil {
+		o.Reads = append(o.Reads, source)
+	}
 	for _, from := range t.Columns {
 		column := o.columns[from.Name]
 		for _, input := range t.Source.Columns {
-			if input == from.From || from.SQL != nil && from.SQL.Mentions(input.Name) {
-				column.Inputs = append(column.Inputs, source.columns[input.Name])
+			if source != nil && (input == from.From || from.SQL != nil && from.SQL.Mentions(input.Name)) {
+				column.Inputs = appendNew(column.Inputs, keep(source.Columns, func(read *Column) bool { return isMadeFrom(t.Source, input, read.Name) })...)
 			}
 		}
-		if from.From != nil && from.From.Name == from.Name && o.Kind != Entity {
-			column.Title = source.columns[from.Name].Title
+		if len(column.Inputs) == 1 && column.Inputs[0].Name == from.Name && o.Kind != Entity {
+			column.Title = column.Inputs[0].Title
+		}
+		if m := t.Source.Computed; m != nil && m.Milestones != nil && m.Milestones.Reached[from.From] != nil {
+			column.Rule = m.Milestones.At.Name + " where " + c.shown(m.Milestones.Reached[from.From])
 		}
 		for _, used := range from.Uses {
 			column.Inputs = append(column.Inputs, o.columns[used.Name])
 		}
+	}
+}
+
+// isMadeFrom reports whether a source's column takes its value from the column of that name in what the source reads.
+func isMadeFrom(s *spec.Source, column *spec.SourceColumn, name string) bool {
+	switch c := s.Computed; {
+	case c != nil && c.Milestones != nil && c.Milestones.Reached[column] != nil:
+		return name == c.Milestones.At.Name || c.Milestones.Reached[column].Mentions(name)
+	case c != nil && c.Weight != nil && c.Weight.Column == column:
+		return slices.ContainsFunc(append([]*spec.SourceColumn{c.Weight.By}, c.Weight.Per...), func(by *spec.SourceColumn) bool { return by != nil && by.Name == name })
+	case c != nil && c.Hierarchy != nil:
+		return name == c.Hierarchy.Parent.Name || name == c.Hierarchy.Dimension.Key[0].Name
+	default:
+		return name == column.Name
 	}
 }
 

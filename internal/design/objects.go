@@ -22,14 +22,22 @@ func (c *Catalog) addColumn(o *Object, name string, t spec.Type, description str
 }
 
 func (c *Catalog) origin(s *spec.Source) string {
+	if isEntityTable(s) {
+		return c.project.Redact(cmp.Or(s.Entity.Schema, c.location.Schema)) + "." + s.Entity.Physical
+	}
 	return cmp.Or(c.shown(s.Query), c.project.Redact(s.Path+strings.Join(s.Table, ".")))
+}
+
+// isEntityTable reports a source that is an entity's table as it stands, though the model reads it by a query.
+func isEntityTable(s *spec.Source) bool {
+	return s.Computed != nil && s.Computed.Joined["entity_rows"] != nil && s.Entity != nil
 }
 
 func (c *Catalog) addSource(s *spec.Source) {
 	o := &Object{Name: s.Name, Title: c.title(s.Name), Kind: Source, Summary: "table source", Description: c.project.Redact(s.Description), Origin: c.origin(s)}
 	if s.IsFiles() {
 		o.Summary = string(s.Format) + " source"
-	} else if s.Query != nil {
+	} else if s.Query != nil && !isEntityTable(s) {
 		o.Summary = "query source"
 	}
 	for _, from := range s.Columns {
@@ -105,11 +113,32 @@ func (c *Catalog) addTable(t *spec.Table, physical ddl.Table, kind Kind, summary
 }
 
 func (c *Catalog) addDimension(d *spec.Dimension) {
-	o := c.addTable(&d.Table, ddl.Dimension(d), Dimension, fmt.Sprintf("type %d dimension", d.SCD))
-	o.columns[d.SurrogateKey].Primary = true
+	summary := fmt.Sprintf("type %d dimension", d.SCD)
+	if d.Generated() != nil {
+		summary = "generated dimension"
+	} else if d.Junk {
+		summary = "dimension of combinations"
+	}
+	o := c.addTable(&d.Table, ddl.Dimension(d), Dimension, summary)
+	key := o.columns[d.SurrogateKey]
+	key.Primary = true
+	for _, member := range d.Reserved {
+		key.Notes = append(key.Notes, fmt.Sprintf("%d is %s", member.Key, member.Name))
+	}
+	for _, view := range d.Views {
+		o.Views = append(o.Views, view.Name)
+	}
 	for _, from := range d.NonKey() {
-		if column := o.columns[from.Name]; d.SCD == 2 && d.External == nil && from.History == spec.Overwritten {
+		if column := o.columns[from.Name]; from.History == spec.First {
+			column.Notes = append(column.Notes, "Keeps its first value")
+		} else if d.SCD == 2 && d.External == nil && from.History == spec.Overwritten {
 			column.Notes = append(column.Notes, "Overwritten in every version")
+		}
+	}
+	for _, extra := range d.Extras {
+		column := o.columns[extra.Name]
+		if column.Tags = c.tags(extra.Tags, extra.Personal); extra.Of != nil && extra.Via == nil {
+			column.Technical, column.Inputs = false, []*Column{o.columns[extra.Of.Name]}
 		}
 	}
 	if d.External == nil {

@@ -154,9 +154,12 @@ func (r *Relationship) line(parent, child *Box, level Level) Line {
 		line.Parents = spec.ZeroOrMore
 		return line
 	case r.Lookup != nil && level == Physical:
-		// A surrogate key is outside the grain, and never NULL: the unknown member stands in.
+		// A surrogate key is outside the grain. Where it is required, the unknown member stands in for none.
+		if !r.Lookup.Required {
+			line.Parents = spec.ZeroOrOne
+		}
 		line.Identifying, line.Label = false, r.Lookup.Name
-		line.ParentKeys, line.ChildKeys = r.Lookup.Inputs, []*Column{r.Lookup}
+		line.ParentKeys, line.ChildKeys = keep(r.Parent.Columns, func(c *Column) bool { return c.Primary }), []*Column{r.Lookup}
 		return line
 	case r.Optional:
 		line.Parents = spec.ZeroOrOne

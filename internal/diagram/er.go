@@ -9,29 +9,30 @@ import (
 
 // Past these counts, a diagram gives up detail to stay readable.
 const (
-	mostDetailedBoxes  = 60
-	mostTangledLookups = 24
+	mostDetailedBoxes = 60
+	// mostShares counts the uses of dimensions beyond each one's first fact, as those make lines cross.
+	mostShares = 4
 	// neighbourRows is shared among a table's neighbours, whose headings take about four each.
 	neighbourRows = 76
 )
 
 // ER draws a view in crow's-foot notation.
 func ER(view design.View) *Graph {
-	lookups := 0
+	uses, dimensions := map[[2]*design.Box]bool{}, map[*design.Box]bool{}
 	for _, line := range view.Lines {
 		if isStarLine(line) {
-			lookups++
+			uses[[2]*design.Box{line.Parent, line.Child}], dimensions[line.Parent] = true, true
 		}
 	}
 	g, isCompact := &Graph{}, len(view.Boxes) > mostDetailedBoxes
-	isApart := lookups > mostTangledLookups
+	isApart := len(uses)-len(dimensions) > mostShares
 	g.addView(view, isApart, func(n *node) {
 		if isCompact {
 			n.abridge(0)
 		}
 	})
 	var notes []string
-	if isApart && len(g.nodes) > len(view.Boxes) {
+	if isApart {
 		notes = append(notes, "A shared dimension is repeated beside each of its facts.")
 	}
 	if isCompact && view.Level != design.Conceptual {

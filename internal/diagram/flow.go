@@ -23,13 +23,15 @@ func (f *flow) point(from, to *design.Object, isDashed bool) {
 	f.edges = append(f.edges, &edge{from: end{node: f.nodeOf(from)}, to: end{node: f.nodeOf(to), mark: arrow}, isDashed: isDashed})
 }
 
+const mostDrawnLookups = 30
+
 // Loads draws the load DAG: solid arrows carry rows, and dashed ones are lookups.
 func Loads(c *design.Catalog) *Graph {
 	f, lookups := &flow{boxes: map[*design.Object]*node{}}, 0
 	for _, o := range c.Loads {
 		lookups += len(o.LooksUp())
 	}
-	if lookups > mostTangledLookups {
+	if lookups > mostDrawnLookups {
 		f.Note = "Lookups are listed below, and drawn on each table's page."
 	}
 	for _, o := range c.Loads {

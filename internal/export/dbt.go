@@ -24,10 +24,10 @@ type dbtSource struct {
 
 type dbtTable struct {
 	Name        string
-	Identifier  string    `yaml:",omitempty"`
-	Description string    `yaml:",omitempty"`
-	Config      dbtConfig `yaml:",omitempty"`
-	Columns     []dbtColumn
+	Identifier  string      `yaml:",omitempty"`
+	Description string      `yaml:",omitempty"`
+	Config      dbtConfig   `yaml:",omitempty"`
+	Columns     []dbtColumn `yaml:",omitempty"`
 }
 
 type dbtColumn struct {
@@ -60,13 +60,13 @@ func dbtSources(c *design.Catalog, objects []*design.Object) ([]byte, error) {
 			source.Quoting.Identifier = true
 			i, file.Sources = len(file.Sources), append(file.Sources, source)
 		}
-		file.Sources[i].Tables = append(file.Sources[i].Tables, dbtTableOf(o, c.Engine))
+		file.Sources[i].Tables = append(file.Sources[i].Tables, dbtTablesOf(o, c.Engine)...)
 	}
 	return asYAML(file)
 }
 
-// dbtTableOf has dbt quote names, as any may be a reserved word, so it spells them as the engine stores them.
-func dbtTableOf(o *design.Object, engine string) dbtTable {
+// dbtTablesOf gives a table and its views. It has dbt quote names, as any may be a reserved word, so it spells them as the engine stores them.
+func dbtTablesOf(o *design.Object, engine string) []dbtTable {
 	table := dbtTable{Name: o.Name, Description: notJinja(o.Description), Config: dbtTags(o.Tags)}
 	stored := func(name string) string { return name }
 	if engine == spec.Snowflake {
@@ -84,7 +84,11 @@ func dbtTableOf(o *design.Object, engine string) dbtTable {
 		column.Quote = column.Tests != nil
 		table.Columns = append(table.Columns, column)
 	}
-	return table
+	tables := []dbtTable{table}
+	for _, view := range o.Views {
+		tables = append(tables, dbtTable{Name: view, Identifier: stored(view), Description: "A view of " + o.Name})
+	}
+	return tables
 }
 
 func dbtTags(tags []string) (config dbtConfig) {

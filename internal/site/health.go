@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"starloom/ddl"
 	"starloom/executor"
+	"starloom/internal/design"
 	"starloom/internal/display"
 	"starloom/spec"
 )
@@ -70,6 +72,26 @@ func (h *Health) Charts(table string) []chart {
 		chartOf(h.runs[table], "Late share of the rows loaded", "%", func(f spec.Figures) (float64, bool) { return f["late_pct"], f["rows"] > 0 }),
 		chartOf(h.runs[table], "Pending rows", "", func(f spec.Figures) (float64, bool) { return f["pending_rows"], true }),
 	}
+}
+
+// factsByHealth keeps the facts that need a chart from being lost among the others.
+type factsByHealth struct{ Late, OnTime, NotLoaded []*design.Object }
+
+// Sort leaves out the facts that have no lookups.
+func (h *Health) Sort(facts []*design.Object) (sorted factsByHealth) {
+	isLate := func(r run) bool { return r.figures["late_pct"] > 0 || r.figures["pending_rows"] > 0 }
+	for _, fact := range facts {
+		switch runs := h.runs[fact.Name]; {
+		case fact.LooksUp() == nil:
+		case runs == nil:
+			sorted.NotLoaded = append(sorted.NotLoaded, fact)
+		case slices.ContainsFunc(runs, isLate):
+			sorted.Late = append(sorted.Late, fact)
+		default:
+			sorted.OnTime = append(sorted.OnTime, fact)
+		}
+	}
+	return sorted
 }
 
 func chartOf(runs []run, title, unit string, figure func(spec.Figures) (float64, bool)) chart {

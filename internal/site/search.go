@@ -32,7 +32,7 @@ func searchIndex(c *design.Catalog, l links) ([]byte, error) {
 		if o.Kind == design.Entity {
 			otherName = o.Name
 		}
-		hits = append(hits, hit{o.Label(), o.Summary, "", also(o.Tags, otherName), o.Description, l.Object(o)})
+		hits = append(hits, hit{o.Label(), o.Summary, "", also(slices.Concat(o.Views, o.Tags), otherName), o.Description, l.Object(o)})
 	}
 	for _, area := range c.Areas {
 		hits = append(hits, hit{area.Name, "subject area", "", "", area.Description, l.Area(area)})
