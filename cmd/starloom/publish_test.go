@@ -119,6 +119,30 @@ func TestALargeModelIsDrawnStarByStar(t *testing.T) {
 	p.same("the levels", found(`data-level="(\w+)"`, p.read("site/table-fact_f7.html")), []string{"conceptual", "logical", "physical"})
 }
 
+func TestManyEntitiesAreDrawnChildByChild(t *testing.T) {
+	t.Parallel()
+	entities, relationships := "entities:\n  E0:\n", "relationships:\n"
+	for i := range 50 {
+		entities += fmt.Sprintf("  E%d:\n", i+1)
+		relationships += fmt.Sprintf("  - {parent: E%d, verb: has, child: E%d}\n", i, i+1)
+	}
+	svg := newProject(t, binary(), entities+relationships).run("export", "--format", "svg", "--level", "conceptual").stdout
+	if boxes, lines := strings.Count(svg, `class="box`), strings.Count(svg, `class="line`); boxes != 100 || lines != 50 {
+		t.Fatalf("%d boxes and %d lines", boxes, lines)
+	}
+}
+
+func TestTheDiagramInTheDocsIsCurrent(t *testing.T) {
+	t.Parallel()
+	p := copyOf(t, binary(), "../../examples/sales_mart")
+	committed, err := os.ReadFile("../../docs/sales_mart.svg")
+	p.must(err)
+	// Positions may round differently on another processor.
+	const texts = `>([^<]+)</text>`
+	p.same("docs/sales_mart.svg, which publishing.md says how to write",
+		found(texts, string(committed)), found(texts, p.run("export", "--format", "svg", "--select", "Sales Mart").stdout))
+}
+
 func TestAStarImpliesItsUpperLevels(t *testing.T) {
 	t.Parallel()
 	p := shop{}.open(t, binary())

@@ -11,41 +11,41 @@ import (
 const (
 	mostDetailedBoxes = 60
 	// mostShares counts the uses of dimensions beyond each one's first fact, as those make lines cross.
-	mostShares = 4
+	mostShares      = 4
+	mostEntityLines = 40
 	// neighbourRows is shared among a table's neighbours, whose headings take about four each.
 	neighbourRows = 76
 )
 
 // ER draws a view in crow's-foot notation.
 func ER(view design.View) *Graph {
-	uses, dimensions := map[[2]*design.Box]bool{}, map[*design.Box]bool{}
+	uses, dimensions, entityLines := map[[2]*design.Box]bool{}, map[*design.Box]bool{}, 0
 	for _, line := range view.Lines {
 		if isStarLine(line) {
 			uses[[2]*design.Box{line.Parent, line.Child}], dimensions[line.Parent] = true, true
+		} else if isEntityLine(line) {
+			entityLines++
 		}
 	}
 	g, isCompact := &Graph{}, len(view.Boxes) > mostDetailedBoxes
-	isApart := len(uses)-len(dimensions) > mostShares
-	g.addView(view, isApart, func(n *node) {
+	starsApart, entitiesApart := len(uses)-len(dimensions) > mostShares, entityLines > mostEntityLines
+	g.addView(view, func(line design.Line) bool {
+		return starsApart && isStarLine(line) || entitiesApart && isEntityLine(line)
+	}, func(n *node) {
 		if isCompact {
 			n.abridge(0)
 		}
 	})
-	var notes []string
-	if isApart {
-		notes = append(notes, "A shared dimension is repeated beside each of its facts.")
-	}
-	if isCompact && view.Level != design.Conceptual {
-		notes = append(notes, "Open a box for its columns.")
-	}
-	g.Note = strings.Join(notes, " ")
+	g.Note = strings.TrimSpace(when(starsApart, "A shared dimension is repeated beside each of its facts.") +
+		when(entitiesApart, "An entity is repeated beside each of its children.") +
+		when(isCompact && view.Level != design.Conceptual, "Open a box for its columns."))
 	return g
 }
 
 // Neighbourhood draws an object with those that it is directly related to. For a fact, that is its star.
 func Neighbourhood(o *design.Object, level design.Level) *Graph {
 	g, view := &Graph{}, design.Around(o, level)
-	g.addView(view, false, func(n *node) {
+	g.addView(view, func(design.Line) bool { return false }, func(n *node) {
 		if n.Object != o {
 			n.abridge(neighbourRows/max(len(view.Boxes)-1, 2) - 4)
 		}
@@ -74,8 +74,12 @@ func isStarLine(line design.Line) bool {
 	return line.Parent.Object.Kind == design.Dimension && line.Child.Object.Kind != design.Dimension
 }
 
-// addView gives each fact its own copies of its dimensions if isApart.
-func (g *Graph) addView(view design.View, isApart bool, abridge func(*node)) {
+func isEntityLine(line design.Line) bool {
+	return line.Parent.Object.Kind == design.Entity && line.Parent != line.Child
+}
+
+// addView gives the child of each line that isApart a parent of its own, repeating the box if need be.
+func (g *Graph) addView(view design.View, isApart func(design.Line) bool, abridge func(*node)) {
 	nodes := map[*design.Box]*node{}
 	for _, box := range view.Boxes {
 		n := g.add(*box)
@@ -85,10 +89,14 @@ func (g *Graph) addView(view design.View, isApart bool, abridge func(*node)) {
 	}
 	beside, isTaken := map[[2]*node]*node{}, map[*node]bool{}
 	for _, line := range view.Lines {
+		isTaken[nodes[line.Child]] = isTaken[nodes[line.Child]] || isApart(line)
+	}
+	for _, line := range view.Lines {
 		parent, child := nodes[line.Parent], nodes[line.Child]
-		if pair := [2]*node{parent, child}; isApart && isStarLine(line) {
+		if pair := [2]*node{parent, child}; isApart(line) {
 			if beside[pair] == nil && isTaken[parent] {
-				beside[pair] = g.add(parent.Box)
+				repeated := *parent
+				beside[pair], g.nodes = &repeated, append(g.nodes, &repeated)
 			} else if beside[pair] == nil {
 				beside[pair], isTaken[parent] = parent, true
 			}

@@ -68,9 +68,10 @@ func (g *Graph) SVG(title string, links Links) (string, error) {
 	return c.String(), nil
 }
 
-func when(condition bool, class string) string {
+// when gives text, after a space, or nothing.
+func when(condition bool, text string) string {
 	if condition {
-		return " " + class
+		return " " + text
 	}
 	return ""
 }
