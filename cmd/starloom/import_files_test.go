@@ -61,7 +61,7 @@ func TestImportOfBadScripts(t *testing.T) {
 		t.Fatalf("a failed import left %v", entries)
 	}
 	p.write("in.sql", "create table t (x int comment 'caf\xe9')").run("import", "in.sql", "--encoding", "windows-1252", "--out", "-").says("café")
-	p.write("in.sql", "\ufeffcreate table t (x int comment '${env.HOME}\r\n# y: z') tblproperties ('token' = 'hunter2')\r\n").run("import", "in.sql").omits("hunter2")
+	p.write("in.sql", "\ufeffcreate\u00a0table t (x int comment '${env.HOME}\r\n# y: z') tblproperties ('token' = 'hunter2')\r\n").run("import", "in.sql").omits("hunter2")
 	p.migrate().expect("select comment = '${env.HOME}' || chr(10) || '# y: z' from duckdb_columns() where column_name = 'x'", "true")
 }
 
@@ -92,7 +92,7 @@ func TestImportOfSamplesGuessesNothingThatLosesData(t *testing.T) {
 	draft("country,size", "NA,NA", "FR,3").says("size: string").omits("null_values:")
 	draft("id;sum", "1;1.200,50", "2;3,5").says("decimal_separator: ','", "sum: decimal(18,2)")
 	draft("id,zip,sex", "12345678901234567890,12345,F").says("id: string", "zip: string", "sex: string")
-	draft(append(append([]string{"id,n"}, strings.Fields(strings.Repeat("1,2 ", 30000))...), "2,two")...).says("n: string")
+	draft(append(append([]string{"id,n"}, strings.Fields(strings.Repeat("1,2 ", 30000))...), "2,two")...).says("n: string", "1 of its 2 different values")
 	p.deliver("s.csv", "id,n", "1,2", "3", "4,5").exits(exitFault, "import", "s.csv").says("s.csv:3: the row has 1 values")
 	p.deliver("s.csv", "1,2.5", "2,3.5").exits(exitFault, "import", "s.csv").says("needs a line that names its columns")
 	p.deliver("mixed/a.csv", "a,b", "1,2").deliver("mixed/b.csv", "c,d", "1,2").exits(exitFault, "import", "mixed").says("other columns than mixed/a.csv")

@@ -1,10 +1,14 @@
 package main
 
 import (
+	"context"
 	"crypto/rand"
 	"os"
 	"strings"
 	"testing"
+
+	"starloom/executor"
+	"starloom/executor/duckdb"
 )
 
 // everyShape has most of what leaves a trace in a warehouse.
@@ -71,7 +75,7 @@ func TestImportOfAMigratedModelLeavesNoDifference(t *testing.T) {
 		silver := strings.ToLower("silver_" + rand.Text()[:8])
 		p := newProject(t, withCatalog(t, e), strings.ReplaceAll(everyShape, "SILVER", silver)).migrate()
 		fresh := p.bare(t)
-		fresh.run("import").says("type 2 dimension dim_person", "fact fact_sale", "guessed that payer_sk links to dim_person")
+		fresh.run("import").says("type 2 dimension dim_person", "fact fact_sale", "guessed that payer_sk links to dim_person", "name them with --schema")
 		fresh.differs(nil)
 		fresh.holds("model/dim_person.yaml", "key: [region, person_id]", "# guessed the key", "name: Nobody", "city: null", "score: 0").
 			holds("model/shop.yaml", "feed: snapshots", "snapshot_at: seen", "surrogate_key: shop_key").
@@ -119,6 +123,52 @@ func TestSparkRoundTrip(t *testing.T) {
 	fresh.holds("model/fact_sale.yaml", "cluster_by: [at]", "check: amount >= 0 and item <> 'x'").holds("model/dim_item.yaml", "tags: [pii]").differs(nil)
 	p.sql("alter table fact_sale drop constraint fact_sale__amount_check_1", "alter table dim_item unset tblproperties ('starloom.tag.pii.color')")
 	p.differs(nil, "breaking add a check to fact_sale", "safe add the tag pii on color to dim_item")
+}
+
+// unityCatalog has the documented columns of the views that are read.
+const unityCatalog = `
+create table tables as from (values ('main', 'site', 'Places', 'MANAGED'), ('main', 'visit', null, 'EXTERNAL'), ('main', 'recent', null, 'VIEW'),
+  ('other', 'stray', null, 'MANAGED')) t(table_schema, table_name, comment, table_type);
+create table columns as select 'main' as table_schema, *, null::text as comment from (values
+  ('site', 'land', 1, 'string', 'NO'), ('site', 'plot', 2, 'int', 'NO'), ('visit', 'at_plot', 1, 'int', 'NO'), ('visit', 'in_land', 2, 'string', 'NO'),
+  ('visit', 'guest', 3, 'string', 'YES'), ('recent', 'x', 1, 'int', 'YES')) t(table_name, column_name, ordinal_position, full_data_type, is_nullable);
+create table table_constraints as from (values ('main', 'site__pk', 'site', 'PRIMARY KEY'), ('main', 'to_site', 'visit', 'FOREIGN KEY'))
+  t(constraint_schema, constraint_name, table_name, constraint_type);
+create table key_column_usage as select 'main' as constraint_catalog, 'main' as constraint_schema, 'main' as table_schema, * from (values
+  ('site__pk', 'site', 'plot', 2, null), ('site__pk', 'site', 'land', 1, null), ('to_site', 'visit', 'in_land', 1, 1), ('to_site', 'visit', 'at_plot', 2, 2))
+  t(constraint_name, table_name, column_name, ordinal_position, position_in_unique_constraint);
+create table referential_constraints as select 'main' as constraint_schema, 'to_site' as constraint_name,
+  'main' as unique_constraint_catalog, 'main' as unique_constraint_schema, 'site__pk' as unique_constraint_name;
+create table table_tags as select 'main' as schema_name, 'site' as table_name, 'tier' as tag_name, 'gold' as tag_value;
+create table column_tags as select 'main' as schema_name, 'visit' as table_name, 'guest' as column_name, 'pii' as tag_name, 'true' as tag_value;
+create table table_privileges as from (values ('main', 'site', 'rangers', 'SELECT'), ('main', 'site', 'clerks', 'MODIFY')) t(table_schema, table_name, grantee, privilege_type);
+create table schemata as select 'main' as schema_name;`
+
+func TestDatabricksCatalogIsRead(t *testing.T) {
+	t.Parallel()
+	db, err := duckdb.InMemory()
+	p := &project{t: t, dir: t.TempDir(), env: []string{"STARLOOM_TEST_PASSWORD=" + standInToken}}
+	p.must(err)
+	defer db.Close()
+	conn, err := db.Connect(t.Context())
+	p.must(err)
+	defer conn.Close()
+	p.must(conn.Exec(t.Context(), unityCatalog))
+	server := newStandIn(func() (executor.Conn, error) {
+		return answering{answer: func(ctx context.Context, sql string) (executor.Rows, error) {
+			if !strings.Contains(sql, ".information_schema.") {
+				sql = "select '' as key, '' as value"
+			}
+			return conn.Query(ctx, strings.ReplaceAll(sql, "`main`.information_schema.", "memory.main."))
+		}}, nil
+	})
+	defer server.Close()
+	p.write("starloom.yaml", "name: test\ntargets: {dev: {"+server.target("/Volumes/v")+"}}").run("import").omits("recent")
+	p.holds("model/entities.yaml", "key: [Land, Plot]", "tags: [tier=gold]", "Guest: {type: string, tags: [pii]}", "{parent: Site, child: Visit, key: [In Land, At Plot]}").
+		holds("model/grants.yaml", "grants:\n  rangers: [site]\n")
+	p.differs(nil)
+	p.must(conn.Exec(t.Context(), "delete from column_tags; delete from table_privileges; delete from key_column_usage"))
+	p.differs(nil, "safe add the tag pii on guest to visit", "safe add read access for rangers to site", "safe add a primary key to site")
 }
 
 func TestImportOfAnotherToolsTables(t *testing.T) {

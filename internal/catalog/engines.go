@@ -94,7 +94,7 @@ func (r *reader) databricks() {
 WHERE table_schema = {schema} AND table_type NOT LIKE '%VIEW'`, schema) {
 		r.add(row.Text(0), row.Text(1))
 	}
-	r.each(`SELECT table_name, column_name, full_data_type, is_nullable, comment, is_identity
+	r.each(`SELECT table_name, column_name, full_data_type, is_nullable, comment, 'NO' AS is_identity
 FROM {catalog}.information_schema.columns WHERE table_schema = {schema} ORDER BY table_name, ordinal_position`, schema, addColumn)
 	r.each(databricksKeys, schema, addKeyPart)
 	r.each("SELECT table_name, tag_name, tag_value FROM {catalog}.information_schema.table_tags WHERE schema_name = {schema} ORDER BY tag_name", schema,

@@ -49,10 +49,27 @@ func stringValue(text string, backslashes bool) string {
 	})
 }
 
+const noBreakSpace = "\u00a0"
+
+// withPlainSpaces mends a script that was copied from a page, and leaves its strings and quoted names as they are.
+func withPlainSpaces(script string) string {
+	var out strings.Builder
+	for t := range sqltext.Tokens(script) {
+		if t.Kind == sqltext.Word {
+			t.Text = strings.ReplaceAll(t.Text, noBreakSpace, " ")
+		}
+		out.WriteString(t.Text)
+	}
+	return out.String()
+}
+
 // lex's errors start with a line number.
 func lex(script string, backslashes bool) ([]token, error) {
 	if backslashes {
 		script = sqltext.PlainQuotes(script)
+	}
+	if strings.Contains(script, noBreakSpace) {
+		script = withPlainSpaces(script)
 	}
 	var tokens []token
 	next := token{line: 1, opensLine: true}

@@ -115,7 +115,12 @@ func Canonical(value string, of spec.Type) (string, bool) {
 		if ok {
 			number.SetString(value)
 		}
-		return number.FloatString(of.Scale), ok
+		text := number.FloatString(of.Scale)
+		if whole, _, _ := strings.Cut(strings.TrimLeft(text, "-0"), "."); of.Kind == spec.Decimal {
+			return text, ok && len(whole) <= of.Precision-of.Scale
+		}
+		_, err := strconv.ParseInt(text, 10, map[spec.Kind]int{spec.Int: 32, spec.BigInt: 64}[of.Kind])
+		return text, ok && err == nil
 	}
 	return value, true
 }

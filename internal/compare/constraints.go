@@ -25,7 +25,9 @@ func (e expectation) constraints(d dialect.Dialect, live *catalog.Table) (presen
 		seen[c.Add] = true
 	}
 	for _, k := range live.Constraints {
-		standsForNotNull := !e.isRecorded && slices.ContainsFunc(live.Columns, func(c *catalog.Column) bool { return live.Requires(k, c) })
+		standsForNotNull := slices.ContainsFunc(e.wanted.Columns, func(c ddl.Column) bool {
+			return c.NotNull && live.Requires(k, &catalog.Column{Name: c.Name})
+		})
 		if strings.HasPrefix(strings.ToLower(k.Name), strings.ToLower(e.Name)+"__") && !slices.ContainsFunc(known, k.Same) && !standsForNotNull {
 			schema := "{schema}"
 			if e.Schema != "" {

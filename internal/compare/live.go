@@ -151,7 +151,7 @@ func (e expectation) observed(d dialect.Dialect, live *catalog.Table) ddl.Table 
 			}
 		}
 		// Without a snapshot, nothing says which of Starloom's own columns came later, and so allow NULL.
-		isAsGoodAsRequired := !e.isRecorded && column.NotNull && (column.Fill != nil || live.IsRequiredByCheck(c))
+		isAsGoodAsRequired := column.NotNull && (!e.isRecorded && column.Fill != nil || live.IsRequiredByCheck(c))
 		column.NotNull, column.Comment = c.NotNull || isAsGoodAsRequired, c.Comment
 		if value := live.Seed[strings.ToLower(c.Name)]; live.Seed != nil && !spec.IsReserved(c.Name) && !isSameValue(value, column.Seed, c.Type) {
 			column.Seed = value

@@ -27,6 +27,8 @@ type draft struct {
 	modelled, sourceNames, entityNames, domainNames nameSet
 	hasGlossary                                     bool
 
+	// unread lists the schemas that were not asked for.
+	unread        []string
 	tables        []*table
 	bySurrogate   map[string]*table
 	relationships map[*table][]relationship
@@ -82,7 +84,11 @@ func (t *table) drafted() Drafted {
 
 // addSource makes up a source, as no table says where its rows come from.
 func (d *draft) addSource(sources mapping, t *table) string {
-	name, columns := d.sourceNames.claim(usable(cmp.Or(stem(t.Name), t.Name))), block()
+	name, columns := usable(cmp.Or(stem(t.Name), t.Name)), block()
+	if d.sourceNames.has(name) {
+		name = usable(t.Name + "_rows")
+	}
+	name = d.sourceNames.claim(name)
 	for _, c := range slices.Concat(t.stored, t.inputs) {
 		columns.text(c.Name, c.Type.String())
 	}
@@ -155,7 +161,7 @@ func (t *table) clustering() (columns []string) {
 	const most = 4
 	for _, name := range t.ClusterBy {
 		c := t.declared(name)
-		isKept := slices.Contains(t.stored, c) || c == t.surrogate || t.isOwn ||
+		isKept := slices.Contains(t.stored, c) || c == t.surrogate || t.isOwn && !spec.IsReserved(name) ||
 			slices.ContainsFunc(t.lookups, func(l *lookup) bool {
 				return l.column == c || slices.ContainsFunc(l.copies, func(pair [2]*column) bool { return pair[0] == c })
 			})

@@ -22,7 +22,7 @@ func (t *table) readEntity() {
 	if t.key = t.primary; t.key == nil {
 		t.key = t.withRole(roleKey)
 	}
-	if t.readSequence(t.Column("_sequence")); t.key != nil {
+	if t.readSequence(t.Column("_sequence")); len(t.key) > 0 {
 		return
 	}
 	// A key is required, so a column that allows NULL would not stay as it is.
@@ -31,6 +31,7 @@ func (t *table) readEntity() {
 		t.key = t.key[:1]
 	} else if len(t.key) == 0 && t.isOwn {
 		t.key = t.ownGrain()
+
 	}
 	if len(t.key) > 0 {
 		t.note("guessed the key %s, as none is declared", listed(t.key))

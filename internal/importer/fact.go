@@ -90,7 +90,7 @@ func (t *table) ownGrain() []*column {
 			break
 		}
 	}
-	return run[:size]
+	return slices.Clone(t.stored[:max(size, 1)])
 }
 
 func (t *table) likelyEventTime(columns []*column) *column {

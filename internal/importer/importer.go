@@ -76,6 +76,7 @@ func Run(ctx context.Context, driverFor func(engine string) executor.Driver, p *
 	if err != nil {
 		return r, err
 	}
+	r.Unread = d.unread
 	for _, t := range where(d.tables, func(t *table) bool { return t.isModelled }) {
 		r.Modelled = append(r.Modelled, t.Name)
 	}
@@ -88,9 +89,9 @@ func Open(o Options) (*spec.Project, error) {
 		return &spec.Project{Dir: o.Dir, Target: spec.Target{Engine: spec.DuckDB, StateSchema: catalog.StateSchema}}, nil
 	}
 	p, problems, err := spec.Load(o.Dir, o.Target)
-	// A model that lacks the tables or sources to be imported is no obstacle, but settings at fault are.
+	// A model that lacks the tables or sources to be imported is no obstacle, but settings at fault are, and files that cannot be read.
 	problems = slices.DeleteFunc(problems, func(problem spec.Diagnostic) bool {
-		return problem.File != spec.ProjectFile || problem.Code == spec.CodeMissingKey && strings.Contains(problem.Message, "no dimensions")
+		return problem.File != spec.ProjectFile && problem.Code != spec.CodeSyntax || problem.Code == spec.CodeMissingKey && strings.Contains(problem.Message, "no dimensions")
 	})
 	if len(problems) > 0 {
 		return nil, problems
@@ -155,7 +156,7 @@ func newDraft(p *spec.Project, o Options) *draft {
 		}
 	}
 	for _, t := range p.Dimensions {
-		if keep(d.modelled, t.Name, t.Pos, t.Name); t.External == nil {
+		if keep(d.modelled, t.Name, t.Pos, t.Name); t.Source != nil {
 			d.recorded[strings.ToLower(t.Name)] = ddl.Dimension(t)
 		}
 	}
@@ -170,7 +171,7 @@ func newDraft(p *spec.Project, o Options) *draft {
 	for _, s := range p.Sources {
 		// A source lies in the file of the table that it was drafted for, or in its own.
 		file := strings.TrimSuffix(filepath.Base(s.Pos.File), ".yaml")
-		if !strings.EqualFold(stem(file), s.Name) && file != "entities" {
+		if s.Name != stem(file) && s.Name != words(file)+"_rows" && file != "entities" {
 			file = s.Name
 		}
 		keep(d.sourceNames, s.Name, s.Pos, file)

@@ -59,7 +59,7 @@ func (d *draft) findLookups(t *table) {
 			t.note("%s refers to %s, which is no dimension, and stays an ordinary column", listed(r.columns), r.parent.Name)
 		case !slices.Contains(r.parent.Columns, r.parent.surrogate) || r.parentColumns != nil && r.parentColumns[0] != r.parent.surrogate:
 			t.lookUpByKey(r)
-		case len(r.columns) == 1 && slices.Contains(t.stored, r.columns[0]):
+		case len(r.columns) == 1 && slices.Contains(t.stored, r.columns[0]) && !t.isLookupKey(r.columns[0]):
 			t.addLookup(d, r.columns[0], r.parent)
 		}
 	}
@@ -67,6 +67,7 @@ func (d *draft) findLookups(t *table) {
 		named, isSaid := strings.CutPrefix(c.Comment, "Links to ")
 		recorded, _ := t.recorded.Column(c.Name)
 		switch r := d.rulesOf(t, c); {
+		case t.isLookupKey(c):
 		case t.isOwn && (t.sides["pending"] == nil || t.sides["pending"].Column(c.Name) != nil || !c.Type.IsInteger()):
 		case t.isOwn && t.recorded.Name != "" && recorded.Lookup != c.Name:
 		case r != nil && d.dimension(r.dimension) != nil:

@@ -27,7 +27,9 @@ type Report struct {
 	Skipped []catalog.Skipped
 	// Modelled names the tables that were left alone, as the model has them.
 	Modelled []string
-	Written  []string
+	// Unread names the other schemas.
+	Unread  []string
+	Written []string
 	// YAML is the whole draft, if no file was to be written.
 	YAML string
 }
@@ -94,6 +96,9 @@ func (r Report) Remarks(out io.Writer) {
 	}
 	for _, t := range r.Drafted {
 		fmt.Fprintln(out, display.Hanging(strings.Join(append([]string{t.Kind + " " + t.Name}, t.Notes...), "\n"), "  "))
+	}
+	if len(r.Unread) > 0 {
+		fmt.Fprintln(out, "for all the tables of other schemas, name them with --schema: "+display.Printable(strings.Join(r.Unread, ", ")))
 	}
 	if len(r.Modelled) > 0 {
 		fmt.Fprintln(out, "left out, as the model has them already: "+strings.Join(r.Modelled, ", "))

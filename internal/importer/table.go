@@ -122,6 +122,18 @@ func (t *table) withRole(role string) (columns []*column) {
 	return columns
 }
 
+// isStarlooms knows a table by the bookkeeping that follows its keys.
+func isStarlooms(t *catalog.Table) bool {
+	keys := len(leading(t.Columns, func(c *column) bool { return !spec.IsReserved(c.Name) }))
+	if t.Column("_loaded_at") == nil || t.Column("_updated_at") == nil {
+		return false
+	} else if t.Column("_retired") != nil {
+		// A key that Delta retyped has moved to the end.
+		return keys > 0 && len(where(t.Columns, func(c *column) bool { return !spec.IsReserved(c.Name) })) > 1
+	}
+	return keys > 0 && t.Column("_delivery") != nil
+}
+
 // gather sets the side tables beside their owners, and links and names the rest.
 func (d *draft) gather(found []*catalog.Table) {
 	byName, wrapped := map[string][]*catalog.Table{}, map[*catalog.Table]*table{}
@@ -140,7 +152,7 @@ func (d *draft) gather(found []*catalog.Table) {
 		if isSide {
 			t.Name, t.Schema, t.Comment = source.Name[:strings.Index(source.Name, "__")], "", ""
 		}
-		if t.isOwn = t.Column("_updated_at") != nil && cmp.Or(t.Column("_retired"), t.Column("_delivery")) != nil; t.isOwn {
+		if t.isOwn = isStarlooms(source); t.isOwn {
 			t.sides = sides[owner]
 		}
 		if recorded := d.recorded[strings.ToLower(t.Name)]; t.Schema == "" || strings.EqualFold(t.Schema, cmp.Or(recorded.Schema, d.target.Schema)) {
@@ -168,6 +180,7 @@ func (t *table) link(parentOf func(catalog.Constraint) *table) {
 		case k.Kind == catalog.Check:
 		case columns == nil:
 			t.note("left out a %s on columns that it lacks: %s", k.Kind, strings.Join(k.Columns, ", "))
+		case slices.ContainsFunc(k.Columns, spec.IsReserved) && t.isOwn:
 		case k.Kind == catalog.PrimaryKey:
 			t.primary = columns
 		case k.Kind == catalog.Unique:

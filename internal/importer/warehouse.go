@@ -36,7 +36,7 @@ func (d *draft) readWarehouse(ctx context.Context, driver executor.Driver, p *sp
 	if err != nil {
 		return nil, err
 	}
-	if tables, err = readSchemas(ctx, w, schemas, owners); err != nil {
+	if tables, err = d.readSchemas(ctx, w, schemas, owners); err != nil {
 		return nil, err
 	}
 	for _, t := range tables {
@@ -99,7 +99,7 @@ func (d *draft) readLedgers(ctx context.Context, w *executor.Warehouse, sides []
 	return owners, nil
 }
 
-func readSchemas(ctx context.Context, w *executor.Warehouse, named []string, owners nameSet) (tables []*catalog.Table, err error) {
+func (d *draft) readSchemas(ctx context.Context, w *executor.Warehouse, named []string, owners nameSet) (tables []*catalog.Table, err error) {
 	existing, err := catalog.Schemas(ctx, w)
 	if err != nil {
 		return nil, err
@@ -123,6 +123,9 @@ func readSchemas(ctx context.Context, w *executor.Warehouse, named []string, own
 	}
 	if len(named) == 0 {
 		read(w.Schema, everyTable)
+		d.unread = where(existing, func(schema string) bool {
+			return !done.has(schema) && !slices.Contains([]string{"main", "default", "PUBLIC"}, schema)
+		})
 		for _, schema := range existing {
 			if slices.Contains(slices.Collect(maps.Values(owners)), true) {
 				read(schema, owners.has)

@@ -83,7 +83,9 @@ func (p *profiler) findTypes() {
 	n := p.findNotation(open)
 	for _, c := range open {
 		if !p.isNumber(c, n) && !p.isBoolean(c) {
-			p.findTime(c)
+			if p.findTime(c); c.Type.Kind == spec.String {
+				p.explainText(c, n)
+			}
 		}
 	}
 	p.findNullValues()
@@ -91,15 +93,16 @@ func (p *profiler) findTypes() {
 
 // findNotation takes the one under which most columns are numbers.
 func (p *profiler) findNotation(columns []*Column) notation {
-	notations, counts := []notation{{".", ""}, {".", ","}, {",", "."}}, make([]int, 3)
+	notations := []notation{{".", ""}, {".", ","}, {",", "."}, {",", " "}, {".", " "}, {".", "'"}}
+	counts := make([]int, len(notations))
 	if p.source.Format != spec.CSV {
 		return notations[0]
 	}
 	if p.isSemicolon {
-		slices.Reverse(notations[1:])
+		slices.Reverse(notations[1:3])
 	}
 	for _, c := range columns {
-		if !p.allMatch(c, `[-\d.,]+`) {
+		if named(labelName, c.Header) || isIdentifier(c.Header) || !p.allMatch(c, `[-\d.,' ]+`) {
 			continue
 		}
 		for i, n := range notations {
@@ -120,15 +123,17 @@ func (p *profiler) isNumber(c *Column, n notation) bool {
 	const mostPlaces, usualDigits, mostDigits = 9, 18, 38
 	isMoney := named(moneyName, c.Header)
 	switch {
-	case c.Type.Kind == spec.String && c.stored == "VARCHAR" && !isMoney, named(labelName, c.Header) && p.allMatch(c, `\d+`):
+	case c.stored == "VARCHAR" && !isMoney, named(labelName, c.Header):
 		return false
 	case !p.allMatch(c, n.pattern()):
-		if p.allMatch(c, `\d+`) {
-			p.note("%q stays a string, to keep its leading zeros", c.Header)
-		} else if n.thousands == "" && p.allMatch(c, n.pattern()+`([eE][+-]?\d+)?`) && !isIdentifier(c.Header) && p.converts(c, spec.Type{Kind: spec.Double}, "") {
-			c.Type = spec.Type{Kind: spec.Double}
+		if !isIdentifier(c.Header) && p.allMatch(c, n.pattern()+`([eE][+-]?\d+)?`) {
+			for _, t := range []spec.Type{{Kind: spec.Double}, {Kind: spec.Decimal, Precision: mostDigits, Scale: mostPlaces}, {Kind: spec.Decimal, Precision: usualDigits, Scale: 2}} {
+				if (isMoney || t.Kind == spec.Double) && p.converts(c, t, "") {
+					c.Type = t
+				}
+			}
 		}
-		return c.Type.Kind == spec.Double || p.allMatch(c, `\d+`)
+		return c.Type.IsNumber()
 	case named(dateName, c.Header) && p.allMatch(c, `(19|20)\d{6}`) && p.converts(c, spec.Type{Kind: spec.Date}, "%Y%m%d"):
 		c.Type, c.Format = spec.Type{Kind: spec.Date}, "%Y%m%d"
 		return true
@@ -150,6 +155,22 @@ func (p *profiler) isNumber(c *Column, n notation) bool {
 		c.Type = spec.Type{Kind: spec.Double}
 	}
 	return true
+}
+
+// explainText says why a column that looks like numbers is none, without quoting values that may be personal.
+func (p *profiler) explainText(c *Column, n notation) {
+	if c.stored != "" && !named(moneyName, c.Header) || named(labelName, c.Header) || !p.anyMatches(c, `\W*\d[\d\W]*`) {
+		return
+	}
+	if p.allMatch(c, `\d+`) {
+		p.note("%q stays a string, to keep its leading zeros", c.Header)
+		return
+	}
+	for _, row := range p.rows("SELECT count(*), count(*) FILTER (NOT regexp_full_match(v, %s)) FROM %s", p.Text(n.pattern()), p.values(c)) {
+		if 2*row.Int(1) <= row.Int(0) || named(moneyName, c.Header) {
+			p.note("%q stays a string, as %d of its %d different values are no plain numbers", c.Header, row.Int(1), row.Int(0))
+		}
+	}
 }
 
 // isBoolean wants both letters of a pair, as F alone may stand for anything.
