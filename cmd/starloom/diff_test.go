@@ -30,9 +30,9 @@ func (p *project) differs(args []string, want ...string) {
 	p.same("the differences", slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want)))
 }
 
-func (p *project) migrate(args ...string) *project {
+func (p *project) migrate() *project {
 	p.t.Helper()
-	p.run(append([]string{"migrate", "new"}, args...)...)
+	p.run("migrate", "new")
 	p.run("migrate", "up")
 	return p
 }
@@ -68,10 +68,11 @@ func TestDiffFindsAndRepairsDrift(t *testing.T) {
 		p.sql("alter table fact_sale add column extra int", "alter table fact_sale alter column sale drop not null",
 			"delete from dim_item", "comment on table fact_sale is 'mine'")
 		want := []string{"destructive drop fact_sale.extra", "safe insert the unknown member of dim_item", "breaking require fact_sale.sale", "safe describe fact_sale"}
-		if e.name == "snowflake_emulator" {
+		switch e.name {
+		case "snowflake_emulator":
 			p.differs(nil, want[:3]...)
 			t.Skip("the repair sets comments on columns, which the emulator cannot")
-		} else if e.name == "spark" {
+		case "spark":
 			want[2] = "breaking add the requirement on sale to fact_sale"
 		}
 		p.differs(nil, want...)

@@ -90,6 +90,28 @@ func TestImportOfAMigratedModelLeavesNoDifference(t *testing.T) {
 	})
 }
 
+func TestImportAndDiffOfDimensionPatterns(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, e engine) {
+		p := newProject(t, withCatalog(t, e), shop{
+			columns:   "color: , op: , was: {previous: color}, now: {current: color}",
+			dimension: "scd: 7, effective_at: at, roles: [gift], reserved_members: {Not sold: -2}, lookups: {op_sk: {dimension: dim_op, copy: [seq]}}",
+		}.yaml()).edit("facts:", "  dim_op: {source: items, key: [op], columns: {seq: }}\nfacts:").edit("amount: }", "amount: {additive: semi}}").migrate()
+		p.differs(nil)
+		if e.name != "snowflake_emulator" {
+			// Without a snapshot, these are known by their comments.
+			fresh := p.bare(t)
+			fresh.run("import")
+			fresh.holds("model/dim_item.yaml", "was: {previous: color}", "now: {current: color}", "durable_key: item_dk", "dimension: dim_op\n        copy: [seq]").
+				holds("model/fact_sale.yaml", "amount: {additive: semi}").differs(nil)
+			p.must(os.RemoveAll(p.path("model")))
+			p.run("import")
+			p.holds("model/dim_item.yaml", "roles: [gift]", "reserved_members: {Not sold: -2}").differs(nil)
+		}
+		p.sql("drop view dim_gift", "delete from dim_item where item_sk = -2")
+		p.differs(nil, "safe add the view dim_gift to dim_item", "safe add the member Not sold to dim_item")
+	})
+}
+
 func TestImportReadsTheMarksOfALoadedWarehouse(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, binary().inProcess(), everyShape).deliver("sales/1.csv", "sale,line,at,region,person_id,payer,shop_no,code,paid,op,seq", "S,1,2026-01-01,1,A,B,2,C,1.50,,1")

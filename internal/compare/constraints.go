@@ -1,25 +1,36 @@
 package compare
 
 import (
+	"context"
 	"slices"
 	"strings"
 
 	"starloom/ddl"
+	"starloom/executor"
+	"starloom/executor/landing"
 	"starloom/internal/catalog"
 	"starloom/internal/dialect"
+	"starloom/internal/sqltext"
 	"starloom/spec"
 )
 
 // constraints lists those of the snapshot and the model that the live table has, and Starloom's own that neither has.
 // Any other was added by the user, and is no drift.
-func (e expectation) constraints(d dialect.Dialect, live *catalog.Table) (present []ddl.Constraint) {
+func (e expectation) constraints(d dialect.Dialect, live *catalog.Table, probed map[string]bool) (present []ddl.Constraint) {
 	var known []catalog.Constraint
 	seen := map[string]bool{}
 	for i, c := range slices.Concat(e.Constraints, e.wanted.Constraints) {
 		declared, isUnderstood := catalog.Declared(live, c.Add, d.Engine() != spec.DuckDB)
 		// Snowflake's tags and grants are not read, nor is the use of a schema.
 		isUnread := c.Drop == "" || d.Engine() == spec.Snowflake && declared.ClusterBy == nil
-		if !seen[c.Add] && (isUnread && i < len(e.Constraints) || !isUnread && isUnderstood && includes(live, declared)) {
+		isThere, isProbed := probed[c.Add]
+		if !isProbed {
+			isThere = isUnread && i < len(e.Constraints) || !isUnread && isUnderstood && includes(live, declared)
+		} else if c.Kind == member {
+			// Its values are not read, so a member that the model has changed is not there yet.
+			isThere = isThere && i < len(e.Constraints)
+		}
+		if isThere && !seen[c.Add] {
 			present, known = append(present, c), append(known, declared.Constraints...)
 		}
 		seen[c.Add] = true
@@ -38,6 +49,51 @@ func (e expectation) constraints(d dialect.Dialect, live *catalog.Table) (presen
 		}
 	}
 	return present
+}
+
+// The kinds of constraint that are no part of a table's description, as the snapshot names them.
+const (
+	view   = "view"
+	member = "member"
+)
+
+// probe looks for a dimension's views, with the columns that they should have, and for its reserved members.
+func (e expectation) probe(ctx context.Context, w *executor.Warehouse) (map[string]bool, error) {
+	isThere := map[string]bool{}
+	for _, c := range slices.Concat(e.Constraints, e.wanted.Constraints) {
+		var result executor.Rows
+		var err error
+		switch _, isDone := isThere[c.Add]; {
+		case isDone:
+		case c.Kind == view:
+			result, err = w.Conn.Query(ctx, w.Fill("SELECT * FROM "+strings.TrimPrefix(c.Drop, "DROP VIEW IF EXISTS ")+" LIMIT 0"))
+			isThere[c.Add] = slices.EqualFunc(selected(c.Add), result.Fields, func(name string, f landing.Field) bool { return strings.EqualFold(name, f.Name) })
+		case c.Kind == member:
+			// The statement that inserts it ends with the query that finds it.
+			result, err = w.Conn.Query(ctx, w.Fill(strings.TrimSuffix(c.Add[strings.LastIndex(c.Add, "(SELECT 1 FROM ")+1:], ")")))
+			isThere[c.Add] = len(result.Rows) > 0
+		}
+		if err != nil && !executor.IsFault(err) {
+			return nil, err
+		}
+	}
+	return isThere, nil
+}
+
+// selected lists the columns of one of Starloom's views.
+func selected(definition string) (names []string) {
+	var last string
+	for token := range sqltext.Tokens(definition) {
+		if token.Text == "," || token.Text == "FROM" {
+			names = append(names, last)
+		}
+		if name, ok := token.Name(); token.Text == "FROM" {
+			break
+		} else if ok {
+			last = name
+		}
+	}
+	return names
 }
 
 // includes reports whether a live table has all that another declares.

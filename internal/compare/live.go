@@ -86,7 +86,11 @@ func observe(ctx context.Context, driver executor.Driver, p *spec.Project, folde
 				base.unseeded = append(base.unseeded, e.wanted.Name)
 			}
 		}
-		base.tables = append(base.tables, e.observed(w.Dialect, live))
+		probed, err := e.probe(ctx, w)
+		if err != nil {
+			return base, err
+		}
+		base.tables = append(base.tables, e.observed(w.Dialect, live, probed))
 	}
 	ledger := w
 	if found(ddl.Migrations) == nil {
@@ -139,9 +143,9 @@ func dueNotes(ctx context.Context, w *executor.Warehouse, folder *ddl.Folder) (n
 }
 
 // observed is the live table in the form that migrations compare.
-func (e expectation) observed(d dialect.Dialect, live *catalog.Table) ddl.Table {
+func (e expectation) observed(d dialect.Dialect, live *catalog.Table, probed map[string]bool) ddl.Table {
 	table := e.Table
-	table.Comment, table.Columns, table.Constraints = live.Comment, nil, e.constraints(d, live)
+	table.Comment, table.Columns, table.Constraints = live.Comment, nil, e.constraints(d, live, probed)
 	for _, c := range live.Columns {
 		column := e.column(d, c)
 		if declared := strings.ToUpper(c.Declared); !isStoredAs(d, declared, column.Type) {

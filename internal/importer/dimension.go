@@ -14,6 +14,7 @@ import (
 const (
 	roleKey         = "part of the key"
 	roleOverwritten = "scd 1"
+	roleFirst       = "scd 0"
 )
 
 var businessKeyComment = regexp.MustCompile(`(?i)\b(business|natural|durable) key`)
@@ -91,16 +92,19 @@ func (d *draft) readOwnDimension(t *table) {
 		return
 	}
 	log := t.sides["log"]
+	var clock *column
 	if t.sides["snapshots"] != nil {
 		// The log leaves out a stored column that holds the snapshot's time.
-		clock := first(t.stored, func(c *column) bool { return log != nil && log.Column(c.Name) == nil && c.Type.IsTime() })
+		clock = first(t.stored, func(c *column) bool {
+			return log != nil && log.Column(c.Name) == nil && c.Type.IsTime() && !previousValue.MatchString(c.Comment) && !currentValue.MatchString(c.Comment)
+		})
 		if t.settings.text("feed", "snapshots"); clock != nil {
 			t.settings.text("snapshot_at", clock.Name)
 		} else {
 			t.settings.text("snapshot_at", t.input("snapshot_at", ofKind(spec.Timestamp)))
 		}
 	} else {
-		if untracked := first(t.withRole(""), func(c *column) bool { return c.Type.IsTime() }); t.isVersions && untracked != nil {
+		if untracked := first(t.withRole(""), func(c *column) bool { return c.Type.IsTime() && log != nil && log.Column(c.Name) != nil }); t.isVersions && untracked != nil {
 			t.settings.text("effective_at", untracked.Name)
 		} else if t.isVersions {
 			t.settings.text("effective_at", t.input("changed_at", ofKind(spec.Timestamp)))
@@ -109,7 +113,8 @@ func (d *draft) readOwnDimension(t *table) {
 			t.settings.text("deleted_when", t.input("deleted", ofKind(spec.Boolean)))
 		}
 	}
-	if log != nil {
+	t.recallViewsAndMembers()
+	if t.splitExtras(log, clock); log != nil {
 		t.readSequence(log.Column("_sequence"))
 	}
 	if t.isVersions && t.recorded.Name == "" {
@@ -149,7 +154,7 @@ func (d *draft) ownKey(t *table) []*column {
 		value := t.Seed[strings.ToLower(t.spelt[c])]
 		if c.Type.Kind == spec.String && (value == nil || *value != "UNKNOWN" || !c.NotNull) {
 			break
-		} else if c.Type.Kind == spec.String {
+		} else if c.Type.Kind == spec.String || i == size && d.isQueuedWith(t.stored[0], c) {
 			size = i + 1
 		}
 	}
@@ -163,10 +168,18 @@ func (d *draft) ownKey(t *table) []*column {
 	return slices.Clone(t.stored[:size])
 }
 
+// isQueuedWith reports whether some fact's queue has both columns, as it has the whole of a key.
+func (d *draft) isQueuedWith(key, c *column) bool {
+	return !c.Type.IsTime() && slices.ContainsFunc(d.tables, func(t *table) bool {
+		queue := t.sides["pending"]
+		return queue != nil && queue.Column(key.Name) != nil && queue.Column(c.Name) != nil
+	})
+}
+
 // unknownMember lists the values of the row -1 that are not the default.
 func (t *table) unknownMember() mapping {
 	values, row := block(), t.UnknownMember(t.spelt[t.surrogate])
-	for _, c := range t.stored {
+	for _, c := range where(t.attributes(), func(c *column) bool { return slices.Contains(t.stored, c) || t.derived.has(c.Name) }) {
 		standard := map[bool]string{true: "UNKNOWN", false: "Unknown"}[slices.Contains(t.key, c)]
 		switch value, isText := row[strings.ToLower(t.spelt[c])], c.Type.Kind == spec.String; {
 		case row == nil || value == nil && !isText || value != nil && isText && *value == standard:

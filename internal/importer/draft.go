@@ -29,6 +29,7 @@ type draft struct {
 
 	// unread lists the schemas that were not asked for.
 	unread        []string
+	skipped       []catalog.Skipped
 	tables        []*table
 	bySurrogate   map[string]*table
 	relationships map[*table][]relationship
@@ -48,6 +49,9 @@ func (d *draft) model(found []*catalog.Table) (files []file) {
 	d.classify()
 	for _, t := range d.of(dimension) {
 		d.readDimension(t)
+	}
+	for _, t := range d.of(dimension) {
+		d.readExtras(t)
 	}
 	for _, t := range d.of(fact) {
 		d.readFact(t)
@@ -120,6 +124,7 @@ func (d *draft) tableYAML(t *table) mapping {
 			columns.set(c.Name, settings.short())
 		}
 	}
+	columns.Content = append(columns.Content, t.derived.Content...)
 	for _, l := range t.lookups {
 		lookups.set(l.Name, t.lookupYAML(l).Node)
 	}
@@ -142,13 +147,21 @@ func (d *draft) columnYAML(t *table, c *column, m mapping, checks []string) mapp
 	} else if t.kind == entity || t.isExternal {
 		m.text("type", c.Type.String())
 	}
-	m.text("description", c.Comment).flag("required", c.NotNull && !slices.Contains(t.key, c))
+	description, additive := c.Comment, ""
+	for kind, warning := range map[string]string{"semi": "(semi-additive: do not sum over time)", "none": "(not additive: do not sum)"} {
+		if rest, ok := strings.CutSuffix(c.Comment, warning); ok && t.kind == fact {
+			description, additive = strings.TrimSpace(rest), kind
+		}
+	}
+	m.text("description", description).text("additive", additive).flag("required", c.NotNull && !slices.Contains(t.key, c))
 	if len(checks) > 0 {
 		condition, _ := d.spell(t, map[bool]string{true: checks[0], false: "(" + strings.Join(checks, ") AND (") + ")"}[len(checks) == 1])
 		m.text("check", condition)
 	}
 	if recorded, _ := t.recorded.Column(c.Name); t.isVersions && recorded.Role == roleOverwritten {
 		m.set("scd", word("1"))
+	} else if recorded.Role == roleFirst {
+		m.set("scd", word("0"))
 	}
 	return m.list("tags", tags(c.Tags))
 }

@@ -168,7 +168,9 @@ func (t *table) lookupYAML(l *lookup) mapping {
 	} else {
 		m.set("copy", renamed.Node)
 	}
-	if l.dimension.isVersions && (t.eventTime == nil || l.rules != nil && !l.rules.byTime) {
+	if t.kind == dimension && l.rules != nil && l.rules.byTime {
+		m.text("version", "event_time")
+	} else if t.kind == fact && l.dimension.isVersions && (t.eventTime == nil || l.rules != nil && !l.rules.byTime) {
 		m.text("version", "current")
 	}
 	if l.rules != nil && !l.rules.nearest {

@@ -55,6 +55,7 @@ func Run(ctx context.Context, driverFor func(engine string) executor.Driver, p *
 	var err error
 	if len(o.Inputs) == 0 {
 		tables, err = d.readWarehouse(ctx, driverFor(p.Target.Engine), p, o.Schemas)
+		r.Skipped, r.Unread = d.skipped, d.unread
 	} else if len(in.scripts) > 0 {
 		tables, r.Skipped, err = parse(in, o)
 	}
@@ -76,7 +77,6 @@ func Run(ctx context.Context, driverFor func(engine string) executor.Driver, p *
 	if err != nil {
 		return r, err
 	}
-	r.Unread = d.unread
 	for _, t := range where(d.tables, func(t *table) bool { return t.isModelled }) {
 		r.Modelled = append(r.Modelled, t.Name)
 	}

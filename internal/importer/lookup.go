@@ -69,7 +69,7 @@ func (d *draft) findLookups(t *table) {
 		switch r := d.rulesOf(t, c); {
 		case t.isLookupKey(c):
 		case t.isOwn && (t.sides["pending"] == nil || t.sides["pending"].Column(c.Name) != nil || !c.Type.IsInteger()):
-		case t.isOwn && t.recorded.Name != "" && recorded.Lookup != c.Name:
+		case t.isOwn && r == nil && !t.mayBeOwnLookup(c):
 		case r != nil && d.dimension(r.dimension) != nil:
 			t.addLookup(d, c, d.dimension(r.dimension))
 		case t.isOwn && isSaid && d.dimension(named) != nil:
@@ -232,12 +232,12 @@ func (t *table) findCopies(l *lookup) {
 // copied finds the attribute of which a fact's column is a copy.
 func (t *table) copied(l *lookup, c *column, isPlaced bool) *column {
 	if l.rules != nil {
-		return first(l.dimension.stored, func(a *column) bool {
+		return first(l.dimension.attributes(), func(a *column) bool {
 			return slices.ContainsFunc(l.rules.copies, func(pair string) bool { return strings.EqualFold(pair, c.Name+"="+a.Name) })
 		})
 	}
 	// A number such as a price is more likely the fact's own, and a copy is NULL at -1.
-	alike := where(l.dimension.stored, func(a *column) bool {
+	alike := where(l.dimension.attributes(), func(a *column) bool {
 		return a.Type == c.Type && !c.NotNull && (t.isOwn && a.Comment == c.Comment || !t.isOwn && a.Type.Kind == spec.String && !slices.Contains(l.dimension.key, a))
 	})
 	attribute := first(alike, func(a *column) bool {

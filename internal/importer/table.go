@@ -43,6 +43,9 @@ type table struct {
 	// stored are the columns that come from the source, and inputs the source's others.
 	stored, inputs []*column
 	key            []*column
+	// extras are the columns of a dimension that Starloom works out, and derived describes those of them that no lookup fills.
+	extras  []*column
+	derived mapping
 	// settings are those that say how the table is loaded.
 	settings mapping
 
@@ -148,7 +151,7 @@ func (d *draft) gather(found []*catalog.Table) {
 			sides[owner][suffix] = source
 			continue
 		}
-		t := &table{Table: source, spelt: map[*column]string{}, taken: nameSet{}, settings: block(), isExternal: isSide}
+		t := &table{Table: source, spelt: map[*column]string{}, taken: nameSet{}, settings: block(), derived: block(), isExternal: isSide}
 		if isSide {
 			t.Name, t.Schema, t.Comment = source.Name[:strings.Index(source.Name, "__")], "", ""
 		}

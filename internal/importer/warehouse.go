@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,6 +28,9 @@ func (d *draft) readWarehouse(ctx context.Context, driver executor.Driver, p *sp
 	}
 	defer func() { err = errors.Join(err, w.Close()) }()
 	sides, err := catalog.Read(ctx, w, w.StateSchema, func(name string) bool {
+		if strings.HasPrefix(strings.ToLower(name), "kept_") && !strings.Contains(name, "__") {
+			d.skipped = append(d.skipped, catalog.Skipped{Place: w.StateSchema, Statement: name, Reason: "it holds a source that another was computed from, and the warehouse does not say how"})
+		}
 		return strings.Contains(name, "__") || strings.EqualFold(name, ddl.Marks.Name) || strings.EqualFold(name, ddl.Deliveries.Name)
 	})
 	if err != nil {
@@ -38,6 +42,9 @@ func (d *draft) readWarehouse(ctx context.Context, driver executor.Driver, p *sp
 	}
 	if tables, err = d.readSchemas(ctx, w, schemas, owners); err != nil {
 		return nil, err
+	}
+	if len(tables) == 0 && !slices.ContainsFunc(sides, func(t *catalog.Table) bool { return strings.HasSuffix(strings.ToLower(t.Name), "__mirror") }) {
+		return nil, executor.Faultf("found no tables in %s; name their schema with --schema", cmp.Or(strings.Join(schemas, ", "), w.Schema))
 	}
 	for _, t := range tables {
 		if key := t.Columns[0]; t.Column("_retired") != nil || dimensionName.MatchString(words(t.Name)) || surrogateName.MatchString(words(key.Name)) && !factName.MatchString(words(t.Name)) {
@@ -131,9 +138,6 @@ func (d *draft) readSchemas(ctx context.Context, w *executor.Warehouse, named []
 				read(schema, owners.has)
 			}
 		}
-	}
-	if err == nil && len(tables) == 0 {
-		return nil, executor.Faultf("found no tables; name their schema with --schema, from: %s", strings.Join(existing, ", "))
 	}
 	return tables, err
 }

@@ -39,6 +39,15 @@ func (m mapping) set(key string, value *yaml.Node) mapping {
 	return m
 }
 
+func (m mapping) has(key string) bool {
+	for i := 0; i < len(m.Content); i += 2 {
+		if m.Content[i].Value == key {
+			return true
+		}
+	}
+	return false
+}
+
 func (m mapping) text(key, value string) mapping {
 	if value == "" {
 		return m
