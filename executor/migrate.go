@@ -44,6 +44,9 @@ WHERE statement = 0 OR version NOT IN (SELECT version FROM %[1]s WHERE statement
 	}
 	last := -1
 	for _, row := range applied {
+		if row.Int(0) == UnfinishedClone {
+			return nil, Faultf("this warehouse is a clone that was cut short; run `starloom clone` again")
+		}
 		last = slices.IndexFunc(files, func(f ddl.File) bool { return int64(f.Version) == row.Int(0) })
 		if last < 0 {
 			return nil, Faultf("%s was applied to this warehouse but is not in the project; restore it from version control", row.Text(1))
@@ -93,7 +96,7 @@ func (w *Warehouse) Migrate(ctx context.Context, m Migration, now time.Time) err
 		if i == m.Done && w.isRenamed(ctx, script[0]) {
 			script = script[1:]
 		}
-		if err := w.changeStructure(ctx, script); err != nil {
+		if err := w.Restructure(ctx, script); err != nil {
 			if slices.ContainsFunc(w.Project.Order, (*spec.Table).IsPersonal) {
 				err = withoutValues(w.Project, err)
 			}

@@ -144,6 +144,8 @@ func (w *Warehouse) execute(ctx context.Context, plan planner.Plan, options Opti
 		result.Problems = append(result.Problems, e.sessions[table.Name].problems...)
 		owed = append(owed, e.sessions[table.Name].unloadedEntries()...)
 	}
+	// Assertions and freshness belong to no table.
+	result.Tables = slices.DeleteFunc(result.Tables, func(t *TableResult) bool { return t.Name == "" })
 	if ctx.Err() != nil {
 		result.Problems = append(result.Problems, Problem{Severity: Failure, Message: "the run was cancelled; what it finished is kept, and the next run does the rest"})
 	}
@@ -160,6 +162,9 @@ func (e *execution) attempt(ctx context.Context, step *planner.Step, isReady boo
 	if !isReady || isBlocked || writesBlocked || ctx.Err() != nil || step.Writes != step.Table && e.Drifted[step.Writes] != nil {
 		s.result.Failed = s.result.Failed || ctx.Err() != nil && step.Writes != "" || !isReady || writesBlocked
 		return false
+	}
+	if step.Last && e.hasBacklog() {
+		return true
 	}
 	start := time.Now()
 	err := s.run(context.WithValue(ctx, stepKey{}, Step{e.number, step.ID}), step)
@@ -183,6 +188,13 @@ func (e *execution) attempt(ctx context.Context, step *planner.Step, isReady boo
 		s.note(Failure, err.Error())
 	}
 	s.result.Failed = true
+	return false
+}
+
+func (e *execution) hasBacklog() bool {
+	for range e.backlogged.Range {
+		return true
+	}
 	return false
 }
 

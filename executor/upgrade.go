@@ -25,7 +25,7 @@ func (w *Warehouse) upgrade(ctx context.Context) error {
 	statements = append(statements,
 		w.sql("INSERT INTO %s SELECT table_name, delivery, 0 FROM %s WHERE NOT skipped", ddl.Overlaps, ddl.Deliveries),
 		w.sql("UPDATE %s SET version = %s", ddl.Format, ddl.FormatVersion))
-	if err := w.changeStructure(ctx, statements); err != nil {
+	if err := w.Restructure(ctx, statements); err != nil {
 		return fmt.Errorf("upgrading Starloom's own tables: %s", err.Error())
 	}
 	w.Format = ddl.FormatVersion

@@ -58,7 +58,7 @@ func Connect(ctx context.Context, driver Driver, p *spec.Project, access Access)
 
 func (w *Warehouse) prepareToWrite(ctx context.Context, driver Driver, isNew bool) error {
 	if isNew {
-		if err := w.changeStructure(ctx, w.Bootstrap()); err != nil {
+		if err := w.Restructure(ctx, w.Bootstrap()); err != nil {
 			// These statements are the same for every model, so the target is at fault.
 			return errors.New("making Starloom's own tables: " + err.Error())
 		}

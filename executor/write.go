@@ -32,8 +32,8 @@ func (w *Warehouse) atomically(ctx context.Context, conn Conn, statements []stri
 	return nil
 }
 
-// changeStructure is atomically for statements that some engines commit by themselves.
-func (w *Warehouse) changeStructure(ctx context.Context, statements []string) error {
+// Restructure is atomically for statements that some engines commit by themselves.
+func (w *Warehouse) Restructure(ctx context.Context, statements []string) error {
 	if w.Dialect.AtomicMigrations() {
 		return w.atomically(ctx, w.Conn, statements, nil)
 	}

@@ -32,7 +32,6 @@ type builder struct {
 
 func (c *compiler) newBuilder(table *spec.Table) *builder {
 	b := &builder{scope: scope{}, compiler: c, table: table, redo: c.options.Redo[table]}
-	b.let("withdrawn")
 	if b.repairOnly = c.options.RepairOnly && b.redo == nil && (c.options.Redo == nil || !b.follows()); b.redo != nil {
 		b.let("withdrawn", b.redo.numbers()...)
 	}
@@ -50,7 +49,9 @@ func (c *compiler) newBuilder(table *spec.Table) *builder {
 	return b
 }
 
-func stepID(table string, parts ...string) string { return table + "." + strings.Join(parts, ".") }
+func stepID(table string, parts ...string) string {
+	return strings.TrimPrefix(table+"."+strings.Join(parts, "."), ".")
+}
 
 // begin starts a step that follows the table's previous one. Its statements
 // run only under the conditions.

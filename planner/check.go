@@ -22,6 +22,7 @@ func Check(p *spec.Project, at ddl.Location, options Options) Plan {
 			c.newFactBuilder(f).planChecks()
 		}
 	}
+	c.planWatchers(false)
 	return Plan{Steps: c.steps}
 }
 

@@ -20,6 +20,8 @@ type Options struct {
 	Redo map[*spec.Table]*Redo
 	// Rebuild names the dimensions whose every member is first rebuilt from the log.
 	Rebuild map[string]bool
+	// Erased names the dimensions with members whose personal values are kept out.
+	Erased map[string]bool
 	// Redacted leaves values from the environment out of the SQL, which is then only fit to show.
 	Redacted bool
 }
@@ -67,6 +69,9 @@ func Load(p *spec.Project, at ddl.Location, options Options) Plan {
 	for _, b := range dimensions {
 		b.planTidy()
 		b.dropWork()
+	}
+	if !options.RepairOnly {
+		c.planWatchers(true)
 	}
 	for _, addEdges := range c.later {
 		addEdges()

@@ -25,6 +25,9 @@ type derivation struct {
 	layers   [][]string
 	depth    map[*spec.Column]int
 	failures []string
+	// erasable columns are blank, and so meet no rule, in the rows for which isErased holds.
+	erasable []*spec.Column
+	isErased string
 }
 
 func (b *builder) newDerivation(table *spec.Table) *derivation {
@@ -127,7 +130,7 @@ func (b *builder) deriveRows(table *spec.Table, roles []role, limits ...string) 
 	b.let("derived", d.over(b.render("SELECT *{record} FROM {typed} {filled}")))
 	b.let("named", slices.Concat(named, d.failures, []string{"_delivery", "_record", "_problem"})...)
 	b.let("raw", when(source.Quarantine, "coalesce(_raw, "+b.sourceRowAsJSON(source)+") AS _raw")...)
-	b.let("outputs", slices.Concat(b.quoted(table.Columns), each(roles, func(r role) string { return r.name }), when(source.Quarantine, "_raw"))...)
+	b.let("outputs", slices.Concat(d.unlessErased(), each(roles, func(r role) string { return r.name }), when(source.Quarantine, d.rawUnlessErased()))...)
 	b.let("deleted", deleted)
 	b.let("problem", firstOf(d.problems(roles, deleted, limits)))
 	b.addSQL(Work, "Compute the table's columns, and what is wrong with each row", b.createTemporary("VIEW", "rows", b.render(`
@@ -139,7 +142,24 @@ func (b *builder) deriveRows(table *spec.Table, roles []role, limits ...string) 
 		  FROM (
 		    {derived}
 		  ) AS derived
-		) AS named`)))
+		) AS named
+		{erasures}`)))
+}
+
+// unlessErased gives the table's columns, with blanks for the personal values of erased members.
+func (d *derivation) unlessErased() []string {
+	joins, isErased := d.joinErasures()
+	if d.let("erasures", strings.Join(joins, "\n")); len(joins) > 0 {
+		d.erasable, d.isErased = d.project.Erasable(d.table), isErased
+	}
+	return each(d.table.Columns, func(c *spec.Column) string {
+		name := d.Dialect.Quote(c.Name)
+		return choose(slices.Contains(d.erasable, c), fmt.Sprintf("CASE WHEN %s THEN %s ELSE %s END AS %[3]s", isErased, dialect.Literal(d.Dialect, c.Blank(), c.Type), name), name)
+	})
+}
+
+func (d *derivation) rawUnlessErased() string {
+	return choose(d.isErased == "", "_raw", "CASE WHEN "+d.isErased+" THEN "+erasedRow+" ELSE _raw END AS _raw")
 }
 
 func aliased(value, name string) string { return choose(value == name, name, value+" AS "+name) }
@@ -167,8 +187,9 @@ func (d *derivation) problems(roles []role, deleted string, limits []string) []s
 		rules = append(append(rules, rule(deleted, "NULL")), each(d.failures, reported)...)
 	}
 	for _, column := range d.table.NonKey() {
-		rules = append(rules, when(column.Required, empty(d.Dialect.Quote(column.Name), column.Name, "it is required"))...)
-		rules = append(rules, d.checks(column)...)
+		for _, own := range append(when(column.Required, empty(d.Dialect.Quote(column.Name), column.Name, "it is required")), d.checks(column)...) {
+			rules = append(rules, choose(slices.Contains(d.erasable, column), "WHEN NOT "+d.isErased+" AND"+strings.TrimPrefix(own, "WHEN"), own))
+		}
 	}
 	return rules
 }

@@ -119,8 +119,11 @@ func (b *dimensionBuilder) planChanges() {
 
 // logNews adds {news} to the log, in place of any withdrawn rows, and rebuilds the members of both.
 func (b *dimensionBuilder) logNews() {
-	leaving := choose(b.redo != nil, b.render("_delivery IN ({withdrawn})"), choose(b.startsOver(), "$whole", ""))
-	b.let("withdrawn_keys", when(leaving != "", b.render("UNION\nSELECT {key} FROM {log} WHERE {leaving}", "leaving", leaving))...)
+	leaving := choose(b.startsOver(), "$whole", "")
+	if b.redo != nil {
+		leaving = b.render("_delivery IN ({withdrawn})")
+	}
+	b.let("withdrawn_keys", b.renderIf(leaving != "", "UNION\nSELECT {key} FROM {log} WHERE {leaving}", "leaving", leaving)...)
 	b.let("kept", when(leaving != "", "AND NOT ("+leaving+")")...)
 	b.work("touched", "", "SELECT DISTINCT {key} FROM {news}\n{withdrawn_keys}")
 	b.let("observations", b.render(`

@@ -11,7 +11,7 @@ import (
 // or that beat others in the batch.
 func (b *factBuilder) rankContested() {
 	b.findRivals()
-	b.let("deletes", when(b.f.DeletedWhen != nil, b.render("UNION\nSELECT {key} FROM {good} WHERE _deleted"))...)
+	b.let("deletes", b.renderIf(b.f.DeletedWhen != nil, "UNION\nSELECT {key} FROM {good} WHERE _deleted")...)
 	if b.redo != nil {
 		b.work("contests", "", "SELECT DISTINCT {key} FROM {good}")
 	} else {
@@ -26,7 +26,7 @@ func (b *factBuilder) rankContested() {
 	b.let("tie", choose(b.redo != nil, "_delivery DESC", "_delivery"))
 	b.let("not_outranked", b.notOutranked())
 	b.let("takes_over", strings.Join(slices.Concat(
-		when(b.redo != nil, b.render("OR o._delivery <> n._delivery AND o._delivery IN ({withdrawn})")),
+		b.renderIf(b.redo != nil, "OR o._delivery <> n._delivery AND o._delivery IN ({withdrawn})"),
 		when(len(b.f.ReplaceBy) > 0 && b.f.Source.IsFiles(), "OR o._delivery <> n._delivery")), " "))
 	b.work("winners", "The higher sequence wins, then the later run; a row that says nothing new is dropped", `
 		WITH best AS (
@@ -84,7 +84,7 @@ func (b *factBuilder) notOutranked() string {
 		ranks = "($whole OR " + ranks + ")"
 	}
 	if len(b.f.ReplaceBy) > 0 {
-		return b.render("({n=o.group} OR ") + " " + ranks + ")"
+		return b.render("({n=o.group} OR {ranks})", "ranks", ranks)
 	}
 	return ranks
 }

@@ -20,7 +20,7 @@ func (b *factBuilder) groupedRows() string {
 }
 
 func (b *factBuilder) findWithdrawn() {
-	b.let("tombstoned", when(b.f.DeletedWhen != nil, b.render("UNION ALL\nSELECT {key} FROM {tombstones} WHERE _delivery IN ({withdrawn})"))...)
+	b.let("tombstoned", b.renderIf(b.f.DeletedWhen != nil, "UNION ALL\nSELECT {key} FROM {tombstones} WHERE _delivery IN ({withdrawn})")...)
 	b.work("orphaned", "The grains whose row came in a withdrawn delivery", `
 		SELECT {key} FROM {stored} AS f WHERE _delivery IN ({withdrawn})
 		{tombstoned}`)
@@ -35,7 +35,7 @@ func (b *factBuilder) narrowBatch() {
 	}
 	if b.follows() {
 		lapsing = append(lapsing, b.render("SELECT {key} FROM {stored} AS f WHERE $whole"))
-		lapsing = append(lapsing, when(b.f.DeletedWhen != nil, b.render("SELECT {key} FROM {tombstones} WHERE $whole"))...)
+		lapsing = append(lapsing, b.renderIf(b.f.DeletedWhen != nil, "SELECT {key} FROM {tombstones} WHERE $whole")...)
 	}
 	if b.unloads() {
 		b.let("grouped", b.groupedRows())
@@ -45,7 +45,7 @@ func (b *factBuilder) narrowBatch() {
 	if len(b.f.ReplaceBy) > 0 {
 		b.rankGroups()
 		// A row that was set aside as bad is not absent.
-		b.let("unless_bad", when(b.f.Source.Quarantine, b.render("AND NOT EXISTS (SELECT 1 FROM {rows} AS r WHERE r._problem IS NOT NULL AND {r=f.key})"))...)
+		b.let("unless_bad", b.renderIf(b.f.Source.Quarantine, "AND NOT EXISTS (SELECT 1 FROM {rows} AS r WHERE r._problem IS NOT NULL AND {r=f.key})")...)
 		lapsing = append(lapsing, b.render(`
 			SELECT {key} FROM {stored} AS f
 			WHERE EXISTS (SELECT 1 FROM {taken} AS k WHERE {k=f.group})

@@ -27,6 +27,8 @@ type Step struct {
 	After []string `json:"after"`
 	// Writes names the model's table that the step's writes change.
 	Writes string `json:"writes,omitempty"`
+	// Last steps wait for the last run of a backlog.
+	Last bool `json:"-"`
 	// Personal keeps values out of the engine's errors.
 	Personal   bool        `json:"-"`
 	Statements []Statement `json:"statements"`

@@ -6,7 +6,7 @@ import "starloom/ddl"
 func (b *dimensionBuilder) planRebuild() {
 	b.begin("rebuild", "Rebuild every member from the log, as a migration asked")
 	b.needs(b.adopted)
-	b.let("adopted_keys", when(b.d.Adopt != nil, "UNION "+b.render("SELECT {key} FROM ")+" "+b.TableName(ddl.Adopted(b.d)))...)
+	b.let("adopted_keys", b.renderIf(b.d.Adopt != nil, "UNION SELECT {key} FROM {adopted}", "adopted", b.TableName(ddl.Adopted(b.d)))...)
 	b.work("touched", "", "SELECT DISTINCT {key} FROM {log}\n{adopted_keys}")
 	b.rebuildFrom("SELECT {log_columns} FROM {log}")
 	b.publish()

@@ -157,7 +157,7 @@ func (b *dimensionBuilder) populations() {
 	b.let("effective_at", choose(b.d.EffectiveAt != nil, "_effective_at", b.null(timestampType)))
 	b.let("same_snapshot", when(b.d.SnapshotAt != nil, "AND (r._snapshot_at = p._snapshot_at OR r._snapshot_at IS NULL)")...)
 	b.let("has_key", allSet("", b.scope["key"]))
-	b.let("rank_in_batch", when(b.redo != nil, b.render("+ dense_rank() OVER (PARTITION BY n._snapshot_at, {n.key} ORDER BY n._delivery) - 1"))...)
+	b.let("rank_in_batch", b.renderIf(b.redo != nil, "+ dense_rank() OVER (PARTITION BY n._snapshot_at, {n.key} ORDER BY n._delivery) - 1")...)
 	b.work("states", "", `
 		WITH {reconstructed}, delivered AS (
 		  SELECT p._snapshot_at, {key}, p._part, r._delivery, {sequence,}

@@ -2,7 +2,7 @@ package planner
 
 // redoTimes makes {times} where parts are withdrawn. A time that loses its last part is gone, and the next one takes its place.
 func (b *dimensionBuilder) redoTimes() {
-	b.let("delivered", when(!b.readsNothing(), b.render("UNION ALL\nSELECT _snapshot_at, TRUE FROM {parts}"))...)
+	b.let("delivered", b.renderIf(!b.readsNothing(), "UNION ALL\nSELECT _snapshot_at, TRUE FROM {parts}")...)
 	b.work("times", "", `
 		WITH dropped AS (
 		  SELECT DISTINCT _snapshot_at FROM {snapshots} WHERE _delivery IN ({withdrawn})
@@ -24,6 +24,6 @@ func (b *dimensionBuilder) redoTimes() {
 		UNION ALL
 		SELECT _snapshot_at, FALSE, NULL, TRUE, FALSE FROM dropped AS d
 		WHERE NOT EXISTS (SELECT 1 FROM listed AS l WHERE l._snapshot_at = d._snapshot_at)`)
-	b.let("delivered", when(!b.readsNothing(), b.render("UNION ALL SELECT _snapshot_at, _part FROM {parts}"))...)
+	b.let("delivered", b.renderIf(!b.readsNothing(), "UNION ALL SELECT _snapshot_at, _part FROM {parts}")...)
 	b.let("replaced", b.render("(SELECT _snapshot_at, _part FROM {snapshots} WHERE _delivery IN ({withdrawn}) {delivered})"))
 }

@@ -42,6 +42,14 @@ func (s scope) render(template string, pairs ...string) string {
 	return strings.Join(rendered, "\n")
 }
 
+// renderIf gives nothing unless the condition holds, and only then needs the template's names.
+func (s scope) renderIf(condition bool, template string, pairs ...string) []string {
+	if !condition {
+		return nil
+	}
+	return []string{s.render(template, pairs...)}
+}
+
 func (s scope) renderLine(line string) string {
 	if !strings.Contains(line, "{") {
 		return line

@@ -129,7 +129,7 @@ func (t *tableResolver) resolveUnknownMember(d *Dimension) {
 		case n.isNull() || n.broken:
 			column.Unknown = nil
 		default:
-			value, ok := column.Type.canonical(n.value)
+			value, ok := column.Type.Canonical(n.value)
 			if !ok {
 				t.problems.Add(n.pos, CodeType, "write a value of that type, or null", "%q does not fit %s, which has type %s", n.value, column.Name, column.Type)
 			}

@@ -116,6 +116,7 @@ func (r *resolver) resolveModel(documents []*node) {
 	r.orderTables()
 	r.resolveAreas(documents)
 	r.resolveGrants(documents)
+	r.resolveAssertions(documents)
 	if len(r.problems) == 0 {
 		r.markPersonal()
 		r.lintNames()

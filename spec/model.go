@@ -24,6 +24,7 @@ type Project struct {
 	Relationships []*Relationship
 	Areas         []*Area
 	Grants        []Grant
+	Assertions    []*Assertion
 	// Glossary maps the business's words to their abbreviations.
 	Glossary []Pair
 
@@ -63,6 +64,7 @@ type Source struct {
 	// Entity is set if the source takes its columns from one.
 	Entity      *Entity
 	Description string
+	Freshness   []Silence
 
 	Path               string
 	Format             Format

@@ -217,8 +217,8 @@ func (t Type) Normal(text string) (string, bool) {
 		if text[0] == '-' && parts[1]+parts[2] != "" {
 			normal = "-" + normal
 		}
-		return t.canonical(normal)
+		return t.Canonical(normal)
 	default:
-		return t.canonical(text)
+		return t.Canonical(text)
 	}
 }

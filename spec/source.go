@@ -27,6 +27,7 @@ func (r *resolver) resolveSource(n *node) *Source {
 		Name:               n.name(),
 		Pos:                n.namePos(),
 		Description:        n.get("description").text(),
+		Freshness:          r.resolveFreshness(n.get("freshness")),
 		Path:               n.get("path").text(),
 		Table:              r.resolveTableName(n.get("table")),
 		Query:              r.resolveExpr(n.get("query")),

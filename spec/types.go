@@ -96,8 +96,8 @@ func ParseTime(text string) (time.Time, bool) {
 
 var plainNumber = regexp.MustCompile(`^-?0*(\d*)(?:\.(\d*?)0*)?$`)
 
-// canonical checks that text is a value of the type, and spells it as SQL casts expect.
-func (t Type) canonical(text string) (string, bool) {
+// Canonical checks that text is a value of the type, and spells it as SQL casts expect.
+func (t Type) Canonical(text string) (string, bool) {
 	var err error
 	switch t.Kind {
 	case Int:

@@ -99,3 +99,9 @@ func (p *Project) Redact(text string) string {
 	}
 	return text
 }
+
+// ShareSecrets makes each of two projects hide the other's secrets, those that it reveals later included.
+func (p *Project) ShareSecrets(other *Project) {
+	maps.Copy(other.secrets, p.secrets)
+	p.secrets = other.secrets
+}

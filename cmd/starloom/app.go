@@ -47,7 +47,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.PersistentFlags().StringVar(&a.target, "target", "", "the warehouse to use, from starloom.yaml")
 	root.PersistentFlags().Var(&a.now, "now", "the run's clock, in UTC unless it has an offset")
 	root.PersistentPreRun = func(*cobra.Command, []string) { a.started = true }
-	root.AddCommand(a.initCommand(), a.validateCommand(), a.planCommand(), a.applyCommand(), a.reconcileCommand(), a.unloadCommand(),
+	root.AddCommand(a.initCommand(), a.validateCommand(), a.planCommand(), a.applyCommand(), a.reconcileCommand(), a.unloadCommand(), a.eraseCommand(), a.cloneCommand(),
 		a.migrateCommand(), a.statusCommand(), a.checkCommand(), a.queryCommand(), a.connectCommand())
 	root.AddCommand(slices.Concat(a.publishCommands(), a.schemaCommands(), a.scenarioCommands())...)
 	return root

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"regexp"
 	"strings"
@@ -12,6 +13,8 @@ import (
 	"starloom/executor"
 	"starloom/spec"
 )
+
+var crashStride = flag.Int("crash.stride", 9, "how far apart the statements are at which an unload, reload or erasure dies")
 
 // crash is a driver that dies at one statement: that one and all later ones fail.
 type crash struct {

@@ -24,4 +24,8 @@ func TestFormatOneStillOpens(t *testing.T) {
 	p.history("A red 1-2", "A blue 2-3", "A red 3-6", "A green 6-", "B grey 1-3", "B pink 3-", "C Unknown 1-")
 	p.expect("select sale, color, city from fact_sale order by 1", "1,red,Bern", "2,grey,Rome", "3,green,", "5,Unknown,Graz", "6,pink,Rome", "7,red,Graz")
 	p.run("check")
+
+	// Format 1 does not say which files share grains, so an unload needs all of them.
+	p.unload("sales/b.csv").says("sales/a.csv")
+	p.expect("select sale, item, store from fact_sale order by 1", "1,A,N", "2,B,S", "3,A,X", "4,A,N", "5,A,Y")
 }

@@ -15,6 +15,7 @@ import (
 
 	"starloom/executor"
 	"starloom/internal/display"
+	"starloom/internal/erase"
 	"starloom/internal/load"
 	"starloom/internal/redo"
 	"starloom/planner"
@@ -118,7 +119,26 @@ func (a *app) unloadCommand() *cobra.Command {
 		if (len(paths) == 0) == (*run == 0) {
 			return errors.New("name files, or a run with --run")
 		}
-		job.Prepare = redo.Unload{Paths: paths, Run: *run, Selected: job.Choices.Selected, Confirm: confirm, Options: executor.Options{Now: a.now.Time}}.Prepare
+		job.Prepare = redo.Unload{
+			Paths: paths, Notes: a.stderr, Run: *run, Selected: job.Choices.Selected, Confirm: confirm, Options: executor.Options{Now: a.now.Time},
+		}.Prepare
 		return nil
+	})
+}
+
+func (a *app) eraseCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use: "erase DIMENSION --key VALUE", Short: "Blank a member's personal values everywhere, and keep them out", Args: cobra.ExactArgs(1),
+		Example: "  starloom erase dim_customer --key C100\n  starloom erase dim_account --key bank=7 --key account=1234",
+	}
+	key, confirm := command.Flags().StringArray("key", nil, "the business key; repeat it for each of its columns"), a.confirmFlag(command)
+	return a.loadCommand(command, func(job *load.Job, args []string) error {
+		if job.Choices.Selected != nil {
+			return errors.New("an erasure covers every table, so it takes no --select")
+		}
+		request, err := erase.Read(a.project, args[0], *key)
+		request.Now, request.Confirm = a.now.Time, confirm
+		job.Prepare = request.Prepare
+		return err
 	})
 }

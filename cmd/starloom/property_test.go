@@ -72,6 +72,8 @@ type delivery struct {
 	items []itemRow
 	sales []saleRow
 	day   int
+	// A wrong file is unloaded later, and the oracle never learns of it.
+	isWrong bool
 }
 
 func members() []string { return []string{"A", "B", "C"} }
@@ -91,7 +93,7 @@ func drawDeliveries(t *rapid.T, r rules) []delivery {
 	days := rapid.IntRange(1, 7)
 	deliveries := make([]delivery, rapid.IntRange(5, 12).Draw(t, "files"))
 	for i := range deliveries {
-		d := delivery{day: days.Draw(t, "day")}
+		d := delivery{day: days.Draw(t, "day"), isWrong: oneIn(t, 4, "wrong")}
 		if oneIn(t, 3, "holds sales") {
 			d.name, d.lines = fmt.Sprintf("sales/%d", i), []string{"sale,item,at,op,seq"}
 			for range rapid.IntRange(2, 8).Draw(t, "sales") {
@@ -141,17 +143,30 @@ func TestAnyOrderGivesTheOraclesWarehouse(test *testing.T) {
 func deliverInAnyOrder(t *rapid.T, p *project, o *oracle, deliveries []delivery) {
 	repeats := rapid.SliceOfN(rapid.SampledFrom(deliveries), 0, 2).Draw(t, "repeats")
 	deliveries = rapid.Permutation(append(deliveries, repeats...)).Draw(t, "order")
+	var wrong []string
 	for i, d := range deliveries {
 		// Blank lines make a repeat a new file.
-		p.deliver(fmt.Sprintf("%s_%d.csv", d.name, i), append(d.lines, strings.Repeat("\n", i))...)
-		o.items, o.sales = append(o.items, d.items...), append(o.sales, d.sales...)
-		if o.snapshots && d.sales == nil {
-			o.snapshotDays[d.day] = true
+		name := fmt.Sprintf("%s_%d.csv", d.name, i)
+		if p.deliver(name, append(d.lines, strings.Repeat("\n", i))...); d.isWrong {
+			wrong = append(wrong, name)
+		} else {
+			o.items, o.sales = append(o.items, d.items...), append(o.sales, d.sales...)
+			if o.snapshots && d.sales == nil {
+				o.snapshotDays[d.day] = true
+			}
 		}
 		switch next := rapid.SampledFrom([]string{"all", "all", "later", "dim_item", "fact_sale"}).Draw(t, "run"); {
 		case next == "all" || i == len(deliveries)-1:
 			p.apply()
-			p.same("the warehouse after "+d.name, o.state(p), o.lines(members()))
+			for len(wrong) > 0 && (i == len(deliveries)-1 || oneIn(t, 2, "unload")) {
+				wrong = rapid.Permutation(wrong).Draw(t, "wrong files")
+				count := rapid.IntRange(1, len(wrong)).Draw(t, "unloaded")
+				p.unload(wrong[:count]...)
+				wrong = wrong[count:]
+			}
+			if len(wrong) == 0 {
+				p.same("the warehouse after "+d.name, o.state(p), o.lines(members()))
+			}
 		case next != "later":
 			p.apply("--select", next)
 			p.run("check")

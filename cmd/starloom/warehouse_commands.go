@@ -30,7 +30,11 @@ func (a *app) statusCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return output.write(a.stdout, r, r.Prometheus)
+		if err := output.write(a.stdout, r, r.Prometheus); err != nil || output.chosen == "prometheus" {
+			// A scrape has succeeded whatever it finds.
+			return err
+		}
+		return a.tell(r.Problems())
 	})
 	return command
 }

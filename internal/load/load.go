@@ -11,6 +11,7 @@ import (
 	"starloom/ddl"
 	"starloom/executor"
 	"starloom/executor/duckdb"
+	"starloom/internal/erase"
 	"starloom/internal/migrate"
 	"starloom/internal/redo"
 	"starloom/planner"
@@ -83,7 +84,18 @@ func (r *Report) run(ctx context.Context, w *executor.Warehouse, command string,
 	if choices.Rebuild, err = migrate.Rebuilds(ctx, w.Project, w.Dialect, w, nil); err != nil {
 		return err
 	}
-	plan, isPlanned := planner.Load(w.Project, w.Location, choices), map[string]bool{}
+	var unfinished []*spec.Dimension
+	if choices.Erased, unfinished, err = erase.Standing(ctx, w); err == nil && len(unfinished) > 0 {
+		err = r.execute(ctx, w, "erase", planner.Erase(w.Project, w.Location, unfinished), options)
+	}
+	if err != nil {
+		return err
+	}
+	return r.execute(ctx, w, map[bool]string{true: "reconcile", false: command}[command == "erase"], planner.Load(w.Project, w.Location, choices), options)
+}
+
+func (r *Report) execute(ctx context.Context, w *executor.Warehouse, command string, plan planner.Plan, options executor.Options) (err error) {
+	isPlanned := map[string]bool{}
 	for _, step := range plan.Steps {
 		isPlanned[step.Table] = true
 	}

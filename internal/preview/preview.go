@@ -8,6 +8,7 @@ import (
 
 	"starloom/ddl"
 	"starloom/executor"
+	"starloom/internal/erase"
 	"starloom/internal/migrate"
 	"starloom/internal/redo"
 	"starloom/planner"
@@ -67,6 +68,9 @@ func Build(ctx context.Context, driver executor.Driver, p *spec.Project, choices
 		}
 	}
 	if choices.Rebuild, err = migrate.Rebuilds(ctx, p, at.Dialect, w, shown); err != nil {
+		return report, err
+	}
+	if choices.Erased, _, err = erase.Standing(ctx, w); err != nil {
 		return report, err
 	}
 	if report.Plan = printed(planner.Load(p, at, choices), at); offline {

@@ -36,26 +36,9 @@ func readLedger(ctx context.Context, w *executor.Warehouse, table *spec.Table) (
 	return l, err
 }
 
-// holders lists the tables whose rows say which delivery they came in.
-func holders(p *spec.Project, table *spec.Table) (tables []ddl.Table) {
-	for _, d := range p.Dimensions {
-		if &d.Table == table && d.Snapshots {
-			return []ddl.Table{ddl.Snapshots(d)}
-		} else if &d.Table == table {
-			return []ddl.Table{ddl.Log(d)}
-		}
-	}
-	for _, f := range p.Facts {
-		if &f.Table == table {
-			tables = slices.DeleteFunc(ddl.FactTables(f), func(t ddl.Table) bool { return t.Derived })
-		}
-	}
-	return tables
-}
-
 func (l *ledger) countRows(ctx context.Context) error {
 	l.rows = map[int64]int64{}
-	for _, holder := range holders(l.w.Project, l.table) {
+	for _, holder := range ddl.Holders(l.w.Project, l.table) {
 		counts, err := l.w.Select(ctx, "SELECT _delivery, count(*) FROM %s GROUP BY _delivery", holder)
 		if err != nil {
 			return err
@@ -106,7 +89,7 @@ func (l *ledger) extent(deliveries []planner.Delivery) string {
 		count += l.rows[d.Number]
 	}
 	noun := "stored row"
-	if name := holders(l.w.Project, l.table)[0].Name; strings.HasSuffix(name, "__snapshots") {
+	if name := ddl.Holders(l.w.Project, l.table)[0].Name; strings.HasSuffix(name, "__snapshots") {
 		noun = "snapshot part"
 	} else if strings.HasSuffix(name, "__log") {
 		noun = "logged row"

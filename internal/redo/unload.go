@@ -3,6 +3,7 @@ package redo
 import (
 	"context"
 	"fmt"
+	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,6 +24,8 @@ type Unload struct {
 	Selected map[*spec.Table]bool
 	Confirm  Confirm
 	Options  executor.Options
+	// Notes is told if there is nothing to take out.
+	Notes io.Writer
 }
 
 // unloading is the state of one Unload.
@@ -53,6 +56,7 @@ func (u Unload) Prepare(ctx context.Context, w *executor.Warehouse) ([]planner.O
 		return nil, executor.Faultf("run %d loaded no file; `starloom status --deliveries` lists what each run loaded", u.Run)
 	}
 	if len(s.lines) == 0 {
+		fmt.Fprintln(u.Notes, "That is out already. To take back what a file held before, name the run that loaded it with --run.")
 		// An earlier unload may have been cut off before its repairs.
 		return []planner.Options{{RepairOnly: true, Redo: s.redo}}, nil
 	}
@@ -156,7 +160,7 @@ func (s *unloading) findSettled(ctx context.Context, l *ledger) (map[string]bool
 
 // hiddenBy finds the deliveries that share a grain with some, directly or through deliveries that are out.
 func (l *ledger) hiddenBy(ctx context.Context, wrong []planner.Delivery) ([]planner.Delivery, error) {
-	if strings.HasSuffix(holders(l.w.Project, l.table)[0].Name, "__log") {
+	if strings.HasSuffix(ddl.Holders(l.w.Project, l.table)[0].Name, "__log") {
 		// A change log hides nothing.
 		return nil, nil
 	}

@@ -51,6 +51,9 @@ func (r Report) Prometheus(out io.Writer) {
 	g := &gauges{common: []string{"project", r.Project, "target", r.Target}, lines: map[string][]string{}}
 	for _, d := range r.Dimensions {
 		g.addTable(d.Table)
+		for _, l := range d.Lookups {
+			g.add("pending_rows", "Rows that wait for a member.", float64(l.Pending), "table", d.Name, "lookup", l.Name)
+		}
 	}
 	for _, f := range r.Facts {
 		if g.addTable(f.Table); !f.Ready {
@@ -61,6 +64,9 @@ func (r Report) Prometheus(out io.Writer) {
 			g.add("given_up_rows", "Rows that are no longer retried.", float64(l.GivenUp), "table", f.Name, "lookup", l.Name)
 			g.add("oldest_pending_seconds", "How long the oldest pending row has waited.", l.OldestPendingDays*24*60*60, "table", f.Name, "lookup", l.Name)
 		}
+	}
+	for _, s := range r.Sources {
+		g.add("source_silent_seconds", "How long a source has brought nothing new.", s.silence.Seconds(), "source", s.Name)
 	}
 	g.add("unsent_alerts", "Alerts that the webhook is still owed.", float64(r.UnsentAlerts))
 	if len(r.Runs) > 0 {

@@ -24,6 +24,7 @@ type Report struct {
 	Target       string      `json:"target"`
 	Dimensions   []Dimension `json:"dimensions"`
 	Facts        []Fact      `json:"facts"`
+	Sources      []Source    `json:"sources"`
 	Runs         []Run       `json:"runs"`
 	UnsentAlerts int64       `json:"unsent_alerts"`
 }
@@ -115,7 +116,7 @@ func Read(ctx context.Context, driver executor.Driver, p *spec.Project, now time
 	if r.w, r.err = executor.Peek(ctx, driver, p); r.w != nil {
 		r.drift, r.err = r.w.Drift(ctx, ddl.Tables(p))
 	}
-	report := Report{Project: p.Name, Target: p.Target.Name, Dimensions: []Dimension{}, Facts: []Fact{}, Runs: []Run{}}
+	report := Report{Project: p.Name, Target: p.Target.Name, Dimensions: []Dimension{}, Facts: []Fact{}, Sources: r.sources(p), Runs: []Run{}}
 	for _, d := range p.Dimensions {
 		report.Dimensions = append(report.Dimensions, r.dimension(d))
 	}

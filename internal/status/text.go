@@ -18,6 +18,7 @@ func (r Report) Text(out io.Writer) {
 		return
 	}
 	fmt.Fprintln(out)
+	r.writeSources(out)
 	for _, d := range r.Dimensions {
 		d.headline(out, " for "+display.Count(d.Members, "member"))
 		for _, l := range d.Lookups {

@@ -47,7 +47,7 @@ func bindExpressions(ctx context.Context, p *spec.Project, problems *spec.Diagno
 	for _, source := range p.Sources {
 		trials = append(trials, formatTrials(source)...)
 	}
-	queries := slices.DeleteFunc(slices.Clone(p.Sources), func(s *spec.Source) bool { return s.Query == nil })
+	queries := queriesOf(p)
 	if len(trials)+len(queries) == 0 {
 		return nil
 	}
@@ -61,12 +61,22 @@ func bindExpressions(ctx context.Context, p *spec.Project, problems *spec.Diagno
 		return err
 	}
 	defer b.conn.Close()
-	for _, source := range queries {
-		if err := b.parse(ctx, source.Query); err != nil {
+	for _, query := range queries {
+		if err := b.parse(ctx, query); err != nil {
 			return err
 		}
 	}
 	return b.bind(ctx, trials)
+}
+
+func queriesOf(p *spec.Project) (queries []*spec.Expr) {
+	for _, source := range p.Sources {
+		queries = append(queries, source.Query)
+	}
+	for _, assertion := range p.Assertions {
+		queries = append(queries, assertion.Query)
+	}
+	return slices.DeleteFunc(queries, func(query *spec.Expr) bool { return query == nil })
 }
 
 // trialsOf follows the planner: where a name is both the source's and the
