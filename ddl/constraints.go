@@ -47,8 +47,8 @@ func Constrained(d dialect.Dialect, p *spec.Project) []Table {
 		constraints[f.Name] = slices.Concat(c.primaryKey(spec.Names(f.Key)), c.foreignKeys(f.Lookups), c.checks(f), c.clustering(f.ClusterBy))
 	}
 	for _, e := range p.Entities {
-		if c := (declarer{d, p, Entity(e)}); e.IsTable && len(e.Key) > 0 {
-			if e.Loaded == nil {
+		if c := (declarer{d, p, Entity(e)}); e.IsTable {
+			if e.Loaded == nil && len(e.Key) > 0 {
 				constraints[e.Physical] = c.primaryKey(physicalNames(e.Key))
 			}
 			constraints[e.Physical] = append(constraints[e.Physical], c.relationships(e)...)

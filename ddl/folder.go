@@ -181,7 +181,9 @@ func (f *Folder) Next(name string, m Migration) File {
 	if name = strings.Trim(notInFileName.ReplaceAllString(name, "_"), "_"); name == "" && len(f.Tables) == 0 {
 		name = "create_tables"
 	} else if name == "" {
-		name = notInFileName.ReplaceAllString(m.Changes[0].Summary, "_")
+		// Constraints are removed first, often only to be added again.
+		main := slices.IndexFunc(m.Changes, func(c Change) bool { return !c.Side && !strings.HasPrefix(c.Summary, "remove ") })
+		name = notInFileName.ReplaceAllString(m.Changes[max(main, 0)].Summary, "_")
 	}
 	file.Path = path.Join(f.path, fmt.Sprintf("V%03d__%.60s.sql", file.Version, name))
 	return file

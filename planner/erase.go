@@ -30,7 +30,7 @@ func Erase(p *spec.Project, at ddl.Location, dimensions []*spec.Dimension) Plan 
 			}
 			b := builders[subject.Table]
 			steps = append(steps, b.begin(fmt.Sprintf("erase.%s.%d", d.Name, i+1), "Blank the personal values of erased members of "+d.Name))
-			b.let("erased", b.render("(SELECT DISTINCT member FROM {erasures} WHERE table_name = {of} AND NOT finished)", "erasures", at.TableName(ddl.Erasures), "of", at.Dialect.Text(d.Name)))
+			b.let("erased", b.render("(SELECT DISTINCT member AS _was FROM {erasures} WHERE table_name = {of} AND NOT finished)", "erasures", at.TableName(ddl.Erasures), "of", at.Dialect.Text(d.Name)))
 			b.erase(subject.Key)
 		}
 		b := builders[&d.Table]
@@ -38,11 +38,21 @@ func Erase(p *spec.Project, at ddl.Location, dimensions []*spec.Dimension) Plan 
 		b.needs(steps...)
 		b.add(Write, "", "UPDATE {erasures} SET finished = TRUE WHERE table_name = {table_name}")
 	}
+	// A run that was cut short may have left rows in work tables.
+	for _, step := range Load(p, at, Options{}).Steps {
+		if step.ID == stepID(step.Table, "clean") {
+			step.After = []string{}
+			for _, earlier := range c.steps {
+				step.After = append(step.After, when(earlier.Table == step.Table, earlier.ID)...)
+			}
+			c.steps, c.planned[step.ID] = append(c.steps, step), step
+		}
+	}
 	return Plan{Steps: c.inOrder()}
 }
 
 func (b *builder) erase(key []*spec.Column) {
-	b.let("is_theirs", MemberText(b.Dialect, each(b.quoted(key), func(name string) string { return "t." + name }))+" = s.member")
+	b.let("is_theirs", MemberText(b.Dialect, each(b.quoted(key), func(name string) string { return "t." + name }))+" = s._was")
 	erasable := b.project.Erasable(b.table)
 	i := slices.IndexFunc(b.project.Dimensions, func(d *spec.Dimension) bool { return &d.Table == b.table })
 	if i >= 0 && len(erasable) > 0 {
@@ -70,27 +80,32 @@ func (b *builder) erase(key []*spec.Column) {
 }
 
 func (b *builder) blank(table ddl.Table, erasable []*spec.Column) {
-	var assignments []string
+	var names, blanks []string
 	for _, c := range erasable {
 		if _, isThere := table.Column(c.Name); isThere {
-			assignments = append(assignments, b.Dialect.Quote(c.Name)+" = "+dialect.Literal(b.Dialect, c.Blank(), c.Type))
+			names, blanks = append(names, b.Dialect.Quote(c.Name)), append(blanks, dialect.Literal(b.Dialect, c.Blank(), c.Type)+" AS "+b.Dialect.Quote(c.Name))
 		}
 	}
-	if len(assignments) == 0 {
+	if len(names) == 0 {
 		return
 	}
 	_, isDated := table.Column("_updated_at")
-	b.let("assignments", append(assignments, when(isDated, "_updated_at = $now")...)...)
+	b.let("blanks", blanks...)
+	b.let("assignments", each(append(names, when(isDated, "_updated_at")...), func(name string) string { return name + " = s." + name })...)
 	b.let("real", when(table.Seeded, "AND t."+b.Dialect.Quote(table.Columns[0].Name)+" > 0")...)
 	b.let("target", b.TableName(table))
-	b.add(Write, "", "MERGE INTO {target} AS t\nUSING {erased} AS s ON {is_theirs} {real}\nWHEN MATCHED THEN UPDATE SET {assignments}")
+	b.add(Write, "", `
+		MERGE INTO {target} AS t
+		USING (SELECT _was, {blanks}, $now AS _updated_at FROM {erased} AS e) AS s
+		  ON {is_theirs} {real}
+		WHEN MATCHED THEN UPDATE SET {assignments}`)
 }
 
 // blankQuarantine looks for the key in each bad row's JSON, as text or as a number.
 func (b *builder) blankQuarantine(key []*spec.Column) {
 	var matches []string
 	for i, column := range key {
-		part, field := fmt.Sprintf("split_part(s.member, chr(31), %d)", i+1), ":"
+		part, field := fmt.Sprintf("split_part(s._was, chr(31), %d)", i+1), ":"
 		if column.From != nil {
 			field = `"` + column.From.Name + `":`
 		}

@@ -1,5 +1,6 @@
 """Serves fakesnow on loopback, with some of its own faults mended, so that production SQL need not avoid them."""
 
+import re
 import sys
 
 import uvicorn
@@ -21,14 +22,16 @@ def describe_even_if_temporary(
     return [(row[0], row[1]) for row in duck_conn.execute(f"DESCRIBE {table.sql('duckdb')}").fetchall()]
 
 
-def leave_dollars_in_strings(self: variables.Variables, sql: str) -> str:
-    return sql
+def skip_what_it_lacks(self: variables.Variables, sql: str) -> str:
+    # This stands in for the inlining of variables, which would reach into strings.
+    lacks = re.match(r"GRANT |REVOKE |COMMENT ON COLUMN |ALTER TABLE .* UNSET TAG ", sql)
+    return "SELECT 1" if lacks else sql
 
 
 for owner, name, mended in [
     (info_schema, "insert_table_comment_sql", record_quoted_comment),
     (copy_into, "_describe_table", describe_even_if_temporary),
-    (variables.Variables, "inline_variables", leave_dollars_in_strings),
+    (variables.Variables, "inline_variables", skip_what_it_lacks),
 ]:
     setattr(owner, name, mended)
 

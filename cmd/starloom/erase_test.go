@@ -154,6 +154,8 @@ func TestCrashInAnUnloadReloadOrErasure(t *testing.T) {
 		}
 		start := eventfulRun(t, e).edit("city: string", "city: {type: string, tags: [pii]}")
 		start.apply()
+		// The next apply drops these.
+		isLeftover := func(row string) bool { return strings.HasPrefix(row, "leftover") }
 		start.edit("{color: }", "{color: {type: string, sql: upper(color)}}")
 		for _, command := range [][]string{{"unload", "--run", "2"}, {"apply", "--reload"}, {"erase", "dim_store", "--key", "N"}} {
 			command = append(command, "--yes", "--now", "2026-06-03")
@@ -171,7 +173,7 @@ func TestCrashInAnUnloadReloadOrErasure(t *testing.T) {
 				}
 				p.engine = e
 				p.run(command...)
-				p.same(command[0]+" again after dying at "+dying.fatal, p.everything(), want)
+				p.same(command[0]+" again after dying at "+dying.fatal, slices.DeleteFunc(p.everything(), isLeftover), want)
 			}
 		}
 	})

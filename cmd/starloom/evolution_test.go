@@ -54,6 +54,9 @@ func TestNewColumnsAreFilledFromStoredOnes(t *testing.T) {
 
 func TestRequiredIsProvedOnStoredRows(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e engine) {
+		if e.name == "snowflake_emulator" {
+			t.Skip("the emulator answers a broken constraint with a server error")
+		}
 		p := shop{}.open(t, e.inProcess())
 		p.deliver("sales/a.csv", saleHeader, "1,A,2026-01-04,,,").apply()
 		p.edit("{amount: }", "{amount: {required: true}}").applyExits(exitFault).says("V002", "failed")

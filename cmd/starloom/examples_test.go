@@ -15,6 +15,9 @@ func example(t *testing.T, e engine, name string) *project {
 	}
 	p := copyOf(t, e, filepath.Join("..", "..", "examples", name))
 	if settings := e.settings(t); e.isRemote() {
+		if _, err := os.Stat(p.path("standards")); err == nil {
+			settings += "include: [standards]\n"
+		}
 		p.write("starloom.yaml", settings).run("migrate", "new")
 	}
 	p.must(os.RemoveAll(p.path(".starloom")))

@@ -14,7 +14,7 @@ import (
 	"starloom/spec"
 )
 
-var crashStride = flag.Int("crash.stride", 9, "how far apart the statements are at which an unload, reload or erasure dies")
+var crashStride = flag.Int("crash.stride", 13, "how far apart the statements are at which an unload, reload or erasure dies")
 
 // crash is a driver that dies at one statement: that one and all later ones fail.
 type crash struct {

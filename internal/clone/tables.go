@@ -33,7 +33,7 @@ func (t table) is(w *executor.Warehouse, ledger ddl.Table) bool {
 func (t table) copying(d dialect.Dialect, from, to string) []string {
 	switch d.Engine() {
 	case spec.Snowflake:
-		return []string{"CREATE OR REPLACE TABLE " + to + " CLONE " + from}
+		return []string{"DROP TABLE IF EXISTS " + to, "CREATE TABLE " + to + " CLONE " + from}
 	case spec.Spark, spec.Databricks:
 		return []string{"DROP TABLE IF EXISTS " + to, "CREATE TABLE " + to + " SHALLOW CLONE " + from}
 	}
