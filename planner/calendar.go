@@ -38,18 +38,19 @@ func (b *builder) selectGenerated(values map[string]string, from string) string 
 
 func (b *builder) calendarRows(c *spec.Calendar) string {
 	// An ISO week belongs to the year of its Thursday.
-	const thursday = "d + CAST(4 - dow AS INT)"
+	thursday := b.Dialect.AddDays("d", "4 - dow")
 	fiscalMonth := fmt.Sprintf("(month(d) + %d) %% 12", 12-c.FiscalStart)
 	fiscalYear := fmt.Sprintf("year(d) + CASE WHEN month(d) >= %d THEN 0 ELSE -1 END + %d", c.FiscalStart, choose(c.NamedByStart || c.FiscalStart == 1, 0, 1))
 	return b.selectGenerated(map[string]string{
 		spec.CalendarKey: "d", "year": "year(d)", "quarter": "floor((month(d) - 1) / 3) + 1", "month": "month(d)",
 		"month_name":  b.named("month(d)", 12, func(i int) string { return time.Month(i).String() }),
-		"month_start": "d + CAST(1 - day(d) AS INT)", "day_of_month": "day(d)", "day_of_year": "dayofyear(d)", "day_of_week": "dow",
+		"month_start": b.Dialect.AddDays("d", "1 - day(d)"), "day_of_month": "day(d)", "day_of_year": "dayofyear(d)", "day_of_week": "dow",
 		"day_name":   b.named("dow", 7, func(i int) string { return time.Weekday(i % 7).String() }),
 		"is_weekend": "dow > 5", "iso_year": "year(" + thursday + ")", "iso_week": "floor((dayofyear(" + thursday + ") - 1) / 7) + 1",
 		"fiscal_year": fiscalYear, "fiscal_quarter": "floor((" + fiscalMonth + ") / 3) + 1", "fiscal_month": fiscalMonth + " + 1",
 	}, scope{"numbers": {numbers(int((c.To.Unix()-c.From.Unix())/86400) + 1)}}.render(fmt.Sprintf(
-		"SELECT CAST('%s' AS DATE) + n AS d, (n + %d) %% 7 + 1 AS dow\nFROM (\n  {numbers}\n) AS counted", c.From.Format(time.DateOnly), c.From.Weekday()+6)))
+		"SELECT %s AS d, (n + %d) %% 7 + 1 AS dow\nFROM (\n  {numbers}\n) AS counted",
+		b.Dialect.AddDays("CAST('"+c.From.Format(time.DateOnly)+"' AS DATE)", "n"), c.From.Weekday()+6)))
 }
 
 func (b *builder) timeOfDayRows(step time.Duration) string {

@@ -27,7 +27,9 @@ func (b *factBuilder) rankContested() {
 	b.let("not_outranked", b.notOutranked())
 	b.let("takes_over", strings.Join(slices.Concat(
 		b.renderIf(b.redo != nil, "OR o._delivery <> n._delivery AND o._delivery IN ({withdrawn})"),
-		when(len(b.f.ReplaceBy) > 0 && b.f.Source.IsFiles(), "OR o._delivery <> n._delivery")), " "))
+		when(len(b.f.ReplaceBy) > 0 && b.f.Source.IsFiles(), "OR o._delivery <> n._delivery"),
+		// Its followers see that a group lost a row only by the rest being new.
+		when(len(b.f.ReplaceBy) > 0 && !b.f.InStar() && !b.f.Source.IsFiles(), "OR $lapses > 0")), " "))
 	b.work("winners", "The higher sequence wins, then the later run; a row that says nothing new is dropped", `
 		WITH best AS (
 		  SELECT {loaded}, _deleted FROM {good} AS n

@@ -85,8 +85,11 @@ func (b *dimensionBuilder) planTidy() {
 	step := b.begin("tidy", "Remove merged versions and change records that every lookup has passed")
 	passed := []string{"coalesce(" + b.mark(b.d.Name, ddl.MarkChange, "reached") + ", 0)"}
 	for _, l := range b.d.Readers() {
-		b.follow(step, &l.Fact.Table, "repair."+l.Name, "load", "watch")
-		passed = append(passed, "coalesce("+b.mark(l.Fact.Name, ddl.LookupMark(l.Name), "reached")+", 0)")
+		passed = append(passed, b.passedBy(step, l))
+		for _, copier := range copiersOf(l, l.Name) {
+			// Until this lookup has caught up too, its table may hold the old keys.
+			passed = append(passed, "CASE WHEN "+b.passedBy(step, copier)+"\n  < "+b.mark(copier.Dimension.Name, ddl.MarkChange, "reached")+" THEN 0 ELSE "+passed[0]+" END")
+		}
 	}
 	// Some engines want two arguments for least.
 	b.let("passed", append(passed, when(len(passed) == 1, passed...)...)...)
@@ -107,4 +110,25 @@ func (b *dimensionBuilder) planTidy() {
 			append([]string{"_retired"}, b.scope["sk"]...), "")
 	})
 	b.only("stale", func() { b.add(Write, "", "DELETE FROM {changes} WHERE _change <= $stale_until") })
+}
+
+// passedBy puts a step after a lookup's work, and gives SQL for the last change that the lookup has acted on.
+func (b *dimensionBuilder) passedBy(step *Step, l *spec.Lookup) string {
+	b.follow(step, &l.Fact.Table, "repair."+l.Name, "load", "watch")
+	return "coalesce(" + b.mark(l.Fact.Name, ddl.LookupMark(l.Name), "reached") + ", 0)"
+}
+
+// copiersOf lists the lookups that copy, at any remove, a column that a dimension's lookup fills.
+func copiersOf(l *spec.Lookup, column string) (copiers []*spec.Lookup) {
+	if l.Owner == nil {
+		return nil
+	}
+	for _, reader := range l.Owner.Readers() {
+		for _, c := range reader.Copies {
+			if c.Attribute.Name == column {
+				copiers = append(append(copiers, reader), copiersOf(reader, c.Name)...)
+			}
+		}
+	}
+	return copiers
 }

@@ -104,6 +104,10 @@ func (t *tableResolver) generatedKey(l *Lookup, n *node) *node {
 	if from.Type.Kind != Timestamp {
 		return written
 	}
+	if own := t.table.Source.Column(from.Name); own != nil && (from.From != own || own.Type != from.Type) {
+		t.problems.Add(written.pos, CodeConflict, "give the column a name that the source does not have",
+			"%s cannot tell the table's %q from the source's", l.Name, from.Name)
+	}
 	quoted := quoteFor(t.project.Target.Engine, from.Name)
 	column := mapNode(l.Pos, strings.TrimSuffix(l.Name, "_sk")).setText("type", "date").setText("sql", "CAST("+quoted+" AS DATE)")
 	if c.Calendar == nil {

@@ -87,11 +87,20 @@ func (r *resolver) resolveJoins(used map[string]bool) {
 			s.Computed = &Computation{Joined: map[string]*Fact{"entity_rows": e.Loaded}, Follows: []*Table{&e.Loaded.Table}}
 		}
 	}
-	for _, s := range r.project.Sources {
+	// A source is resolved before it is kept. Cycles are reported among the tables.
+	for _, s := range inOrder(r.project.Sources, r.namedBy, func([]*Source) {}) {
 		if s.Query != nil && s.Computed == nil {
 			r.resolveJoin(s, used)
 		}
 	}
+}
+
+func (r *resolver) namedBy(s *Source) []*Source {
+	if s.Query == nil {
+		return nil
+	}
+	names := mentioned(s.Query.SQL)
+	return slices.DeleteFunc(slices.Clone(r.project.Sources), func(other *Source) bool { return !names[strings.ToLower(other.Name)] })
 }
 
 func (r *resolver) resolveJoin(s *Source, used map[string]bool) {

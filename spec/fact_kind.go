@@ -20,9 +20,10 @@ func (t *tableResolver) resolveKind(f *Fact) {
 		t.resolveMilestones()
 	case n.has("weight"):
 		implied = Bridge
-		t.forbid(n, "to a bridge with weights; rank rows on its source", "sequence")
+		t.forbid(n, "to a bridge with weights; rank or replace rows on its source", "sequence", "replace_by")
 		t.resolveWeight(n.get("weight"))
 	}
+	t.inheritReplaceBy()
 	written := FactKind(n.get("kind").text())
 	if f.Kind = cmp.Or(implied, written, Transaction); written != "" && written != f.Kind {
 		t.problems.Add(n.get("kind").pos, CodeConflict, "remove `kind`", "the other settings make this a %s", f.Kind)
@@ -32,6 +33,38 @@ func (t *tableResolver) resolveKind(f *Fact) {
 			t.problems.Add(f.Pos, CodeMissingKey, "add `"+key+":`", "%q needs the key %q", f.Name, key)
 		}
 	}
+}
+
+// inheritReplaceBy lets the rows that a kept source drops leave a fact that has a row for each of them.
+func (t *tableResolver) inheritReplaceBy() {
+	source, grain := t.table.Source, t.node.get("grain").texts()
+	if source == nil || source.Computed == nil || t.node.has("replace_by") {
+		return
+	}
+	for _, kept := range t.project.Facts {
+		replaced := Names(kept.ReplaceBy)
+		if len(replaced) == 0 || !slices.Contains(source.Computed.Follows, &kept.Table) {
+			continue
+		}
+		// Weights and milestones are worked out for whole groups, and must be replaced by whole groups.
+		group := cmp.Or(t.node.get("weight").get("per"), t.node.get("grain"))
+		switch {
+		case source.Computed.Joined != nil:
+			if !isSubset(Names(kept.Key), grain) || !isSubset(replaced, source.columnNames()) {
+				continue
+			}
+		case isSubset(group.texts(), replaced):
+			replaced = group.texts()
+		case !isSubset(replaced, group.texts()):
+			t.problems.Add(group.pos, CodeConflict, "make one of the two lists part of the other", "the `replace_by` of source %q cuts across these groups", source.Name)
+		}
+		t.node.set("replace_by", listNode(t.table.Pos, replaced...))
+		return
+	}
+}
+
+func isSubset(some, all []string) bool {
+	return !slices.ContainsFunc(some, func(name string) bool { return !slices.Contains(all, name) })
 }
 
 func (t *tableResolver) checkKind(f *Fact) {

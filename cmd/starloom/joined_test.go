@@ -28,11 +28,11 @@ func TestAwkwardJoinedQueries(t *testing.T) {
 	queries := []string{
 		`select l.*, buyer as v from lines as l inner join "orders" using (order_id) where amount > 5 or buyer = '{x} $y' -- from nowhere`,
 		`SELECT "L x".order_id, n, extract(year from Orders.day) || substring(buyer from 1 for 2) AS v FROM LINES "L x" JOIN Orders ON Orders.order_id = "L x".order_id;`,
-		`select lines.order_id, n, buyer is distinct from 'bo' as v from lines, orders where lines.order_id = orders.order_id`,
+		`select lines.order_id, n, (buyer is distinct from 'bo')::varchar as v from lines, orders where lines.order_id = orders.order_id`,
 		`select o.order_id, 0 as n, p.buyer as v from orders o left outer join orders p on p.order_id = o.parent_id`,
 		`select l.order_id, n, o.buyer as v from lines l left join orders o on o.order_id = l.order_id and o.buyer <> 'cy'`,
 		`select order_id, 0 as n, sum(amount) || max(buyer) as v from lines join orders using (order_id) group by order_id`,
-		`select 0 as order_id, 0 as n, bit_or(amount) as v from lines`,
+		`select 0 as order_id, 0 as n, bit_or(amount)::varchar as v from lines`,
 		`with orders as (select * from orders where buyer <> ''), l as (select * from lines) select order_id, n, buyer as v from l join orders using (order_id)`,
 		`select l.order_id, n, p.buyer as v from lines l left join (orders o join orders p on p.order_id = o.parent_id) on o.order_id = l.order_id`,
 		`select order_id, n, (select buyer from orders o where o.order_id = l.order_id) as v from lines l`,

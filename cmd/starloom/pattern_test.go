@@ -98,7 +98,7 @@ func TestPatternsAreAddedToALoadedWarehouse(t *testing.T) {
 		p.edit("2026-03-05}", "2026-03-09, fiscal_year_starts: 3}, roles: sale_date")
 		p.edit("columns: {region: , color: }", `durable_key: store_dk, roles: outlet, reserved_members: {Online: -2},
     lookups: {region_sk: {dimension: dim_region, copy: title}}, columns: {region: , color: , was: {previous: color}, latest: {current: color}}`)
-		p.edit("{dimension: dim_store}", "{dimension: dim_store, copy: [was, title], reserved: {Online: coalesce(store = 'WEB', true)}}").apply()
+		p.edit("{dimension: dim_store}", "{dimension: dim_store, copy: [was, title], reserved: {Online: store = 'WEB' or store is null}}").apply()
 		p.expect("select store, color, was, latest, store_dk, region_sk, title from dim_store order by store_sk",
 			"ONLINE,Online,Online,Online,-2,-1,", "UNKNOWN,Unknown,Unknown,Unknown,-1,-1,", "A,red,,blue,1,1,North", "A,blue,red,blue,1,1,North")
 		p.expect("select sale, store_sk, store_dk, was, title, date_sk, fiscal_year from fact_sale join dim_date using (date_sk) order by 1",

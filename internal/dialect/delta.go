@@ -119,6 +119,8 @@ func (Delta) Try(expression string) string { return "(" + expression + ")" }
 
 func (Delta) Hash(values []string) string { return "xxhash64(" + strings.Join(values, ", ") + ")" }
 
+func (Delta) AddDays(date, days string) string { return DuckDB{}.AddDays(date, days) }
+
 func (Delta) SecondsBetween(from, to string) string {
 	return fmt.Sprintf("CAST(unix_seconds(%s) - unix_seconds(%s) AS DOUBLE)", to, from)
 }

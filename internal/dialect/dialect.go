@@ -53,6 +53,7 @@ type Dialect interface {
 	Try(expression string) string
 	Hash(values []string) string
 	SecondsBetween(from, to string) string
+	AddDays(date, days string) string
 	// AsOfJoin reports whether ASOF LEFT JOIN … ON a.t >= b.t is available.
 	AsOfJoin() bool
 	// DeleteMatching deletes the rows of table (as t) that match a row of rows (as s).

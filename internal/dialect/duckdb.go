@@ -88,6 +88,8 @@ func (DuckDB) Try(expression string) string { return "TRY(" + expression + ")" }
 
 func (DuckDB) Hash(values []string) string { return "hash(" + strings.Join(values, ", ") + ")" }
 
+func (DuckDB) AddDays(date, days string) string { return date + " + CAST(" + days + " AS INT)" }
+
 func (DuckDB) SecondsBetween(from, to string) string {
 	return fmt.Sprintf("(epoch(%s) - epoch(%s))", to, from)
 }

@@ -107,6 +107,10 @@ func (Snowflake) Try(expression string) string { return "(" + expression + ")" }
 
 func (Snowflake) Hash(values []string) string { return DuckDB{}.Hash(values) }
 
+func (Snowflake) AddDays(date, days string) string {
+	return "CAST(DATEADD(day, " + days + ", " + date + ") AS DATE)"
+}
+
 func (Snowflake) SecondsBetween(from, to string) string {
 	return fmt.Sprintf("CAST(DATEDIFF(second, %s, %s) AS DOUBLE)", from, to)
 }

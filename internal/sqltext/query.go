@@ -1,6 +1,7 @@
 package sqltext
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -12,6 +13,8 @@ type Relation struct {
 	Alias string
 	// IsOuter is set on the right of a LEFT JOIN.
 	IsOuter bool
+	// JoinedOn has, for an outer relation, the names in its join's condition that may be its own columns, in lower case.
+	JoinedOn []string
 
 	at, joinAt int
 	isAliased  bool
@@ -35,78 +38,135 @@ const (
 	clauseWords = " where group having qualify window order limit union except intersect minus select on using "
 	joinWords   = " join inner left right full outer cross natural asof semi anti positional lateral tablesample pivot unpivot "
 	// After these, a result may depend on many rows.
-	summaryWords = " with group having qualify over order limit fetch top union except intersect minus distinct right full asof semi anti positional" +
-		" tablesample sample pivot unpivot sum count min max avg min_by max_by any_value median listagg string_agg array_agg "
+	summaryWords = " with group having qualify over order limit offset fetch top union except intersect minus distinct right full asof semi anti positional" +
+		" tablesample sample pivot unpivot connect match_recognize "
 )
+
+// aggregate matches the engines' functions that sum all rows up even without GROUP BY.
+var aggregate = regexp.MustCompile(`^(sum|min|max|avg|mean|median|mode|product|first|last|list|any|some|every|corr|skew|skewness|kurtosis|variance|entropy|histogram` +
+	`|any_value|arbitrary|group_concat|try_sum|try_avg|\w*agg|(count|approx|arg|bool|bit|stddev|percentile|quantile)\w*|(min|max|var|covar|regr|collect)_\w+)$`)
 
 func isAmong(words, word string) bool { return strings.Contains(words, " "+word+" ") }
 
+// code is a query's tokens, without the spaces.
+type code struct {
+	tokens []Token
+	// places has each token's place among the pieces.
+	places []int
+}
+
+func (c code) word(i int) string {
+	if i < 0 || i >= len(c.tokens) {
+		return ""
+	}
+	return strings.ToLower(c.tokens[i].Text)
+}
+
+// summarises tells a token after which a result may depend on many rows.
+func (c code) summarises(i int) bool {
+	w, next := c.word(i), c.word(i+1)
+	isKeyword := isAmong(summaryWords, w) && next != "from" && (w != "right" || next != "(")
+	return c.word(i-1) != "." && (isKeyword || next == "(" && aggregate.MatchString(w))
+}
+
+// level is the text outside all parentheses, or inside one pair.
+type level struct {
+	// clause is empty until a SELECT or FROM.
+	clause string
+	// defines is the name that WITH gives to this level, and defined lists those that it gave inside it.
+	defines string
+	defined []string
+}
+
 // ReadQuery takes SQL that Fragment has accepted.
 func ReadQuery(sql string) Query {
-	q := Query{IsRowByRow: true}
-	var code []int
-	var tokens []Token
+	q, c := Query{}, code{}
 	for token := range Tokens(sql) {
 		if token.Kind != Space && token.Kind != Comment {
-			code, tokens = append(code, len(q.pieces)), append(tokens, token)
+			c.places, c.tokens = append(c.places, len(q.pieces)), append(c.tokens, token)
 		}
 		q.pieces = append(q.pieces, token.Text)
 	}
-	word := func(i int) string {
-		if i < 0 || i >= len(tokens) {
-			return ""
-		}
-		return strings.ToLower(tokens[i].Text)
-	}
-	q.where = len(q.pieces)
-	// clauses holds the clause that each open parenthesis is in, and is empty until its SELECT.
-	clauses, defined := []string{""}, map[string]bool{}
-	for i, token := range tokens {
-		w, depth := word(i), len(clauses)-1
+	q.where, q.IsRowByRow = len(q.pieces), c.word(0) == "select"
+	levels := []*level{{}}
+	for i, token := range c.tokens {
+		w, before, depth := c.word(i), c.word(i-1), len(levels)-1
 		name, isName := token.Name()
-		q.IsRowByRow = q.IsRowByRow && (!isAmong(summaryWords, w) || word(i-1) == "." || word(i+1) == "from") && (w != "select" || depth == 0)
+		here := levels[depth]
+		expectsTable := here.clause == "from" && isAmong(" from join , ( ", before) && c.word(i-2) != "distinct"
+		q.IsRowByRow = q.IsRowByRow && !c.summarises(i) && (w != "select" || depth == 0) && (w != "(" || !expectsTable)
 		q.IsNatural = q.IsNatural || w == "natural"
 		switch {
+		case w == "(" && expectsTable:
+			levels = append(levels, &level{clause: "from"})
 		case w == "(":
-			clauses = append(clauses, "")
+			levels = append(levels, &level{defines: c.definition(i)})
 		case w == ")":
-			clauses = clauses[:depth]
-		case w == "from" && word(i-1) != "distinct" && (clauses[depth] != "" || depth == 0 || word(i-1) == "("):
-			if clauses[depth] = w; depth == 0 {
-				q.from = code[i]
+			levels = levels[:depth]
+			levels[depth-1].defined = append(levels[depth-1].defined, here.defines)
+		case w == "from" && before != "distinct" && (here.clause != "" || depth == 0 || before == "("):
+			if here.clause = w; depth == 0 {
+				q.from = c.places[i]
 			}
-		case isAmong(clauseWords, w) && w != "on" && w != "using":
-			if clauses[depth] = w; w == "where" && depth == 0 {
-				q.where = code[i]
+		case isAmong(clauseWords+"with values ", w) && w != "on" && w != "using" && before != ".":
+			if here.clause = w; w == "where" && depth == 0 {
+				q.where = c.places[i]
 			}
-		case isName && word(i+1) == "as" && word(i+2) == "(":
-			defined[strings.ToLower(name)] = true
-		case !isName || clauses[depth] != "from" || !slices.Contains([]string{"from", "join", ","}, word(i-1)) || word(i-2) == "distinct" || defined[strings.ToLower(name)]:
-		case word(i+1) == "." || word(i+1) == "(":
+		case !isName || !expectsTable:
+		case c.word(i+1) == "." || c.word(i+1) == "(":
 			q.ReadsOthers = true
-		default:
-			q.Relations = append(q.Relations, relationAt(tokens, code, i, word))
+		case !slices.ContainsFunc(levels, func(l *level) bool {
+			return slices.Contains(l.defined, strings.ToLower(name)) || c.word(1) == "recursive" && strings.EqualFold(l.defines, name)
+		}):
+			q.Relations = append(q.Relations, c.relationAt(i))
 		}
 	}
-	q.IsRowByRow = q.IsRowByRow && word(0) == "select"
 	return q
 }
 
-func relationAt(tokens []Token, code []int, i int, word func(int) string) Relation {
-	name, _ := tokens[i].Name()
-	r := Relation{Name: name, Alias: tokens[i].Text, at: code[i], IsOuter: word(i-2) == "left" || word(i-2) == "outer"}
-	if word(i-1) == "join" && !r.IsOuter && word(i-2) != "cross" {
-		if r.joinAt = code[i-1]; word(i-2) == "inner" {
-			r.joinAt = code[i-2]
+// definition gives the name that WITH gives to what a parenthesis opens, if any.
+func (c code) definition(open int) string {
+	i := open - 1
+	for c.word(i) == "materialized" || c.word(i) == "not" {
+		i--
+	}
+	if c.word(i) != "as" {
+		return ""
+	}
+	if c.word(i-1) == ")" {
+		for i > 0 && c.word(i) != "(" {
+			i--
+		}
+	}
+	if i < 1 {
+		return ""
+	}
+	name, _ := c.tokens[i-1].Name()
+	return strings.ToLower(name)
+}
+
+func (c code) relationAt(i int) Relation {
+	name, _ := c.tokens[i].Name()
+	r := Relation{Name: name, Alias: c.tokens[i].Text, at: c.places[i], IsOuter: c.word(i-2) == "left" || c.word(i-2) == "outer"}
+	if c.word(i-1) == "join" && !r.IsOuter && c.word(i-2) != "cross" {
+		if r.joinAt = c.places[i-1]; c.word(i-2) == "inner" {
+			r.joinAt = c.places[i-2]
 		}
 	}
 	next := i + 1
-	if word(next) == "as" {
+	if c.word(next) == "as" {
 		next++
 	}
-	if next < len(tokens) && !isAmong(clauseWords+joinWords, word(next)) {
-		if _, r.isAliased = tokens[next].Name(); r.isAliased {
-			r.Alias = tokens[next].Text
+	if next < len(c.tokens) && !isAmong(clauseWords+joinWords, c.word(next)) {
+		var alias string
+		if alias, r.isAliased = c.tokens[next].Name(); r.isAliased {
+			r.Alias, name = c.tokens[next].Text, alias
+		}
+	}
+	for ; r.IsOuter && next < len(c.tokens) && c.word(next) != "join" && c.word(next) != "where"; next++ {
+		qualifier, _ := c.tokens[next-2].Name()
+		if column, isName := c.tokens[next].Name(); isName && (c.word(next-1) != "." || strings.EqualFold(qualifier, name)) {
+			r.JoinedOn = append(r.JoinedOn, strings.ToLower(column))
 		}
 	}
 	return r
