@@ -28,8 +28,8 @@ func (t *tableResolver) resolveKind(f *Fact) {
 	if f.Kind = cmp.Or(implied, written, Transaction); written != "" && written != f.Kind {
 		t.problems.Add(n.get("kind").pos, CodeConflict, "remove `kind`", "the other settings make this a %s", f.Kind)
 	}
-	for _, key := range []string{"source", "grain"} {
-		if !n.has(key) && !n.broken && implied != Hierarchy {
+	for _, key := range []string{"source", "grain", "hierarchy"} {
+		if !n.has(key) && !n.broken && (key == "hierarchy") == (f.Kind == Hierarchy) {
 			t.problems.Add(f.Pos, CodeMissingKey, "add `"+key+":`", "%q needs the key %q", f.Name, key)
 		}
 	}
@@ -72,7 +72,9 @@ func (t *tableResolver) checkKind(f *Fact) {
 		t.problems.Add(f.Pos, CodeConflict, "add the period's date to `grain`", "a periodic snapshot has a row for each period")
 	}
 	for _, name := range t.node.get("weight").get("per").items() {
-		t.stored(name)
+		if column := t.stored(name); f.Source != nil && (column.From == nil || column.From.Name != name.value) {
+			t.problems.Add(name.pos, CodeConflict, "give the derived column another name", "rows are weighted by the source's %q, which the table must keep", name.value)
+		}
 	}
 	if f.Kind == AccumulatingSnapshot && f.Source != nil && f.Source.Computed != nil && slices.ContainsFunc(f.Key, func(c *Column) bool { return c.From == nil }) {
 		t.problems.Add(f.Pos, CodeConflict, "use the source's own columns", "events are gathered by the grain, so it cannot be derived")
@@ -96,6 +98,13 @@ func (t *tableResolver) keptSource(wanted *node) *Fact {
 	return t.keep(t.table.Source, wanted.namePos())
 }
 
+// checkIsNotKey reports a computed column that would take the place of one that identifies the kept rows.
+func (t *tableResolver) checkIsNotKey(name *node, kept *Fact) {
+	if slices.Contains(Names(kept.Key), name.value) {
+		t.problems.Add(name.pos, CodeDuplicate, "choose another name", "%q is in the key of source %q", name.value, t.table.Source.Name)
+	}
+}
+
 func (t *tableResolver) resolveMilestones() {
 	at := t.node.get("milestone_at")
 	if !t.node.has("milestone_at") {
@@ -111,6 +120,7 @@ func (t *tableResolver) resolveMilestones() {
 	t.checkIsTime(at, &Column{Name: m.At.Name, Type: m.At.Type})
 	t.withinKey(t.node.get("grain"), events)
 	for _, milestone := range t.node.get("milestones").entries() {
+		t.checkIsNotKey(milestone.key, events)
 		m.Reached[t.produce(milestone.key, m.At.Type.Kind)] = t.resolveExpr(milestone)
 	}
 }
@@ -128,7 +138,9 @@ func (t *tableResolver) resolveWeight(n *node) {
 			t.problems.Add(by.pos, CodeType, "name a number", "%q has type %s", by.value, w.By.Type)
 		}
 	}
-	w.Column = t.produce(cmp.Or(n.get("name"), textNode(n.pos, "weight")), Double)
+	name := cmp.Or(n.get("name"), textNode(n.pos, "weight"))
+	t.checkIsNotKey(name, members)
+	w.Column = t.produce(name, Double)
 	w.Column.Description = "The row's share of its " + strings.Join(n.get("per").texts(), ", ") + "; the shares sum to 1"
 }
 

@@ -40,7 +40,7 @@ func (p *project) plannedSQL() []string {
 // everyFeature gives projects whose plans between them use each template.
 func everyFeature(t *testing.T, e engine) []*project {
 	return []*project{
-		eventfulRun(t, e), newProject(t, e, keptByAnotherTool()),
+		eventfulRun(t, e), newProject(t, e, keptByAnotherTool()), retail(t, e),
 		shop{dimension: snapshots + ", sequence: _path, adopt: {" + legacyColumns + "}", lookup: "missing: fail"}.open(t, e),
 		shop{dimension: "scd: 1, " + deletes, sales: "format: parquet", items: "format: jsonl"}.open(t, e),
 	}

@@ -3,8 +3,12 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
+
+	"starloom/executor/duckdb"
 )
 
 const (
@@ -23,8 +27,8 @@ const (
 
 func TestRetail(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e engine) {
-		p := retail(t, e)
-		p.apply()
+		p := retail(t, e.inProcess())
+		p.apply().omits(filepath.Join("ddl", "duckdb", "V002"))
 		p.expect(retailSales,
 			"O1,1,80.00,20260310,10:15:00,Pune,low,West,Kettle,Spring sale,card,false",
 			"O1,2,25.00,20260310,10:15:00,Pune,low,West,Desk lamp,Not applicable,card,false",
@@ -50,13 +54,23 @@ func TestRetail(t *testing.T) {
 			"O1,2026-03-10 10:15:30,2026-03-11 08:00:00,2026-03-13 16:00:00,rail,true,20260310,20260311,S1", "O2,2026-04-02 18:40:00,,,,false,20260402,-2,S2")
 		p.expect("select count(*) from metrics where run = 2 and figure in ('waiting_rows', 'pending_rows') and amount > 0", "0")
 		expectRetailsOtherTables(p)
-		p.run("check")
+		if p.run("check"); e.name == binary().name {
+			expectNoWrites(p)
+		}
 	})
+}
+
+func expectNoWrites(p *project) {
+	driver := &recording{Driver: duckdb.Driver{}}
+	p.driver = driver
+	p.apply()
+	harmless := regexp.MustCompile(`^(BEGIN|COMMIT|USE |CREATE (OR REPLACE )?TEMP |(INSERT INTO|UPDATE) \S+\."(runs|metrics|alerts)"|MERGE INTO \S+\."deliveries")`)
+	p.same("a run with nothing new", slices.DeleteFunc(driver.statements, harmless.MatchString), nil)
 }
 
 func retail(t *testing.T, e engine) *project {
 	p := copyOf(t, e, filepath.Join("..", "..", "examples", "retail"))
-	if e.isRemote() || e.driver != nil {
+	if e.name != binary().name {
 		// The example's migrations are for DuckDB with transactions.
 		p.must(os.RemoveAll(p.path("ddl")))
 		p.write("starloom.yaml", e.settings(t))

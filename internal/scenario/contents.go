@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -153,6 +154,8 @@ func (c *contents) value(row executor.Row, f *field) cell {
 	case f.target == nil || row[i] == nil:
 		return f.cell(row[i])
 	case row.Text(i) == ddl.UnknownKey && f.on.queue != nil && c.of(f.on.queue).entries[r.entry(f.on, row, f.column)]:
+		return cell{unlinked, pending}
+	case row.Text(i) == ddl.UnknownKey && f.waitsOn != nil && !slices.ContainsFunc(f.waitsOn, func(name string) bool { return row[r.columns[name]] == nil }):
 		return cell{unlinked, pending}
 	case row.Text(i) == ddl.UnknownKey:
 		return cell{unlinked, unknown}

@@ -41,7 +41,8 @@ func (s *sandbox) canSplit(d *delivery) bool {
 		return t.Source == d.Source && t.Sequence != nil && t.Sequence.Name == spec.PathColumn
 	})
 	isSnapshot := slices.ContainsFunc(s.project.Dimensions, func(dimension *spec.Dimension) bool { return dimension.Source == d.Source && dimension.Snapshots })
-	return len(d.rows) > 1 && !d.isNamed && !ranksByPath && !isSnapshot
+	replaces := slices.ContainsFunc(s.project.Facts, func(f *spec.Fact) bool { return f.Source == d.Source && len(f.ReplaceBy) > 0 })
+	return len(d.rows) > 1 && !d.isNamed && !ranksByPath && !isSnapshot && !replaces
 }
 
 // split deals a delivery's rows into two files.

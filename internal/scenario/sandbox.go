@@ -115,11 +115,17 @@ func (in *input) runsAsWritten(script *script) bool {
 // plan leaves out the tables that no row can reach, which in a large model are most.
 func (s *sandbox) plan(script *script) (planner.Plan, error) {
 	var patterns []string
+	isReached := map[*spec.Table]bool{}
 	for _, table := range s.project.Order {
 		own := slices.DeleteFunc(slices.Clone(s.inputs), func(in *input) bool {
 			return in.Source != table.Source && (in.dimension == nil || &in.dimension.Table != table)
 		})
-		if len(own) == 0 || slices.ContainsFunc(own, func(in *input) bool { return script.feeds(in) || in.runsAsWritten(script) }) {
+		isReached[table] = slices.ContainsFunc(own, func(in *input) bool { return script.feeds(in) || in.runsAsWritten(script) })
+		if len(own) == 0 && table.Source != nil && table.Source.Computed != nil {
+			c := table.Source.Computed
+			isReached[table] = c.EveryRun || slices.ContainsFunc(c.Follows, func(t *spec.Table) bool { return isReached[t] }) || len(c.Follows) == 0 && script.expects(table)
+		}
+		if isReached[table] {
 			patterns = append(patterns, "+"+table.Name)
 		}
 	}

@@ -25,6 +25,12 @@ func (s *script) feeds(in *input) bool {
 	return slices.ContainsFunc(s.deliveries, func(d *delivery) bool { return d.input == in })
 }
 
+func (s *script) expects(table *spec.Table) bool {
+	return slices.ContainsFunc(s.runs, func(run scriptRun) bool {
+		return slices.ContainsFunc(run.expectations, func(e *expectation) bool { return e.sheet.table == table })
+	})
+}
+
 // expectation is the rows that a sheet must have, over the fields that any of them names.
 type expectation struct {
 	spec.Pos

@@ -31,7 +31,9 @@ type field struct {
 	on  *sheet
 	via *field
 	// target is set on a foreign key.
-	target     *sheet
+	target *sheet
+	// waitsOn has the key of a dimension's own lookup, which has no queue: a row at -1 waits if none is NULL.
+	waitsOn    []string
 	isPersonal bool
 	// isIncidental is set where the value depends on the order of arrival.
 	isIncidental bool
@@ -82,7 +84,9 @@ func (s *sheet) describe(lookups []*spec.Lookup, members map[*spec.Dimension]*sh
 		}
 		for _, l := range lookups {
 			if l.Name == c.Name {
-				f.target = members[l.Dimension]
+				if f.target = members[l.Dimension]; l.Owner != nil {
+					f.waitsOn = spec.Names(l.Key)
+				}
 				f.isPersonal = slices.ContainsFunc(l.Dimension.Key, func(key *spec.Column) bool { return key.Personal })
 			}
 			if i := slices.IndexFunc(l.Copies, func(copied spec.Copy) bool { return copied.Name == c.Name }); i >= 0 {
