@@ -122,7 +122,7 @@ func TestRandomEditsLoseNothing(test *testing.T) {
 			if len(now) != 3 || !strings.Contains(now[1], "pink") || !strings.Contains(now[2], "green") {
 				t.Fatalf("after late data: %q", now)
 			}
-			p.run("diff")
+			p.matchesItsModel()
 		})
 	})
 }

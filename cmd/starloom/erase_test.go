@@ -139,7 +139,7 @@ func TestCloneRehearsesAMigration(t *testing.T) {
 			p.run("query", "--target", "copy", "--format", "csv", "select color from dim_item_current where item = 'A'").says("red")
 			p.apply("--target", "copy").says("V002")
 			p.run("query", "--target", "copy", "--format", "csv", "select sale, shade from fact_sale order by 1").says("1,blue\n2,grey")
-			p.run("diff", "--target", "copy")
+			p.matchesItsModel("--target", "copy")
 		}
 		p.run("query", "--format", "csv", "select sale, color from fact_sale order by 1").says("1,red\n2,\n")
 		p.run("status").says("owed")

@@ -135,3 +135,10 @@ func TestTagsAndGrantsOnEachEngine(t *testing.T) {
 	}
 	matchesGolden(t, "governance.sql", strings.Join(kept, ""))
 }
+
+// matchesItsModel requires an empty diff, except from the emulator, which forgets comments and NOT NULL on a rename or clone.
+func (p *project) matchesItsModel(args ...string) {
+	if p.t.Helper(); p.name != "snowflake_emulator" {
+		p.run(append([]string{"diff"}, args...)...)
+	}
+}
