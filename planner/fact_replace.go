@@ -70,7 +70,7 @@ func (b *factBuilder) rankGroups() {
 	hasSequence := b.f.Sequence != nil
 	b.let("highest", when(hasSequence, "max(_sequence) AS _sequence")...)
 	b.work("offers", "", `
-		SELECT {n.group}, {highest,} n._delivery, max(`+choose(b.redo != nil, "f._run", "0")+`) AS _run
+		SELECT {n.group}, {highest,} n._delivery, max(`+choose(b.redo != nil, "f._rank", "0")+`) AS _rank
 		FROM {good} AS n
 		JOIN {files} AS f ON f._delivery = n._delivery
 		GROUP BY {n.group}, n._delivery`)
@@ -86,7 +86,7 @@ func (b *factBuilder) rankGroups() {
 	b.work("taken", "A group goes to the delivery with the highest sequence, then to the latest run", `
 		WITH best AS (
 		  SELECT * FROM {offers}
-		  QUALIFY rank() OVER (PARTITION BY {group} ORDER BY {by_sequence,} _run DESC) = 1
+		  QUALIFY rank() OVER (PARTITION BY {group} ORDER BY {by_sequence,} _rank DESC) = 1
 		), counted AS (
 		  SELECT *, max(_delivery) OVER (PARTITION BY {group}) AS _latest, count(*) OVER (PARTITION BY {group}) AS _count FROM best
 		)

@@ -164,7 +164,8 @@ func (b *builder) sourceRowAsJSON(source *spec.Source) string {
 // listFiles makes {files}, with a row for each due delivery. Values from the path come typed.
 func (b *builder) listFiles(input *Input) {
 	b.let("path_columns", each(input.PathColumns, func(c *spec.SourceColumn) string { return b.Dialect.Quote(InPath(c.Name)) })...)
-	b.let("loaded_in", when(b.redo != nil, ", _run, _at")...)
+	// A delivery that is read again keeps the run, which ranks it, and the time of its first load.
+	b.let("loaded_in", when(b.redo != nil, ", _rank, _at")...)
 	b.work("files", "", `
 		SELECT * FROM (VALUES ($files)) AS f ({path_columns,} _delivery, _path, fingerprint, path_values, stamp{loaded_in})`)
 }

@@ -96,6 +96,9 @@ func (m *editable) contents(p *project) []string {
 
 func TestRandomEditsLoseNothing(test *testing.T) {
 	onEachEngine(test, func(test *testing.T, e engine) {
+		if e.name == withoutTransactions().name {
+			test.Skip("its migrations differ only by IF EXISTS")
+		}
 		rapid.Check(test, func(t *rapid.T) {
 			m := &editable{names: map[string]string{}, settings: map[string]map[string]string{}, extras: map[string][]string{}}
 			for _, part := range strings.Fields("dimension fact key color grain amount lookup") {

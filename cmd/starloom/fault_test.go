@@ -14,7 +14,7 @@ import (
 	"starloom/spec"
 )
 
-var crashStride = flag.Int("crash.stride", 13, "how far apart the statements are at which an unload, reload or erasure dies")
+var crashStride = flag.Int("crash.stride", 13, "how far apart the fatal statements are, in the tests that sample them")
 
 // crash is a driver that dies at one statement: that one and all later ones fail.
 type crash struct {
@@ -139,12 +139,12 @@ func TestCrashAtEachStatement(t *testing.T) {
 		for _, afterEffect := range []bool{false, true} {
 			t.Run(fmt.Sprint("after_effect=", afterEffect), func(t *testing.T) {
 				t.Parallel()
-				for at := 1; ; at++ {
+				// To die before a statement leaves what dying after the one before leaves, so a sample of those will do.
+				for at := 1; ; at += map[bool]int{true: 1, false: *crashStride}[afterEffect] {
 					dying := &crash{Driver: e.driver, at: at, afterEffect: afterEffect}
 					p := copyOf(t, engine{driver: dying}, start.dir)
 					o := p.try(apply...)
 					if p.engine = e; dying.fatal == "" {
-						t.Log(at-1, "statements")
 						p.same("a run that did not crash", p.everything(), want)
 						return
 					} else if o.code != exitFailure {

@@ -24,7 +24,7 @@ type Unload struct {
 	Selected map[*spec.Table]bool
 	Confirm  Confirm
 	Options  executor.Options
-	// Notes is told if there is nothing to take out.
+	// Notes is told what is left as it is.
 	Notes io.Writer
 }
 
@@ -41,10 +41,14 @@ type unloading struct {
 func (u Unload) Prepare(ctx context.Context, w *executor.Warehouse) ([]planner.Options, error) {
 	s := &unloading{Unload: u, redo: map[*spec.Table]*planner.Redo{}, setAside: map[string][]*landing.File{}, matched: map[string]bool{}}
 	for _, table := range w.Project.Order {
-		if table.Source != nil && table.Source.IsFiles() && (u.Selected == nil || u.Selected[table]) {
+		switch source := table.Source; {
+		case source == nil || source.Computed != nil || u.Selected != nil && !u.Selected[table]:
+		case source.IsFiles():
 			if err := s.consider(ctx, w, table); err != nil {
 				return nil, err
 			}
+		case u.Run != 0:
+			fmt.Fprintln(u.Notes, table.Name+" reads a table or query, so what it loaded stays; correct those rows at their source.")
 		}
 	}
 	for _, path := range u.Paths {
@@ -142,7 +146,7 @@ func (s *unloading) findSettled(ctx context.Context, l *ledger) (map[string]bool
 			s.matched[""] = s.matched[""] || row.Int(1) == s.Run
 		}
 	}
-	if len(s.Paths) == 0 {
+	if !slices.ContainsFunc(s.Paths, func(path string) bool { return spec.IsS3(path) == spec.IsS3(source.Path) }) {
 		return settled, nil
 	}
 	batch, err := l.w.Due(ctx, p, l.table.Name, &planner.Input{Source: source, PathMatters: true}, s.Options.Now)
