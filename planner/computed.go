@@ -71,7 +71,7 @@ func (b *builder) probeFollowed() {
 	}
 	b.let("figures", figures...)
 	b.let("fresh", choose(b.computation().EveryRun, "TRUE", anyOf(fresh)))
-	b.let("whole", choose(b.computation().Hierarchy != nil, "TRUE", "coalesce("+anyOf(whole)+", FALSE)"))
+	b.let("whole", choose(b.computation().Hierarchy != nil || len(b.computation().Follows) == 0, "TRUE", "coalesce("+anyOf(whole)+", FALSE)"))
 	b.add(Probe, "", `
 		SELECT *, {fresh} AS fresh, {whole} AS whole
 		FROM (

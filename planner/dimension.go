@@ -148,7 +148,9 @@ func (b *dimensionBuilder) isTimedBySequence() bool {
 }
 
 // startsOver is set where $whole replaces the log. Versions are never given up that way.
-func (b *dimensionBuilder) startsOver() bool { return b.follows() && b.d.SCD == 1 }
+func (b *dimensionBuilder) startsOver() bool {
+	return (b.follows() || b.d.Generated() != nil) && b.d.SCD == 1
+}
 
 // keepNews drops what a table or query already said when it was last read.
 func (b *dimensionBuilder) keepNews(observations string) {

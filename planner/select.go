@@ -28,6 +28,13 @@ func Select(p *spec.Project, patterns []string) (map[*spec.Table]bool, error) {
 			}
 		}
 	}
+	// A kept table is part of the source of those that follow it.
+	kept := map[*spec.Table][]*spec.Table{}
+	for _, f := range p.Facts {
+		for _, follower := range choose(f.Kind == spec.Kept, downstream[&f.Table], nil) {
+			kept[follower] = append(kept[follower], &f.Table)
+		}
+	}
 	selected := map[*spec.Table]bool{}
 	for _, pattern := range patterns {
 		name, matched := strings.Trim(pattern, "+"), false
@@ -36,7 +43,7 @@ func Select(p *spec.Project, patterns []string) (map[*spec.Table]bool, error) {
 		for _, table := range p.Order {
 			if ok, _ := path.Match(strings.ToLower(name), strings.ToLower(table.Name)); ok || isArea && slices.Contains(area.Tables, table) {
 				matched = true
-				reach(table, choose(strings.HasPrefix(pattern, "+"), upstream, nil), map[*spec.Table]bool{}, selected)
+				reach(table, choose(strings.HasPrefix(pattern, "+"), upstream, kept), map[*spec.Table]bool{}, selected)
 				reach(table, choose(strings.HasSuffix(pattern, "+"), downstream, nil), map[*spec.Table]bool{}, selected)
 			}
 		}

@@ -105,7 +105,7 @@ func TestJoinedLoadReadsOnlyWhatChanged(t *testing.T) {
 	p.edit("l.order_id\n", "l.order_id join buyers b on b.buyer = o.buyer\n").deliver("buyers/a.csv", "buyer", "al", "bo")
 	p.lines("a", "1,1,10", "1,2,30", "2,1,20").orders("a", "1,,al,", "2,,al,").apply()
 	p.must(os.RemoveAll(p.path("lines")))
-	p.orders("b", "2,,bo,").apply()
+	p.orders("b", "2,,bo,").apply("--select", "fact_sale")
 	p.expect("select figure, amount::int from metrics where run = 2 and table_name = 'fact_sale' order by 1", "rows,1", "written_rows,1")
 	// Lines that were matched wait again, once their header names a buyer who has not come.
 	p.orders("c", "1,,cy,").apply()
@@ -113,6 +113,27 @@ func TestJoinedLoadReadsOnlyWhatChanged(t *testing.T) {
 	p.deliver("buyers/b.csv", "buyer", "cy").apply()
 	p.expect(waitingNow, "0")
 	p.expect(joinedRows, "1,1,cy,0.25", "1,2,cy,0.75", "2,1,bo,1.00")
+}
+
+func TestCrashInAJoinedLoad(t *testing.T) {
+	t.Parallel()
+	e := withoutTransactions()
+	start := newProject(t, e, joinedSales).edit("path: lines,", "path: lines, replace_by: order_id,")
+	start.lines("a", "1,1,10", "1,2,30", "2,1,20").orders("a", "1,,al,").apply()
+	start.lines("b", "1,2,30", "1,3,90").orders("b", "2,,bo,")
+	for at := *crashStride; ; at += *crashStride {
+		dying := &crash{Driver: e.driver, at: at, afterEffect: true, onlyWrites: true}
+		p := copyOf(t, engine{driver: dying}, start.dir)
+		if p.try("apply"); dying.fatal == "" {
+			if at == *crashStride {
+				t.Fatal("no run died")
+			}
+			return
+		}
+		p.engine = e
+		p.apply()
+		p.same("the rerun after dying at "+dying.fatal, p.rows(joinedRows), []string{"1,2,al,0.25", "1,3,al,0.75", "2,1,bo,1.00"})
+	}
 }
 
 // skipOnServers is for tests whose statements others already run there.

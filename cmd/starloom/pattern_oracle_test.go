@@ -134,7 +134,7 @@ facts:
 // joinsFamily has joined sources for a fact and a dimension, and an accumulating snapshot.
 func joinsFamily() family {
 	return family{
-		name: "joins", selections: []string{"kept_orders", "kept_*", "fact_line", "+dim_order"},
+		name: "joins", selections: []string{"kept_orders", "kept_*", "fact_line", "dim_order"},
 		feeds: []feed{
 			{"items", "key: [order_id, n], sequence: seq", "order_id: int, n: int, amount: int, op: string", []string{"1|2|3|4|5", "1|2", "10|20|30", someOps}},
 			{"orders", "key: order_id, sequence: seq", "order_id: int, agent: string", []string{"1|2|3|4", "A|B|C|"}},

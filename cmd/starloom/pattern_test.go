@@ -31,6 +31,17 @@ func TestCalendarsAgreeWithGo(t *testing.T) {
 	})
 }
 
+func TestCalendarFollowsItsSettings(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, binary().inProcess(), plainStar)
+	const dated = "select date_sk, fiscal_month, (select count(*) from fact_sale__pending) from fact_sale join dim_date using (date_sk) order by sale"
+	p.deliver("sales/a.csv", "sale,store,day", "1,,2026-03-01", "2,,2026-03-05").apply()
+	p.edit("2026-03-05}", "2026-03-04, fiscal_year_starts: 2}").run("apply", "--now", "2020-01-01")
+	p.expect(dated, "20260301,2,1", "-1,,1")
+	p.edit("2026-03-04", "2026-03-06").apply()
+	p.expect(dated, "20260301,2,0", "20260305,2,0")
+}
+
 func calendarRow(day time.Time, starts time.Month, named string) string {
 	opened, months := day.AddDate(0, 0, 1-day.Day()), 0
 	for ; opened.Month() != starts; months++ {
