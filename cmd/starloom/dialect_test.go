@@ -25,7 +25,7 @@ facts:
 `
 
 func offline(p *project, engine string) *project {
-	return p.write("starloom.yaml", "name: test\nrely_on_keys: true\ntargets: {dev: {engine: "+engine+", catalog: dw, schema: gold}}")
+	return p.write("starloom.yaml", "name: test\nvars: {landing: landing}\nrely_on_keys: true\ntargets: {dev: {engine: "+engine+", catalog: dw, schema: gold}}")
 }
 
 func matchesGolden(t *testing.T, name, got string) {

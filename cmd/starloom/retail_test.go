@@ -70,10 +70,10 @@ func expectNoWrites(p *project) {
 
 func retail(t *testing.T, e engine) *project {
 	p := copyOf(t, e, filepath.Join("..", "..", "examples", "retail"))
-	if e.name != binary().name {
+	if settings := e.settings(t); e.name != binary().name {
 		// The example's migrations are for DuckDB with transactions.
 		p.must(os.RemoveAll(p.path("ddl")))
-		p.write("starloom.yaml", e.settings(t))
+		p.write("starloom.yaml", settings)
 	}
 	p.must(os.RemoveAll(p.path(".starloom")))
 	return p
@@ -108,6 +108,5 @@ func expectRetailsOtherTables(p *project) {
 func TestRetailScenarios(t *testing.T) {
 	t.Parallel()
 	p := retail(t, binary())
-	binary().settings(t)
-	p.run("test", "--shuffle=2").says("passed").omits("not shuffled")
+	p.run("test", "--shuffle=1").says("3 of 3 scenarios passed").omits("not shuffled")
 }

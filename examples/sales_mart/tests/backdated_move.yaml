@@ -1,7 +1,7 @@
 description: A move that is reported late takes the later order with it, and a new name reaches every version
 runs:
   - deliver:
-      products:
+      product_catalog:
         - {product_id: P1, product_name: Kettle, category: Home}
       customers:
         - {customer_id: C1, full_name: Asha Nair, city: Pune, changed_at: 2025-01-01}
