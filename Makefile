@@ -8,14 +8,18 @@ LINTER_VERSION := v2.15.0
 LINTER := .tools/$(LINTER_VERSION)/golangci-lint
 PYTHON_TOOLS := .tools/engines/python/bin
 PYTHON := .ci/engines/*.py internal/export/launch.py $(wildcard bench/peers/*.py)
+FUZZ_TIME ?= 1m
 
-.PHONY: build install demo test test-engines lint bench
+.PHONY: build install dist demo test test-engines fuzz lint bench
 
 build:
 	go build -o bin/starloom ./cmd/starloom
 
 install:
 	go install ./cmd/starloom
+
+dist:
+	.ci/dist
 
 demo: build
 	@PATH="$(CURDIR)/bin:$$PATH" examples/late_orders/demo.sh
@@ -25,6 +29,11 @@ test:
 
 test-engines:
 	.ci/engines/with .ci/engines/test
+
+fuzz:
+	go test ./spec -run '^$$' -fuzz FuzzModel -fuzztime $(FUZZ_TIME) -fuzzminimizetime 1x
+	go test ./spec -run '^$$' -fuzz FuzzSettings -fuzztime $(FUZZ_TIME) -fuzzminimizetime 1x
+	go test ./internal/sqltext -run '^$$' -fuzz FuzzSplit -fuzztime $(FUZZ_TIME)
 
 lint: $(LINTER)
 	go vet ./...

@@ -42,6 +42,9 @@ type File struct {
 	Script string
 }
 
+// IsGenerated tells a file that `migrate new` wrote from one that a person did.
+func (f File) IsGenerated() bool { return headerPattern.MatchString(f.Script) }
+
 // Statements splits the script.
 func (f File) Statements() []sqltext.Statement { return sqltext.Split(f.Script) }
 

@@ -9,6 +9,9 @@ import (
 	"starloom/spec"
 )
 
+// Nothing is a pattern that selects no table, where no pattern at all would select every one.
+const Nothing = "\x00"
+
 // Select finds the tables that patterns name. A pattern is a name, a glob or a subject area;
 // +name adds all that it depends on, and name+ all that depends on it.
 func Select(p *spec.Project, patterns []string) (map[*spec.Table]bool, error) {
@@ -37,7 +40,7 @@ func Select(p *spec.Project, patterns []string) (map[*spec.Table]bool, error) {
 	}
 	selected := map[*spec.Table]bool{}
 	for _, pattern := range patterns {
-		name, matched := strings.Trim(pattern, "+"), false
+		name, matched := strings.Trim(pattern, "+"), pattern == Nothing
 		area := p.Area(name)
 		isArea := area != nil && !spec.IsGlob(name) && !slices.ContainsFunc(p.Order, func(t *spec.Table) bool { return t.Name == name })
 		for _, table := range p.Order {

@@ -74,6 +74,7 @@ func Load(dir, target string) (*Project, Diagnostics, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	r.project.Outline = outline(documents)
 	r.resolveModel(documents)
 	return r.project, r.problems, nil
 }

@@ -34,6 +34,8 @@ type Project struct {
 	Facts []*Fact
 	// Order lists every table after the tables that it looks up or reads.
 	Order []*Table
+	// Outline is the model as it was written.
+	Outline Setting
 
 	secrets map[string]string
 }

@@ -2,9 +2,12 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"log/slog"
+	"os"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -14,6 +17,7 @@ import (
 
 	"starloom/executor"
 	"starloom/internal/display"
+	"starloom/internal/review"
 	"starloom/internal/validate"
 	"starloom/planner"
 	"starloom/spec"
@@ -26,6 +30,7 @@ type app struct {
 
 	dir, target string
 	now         clock
+	logFormat   format
 	// started is set once the command line has been understood.
 	started bool
 	project *spec.Project
@@ -35,6 +40,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "starloom",
 		Short:         "Build and load star schemas that come out the same in any arrival order",
+		Example:       "  starloom init shop && cd shop\n  starloom apply\n  starloom query \"select * from fact_order\"",
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -46,11 +52,33 @@ func (a *app) rootCommand() *cobra.Command {
 	root.PersistentFlags().StringVarP(&a.dir, "directory", "C", ".", "the project's folder")
 	root.PersistentFlags().StringVar(&a.target, "target", "", "the warehouse to use, from starloom.yaml")
 	root.PersistentFlags().Var(&a.now, "now", "the run's clock, in UTC unless it has an offset")
-	root.PersistentPreRun = func(*cobra.Command, []string) { a.started = true }
+	a.logFormat = format{cmp.Or(os.Getenv("STARLOOM_LOG_FORMAT"), "text"), []string{"text", "json"}}
+	root.PersistentFlags().Var(&a.logFormat, "log-format", "the form of what goes to stderr; STARLOOM_LOG_FORMAT sets the default")
+	root.PersistentPreRunE = func(*cobra.Command, []string) error {
+		if err := a.logFormat.Set(a.logFormat.chosen); err != nil {
+			return fmt.Errorf("STARLOOM_LOG_FORMAT: %w", err)
+		}
+		a.started = true
+		a.log()
+		root.SetErr(a.stderr)
+		return nil
+	}
 	root.AddCommand(a.initCommand(), a.validateCommand(), a.planCommand(), a.applyCommand(), a.reconcileCommand(), a.unloadCommand(), a.eraseCommand(), a.cloneCommand(),
 		a.migrateCommand(), a.statusCommand(), a.checkCommand(), a.queryCommand(), a.connectCommand())
 	root.AddCommand(slices.Concat(a.publishCommands(), a.schemaCommands(), a.scenarioCommands())...)
+	a.addCompletion(root)
 	return root
+}
+
+// log turns stderr into JSON if that was asked for, and gives nil if not.
+func (a *app) log() *slog.Logger {
+	if a.logFormat.chosen != "json" {
+		return nil
+	}
+	if _, ok := a.stderr.(display.Log); !ok {
+		a.stderr = display.NewLog(a.stderr)
+	}
+	return a.stderr.(display.Log).Logger
 }
 
 func version() string {
@@ -71,16 +99,32 @@ func (a *app) onTarget(do func(ctx context.Context, driver executor.Driver, args
 }
 
 // selection is the --select flag.
-type selection struct{ patterns []string }
+type selection struct {
+	command  *cobra.Command
+	patterns []string
+}
 
 func selectFlag(command *cobra.Command) *selection {
-	s := &selection{}
-	command.Flags().StringSliceVarP(&s.patterns, "select", "s", nil, "tables, by name, glob or subject area; +name adds what it depends on, name+ what depends on it")
+	s := &selection{command: command}
+	command.Flags().StringSliceVarP(&s.patterns, "select", "s", nil, "tables, by name, glob or subject area; +name adds what it depends on, name+ what depends on it;\nchanged:REV is what has changed since a git revision, with what depends on it")
 	return s
 }
 
+// expanded gives the patterns, with tables in place of revisions.
+func (s *selection) expanded(p *spec.Project) ([]string, error) {
+	patterns, err := review.Expand(s.command.Context(), p, s.patterns)
+	if slices.Equal(patterns, []string{planner.Nothing}) {
+		fmt.Fprintln(s.command.ErrOrStderr(), "no table has changed, so none is selected")
+	}
+	return patterns, err
+}
+
 func (s *selection) of(p *spec.Project) (planner.Options, error) {
-	selected, err := planner.Select(p, s.patterns)
+	patterns, err := s.expanded(p)
+	if err != nil {
+		return planner.Options{}, err
+	}
+	selected, err := planner.Select(p, patterns)
 	if err != nil {
 		return planner.Options{}, usageError{err}
 	}
@@ -145,9 +189,13 @@ func (c *clock) Set(value string) error {
 func (a *app) tell(problems []executor.Problem) error {
 	code := exitDone
 	for _, p := range problems {
-		label := "warning: "
+		label, level := "warning: ", slog.LevelWarn
 		if p.IsError() {
-			label, code = "error: ", max(code, map[executor.Severity]int{executor.Error: exitFault, executor.Failure: exitFailure}[p.Severity])
+			label, level, code = "error: ", slog.LevelError, max(code, map[executor.Severity]int{executor.Error: exitFault, executor.Failure: exitFailure}[p.Severity])
+		}
+		if log := a.log(); log != nil {
+			log.Log(context.Background(), level, p.Message, "table", p.Table, "step", p.Step)
+			continue
 		}
 		if p.Table != "" {
 			label += p.Table + ": "

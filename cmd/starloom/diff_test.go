@@ -3,7 +3,6 @@ package main
 import (
 	"encoding/json"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -130,17 +129,7 @@ func TestDiffAgainstARevision(t *testing.T) {
 	t.Parallel()
 	repository := &project{t: t, dir: t.TempDir()}
 	p := &project{t: t, engine: binary().inProcess(), dir: repository.path("marts/shop")}
-	git := func(args ...string) {
-		command := exec.Command("git", append([]string{"-C", repository.dir, "-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...)
-		command.Env = []string{"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1"}
-		if out, err := command.CombinedOutput(); err != nil {
-			t.Fatalf("%v: %s", err, out)
-		}
-	}
-	commit := func() {
-		git("add", "-A")
-		git("commit", "-qm", "step")
-	}
+	git, commit := repository.git, repository.commit
 	git("init", "-q")
 	repository.write("shared/domains.yaml", "domains: {units: int}")
 	commit()

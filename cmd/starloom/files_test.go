@@ -43,19 +43,21 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(with(",", "\t"))
 	western, _ := charmap.Windows1252.NewEncoder().String(cleanCSV)
 	for name, c := range map[string]struct{ content, settings string }{
-		"clean.csv":         {cleanCSV, ""},
-		"windows.CSV":       {"\ufeff" + with("\n", "\r\n"), ""},
-		"semicolons.csv":    {with(",", ";"), ""},
-		"utf16.txt":         {utf16, ""},
-		"western.csv":       {western, "encoding: windows-1252"},
-		"packed.csv.gz":     {gzipped(cleanCSV), ""},
-		"title.csv":         {"Orders, March\n\n" + cleanCSV + ",,,\n\n", ""},
-		"padded.csv":        {with(",", ", "), ""},
-		"header.csv":        {"Amount,Extra,NAME,Order ID,Day\n1200.50,x,Zoë,1,2026/3/2\n,x,007,2,29 Mar 2026", ""},
-		"comma.csv":         {with(",", ";", "1200.50", "1.200,50"), `decimal_separator: ",", thousands_separator: "."`},
-		"nulls.csv":         {with("29,", "29,n/a"), "null_values: [n/a]"},
-		"clean.jsonl":       {cleanJSONL, "format: jsonl"},
-		"windows.ndjson.gz": {gzipped("\ufeff" + strings.ReplaceAll(cleanJSONL, "\n", "\r\n\r\n")), "format: jsonl"},
+		"clean.csv":          {cleanCSV, ""},
+		"windows.CSV":        {"\ufeff" + with("\n", "\r\n"), ""},
+		"mixed.csv.gz":       {gzipped(with("amount\n", "amount\r\n \t\n", "50\n", "50\r") + "  "), ""},
+		"it's \"[a]*?\".csv": {with("\n", "\r"), ""},
+		"semicolons.csv":     {with(",", ";"), ""},
+		"utf16.txt":          {utf16, ""},
+		"western.csv":        {western, "encoding: windows-1252"},
+		"packed.csv.gz":      {gzipped(cleanCSV), ""},
+		"title.csv":          {"Orders, March\n\n" + cleanCSV + ",,,\n\n", ""},
+		"padded.csv":         {with(",", ", "), ""},
+		"header.csv":         {"Amount,Extra,NAME,Order ID,Day\n1200.50,x,Zoë,1,2026/3/2\n,x,007,2,29 Mar 2026", ""},
+		"comma.csv":          {with(",", ";", "1200.50", "1.200,50"), `decimal_separator: ",", thousands_separator: "."`},
+		"nulls.csv":          {with("29,", "29,n/a"), "null_values: [n/a]"},
+		"clean.jsonl":        {cleanJSONL, "format: jsonl"},
+		"windows.ndjson.gz":  {gzipped("\ufeff" + strings.ReplaceAll(cleanJSONL, "\n", "\r\n\r\n")), "format: jsonl"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -76,7 +78,8 @@ func TestBadFilesNameTheirFault(t *testing.T) {
 		"ambiguous.csv": {cleanCSV + "3,x,02/03/2026,1\n", "", "set `format` on the column"},
 		"time.csv":      {cleanCSV + "3,x,2026-01-01 10:00,1\n", "", `in/time.csv:4: column day`},
 		"short.csv":     {cleanCSV + row + "4,x\n", "", "in/short.csv:6: the row has 2 values, but the header has 4"},
-		"spaces.csv":    {cleanCSV + "  \n" + row, "", "in/spaces.csv:4: the line holds only spaces"},
+		"spaces.csv":    {cleanCSV + "  \r\n" + row + "x,x,2026-01-01,1\r\n", "", `in/spaces.csv:7: column order_id: "x"`},
+		"long.csv":      {cleanCSV + "3," + strings.Repeat("x", 3<<20) + ",2026-01-01,1\n", "", "in/long.csv:4: the line is longer than 2 MiB"},
 		"quote.csv":     {cleanCSV + "3,\"x,2026-01-01,1\n", "", "in/quote.csv:4: a quoted value is never closed"},
 		"latin.csv":     {cleanCSV + "3,\xe9,2026-01-01,1\n", "", "in/latin.csv:4: the text is not UTF-8; set `encoding`"},
 		"headless.csv":  {"1,Zoë,2026-03-02,1200.50\n", "", "in/headless.csv:1: column order_id is missing"},
@@ -93,6 +96,13 @@ func TestBadFilesNameTheirFault(t *testing.T) {
 			p.expect("select (select count(*) from fact_order), (select count(*) from deliveries)", "0,0")
 		})
 	}
+}
+
+func TestMixedLineEndsLeaveQuotedTextAlone(t *testing.T) {
+	t.Parallel()
+	p := orders(t, "")
+	p.write("in/a.csv", "order_id,name,day,amount\r\n1,5\" nail,,\n  \n2,\"a\"\"\r\n \nb\",,\r\n").apply()
+	p.expect("select replace(replace(replace(name, chr(13), 'R'), chr(10), 'N'), chr(34), 'Q') from fact_order order by order_id", "5Q nail", "aQRN Nb")
 }
 
 func TestLongGzipCutShort(t *testing.T) {

@@ -8,11 +8,17 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
 
 	"starloom/executor"
+	"starloom/internal/compare"
 	"starloom/internal/display"
 	"starloom/internal/drivers"
+	"starloom/internal/importer"
 	"starloom/internal/scaffold"
 	"starloom/internal/validate"
 	"starloom/spec"
@@ -45,7 +51,18 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer, driverFor
 	a := &app{stdout: stdout, stderr: stderr, driverFor: driverFor}
 	root := a.rootCommand()
 	root.SetArgs(args)
+	start := time.Now()
 	command, err := root.ExecuteContextC(ctx)
+	log := a.log()
+	code := a.conclude(ctx, command, err)
+	if log != nil {
+		log.Info("finished", "command", command.CommandPath(), "exit_code", code, "seconds", time.Since(start).Seconds())
+	}
+	return code
+}
+
+// conclude reports a command's error, and gives its exit code.
+func (a *app) conclude(ctx context.Context, command *cobra.Command, err error) int {
 	var code reported
 	var problems spec.Diagnostics
 	switch {
@@ -53,23 +70,29 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer, driverFor
 		return exitDone
 	case errors.As(err, &code):
 		return int(code)
+	case errors.As(err, &problems) && a.log() != nil:
+		for _, d := range problems {
+			a.log().Error(d.Message, "file", d.File, "line", d.Line, "column", d.Column, "code", d.Code, "fix", d.Fix)
+		}
+		return exitFault
 	case errors.As(err, &problems):
-		validate.Report{Diagnostics: problems}.Text(stderr)
+		validate.Report{Diagnostics: problems}.Text(a.stderr)
 		return exitFault
 	case ctx.Err() != nil:
-		fmt.Fprintln(stderr, "error: cancelled")
+		fmt.Fprintln(a.stderr, "error: cancelled")
 		return exitFailure
 	}
-	message := err.Error()
+	message := strings.ReplaceAll(strings.TrimSpace(err.Error()), "\n\t", "\n  ")
 	if a.project != nil {
 		message = a.project.Redact(message)
 	}
-	fmt.Fprintln(stderr, "error:", display.Hanging(message, "  "))
+	fmt.Fprintln(a.stderr, "error:", display.Hanging(message, "  "))
 	switch {
 	case !a.started:
-		fmt.Fprintf(stderr, "See `%s --help`.\n", command.CommandPath())
+		fmt.Fprintf(a.stderr, "See `%s --help`.\n", command.CommandPath())
 		return exitUsage
-	case errors.As(err, &usageError{}) || errors.As(err, &spec.ChoiceError{}) || errors.Is(err, scaffold.ErrInTheWay):
+	case errors.As(err, &usageError{}) || errors.As(err, &spec.ChoiceError{}) || errors.Is(err, scaffold.ErrInTheWay) ||
+		errors.Is(err, compare.ErrNoRevision) || errors.As(err, &importer.UsageError{}):
 		return exitUsage
 	case executor.IsFault(err):
 		return exitFault

@@ -16,13 +16,20 @@ import (
 func (a *app) migrateCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "migrate", Short: "Write, run and list migration files", Args: cobra.NoArgs,
+		Example: "  starloom migrate new add_tier\n  starloom migrate up --target prod",
 		RunE: func(*cobra.Command, []string) error {
 			return usageError{errors.New("say `migrate new`, `migrate up` or `migrate status`")}
 		},
 	}
 	command.AddCommand(a.migrateNewCommand(),
-		&cobra.Command{Use: "up", Short: "Run the migrations that are due", Args: cobra.NoArgs, RunE: a.onTarget(a.migrateUp)},
-		&cobra.Command{Use: "status", Short: "List the migrations and how far each has come", Args: cobra.NoArgs, RunE: a.onTarget(a.migrateStatus)})
+		&cobra.Command{
+			Use: "up", Short: "Run the migrations that are due", Args: cobra.NoArgs, RunE: a.onTarget(a.migrateUp),
+			Example: "  starloom migrate up --target prod",
+		},
+		&cobra.Command{
+			Use: "status", Short: "List the migrations and how far each has come", Args: cobra.NoArgs, RunE: a.onTarget(a.migrateStatus),
+			Example: "  starloom migrate status --target prod",
+		})
 	return command
 }
 

@@ -72,7 +72,11 @@ func (a *app) exportCommand() *cobra.Command {
 			return a.wrote(err, files...)
 		}
 		c := design.New(a.project, driver.Dialect())
-		objects, err := c.Select(tables.patterns)
+		patterns, err := tables.expanded(a.project)
+		if err != nil {
+			return err
+		}
+		objects, err := c.Select(patterns)
 		if err != nil {
 			return usageError{err}
 		}

@@ -35,9 +35,7 @@ func (a *app) diffCommand() *cobra.Command {
 			return usageError{fmt.Errorf("%s already exists; name another file, or replace it with --force", *script)}
 		}
 		r, err := compare.Run(ctx, driver, a.project, *against)
-		if errors.Is(err, compare.ErrNoRevision) {
-			return usageError{err}
-		} else if err != nil {
+		if err != nil {
 			return err
 		}
 		if err = output.write(a.stdout, r, nil); err != nil || !r.Drift {
@@ -82,9 +80,7 @@ func (a *app) importCommand() *cobra.Command {
 		}
 		r, err := importer.Run(command.Context(), a.driverFor, a.project, o)
 		r.Remarks(a.stderr)
-		if r.Text(a.stdout); errors.As(err, &importer.UsageError{}) {
-			return usageError{err}
-		} else if err != nil || len(r.Written) == 0 || !o.JoinsModel() {
+		if r.Text(a.stdout); err != nil || len(r.Written) == 0 || !o.JoinsModel() {
 			return err
 		}
 		// The project's own standards, or its other files, may find fault with the draft.

@@ -15,7 +15,10 @@ import (
 )
 
 func (a *app) statusCommand() *cobra.Command {
-	command := &cobra.Command{Use: "status", Short: "Show what is pending, what was given up, and the latest runs", Args: cobra.NoArgs}
+	command := &cobra.Command{
+		Use: "status", Short: "Show what is pending, what was given up, and the latest runs", Args: cobra.NoArgs,
+		Example: "  starloom status --target prod\n  starloom status --deliveries --format json",
+	}
 	output := formatFlag(command, "text", "json", "prometheus")
 	deliveries := command.Flags().Bool("deliveries", false, "list the files that each run loaded instead")
 	command.RunE = a.onTarget(func(ctx context.Context, driver executor.Driver, _ []string) error {
@@ -40,7 +43,10 @@ func (a *app) statusCommand() *cobra.Command {
 }
 
 func (a *app) checkCommand() *cobra.Command {
-	command := &cobra.Command{Use: "check", Short: "Prove grains, foreign keys, histories and copies on the stored tables", Args: cobra.NoArgs}
+	command := &cobra.Command{
+		Use: "check", Short: "Prove grains, foreign keys, histories and copies on the stored tables", Args: cobra.NoArgs,
+		Example: "  starloom check\n  starloom check --select changed:origin/main",
+	}
 	output, tables := formatFlag(command, "text", "json"), selectFlag(command)
 	command.RunE = a.onTarget(func(ctx context.Context, driver executor.Driver, _ []string) error {
 		choices, err := tables.of(a.project)
@@ -70,7 +76,10 @@ func (a *app) queryCommand() *cobra.Command {
 }
 
 func (a *app) connectCommand() *cobra.Command {
-	command := &cobra.Command{Use: "connect", Short: "Test the target's connection and permissions", Args: cobra.NoArgs}
+	command := &cobra.Command{
+		Use: "connect", Short: "Test the target's connection and permissions", Args: cobra.NoArgs,
+		Example: "  starloom connect --target prod",
+	}
 	output := formatFlag(command, "text", "json")
 	command.RunE = a.onTarget(func(ctx context.Context, driver executor.Driver, _ []string) error {
 		r := connect.Run(ctx, driver, a.project, a.now.Time)

@@ -22,8 +22,6 @@ type csvHeader struct {
 	delimiter rune
 	// offset and line say how many bytes and lines come before it.
 	offset, line int
-	// oldMac is set where lines end in a carriage return alone.
-	oldMac bool
 }
 
 // fold makes names that differ only in case, spacing or Unicode form the same.
@@ -35,8 +33,7 @@ func fold(name string) string {
 // columns, with the delimiter that names most. The declared names decide, so a
 // data row is never taken for the header. Failing that it gives the first line.
 func findHeader(source *spec.Source, f *File, text []byte) csvHeader {
-	oldMac := !bytes.Contains(text, []byte("\n"))
-	if oldMac {
+	if !bytes.Contains(text, []byte("\n")) {
 		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 	}
 	declared, required := map[string]bool{}, 0
@@ -60,7 +57,7 @@ func findHeader(source *spec.Source, f *File, text []byte) csvHeader {
 			count := len(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !declared[fold(name)] }))
 			isWider := count == bestCount && line == best.line && len(names) > len(best.names)
 			if len(bytes.TrimSpace(content)) > 0 && (count > bestCount || isWider) {
-				best, bestCount = csvHeader{names, delimiter, offset, line, oldMac}, count
+				best, bestCount = csvHeader{names, delimiter, offset, line}, count
 			}
 		}
 		if offset, line = offset+len(content), line+1; bestCount > 0 && 2*bestCount >= required || line > mostTitleLines {

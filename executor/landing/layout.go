@@ -109,7 +109,10 @@ func (b *Batch) prepareText(f *File) (hasContent bool, err error) {
 		f.header = findHeader(b.source, f, text)
 		f.titleLines = f.header.line
 	}
-	if !isPlain || f.header.offset > 0 {
+	if isPlain = isPlain && f.header.offset == 0; isPlain && b.source.Format == spec.CSV {
+		isPlain, err = f.isTidy()
+	}
+	if err == nil && !isPlain {
 		err = b.copyForEngine(f, f.header.offset)
 	}
 	return true, err

@@ -7,11 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"strings"
 	"unicode/utf8"
-
-	"golang.org/x/text/runes"
-	"golang.org/x/text/transform"
 
 	"starloom/spec"
 )
@@ -53,14 +49,10 @@ func (b *Batch) Lines(f *File, records []int64) ([]int64, error) {
 // eachCSVRecord visits the records after the header until told to stop.
 func (f *File) eachCSVRecord(strict bool, visit func(line int, fields []string) bool) error {
 	return f.withBytes(func(content *bufio.Reader) error {
-		var text io.Reader = content
 		if mark, _ := content.Peek(3); string(mark) == "\ufeff" {
 			_, _ = content.Discard(3)
 		}
-		if f.header.oldMac {
-			text = transform.NewReader(content, runes.If(runes.Predicate(func(r rune) bool { return r == '\r' }), runes.Map(func(rune) rune { return '\n' }), nil))
-		}
-		reader := csv.NewReader(text)
+		reader := csv.NewReader(content)
 		reader.Comma, reader.ReuseRecord, reader.FieldsPerRecord, reader.LazyQuotes = f.header.delimiter, true, -1, !strict
 		for isHeader := true; ; isHeader = false {
 			fields, err := reader.Read()
@@ -117,9 +109,6 @@ func (b *Batch) Malformed() error {
 		}
 		if err == nil && fault == nil && f.header.names != nil {
 			err = f.eachCSVRecord(true, func(line int, fields []string) bool {
-				if len(fields) == 1 && len(f.header.names) > 1 && strings.TrimSpace(fields[0]) == "" {
-					return fail(line, "the line holds only spaces; remove them")
-				}
 				return len(fields) == len(f.header.names) || fail(line, "the row has %d values, but the header has %d", len(fields), len(f.header.names))
 			})
 		}
@@ -131,21 +120,15 @@ func (b *Batch) Malformed() error {
 }
 
 func (b *Batch) lineChecker(fail func(line int, format string, args ...any) bool) func(int, []byte) bool {
-	isCSV, firstEndsInCRLF, quotes := b.source.Format == spec.CSV, false, 0
+	isCSV := b.source.Format == spec.CSV
 	return func(line int, text []byte) bool {
-		endsInCRLF := bytes.HasSuffix(text, []byte("\r\n"))
-		if quotes += bytes.Count(text, []byte(`"`)); line == 1 {
-			firstEndsInCRLF = endsInCRLF
-		}
 		switch {
 		case !utf8.Valid(text):
 			return fail(line, "the text is not UTF-8; set `encoding` on the source, such as windows-1252")
 		case !isCSV && len(bytes.TrimSpace(text)) > 0 && !json.Valid(text):
 			return fail(line, "the line is not one complete JSON object")
-		case isCSV && len(text) > LongestLine && !bytes.Contains(text[:len(text)-2], []byte("\r")):
+		case isCSV && len(text) > LongestLine:
 			return fail(line, "the line is longer than %d MiB", LongestLine>>20)
-		case isCSV && quotes%2 == 0 && bytes.HasSuffix(text, []byte("\n")) && endsInCRLF != firstEndsInCRLF:
-			return fail(line, "the file mixes Windows and Unix line ends; save it with one kind")
 		}
 		return true
 	}

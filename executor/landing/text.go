@@ -82,19 +82,23 @@ func (b *Batch) scratchFile() (*os.File, error) {
 	return os.CreateTemp(folder, "")
 }
 
-// copyForEngine writes the file in UTF-8, less its first bytes.
+// copyForEngine writes the file in UTF-8 and tidy, less its first bytes.
 func (b *Batch) copyForEngine(f *File, skip int) error {
 	plain, err := b.scratchFile()
 	if err != nil {
 		return err
 	}
 	decoder, _ := decoderFor(b.source)
+	var out io.Writer = plain
+	if delimiter := string(f.header.delimiter); b.source.Format == spec.CSV {
+		out = &tidier{out: plain, delimiter: delimiter[len(delimiter)-1], keepsSpaces: len(f.header.names) == 1}
+	}
 	err = f.withBytes(func(content *bufio.Reader) error {
 		text := transform.NewReader(content, decoder)
 		if _, err := io.CopyN(io.Discard, text, int64(skip)); err != nil {
 			return err
 		}
-		_, err := io.Copy(plain, text)
+		_, err := io.Copy(out, text)
 		return err
 	})
 	f.Readable, f.Gzipped = plain.Name(), false

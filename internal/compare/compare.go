@@ -75,7 +75,7 @@ func Run(ctx context.Context, driver executor.Driver, p *spec.Project, against s
 		// As a migration, the script also runs on warehouses that never drifted, so it needs IF NOT EXISTS.
 		changes, _ = base.changes(dialect.DuckDB{NoTransactions: true}, wanted)
 	}
-	r := Report{Against: base.name, Drift: len(changes)+len(refused) > 0, Differences: []ddl.Change{}, Notes: append([]string{}, base.notes...)}
+	r := Report{Against: base.name, Drift: len(changes)+len(refused) > 0, Notes: append([]string{}, base.notes...)}
 	if r.Drift && len(refused) == 0 {
 		r.Script = p.Redact(folder.Next("diff", ddl.Migration{Changes: changes}).Script)
 	}
@@ -86,15 +86,27 @@ func Run(ctx context.Context, driver executor.Driver, p *spec.Project, against s
 		r.ScriptWarnings = append(r.ScriptWarnings, "as a migration, the script would repeat others; for one that fits in ddl/"+d.Engine()+
 			", run `starloom migrate new` and `starloom migrate up`, and compare with the live target")
 	}
-	for _, change := range append(refused, changes...) {
+	r.Differences = redacted(p, append(refused, changes...))
+	return r, nil
+}
+
+// Changes lists what leads from some tables to others, and first what no migration can do.
+func Changes(p *spec.Project, before, wanted []ddl.Table) []ddl.Change {
+	changes, refused := baseline{tables: before}.changes(dialect.For(p.Target.Engine), wanted)
+	return redacted(p, append(refused, changes...))
+}
+
+func redacted(p *spec.Project, changes []ddl.Change) []ddl.Change {
+	shown := []ddl.Change{}
+	for _, change := range changes {
 		statements := []string{}
 		for _, statement := range change.Statements {
 			statements = append(statements, p.Redact(statement))
 		}
 		change.Summary, change.Statements = p.Redact(change.Summary), statements
-		r.Differences = append(r.Differences, change)
+		shown = append(shown, change)
 	}
-	return r, nil
+	return shown
 }
 
 func (b baseline) changes(d dialect.Dialect, wanted []ddl.Table) (changes, refused []ddl.Change) {

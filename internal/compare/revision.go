@@ -20,7 +20,7 @@ import (
 )
 
 // ErrNoRevision reports something to compare with that git does not know.
-var ErrNoRevision = errors.New("is not `live`, `migrations` or a git revision")
+var ErrNoRevision = errors.New("is not a git revision")
 
 func git(ctx context.Context, dir, input string, args ...string) ([]byte, error) {
 	command := exec.CommandContext(ctx, "git", append([]string{"-C", dir}, args...)...)
@@ -32,8 +32,27 @@ func git(ctx context.Context, dir, input string, args ...string) ([]byte, error)
 	return out, err
 }
 
-// atRevision resolves the project as a commit has it, and leaves the working tree and the index alone.
-func atRevision(ctx context.Context, d dialect.Dialect, p *spec.Project, revision string) (base baseline, err error) {
+// Revision is a project as a commit has it.
+type Revision struct {
+	// Project is nil if there was none yet.
+	Project    *spec.Project
+	Migrations []ddl.File
+	Notes      []string
+}
+
+func atRevision(ctx context.Context, d dialect.Dialect, p *spec.Project, revision string) (baseline, error) {
+	old, err := AtRevision(ctx, p, revision)
+	base := baseline{name: "revision " + revision, notes: old.Notes}
+	if old.Project != nil {
+		base.tables = ddl.Constrained(d, old.Project)
+	} else if errors.Is(err, ErrNoRevision) {
+		err = fmt.Errorf("%w; --against also takes `live` and `migrations`", err)
+	}
+	return base, err
+}
+
+// AtRevision leaves the working tree and the index alone. From then on, p hides the revision's secrets too.
+func AtRevision(ctx context.Context, p *spec.Project, revision string) (base Revision, err error) {
 	out, err := git(ctx, p.Dir, "", "rev-parse", "--show-prefix", "--verify", "--end-of-options", revision+"^{commit}")
 	if errors.Is(err, exec.ErrNotFound) || ctx.Err() != nil {
 		return base, err
@@ -41,7 +60,6 @@ func atRevision(ctx context.Context, d dialect.Dialect, p *spec.Project, revisio
 		return base, fmt.Errorf("%q %w (%w)", revision, ErrNoRevision, err)
 	}
 	prefix, commit, _ := strings.Cut(strings.TrimSuffix(string(out), "\n"), "\n")
-	base.name = "revision " + revision
 	folder, err := os.MkdirTemp("", "starloom-")
 	if err != nil {
 		return base, err
@@ -52,12 +70,12 @@ func atRevision(ctx context.Context, d dialect.Dialect, p *spec.Project, revisio
 	}
 	dir := filepath.Join(folder, prefix)
 	if _, err := os.Stat(filepath.Join(dir, spec.ProjectFile)); errors.Is(err, os.ErrNotExist) {
-		base.notes = []string{revision + " has no " + prefix + spec.ProjectFile}
+		base.Notes = []string{revision + " has no " + prefix + spec.ProjectFile}
 		return base, nil
 	}
 	old, problems, err := spec.Load(dir, p.Target.Name)
 	if errors.As(err, &spec.ChoiceError{}) {
-		base.notes = []string{revision + " has no target " + p.Target.Name + ", so its default served"}
+		base.Notes = []string{revision + " has no target " + p.Target.Name + ", so its default served"}
 		old, problems, err = spec.Load(dir, "")
 	}
 	if err != nil {
@@ -71,11 +89,16 @@ func atRevision(ctx context.Context, d dialect.Dialect, p *spec.Project, revisio
 		problem := problems.Sorted()[0]
 		return base, executor.Faultf("the model at %s is not valid: %s:%d: %s", revision, problem.File, problem.Line, old.Redact(problem.Message))
 	}
-	base.tables = ddl.Constrained(d, old)
+	// The change under review may be what mends a faulty folder.
+	if migrations, err := ddl.OpenFolder(dir, p.Target.Engine); err == nil {
+		base.Migrations = migrations.Files
+	}
+	old.ShareSecrets(p)
+	base.Project, old.Dir = old, p.Dir
 	return base, nil
 }
 
-// extract writes a commit's YAML files and links, from the whole repository, as a project may include any of them.
+// extract writes a commit's YAML files and links, from the whole repository, as a project may include any of them, and its migrations.
 func extract(ctx context.Context, dir, commit, folder string) error {
 	listing, err := git(ctx, dir, "", "ls-tree", "-r", "-z", "--full-tree", commit)
 	if err != nil {
@@ -90,7 +113,8 @@ func extract(ctx context.Context, dir, commit, folder string) error {
 	for line := range strings.SplitSeq(strings.TrimSuffix(string(listing), "\x00"), "\x00") {
 		details, name, _ := strings.Cut(line, "\t")
 		fields, extension := strings.Fields(details), strings.ToLower(path.Ext(name))
-		if len(fields) == 3 && fields[1] == "blob" && (fields[0] == "120000" || extension == ".yaml" || extension == ".yml") {
+		isMigration := extension == ".sql" && path.Base(path.Dir(path.Dir(name))) == "ddl"
+		if len(fields) == 3 && fields[1] == "blob" && (fields[0] == "120000" || extension == ".yaml" || extension == ".yml" || isMigration) {
 			entries = append(entries, entry{name, fields[0] == "120000"})
 			objects.WriteString(fields[2] + "\n")
 		}

@@ -37,6 +37,15 @@ func Hanging(message, indent string) string {
 	return strings.Join(lines, "\n"+indent)
 }
 
+// Fenced makes a block of Markdown that the code cannot end.
+func Fenced(language, code string) string {
+	fence := "```"
+	for strings.Contains(code, fence) {
+		fence += fence
+	}
+	return fence + language + "\n" + code + "\n" + fence
+}
+
 // Number writes a figure with grouped digits and at most one decimal.
 func Number[T int | int64 | float64](value T) string {
 	return humanize.Commaf(math.Round(float64(value)*10) / 10)

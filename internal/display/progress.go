@@ -12,10 +12,13 @@ import (
 	"golang.org/x/term"
 )
 
-// Progress shows the running steps while out is a terminal. Call stop before writing to out.
+// Progress shows the running steps while out is a terminal or a Log. Call stop before writing to out.
 func Progress(out io.Writer) (update func(running []string, done, total int), stop func()) {
+	if log, ok := out.(Log); ok {
+		return log.steps(), func() {}
+	}
 	file, ok := out.(*os.File)
-	if !ok || !term.IsTerminal(int(file.Fd())) {
+	if !ok || !term.IsTerminal(int(file.Fd())) || os.Getenv("TERM") == "dumb" {
 		return nil, func() {}
 	}
 	var mutex sync.Mutex

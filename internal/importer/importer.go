@@ -37,6 +37,8 @@ type Options struct {
 	Encoding        string
 	Out             string
 	Force           bool
+	// Split makes a source of each entry of a folder that holds several kinds of file.
+	Split bool
 }
 
 // Run writes all of its files or, if one is in the way, none.
@@ -44,7 +46,7 @@ func Run(ctx context.Context, driverFor func(engine string) executor.Driver, p *
 	if _, err := htmlindex.Get(cmp.Or(o.Encoding, "utf-8")); err != nil {
 		return Report{}, UsageError{fmt.Errorf("there is no encoding %q; use a name such as windows-1252", o.Encoding)}
 	}
-	in := &inputs{project: p}
+	in := &inputs{project: p, splits: o.Split}
 	for _, name := range o.Inputs {
 		if err := in.add(name); err != nil {
 			return Report{}, err
@@ -67,14 +69,11 @@ func Run(ctx context.Context, driverFor func(engine string) executor.Driver, p *
 	}
 	files, err := d.withEngine(ctx, func() []file { return d.model(tables) })
 	needsTable := len(tables) == 0 && len(d.modelled) == 0 && o.Out != Stdout
-	for _, source := range in.samples {
-		if source.Encoding = o.Encoding; err == nil {
-			var f file
-			f, err = d.sampleYAML(ctx, p, source, needsTable)
-			files = append(files, f)
-		}
-	}
 	if err != nil {
+		return r, err
+	}
+	drafts, err := d.sampleFiles(ctx, in, o.Encoding, needsTable)
+	if files = append(files, drafts...); err != nil {
 		return r, err
 	}
 	for _, t := range where(d.tables, func(t *table) bool { return t.isModelled }) {

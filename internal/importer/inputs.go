@@ -41,6 +41,7 @@ func formatOf(name string) spec.Format {
 // inputs is what the command line names. Paths are relative to the project where they can be.
 type inputs struct {
 	project *spec.Project
+	splits  bool
 	scripts []string
 	samples []*spec.Source
 }
@@ -83,7 +84,32 @@ func (in *inputs) add(name string) error {
 		}
 		return nil
 	}
+	data := where(found, isData)
+	if in.splits && pattern == "**" && slices.ContainsFunc(data, func(file string) bool { return formatOf(file) != formatOf(data[0]) }) {
+		return in.addEntries(base)
+	}
 	return in.addFolder(name, found, pattern == "**")
+}
+
+// isData leaves out markers such as _SUCCESS, and notes in .txt files, which say nothing of the format.
+func isData(file string) bool {
+	return formatOf(file) != "" && !strings.ContainsAny(filepath.Base(file)[:1], "_.~") && !strings.HasSuffix(file, ".txt")
+}
+
+// addEntries adds each data file of a folder, and each subfolder that has any.
+func (in *inputs) addEntries(folder string) error {
+	files, err := doublestar.Glob(os.DirFS(in.project.Resolve(folder)), "**", doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors())
+	var entries []string
+	for _, file := range where(files, isData) {
+		if entry, _, _ := strings.Cut(file, "/"); entry[0] != '.' {
+			entries = append(entries, folder+"/"+entry)
+		}
+	}
+	slices.Sort(entries)
+	for _, entry := range slices.Compact(entries) {
+		err = cmp.Or(err, in.add(entry))
+	}
+	return err
 }
 
 // addFolder makes one source of it, or one of each subfolder if those are named for their content.
@@ -92,8 +118,7 @@ func (in *inputs) addFolder(name string, files []string, isFolder bool) error {
 	for _, file := range files {
 		subfolder, _, isNested := strings.Cut(file, "/")
 		if !isFolder || !isNested || strings.ContainsAny(subfolder, "=0123456789") {
-			// Markers such as _SUCCESS and notes in .txt files say nothing of the format.
-			typical := cmp.Or(append(where(files, func(file string) bool { return filepath.Base(file)[0] != '_' && !strings.HasSuffix(file, ".txt") }), file)...)
+			typical := cmp.Or(append(where(files, isData), file)...)
 			in.samples = append(in.samples, &spec.Source{Path: name, Format: formatOf(typical)})
 			return nil
 		}

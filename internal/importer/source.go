@@ -3,6 +3,7 @@ package importer
 import (
 	"cmp"
 	"context"
+	"errors"
 	"path"
 	"regexp"
 	"slices"
@@ -22,14 +23,45 @@ func sourceName(place string) (name string) {
 	return usable(cmp.Or(name, "sample"))
 }
 
-// sampleYAML drafts a source and, for a project that would otherwise have no table, a fact that loads it.
-func (d *draft) sampleYAML(ctx context.Context, p *spec.Project, source *spec.Source, needsTable bool) (file, error) {
-	profile, err := sample.Read(ctx, p, source, needsTable)
-	if err != nil {
-		return file{}, err
+// sampled is a source with what its files hold.
+type sampled struct {
+	name     string
+	settings mapping
+	notes    []string
+	columns  []sampledColumn
+	key      []sampledColumn
+}
+
+type sampledColumn struct {
+	name string
+	kind spec.Type
+}
+
+// sampleFiles drafts sources and, for a project that would otherwise have no table, tables that load them.
+func (d *draft) sampleFiles(ctx context.Context, in *inputs, encoding string, needsTables bool) (files []file, _ error) {
+	var all []*sampled
+	for len(in.samples) > 0 {
+		source := in.samples[0]
+		source.Encoding, in.samples = encoding, in.samples[1:]
+		profile, err := sample.Read(ctx, in.project, source, needsTables)
+		if errors.Is(err, sample.ErrSeveralKinds) && in.splits && !spec.IsGlob(source.Path) {
+			if err = in.addEntries(source.Path); err == nil {
+				continue
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+		s := newSampled(d.sourceNames.claim(sourceName(source.Path)), source, profile)
+		all = append(all, s)
+		files = append(files, file{name: s.name, content: block().set("sources", block().set(s.name, s.settings.Node).noted(s.notes).Node), tables: []Drafted{{s.name, "source", s.notes}}})
 	}
-	name, columns, stored, taken := d.sourceNames.claim(sourceName(source.Path)), block(), block(), nameSet{}
-	var grain []string
+	d.addStar(all, files)
+	return files, nil
+}
+
+func newSampled(name string, source *spec.Source, profile sample.Profile) *sampled {
+	s, columns, taken := &sampled{name: name, notes: profile.Notes}, block(), nameSet{}
 	for _, c := range profile.Columns {
 		column, settings := taken.claim(usable(c.Header)), inline().text("type", c.Type.String())
 		isAmbiguous := slices.ContainsFunc(profile.Columns, func(other *sample.Column) bool { return other != c && headerName(other.Header) == column })
@@ -41,21 +73,13 @@ func (d *draft) sampleYAML(ctx context.Context, p *spec.Project, source *spec.So
 			column = taken.claim(column)
 		}
 		columns.set(column, settings.text("format", c.Format).flag("optional", c.Optional).short())
-		if slices.Contains(profile.Key, c) {
-			grain = append(grain, column)
-		} else {
-			stored.set(column, word(""))
+		if s.columns = append(s.columns, sampledColumn{column, c.Type}); slices.Contains(profile.Key, c) {
+			s.key = append(s.key, sampledColumn{column, c.Type})
 		}
 	}
-	m := block().text("path", source.Path).text("format", string(source.Format)).text("encoding", source.Encoding).list("null_values", profile.NullValues).
+	s.settings = block().text("path", source.Path).text("format", string(source.Format)).text("encoding", source.Encoding).list("null_values", profile.NullValues).
 		text("decimal_separator", profile.DecimalSeparator).text("thousands_separator", profile.ThousandsSeparator).set("columns", columns.Node)
-	f := file{name: name, content: block().set("sources", block().set(name, m.Node).noted(profile.Notes).Node), tables: []Drafted{{name, "source", profile.Notes}}}
-	if grain != nil {
-		table := Drafted{d.modelled.claim("fact_" + name), string(fact), []string{"a first table, as the model has none; guessed the grain from the rows: " + strings.Join(grain, ", ")}}
-		f.content.set("facts", block().set(table.Name, block().text("source", name).list("grain", grain).set("columns", stored.Node).Node).noted(table.Notes).Node)
-		f.tables = append(f.tables, table)
-	}
-	return f, nil
+	return s
 }
 
 // headerName is the name that finds a header without `from`.

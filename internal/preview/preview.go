@@ -8,6 +8,7 @@ import (
 
 	"starloom/ddl"
 	"starloom/executor"
+	"starloom/internal/dialect"
 	"starloom/internal/erase"
 	"starloom/internal/migrate"
 	"starloom/internal/redo"
@@ -80,6 +81,18 @@ func Build(ctx context.Context, driver executor.Driver, p *spec.Project, choices
 		err = report.findDue(ctx, p, w, now)
 	}
 	return report, err
+}
+
+// Script is a step's SQL as `plan` prints it.
+type Script struct{ Step, Table, SQL string }
+
+// Scripts plans a whole run, and reads nothing.
+func Scripts(p *spec.Project, d dialect.Dialect) (scripts []Script) {
+	at := ddl.Locate(p.Target, d)
+	for _, step := range printed(planner.Load(p, at, planner.Options{Redacted: true}), at).Steps {
+		scripts = append(scripts, Script{step.ID, step.Table, p.Redact(script(step))})
+	}
+	return scripts
 }
 
 func printed(plan planner.Plan, at ddl.Location) planner.Plan {

@@ -94,17 +94,9 @@ func (r Report) Text(out io.Writer) {
 func (r Report) Markdown(out io.Writer) {
 	var overview strings.Builder
 	r.overview(&overview)
-	fmt.Fprintf(out, "<h2>%s</h2>\n\n%s\n", html.EscapeString(r.title()), fenced("text", strings.TrimSpace(overview.String())))
+	fmt.Fprintf(out, "<h2>%s</h2>\n\n%s\n", html.EscapeString(r.title()), display.Fenced("text", strings.TrimSpace(overview.String())))
 	for _, s := range r.sections() {
 		fmt.Fprintf(out, "\n<details><summary><code>%s</code>: %s</summary>\n\n%s\n\n</details>\n",
-			html.EscapeString(display.Printable(s.title)), html.EscapeString(display.Printable(s.reason)), fenced("sql", s.sql))
+			html.EscapeString(display.Printable(s.title)), html.EscapeString(display.Printable(s.reason)), display.Fenced("sql", s.sql))
 	}
-}
-
-func fenced(language, code string) string {
-	fence := "```"
-	for strings.Contains(code, fence) {
-		fence += fence
-	}
-	return fence + language + "\n" + code + "\n" + fence
 }

@@ -29,6 +29,9 @@ import (
 
 const mostColumns = 2000
 
+// ErrSeveralKinds reports files that cannot be one source.
+var ErrSeveralKinds = errors.New("name each kind of file by itself")
+
 // load fills the table `sample` with every value as text. The files are found and laid out as a load would do it.
 func (p *profiler) load(project *spec.Project) (err error) {
 	batch, err := landing.Scan(p.ctx, project, p.source, nil, true, time.Time{})
@@ -70,7 +73,7 @@ func (p *profiler) fill(layouts []*landing.Layout) error {
 			case len(columns) == 0:
 				continue
 			case len(selects) > 0 && 2*shared <= len(columns) && 2*shared <= len(counts)-len(columns)+shared:
-				return executor.Faultf("%s has other columns than %s; name each kind of file by itself", f.Shown, layouts[0].Files[0].Shown)
+				return executor.Fault{Err: fmt.Errorf("%s has other columns than %s; %w", f.Shown, layouts[0].Files[0].Shown, ErrSeveralKinds)}
 			}
 			selects = append(selects, sql)
 		}

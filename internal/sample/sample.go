@@ -112,7 +112,7 @@ func widest(a, b string) string {
 	return ""
 }
 
-// findKey tries single columns, then pairs, then all that are never NULL.
+// findKey tries single columns, then an identifier with a time, then other pairs, then all that are never NULL.
 func (p *profiler) findKey() {
 	const mostTried = 6
 	var filled []*Column
@@ -122,17 +122,23 @@ func (p *profiler) findKey() {
 			filled = append(filled, c)
 		}
 	}
-	var candidates, pairs [][]*Column
+	// Rows with a second identifier, such as an order's lines, are seldom the versions of one thing.
+	isHistory := len(filled) > 1 && !isIdentifier(filled[1].Header)
+	var candidates, histories, pairs [][]*Column
 	for i, c := range filled[:min(len(filled), mostTried)] {
 		if isIdentifier(c.Header) || i == 0 {
 			candidates = append(candidates, []*Column{c})
 		}
 		for _, earlier := range filled[:i] {
-			pairs = append(pairs, []*Column{earlier, c})
+			if pair := []*Column{earlier, c}; earlier == filled[0] && isIdentifier(earlier.Header) && isHistory && (c.Type.Kind == spec.Date || c.Type.Kind == spec.Timestamp) {
+				histories = append(histories, pair)
+			} else {
+				pairs = append(pairs, pair)
+			}
 		}
 	}
 	p.rows("CREATE TEMP TABLE different AS SELECT DISTINCT * FROM sample")
-	for _, key := range slices.Concat(candidates, pairs, [][]*Column{filled}) {
+	for _, key := range slices.Concat(candidates, histories, pairs, [][]*Column{filled}) {
 		var fields []string
 		for _, c := range key {
 			fields = append(fields, "trim("+c.field+")")

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../.schemas/model.schema.json
 sources:
   customers:
     path: ${landing}/customers

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../.schemas/scenario.schema.json
 # `starloom test` plays this in memory; `--shuffle` tries other orders too.
 description: An order waits for its customer, and then links to the version of its own time
 runs:
