@@ -1,7 +1,6 @@
 package main
 
 import (
-	"flag"
 	"fmt"
 	"os"
 	"strings"
@@ -75,7 +74,7 @@ const (
 
 func TestUnloadOfAKeptSourcesFile(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e engine) {
-		skipOnServers(t, e)
+		skipIfHurried(t, e)
 		p := newProject(t, e.inProcess(), joinedSales)
 		p.lines("a", "1,1,10", "2,1,20").orders("a", "1,,al,").apply()
 		p.lines("wrong", "1,2,30").orders("wrong", "1,,zed,", "2,,zed,").apply()
@@ -92,6 +91,7 @@ func TestUnloadOfAKeptSourcesFile(t *testing.T) {
 
 func TestRowsThatAKeptSourceReplacesAreGoneDownstream(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e engine) {
+		skipIfHurried(t, e)
 		p := newProject(t, e.inProcess(), joinedSales).edit("path: lines,", "path: lines, replace_by: order_id,")
 		p.lines("a", "1,1,10", "1,2,30", "2,1,20").orders("a", "1,,al,", "2,,bo,").apply()
 		p.lines("b", "1,2,30").apply()
@@ -133,12 +133,5 @@ func TestCrashInAJoinedLoad(t *testing.T) {
 		p.engine = e
 		p.apply()
 		p.same("the rerun after dying at "+dying.fatal, p.rows(joinedRows), []string{"1,2,al,0.25", "1,3,al,0.75", "2,1,bo,1.00"})
-	}
-}
-
-// skipOnServers is for tests whose statements others already run there.
-func skipOnServers(t *testing.T, e engine) {
-	if t.Helper(); e.isRemote() && flag.Lookup("rapid.checks").Value.String() == "2" {
-		t.Skip("too slow for the quick suite; it runs when -rapid.checks is not 2")
 	}
 }

@@ -108,21 +108,28 @@ func (f family) play(p *project, shipments []shipment) {
 	p.run("check")
 }
 
-// Each family gets one case for every twenty of -rapid.checks, from -rapid.seed on.
-func TestPatternsInAnyOrder(t *testing.T) {
-	number := func(name string) int {
-		n, _ := strconv.Atoi(flag.Lookup(name).Value.String())
-		return n
+const checksPerCase = 20
+
+func numberFlag(name string) int {
+	n, _ := strconv.Atoi(flag.Lookup(name).Value.String())
+	return n
+}
+
+// skipIfHurried spares a server the slower tests, where -rapid.checks is lowered to save time.
+func skipIfHurried(t *testing.T, e engine) {
+	if t.Helper(); e.isRemote() && numberFlag("rapid.checks") < checksPerCase {
+		t.Skip("slow on a server, where TestRetail covers each pattern; it runs unless -rapid.checks is lowered")
 	}
+}
+
+// Each family gets a case for every twenty of -rapid.checks, from -rapid.seed on.
+func TestPatternsInAnyOrder(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e engine) {
-		cases := number("rapid.checks") / 20
-		if cases == 0 {
-			t.Skip("too slow for a run with fewer than twenty checks; TestRetail covers each pattern")
-		}
+		skipIfHurried(t, e)
 		for _, f := range []family{historyFamily(), bandsFamily(), joinsFamily(), bridgesFamily()} {
-			for i := range cases {
+			for i := range max(1, numberFlag("rapid.checks")/checksPerCase) {
 				// The embedded engines get different cases, to cover more.
-				seed := 2*(number("rapid.seed")+i) + len(e.name)/len(withoutTransactions().name)
+				seed := 2*(numberFlag("rapid.seed")+i) + map[bool]int{true: 1}[e.name == withoutTransactions().name]
 				t.Run(fmt.Sprint(f.name, "_", seed), func(t *testing.T) {
 					f.play(newProject(t, e.inProcess(), f.yaml()), rapid.Custom(f.drawShipments).Example(seed))
 				})

@@ -59,7 +59,7 @@ func calendarRow(day time.Time, starts time.Month, named string) string {
 
 func TestHierarchyRefusesCyclesAndDepth(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e engine) {
-		skipOnServers(t, e)
+		skipIfHurried(t, e)
 		p := newProject(t, e.inProcess(), `
 sources:
   units: {path: units, columns: {unit: int, parent: int}}
@@ -101,7 +101,7 @@ func (p *project) regions(file string, rows ...string) *project {
 
 func TestPatternsAreAddedToALoadedWarehouse(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e engine) {
-		skipOnServers(t, e)
+		skipIfHurried(t, e)
 		p := newProject(t, e.inProcess(), plainStar)
 		p.regions("a", "N,North,2026-01-01").stores("a", "A,red,N,2026-03-01", "A,blue,N,2026-03-03")
 		p.deliver("sales/a.csv", "sale,store,day", "1,A,2026-03-02", "2,A,2026-03-07", "3,,2026-03-02", "4,WEB,2026-03-02").apply()
@@ -139,7 +139,7 @@ func TestCopiedOutriggerKeyNeverDangles(t *testing.T) {
 
 func TestPatternsWithSnapshotsAdoptionAndPlaceholders(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e engine) {
-		skipOnServers(t, e)
+		skipIfHurried(t, e)
 		p := newProject(t, e.inProcess(), plainStar).edit("scd: 2, effective_at: since, columns: {region: , color: }", `scd: 7, feed: snapshots, snapshot_at: since,
     adopt: {table: legacy, surrogate_key: id, valid_from: since}, lookups: {region_sk: {dimension: dim_region, copy: title}},
     columns: {region: , color: , was: {previous: color}, latest: {current: color}}
