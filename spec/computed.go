@@ -128,7 +128,7 @@ func (r *resolver) resolveJoin(s *Source, used map[string]bool) {
 }
 
 // derive gives a table a source of its own, with another's columns.
-func (t *tableResolver) derive(c *Computation) *Source {
+func (t *tableResolver) derive(c *Computation) {
 	from := t.table.Source
 	derived := &Source{Name: from.Name, Pos: from.Pos, DecimalSeparator: ".", Quarantine: from.Quarantine, Computed: c}
 	for _, column := range from.Columns {
@@ -138,7 +138,6 @@ func (t *tableResolver) derive(c *Computation) *Source {
 		})
 	}
 	t.table.Source = derived
-	return derived
 }
 
 // produce adds a computed column to a derived source, in place of any of that name, and has the table store it.
