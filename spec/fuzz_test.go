@@ -98,7 +98,7 @@ func load(t *testing.T, settings, model, target string) spec.Diagnostics {
 			t.Fatal(err)
 		}
 	}
-	t.Log(settings, model)
+	t.Logf("%.2000s\n%.20000s", settings, model)
 	p, problems, err := spec.Load(dir, target)
 	if err != nil {
 		t.Fatal(err)
@@ -140,4 +140,20 @@ func FuzzSettings(f *testing.F) {
 		}
 		load(t, project, smallModel, "")
 	})
+}
+
+func TestFilesPastTheLimitsAreRefused(t *testing.T) {
+	text := strings.Repeat("x", 1<<20)
+	for name, model := range map[string]string{
+		"a long list":          "x-a: [" + strings.Repeat("1,", 2<<20) + "1]",
+		"aliases of long text": "x-a: &a " + text + "\nx-b: [" + strings.Repeat("*a,", 20) + "1]",
+		"an alias of itself":   "x-a: &a [*a]",
+		"long variables":       "x-a: [" + strings.Repeat(`"${long}",`, 70) + "1]",
+	} {
+		t.Run(name, func(t *testing.T) {
+			if problems := load(t, "name: a\nvars: {long: "+text+"}", model, ""); len(problems) != 1 || problems[0].Code != spec.CodeLimit {
+				t.Fatalf("%.300v", problems)
+			}
+		})
+	}
 }

@@ -60,7 +60,7 @@ func Load(dir, target string) (*Project, Diagnostics, error) {
 		dimensions:     map[string]*Dimension{},
 		thresholds:     map[string]Threshold{},
 	}
-	r.variables = variables{map[string]*node{}, map[string]string{}, r.project.secrets, &r.problems}
+	r.variables = variables{declared: map[string]*node{}, resolved: map[string]string{}, secrets: r.project.secrets, problems: &r.problems}
 
 	documents, ok := parseFile(dir, ProjectFile, &r.problems)
 	if !ok {

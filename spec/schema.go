@@ -59,6 +59,7 @@ func (c *schemaChecker) failures(document *node) []schemaFailure {
 		return nil
 	}
 	var failures []schemaFailure
+	keys := keyIndex{}
 	for pending := []*jsonschema.ValidationError{root}; len(pending) > 0; pending = pending[1:] {
 		failure := pending[0]
 		if pending = append(pending, failure.Causes...); len(failure.Causes) > 0 {
@@ -67,7 +68,7 @@ func (c *schemaChecker) failures(document *node) []schemaFailure {
 		location := failure.AbsoluteKeywordLocation
 		cut := strings.LastIndex(location, "/")
 		failures = append(failures, schemaFailure{
-			node:    document.at(failure.InstanceLocation),
+			node:    keys.at(document, failure.InstanceLocation),
 			schema:  c.compiler.MustCompile(location[:cut]),
 			keyword: location[cut+1:],
 		})
@@ -75,11 +76,24 @@ func (c *schemaChecker) failures(document *node) []schemaFailure {
 	return failures
 }
 
+// keyIndex finds the keys of mappings, of which one may have thousands at fault.
+type keyIndex map[*node]map[string]*node
+
+func (k keyIndex) child(n *node, key string) *node {
+	if k[n] == nil {
+		k[n] = map[string]*node{}
+		for _, child := range slices.Backward(n.entries()) {
+			k[n][child.name()] = child
+		}
+	}
+	return k[n][key]
+}
+
 // at follows a JSON pointer as far as it leads.
-func (n *node) at(pointer string) *node {
+func (k keyIndex) at(n *node, pointer string) *node {
 	for _, part := range strings.Split(pointer, "/")[1:] {
 		part, _ = url.PathUnescape(part)
-		next := n.child(strings.NewReplacer("~1", "/", "~0", "~").Replace(part))
+		next := k.child(n, strings.ReplaceAll(strings.ReplaceAll(part, "~1", "/"), "~0", "~"))
 		if i, err := strconv.Atoi(part); err == nil && n.shape == sequence {
 			next = n.children[i]
 		}

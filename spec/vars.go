@@ -8,7 +8,11 @@ import (
 	"strings"
 )
 
-const maxExpandedBytes = 1 << 20
+// Limits on what variables add to one value, and to a whole project.
+const (
+	maxExpandedBytes    = 1 << 20
+	maxAllExpandedBytes = 64 << 20
+)
 
 var (
 	// $${…} is the way to write a literal ${…}.
@@ -21,8 +25,9 @@ type variables struct {
 	declared map[string]*node
 	resolved map[string]string
 	// secrets maps the values of secret-looking environment variables to their references.
-	secrets  map[string]string
-	problems *Diagnostics
+	secrets       map[string]string
+	problems      *Diagnostics
+	expandedBytes int
 }
 
 // expand fills in every value under n.
@@ -65,7 +70,13 @@ func (v *variables) withVars(n *node, path []string) string {
 			v.problems.Add(n.pos, CodeLimit, "shorten the variables", "this value expands to more than %d MiB", maxExpandedBytes>>20)
 			return ""
 		}
-		return v.resolved[name]
+		before := v.expandedBytes
+		if v.expandedBytes += len(v.resolved[name]); v.expandedBytes <= maxAllExpandedBytes {
+			return v.resolved[name]
+		} else if before <= maxAllExpandedBytes {
+			v.problems.Add(n.pos, CodeLimit, "shorten the variables", "variables add more than %d MiB to the project", maxAllExpandedBytes>>20)
+		}
+		return reference
 	})
 }
 

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"os"
@@ -11,7 +12,7 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
-// Limits on one YAML file. Values are counted with aliases expanded.
+// Limits on one YAML file. Bytes and values are counted with aliases expanded.
 const (
 	maxFileBytes = 16 << 20
 	maxDepth     = 32
@@ -26,10 +27,10 @@ var (
 
 // parser turns one file into nodes.
 type parser struct {
-	file     string
-	problems *Diagnostics
-	values   int
-	refused  bool
+	file          string
+	problems      *Diagnostics
+	values, bytes int
+	refused       bool
 }
 
 // parseFile returns the documents of a file; ok is false if it could not be read whole.
@@ -41,12 +42,22 @@ func parseFile(dir, file string, problems *Diagnostics) (documents []*node, ok b
 		return nil, false
 	}
 	defer f.Close()
-	if info, err := f.Stat(); err == nil && info.Size() > maxFileBytes {
-		problems.Add(top, CodeLimit, "split it into several files", "the file is larger than %d MiB", maxFileBytes>>20)
+	content, err := io.ReadAll(io.LimitReader(f, maxFileBytes+1))
+	if err != nil {
+		problems.Add(top, CodeSyntax, "check the file and its permissions", "%v", err)
+		return nil, false
+	}
+	// The decoder builds a whole document before its values can be counted, so what separates them is counted first.
+	separators := 0
+	for _, separator := range []string{",", "\n", "- "} {
+		separators += bytes.Count(content, []byte(separator))
+	}
+	if len(content) > maxFileBytes || separators > maxValues {
+		problems.Add(top, CodeLimit, "split it into several files", "the file is larger than %d MiB, or has more than %d lines and values", maxFileBytes>>20, maxValues)
 		return nil, false
 	}
 	p := parser{file: file, problems: problems}
-	decoder := yaml.NewDecoder(f)
+	decoder := yaml.NewDecoder(bytes.NewReader(content))
 	for {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
@@ -77,10 +88,10 @@ func (p *parser) reportSyntax(err error) {
 
 func (p *parser) convert(y *yaml.Node, depth int) *node {
 	n := &node{pos: Pos{p.file, y.Line, y.Column}}
-	if p.values++; !p.refused && (p.values > maxValues || depth > maxDepth) {
+	if p.values, p.bytes = p.values+1, p.bytes+len(y.Value); !p.refused && (p.values > maxValues || p.bytes > maxFileBytes || depth > maxDepth) {
 		p.refused = true
 		p.problems.Add(n.pos, CodeLimit, "split the file, and look for an alias that contains itself",
-			"with its aliases expanded, the file is deeper than %d levels or has more than %d values", maxDepth, maxValues)
+			"with its aliases expanded, the file is deeper than %d levels or has more than %d values or %d MiB", maxDepth, maxValues, maxFileBytes>>20)
 	}
 	if p.refused {
 		return n

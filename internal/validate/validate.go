@@ -30,7 +30,10 @@ func Project(ctx context.Context, dir, target string) (*spec.Project, error) {
 	lines := map[string][]string{}
 	for i := range problems {
 		problem := &problems[i]
-		problem.Message = p.Redact(problem.Message)
+		const longestMessage = 2000
+		if problem.Message = p.Redact(problem.Message); len(problem.Message) > longestMessage {
+			problem.Message = strings.ToValidUTF8(problem.Message[:longestMessage], "") + "…"
+		}
 		if problem.Code == spec.CodeLimit || problem.Code == spec.CodeSecret {
 			continue
 		}
