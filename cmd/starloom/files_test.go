@@ -117,6 +117,18 @@ func TestLongGzipCutShort(t *testing.T) {
 	}
 }
 
+func TestGzipWithOneByteChanged(t *testing.T) {
+	t.Parallel()
+	for format, content := range map[string]string{"csv": cleanCSV, "jsonl": cleanJSONL} {
+		var packed bytes.Buffer
+		writer, _ := gzip.NewWriterLevel(&packed, gzip.NoCompression)
+		_, _ = writer.Write([]byte(content + strings.Repeat("\n", 1<<20)))
+		_ = writer.Close()
+		p := orders(t, "format: "+format).write("in/a."+format+".gz", strings.Replace(packed.String(), "1200", "9200", 1))
+		p.applyExits(exitFault).says(".gz is damaged")
+	}
+}
+
 func TestParquetWithPartitionsAndDifferingSchemas(t *testing.T) {
 	t.Parallel()
 	p := orders(t, "format: parquet")

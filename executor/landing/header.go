@@ -107,7 +107,12 @@ func Match(source *spec.Source, fields []Field, inPath map[string]*string, canRe
 			contract.Extra = append(contract.Extra, field.Name)
 		}
 	}
+	isGarbled := slices.ContainsFunc(contract.Extra, func(name string) bool { return !utf8.ValidString(name) || strings.Contains(name, "\x00") })
 	for _, column := range missing {
+		if isGarbled {
+			contract.fail("column %s is missing; the header is not UTF-8 text, so set `encoding` (or `format`) on the source", column.Header)
+			break
+		}
 		contract.fail("column %s is missing; %s", column.Header, adviceFor(column, contract.Extra))
 	}
 	return contract
@@ -136,9 +141,6 @@ func positionsOf(column *spec.SourceColumn, fields []Field) []int {
 }
 
 func adviceFor(column *spec.SourceColumn, extra []string) string {
-	if slices.ContainsFunc(extra, func(name string) bool { return !utf8.ValidString(name) || strings.Contains(name, "\x00") }) {
-		return "the header is not UTF-8 text, so set `encoding` (or `format`) on the source"
-	}
 	if match, ok := spec.Closest(column.Header, extra); ok {
 		return fmt.Sprintf("if it is %q, say so with `from`", match)
 	}

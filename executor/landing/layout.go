@@ -1,9 +1,11 @@
 package landing
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -111,6 +113,9 @@ func (b *Batch) prepareText(f *File) (hasContent bool, err error) {
 	}
 	if isPlain = isPlain && f.header.offset == 0; isPlain && b.source.Format == spec.CSV {
 		isPlain, err = f.isTidy()
+	} else if isPlain && f.Gzipped {
+		// The engine does not hold gzip data against its checksum.
+		err = f.withBytes(func(content *bufio.Reader) error { _, err := content.WriteTo(io.Discard); return err })
 	}
 	if err == nil && !isPlain {
 		err = b.copyForEngine(f, f.header.offset)
