@@ -125,7 +125,7 @@ func FuzzModel(f *testing.F) {
 		f.Add(model, []byte{byte(i), 1, 2, 3, 4}, uint8(i))
 	}
 	f.Fuzz(func(t *testing.T, model string, edits []byte, engine uint8) {
-		load(t, settings, edited(model, edits), []string{spec.DuckDB, spec.Snowflake, spec.Databricks}[engine%3])
+		_ = load(t, settings, edited(model, edits), []string{spec.DuckDB, spec.Snowflake, spec.Databricks}[engine%3])
 	})
 }
 
@@ -138,7 +138,7 @@ func FuzzSettings(f *testing.F) {
 		if project = edited(project, edits); strings.Contains(project, "include") {
 			t.Skip("it would read files outside the test's folder")
 		}
-		load(t, project, smallModel, "")
+		_ = load(t, project, smallModel, "")
 	})
 }
 
