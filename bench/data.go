@@ -2,8 +2,19 @@ package main
 
 import "fmt"
 
-// lateShare is one in this many orders, whose customer comes after the order.
-const lateShare = 50
+const (
+	// lateShare is one in this many orders, whose customer comes after the order.
+	lateShare = 50
+	// today is the day of the first load, counted from 1 January 2026.
+	today = 19
+)
+
+// workload writes the queries that generate the data, which depend on nothing but their sizes.
+type workload struct{ rows, customers, products int }
+
+func newWorkload(rows int) workload { return workload{rows, rows / 10, rows / 200} }
+
+func midnight(day int) string { return fmt.Sprintf("(TIMESTAMP '2026-01-01' + to_days(%d))", day) }
 
 // customers gives one version each of the customers in a range.
 func customers(from, to, step int, changedAt string) string {
@@ -13,22 +24,47 @@ func customers(from, to, step int, changedAt string) string {
 		FROM range(%[1]d, %[2]d, %[3]d) AS r (i)`, from, to, step, changedAt)
 }
 
-// knownCustomers gives a third of the customers a second version.
-func (b *bench) knownCustomers() string {
-	return customers(0, b.customers, 1, "TIMESTAMP '2025-01-01'") + " UNION ALL " +
-		customers(0, b.customers, 3, "TIMESTAMP '2026-01-01' + to_minutes((hash(i) % 28800)::BIGINT)")
+// knownCustomers gives a third of the customers a second version, by the end of today.
+func (w workload) knownCustomers() string {
+	return customers(0, w.customers, 1, "TIMESTAMP '2025-01-01'") + " UNION ALL " +
+		customers(0, w.customers, 3, midnight(0)+" + to_minutes((hash(i) % 28800)::BIGINT)")
 }
 
-func (b *bench) lateCustomers() string {
-	return customers(b.customers, b.customers+b.customers/lateShare, 1, "TIMESTAMP '2025-01-01'")
+func (w workload) changedCustomers() string {
+	return customers(1, w.customers, 100, midnight(today+1)+" + to_minutes((hash(i) % 1440)::BIGINT)")
 }
 
-// orders gives one day's orders. Squaring skews them towards the first customers.
-func (b *bench) orders(day, count int, someLate bool) string {
+func (w workload) lateCustomers() string {
+	return customers(w.customers, w.customers+w.customers/lateShare, 1, "TIMESTAMP '2025-01-01'")
+}
+
+// backdatedCustomers moves 1 % at noon today. Half of them are among changedCustomers, so their versions are split.
+func (w workload) backdatedCustomers() string {
+	noon := midnight(today) + " + to_seconds(43201)"
+	return customers(1, w.customers, 200, noon) + " UNION ALL " + customers(2, w.customers, 200, noon)
+}
+
+// catalogue gives one product in every step, as of a day.
+func (w workload) catalogue(day, step int) string {
 	return fmt.Sprintf(`
-		SELECT i AS order_id, TIMESTAMP '2026-01-01' + to_days(%[1]d) + to_seconds((hash(i, 1) %% 86400)::BIGINT) AS ordered_at,
+		SELECT 'P' || i AS product_id, 'Product ' || i AS title, 'Category ' || hash(i, %d) %% 200 AS category, %s AS changed_at
+		FROM range(0, %d, %d) AS r (i)`, day, midnight(day), w.products, step)
+}
+
+// orders gives one day's orders. Squaring skews them towards the first customers and products.
+func (w workload) orders(day, count int, someLate bool) string {
+	return fmt.Sprintf(`
+		SELECT i AS order_id, %[7]s + to_seconds((hash(i, 1) %% 86400)::BIGINT) AS ordered_at,
 		  'C' || CASE WHEN %[5]t AND i %% %[4]d = 0 THEN %[3]d + (hash(i, 2) %% (%[3]d // %[4]d))::BIGINT
 		    ELSE floor(%[3]d * pow(hash(i, 2) %% 1000003 / 1000003, 2))::BIGINT END AS customer_id,
+		  'P' || floor(%[6]d * pow(hash(hash(i), 4) %% 1000003 / 1000003, 2))::BIGINT AS product_id,
 		  (1 + i %% 7)::INTEGER AS quantity, (hash(i, 3) %% 100000 / 100)::DECIMAL(18,2) AS amount
-		FROM range(%[1]d * %[2]d::BIGINT, (%[1]d + 1) * %[2]d::BIGINT) AS r (i)`, day, count, b.customers, lateShare, someLate)
+		FROM range(%[1]d * %[2]d::BIGINT, (%[1]d + 1) * %[2]d::BIGINT) AS r (i)`,
+		day, count, w.customers, lateShare, someLate, w.products, midnight(day))
+}
+
+// lateOrders counts the orders of that day whose customer is late.
+func lateOrders(day, count int) int {
+	before := func(id int) int { return (id + lateShare - 1) / lateShare }
+	return before((day+1)*count) - before(day*count)
 }

@@ -1,75 +1,167 @@
-// Command bench times the starloom binary on generated data. See docs/benchmarks.md.
+// Command bench times the starloom binary and its peers on generated data. See docs/benchmarks.md.
 package main
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"log"
+	"math"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"slices"
+	"strings"
+	"syscall"
 	"time"
-
-	"starloom/internal/display"
 )
 
 // bench holds the settings, and the results so far.
 type bench struct {
-	binary, dir     string
-	rows, customers int
-	repeats         int
-	results         [][]string
+	workload
+	report
+	ctx                        context.Context
+	binary, tools, dir         string
+	scale                      float64
+	repeats, slowRepeats, port int
+	// only and peers are lists with commas. They are empty for all.
+	only, peers string
+	keep        bool
+	// err is the current part's first error, after which the part does nothing.
+	err error
+}
+
+type part struct {
+	name    string
+	measure func()
+}
+
+func (b *bench) parts() []part {
+	return []part{{"cycle", b.cycle}, {"load", b.load}, {"spark", b.spark}, {"history", b.history},
+		{"overhead", b.overhead}, {"memory", b.memory}, {"wide", b.wide}}
 }
 
 func main() {
+	if len(os.Args) == 3 && os.Args[1] == sqlCommand {
+		if err := runSQL(os.Args[2]); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
 	b := &bench{}
 	flag.StringVar(&b.binary, "starloom", "bin/starloom", "the binary to time")
 	flag.StringVar(&b.dir, "keep", "", "a new folder to work in and leave behind")
-	flag.IntVar(&b.rows, "rows", 10_000_000, "fact rows in the load; there is one customer for every ten")
+	flag.Float64Var(&b.scale, "scale", 1, "the size of the data, to a hundredth; 1 is ten million orders a day")
 	flag.IntVar(&b.repeats, "repeats", 3, "runs of each measure, of which the median counts")
-	only := flag.String("only", "", "one of load, history and overhead")
+	flag.IntVar(&b.slowRepeats, "slow-repeats", 1, "the same for Spark and the parts memory and wide")
+	flag.IntVar(&b.port, "port", 21700, "the first of five loopback ports for Spark and S3")
+	flag.StringVar(&b.only, "only", "", "some of cycle,load,spark,history,overhead,memory,wide; wide:NAME is one case")
+	flag.StringVar(&b.peers, "peers", "", "some of bare,dbt,sqlmesh,pyspark, for the cycle")
+	markdown := flag.String("markdown", "", "a file to write the tables to")
+	chart := flag.String("svg", "", "a file to write the cycle's chart to")
 	flag.Parse()
-	b.customers = b.rows / 10
-	if err := b.run(*only); err != nil {
+	if err := b.checkFlags(*chart != ""); err != nil {
+		log.Println(err)
+		os.Exit(2)
+	}
+	var stop func()
+	b.ctx, stop = signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// A part that fails does not cost the others their results.
+	err := b.run()
+	stop()
+	b.print(os.Stdout)
+	if err = errors.Join(err, b.saveMarkdown(*markdown), b.saveChart(*chart)); err != nil {
 		log.Fatal(err)
 	}
-	display.Table(os.Stdout, display.Columns(1, "measure", "seconds", "range", "ratio"), b.results)
 }
 
-func (b *bench) run(only string) (err error) {
-	if b.binary, err = filepath.Abs(b.binary); err != nil {
-		return err
+// chosen reports whether a flag's list is empty or has the name, or a case of it.
+func chosen(list, name string) bool {
+	return list == "" || slices.ContainsFunc(strings.Split(list, ","), func(item string) bool {
+		return item == name || strings.HasPrefix(item, name+":")
+	})
+}
+
+func (b *bench) checkFlags(wantsChart bool) error {
+	var parts, peers []string
+	for _, p := range b.parts() {
+		parts = append(parts, p.name)
 	}
-	if b.dir == "" {
-		if b.dir, err = os.MkdirTemp("", "starloom-bench-"); err != nil {
-			return err
-		}
-		defer func() { err = errors.Join(err, os.RemoveAll(b.dir)) }()
+	cases, err := wideCases(workload{})
+	for _, c := range cases {
+		parts = append(parts, "wide:"+c.Name)
 	}
-	suites := map[string]func(*project){"load": b.load, "history": b.history, "overhead": b.overhead}
-	for _, name := range []string{"load", "history", "overhead"} {
-		if only == "" || only == name {
-			log.Println("measuring", name)
-			p := b.newProject(name)
-			if suites[name](p); *p.err != nil {
-				return *p.err
+	for _, c := range b.contenders()[1:] {
+		peers = append(peers, c.id)
+	}
+	among := func(list string, known []string) error {
+		for name := range strings.SplitSeq(list, ",") {
+			if list != "" && !slices.Contains(known, name) {
+				return fmt.Errorf("%q is none of %s", name, strings.Join(known, ", "))
 			}
 		}
+		return nil
 	}
-	return nil
+	if b.scale < 0.01 || b.repeats < 1 || b.slowRepeats < 1 {
+		err = errors.Join(err, errors.New("-scale must be at least 0.01, and the repeats at least 1"))
+	}
+	if wantsChart && !chosen(b.only, "cycle") {
+		err = errors.Join(err, errors.New("-svg draws the part cycle, which -only leaves out"))
+	}
+	return errors.Join(err, among(b.only, parts), among(b.peers, peers))
 }
 
-type timings []time.Duration
-
-func (t timings) median() float64 { return slices.Sorted(slices.Values(t))[len(t)/2].Seconds() }
-
-// record adds a line, with its ratio to the baseline if there is one.
-func (b *bench) record(measure string, times, baseline timings) {
-	ratio := ""
-	if baseline != nil {
-		ratio = fmt.Sprintf("%.2fx", times.median()/baseline.median())
+func (b *bench) run() (err error) {
+	b.workload, b.keep = newWorkload(int(math.Round(b.scale*100))*100_000), b.dir != ""
+	if b.keep {
+		err = os.Mkdir(b.dir, 0o755)
+	} else if b.dir, err = os.MkdirTemp("", "starloom-bench-"); err == nil {
+		defer func() { err = errors.Join(err, os.RemoveAll(b.dir)) }()
 	}
-	spread := fmt.Sprintf("%.2f-%.2f", slices.Min(times).Seconds(), slices.Max(times).Seconds())
-	b.results = append(b.results, []string{measure, fmt.Sprintf("%.2f", times.median()), spread, ratio})
+	b.tools = ".tools"
+	for _, path := range []*string{&b.binary, &b.tools, &b.dir} {
+		absolute, failure := filepath.Abs(*path)
+		*path, err = absolute, errors.Join(err, failure)
+	}
+	if err = errors.Join(err, isolate()); err != nil {
+		return err
+	}
+	for _, p := range b.parts() {
+		if chosen(b.only, p.name) && b.ctx.Err() == nil {
+			log.Println("measuring", p.name)
+			start := time.Now()
+			if p.measure(); b.err != nil {
+				log.Printf("%s failed: %v", p.name, b.err)
+				err, b.err = errors.Join(err, fmt.Errorf("the part %s failed", p.name)), nil
+			}
+			b.folder(p.name).discard()
+			log.Println(p.name, "took", time.Since(start).Round(time.Second))
+		}
+	}
+	return errors.Join(err, b.ctx.Err())
+}
+
+// isolate keeps every tool from reporting usage, and from finding the user's own accounts and servers.
+func isolate() (err error) {
+	for _, setting := range os.Environ() {
+		name, _, _ := strings.Cut(setting, "=")
+		if family, _, _ := strings.Cut(name, "_"); slices.Contains([]string{"AWS", "SPARK", "DBT", "SQLMESH"}, family) {
+			err = errors.Join(err, os.Unsetenv(name))
+		}
+	}
+	for name, value := range map[string]string{
+		"DO_NOT_TRACK": "1", "DBT_SEND_ANONYMOUS_USAGE_STATS": "false", "SQLMESH__DISABLE_ANONYMIZED_ANALYTICS": "true",
+		"SNOWFLAKE_DISABLE_PLATFORM_DETECTION": "true", "SF_DISABLE_MINICORE": "true", "SPARK_LOCAL_IP": loopback,
+		"AWS_EC2_METADATA_DISABLED": "true", "AWS_ACCESS_KEY_ID": "bench", "AWS_SECRET_ACCESS_KEY": "bench", "AWS_REGION": "us-east-1",
+	} {
+		err = errors.Join(err, os.Setenv(name, value))
+	}
+	return err
+}
+
+func (b *bench) do(work func() error) {
+	if b.err == nil {
+		b.err = work()
+	}
 }

@@ -1,43 +1,54 @@
 package main
 
 import (
-	"context"
+	"bytes"
 	_ "embed"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
 
-	"starloom/executor/duckdb"
 	"starloom/internal/dialect"
 )
 
 //go:embed model.yaml
 var model string
 
-// project is a folder to work in. After its first error, it does nothing.
+// project is a folder to work in.
 type project struct {
-	binary, dir string
-	err         *error
+	*bench
+	dir string
+	env []string
 }
 
-func (b *bench) newProject(name string) *project {
-	p := &project{b.binary, filepath.Join(b.dir, name), new(error)}
-	p.write("starloom.yaml", "name: bench\n")
+func (b *bench) folder(names ...string) *project {
+	p := &project{bench: b, dir: filepath.Join(b.dir, filepath.Join(names...))}
+	p.do(func() error { return os.MkdirAll(p.dir, 0o755) })
+	return p
+}
+
+func (b *bench) newProject(names ...string) *project {
+	p := b.folder(names...)
+	p.target("engine: duckdb, path: .starloom/warehouse.duckdb")
 	p.write("model/model.yaml", model)
 	return p
 }
 
-func (p *project) do(work func() error) time.Duration {
-	start := time.Now()
-	if *p.err == nil {
-		*p.err = work()
+func (p *project) target(settings string) {
+	p.write("starloom.yaml", "name: bench\ntargets:\n  only: {"+settings+"}\n")
+}
+
+// discard frees the disk.
+func (p *project) discard() {
+	if !p.keep {
+		p.do(func() error { return os.RemoveAll(p.dir) })
 	}
-	return time.Since(start)
 }
 
 // place makes the folder for a file.
@@ -54,64 +65,120 @@ func (p *project) write(name, content string) {
 
 // checkpoint returns a function that puts the warehouse back as it is now.
 func (p *project) checkpoint() (restore func()) {
-	live, saved := filepath.Join(p.dir, ".starloom"), filepath.Join(p.dir, "saved")
+	live, saved := p.place(".starloom/."), p.place("saved")
 	replace := func(to, from string) {
-		p.do(func() error { return errors.Join(os.RemoveAll(to), os.CopyFS(to, os.DirFS(from))) })
-		// Or the next commit would pay for flushing the copy.
-		syscall.Sync()
+		p.do(func() error {
+			return errors.Join(os.MkdirAll(from, 0o755), os.RemoveAll(to), os.CopyFS(to, os.DirFS(from)))
+		})
 	}
 	replace(saved, live)
 	return func() { replace(live, saved) }
 }
 
-func (p *project) output(args ...string) (stdout string, took time.Duration) {
-	took = p.do(func() error {
-		out, err := exec.Command(p.binary, append([]string{"-C", p.dir}, args...)...).Output()
-		if exit := (*exec.ExitError)(nil); errors.As(err, &exit) {
-			return fmt.Errorf("starloom %s: %s", args[0], exit.Stderr)
-		}
-		stdout = string(out)
-		return err
-	})
-	return stdout, took
+// sample is what one process took, and the last line that it printed.
+type sample struct {
+	seconds, megabytes float64
+	answer             string
 }
 
-func (p *project) starloom(args ...string) time.Duration {
-	_, took := p.output(args...)
-	return took
+func (p *project) command(args ...string) *exec.Cmd {
+	command := exec.CommandContext(p.ctx, args[0], args[1:]...)
+	command.Dir, command.Env = p.dir, append(os.Environ(), p.env...)
+	return command
+}
+
+// run times a whole process.
+func (p *project) run(args ...string) (s sample) {
+	p.do(func() error {
+		var stdout, stderr bytes.Buffer
+		command := p.command(args...)
+		command.Stdout, command.Stderr = &stdout, &stderr
+		start := time.Now()
+		if err := command.Run(); err != nil {
+			return fmt.Errorf("%s in %s: %w\n%s%s", filepath.Base(args[0]), p.dir, err, &stdout, &stderr)
+		}
+		out := strings.TrimSpace(stdout.String())
+		s = sample{time.Since(start).Seconds(), peakMegabytes(command.ProcessState), out[strings.LastIndex(out, "\n")+1:]}
+		return nil
+	})
+	return s
+}
+
+func peakMegabytes(process *os.ProcessState) float64 {
+	peak := float64(process.SysUsage().(*syscall.Rusage).Maxrss)
+	if runtime.GOOS == "darwin" {
+		return peak / 1e6
+	}
+	return peak * 1024 / 1e6
+}
+
+// flush keeps the next commit from paying for what was written before it.
+func flush() { syscall.Sync() }
+
+func (p *project) starloom(args ...string) sample {
+	return p.run(append([]string{p.binary}, args...)...)
+}
+
+// repeat times a command, each time from the warehouse as it is now.
+func (p *project) repeat(count int, args ...string) (times samples) {
+	restore := func() {}
+	if count > 1 {
+		restore = p.checkpoint()
+	}
+	for range count {
+		restore()
+		flush()
+		times = append(times, p.starloom(args...))
+	}
+	return times
 }
 
 // value gives a query's one row.
 func (p *project) value(query string) string {
-	out, _ := p.output("query", "--format", "csv", query)
-	_, row, _ := strings.Cut(strings.TrimSpace(out), "\n")
-	return row
+	return p.starloom("query", "--format", "csv", query).answer
 }
 
-// expect stops the benchmark if a run was fast because it was wrong.
-func (p *project) expect(query, want string) {
-	if got := p.value(query); *p.err == nil && got != want {
-		*p.err = fmt.Errorf("%s gave %s, not %s", query, got, want)
+// expect stops the part if a run was fast because it was wrong.
+func (p *project) expect(query string, want any) { p.agree(query, p.value(query), fmt.Sprint(want)) }
+
+func (p *project) agree(what, got, want string) {
+	if p.err == nil && got != want {
+		p.err = fmt.Errorf("in %s, %s gave %s, not %s", p.dir, what, got, want)
 	}
 }
 
-func (p *project) quoted(name string) string { return dialect.DuckDB{}.Text(p.place(name)) }
-
-// sql times statements on the same DuckDB, from opening it to closing it.
-func (p *project) sql(statements string) time.Duration {
-	return p.do(func() error {
-		engine, err := duckdb.InMemory()
-		if err != nil {
-			return err
-		}
-		conn, err := engine.Connect(context.Background())
-		if err != nil {
-			return errors.Join(err, engine.Close())
-		}
-		return errors.Join(conn.Exec(context.Background(), statements), conn.Close(), engine.Close())
-	})
+func (p *project) sql(statements string) sample {
+	var self string
+	p.do(func() (err error) { self, err = os.Executable(); return err })
+	return p.run(self, sqlCommand, statements)
 }
 
-func (p *project) parquet(name, query string) {
-	p.sql(fmt.Sprintf("COPY (%s) TO %s (FORMAT parquet)", query, p.quoted(name)))
+// deliver writes a query's rows under `landing`, in the format that the name ends with.
+func (p *project) deliver(name, query string) {
+	p.sql(fmt.Sprintf("COPY (%s) TO %s", query, dialect.DuckDB{}.Text(p.place("landing/"+name))))
+}
+
+// settle waits until files are old enough for Starloom to trust their times, as real deliveries are.
+func (b *bench) settle() { b.do(func() error { time.Sleep(3 * time.Second); return nil }) }
+
+type samples []sample
+
+func (s samples) sorted() (seconds []float64) {
+	for _, one := range s {
+		seconds = append(seconds, one.seconds)
+	}
+	slices.Sort(seconds)
+	return seconds
+}
+
+func (s samples) median() float64 {
+	seconds := s.sorted()
+	return (seconds[(len(s)-1)/2] + seconds[len(s)/2]) / 2
+}
+
+func (s samples) peak() (megabytes float64) {
+	for _, one := range s {
+		megabytes = max(megabytes, one.megabytes)
+	}
+	return megabytes
 }

@@ -1,0 +1,174 @@
+package main
+
+import (
+	"embed"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+	"text/template"
+)
+
+//go:embed peers/bare.sql peers/dbt peers/sqlmesh peers/pyspark_delta.py
+var peerFiles embed.FS
+
+// contender is one way to load the star.
+type contender struct {
+	id, name string
+	onSpark  bool
+	// prepare makes an empty project. It may return a function that stops a server.
+	prepare func(p *project) (stop func() float64)
+	load    func(p *project, now phase) sample
+	// idle starts the tool, connects and does nothing.
+	idle func(p *project) sample
+	// ask gives a query's one row, and version the engine's.
+	ask     func(p *project, query string) string
+	version func(p *project) string
+}
+
+// contenders has Starloom first.
+func (b *bench) contenders() []contender {
+	return []contender{starloomOnDuckDB(), bareSQL(), dbt(), sqlmesh(), pyspark()}
+}
+
+func starloomOnDuckDB() contender {
+	return contender{
+		id: "starloom", name: "Starloom",
+		prepare: func(p *project) func() float64 {
+			p.target("engine: duckdb, path: warehouse.duckdb")
+			p.write("model/model.yaml", model)
+			return nil
+		},
+		load:    func(p *project, _ phase) sample { p.settle(); return p.starloom("apply") },
+		idle:    func(p *project) sample { return p.starloom("query", "SELECT 1") },
+		ask:     (*project).value,
+		version: func(p *project) string { return "DuckDB " + p.value("SELECT version()") },
+	}
+}
+
+func starloomOnSpark() contender {
+	c := starloomOnDuckDB()
+	c.name, c.onSpark = "Starloom on Spark", true
+	c.prepare = func(p *project) func() float64 {
+		p.target(fmt.Sprintf(`engine: spark, remote: "sc://%s", staging: .staging`, address(p.port)))
+		p.write("model/model.yaml", model)
+		p.starloom("migrate", "new")
+		return p.serveSpark()
+	}
+	c.version = func(p *project) string { return "Spark " + p.value(sparkVersion) }
+	return c
+}
+
+const sparkVersion = "SELECT split(version(), ' ')[0]"
+
+func askWarehouse(schema string) func(*project, string) string {
+	return func(p *project, query string) string {
+		return p.sql("ATTACH 'warehouse.duckdb' (READ_ONLY); USE warehouse." + schema + ";" + query).answer
+	}
+}
+
+func bareSQL() contender {
+	return contender{
+		id: "bare", name: "Bare SQL",
+		prepare: func(*project) func() float64 { return nil },
+		load: func(p *project, now phase) sample {
+			var script strings.Builder
+			p.do(func() error {
+				return template.Must(template.ParseFS(peerFiles, "peers/bare.sql")).Execute(&script, now)
+			})
+			return p.sql(script.String())
+		},
+		idle:    func(p *project) sample { return p.sql("ATTACH 'warehouse.duckdb'; SELECT 1") },
+		ask:     askWarehouse("main"),
+		version: func(p *project) string { return "DuckDB " + p.sql("SELECT version()").answer },
+	}
+}
+
+// pythonPeer is a tool on DuckDB, whose project and environment are named like it.
+func pythonPeer(id, name, schema string) contender {
+	return contender{
+		id: id, name: name, ask: askWarehouse(schema),
+		prepare: func(p *project) func() float64 {
+			p.do(func() error {
+				files, err := fs.Sub(peerFiles, "peers/"+id)
+				if err != nil {
+					return err
+				}
+				return os.CopyFS(p.dir, files)
+			})
+			return nil
+		},
+		version: func(p *project) string {
+			return "DuckDB v" + p.run(p.tool("bench/"+id+"/bin/python"), "-c", "import duckdb; print(duckdb.__version__)").answer
+		},
+	}
+}
+
+func dbt() contender {
+	c := pythonPeer("dbt", "dbt", "main")
+	run := func(p *project, args ...string) sample {
+		return p.run(append([]string{p.tool("bench/dbt/bin/dbt")}, append(args, "--profiles-dir", ".")...)...)
+	}
+	c.load = func(p *project, now phase) sample {
+		p.env = []string{"DELIVERED=" + now.Day}
+		return run(p, "run")
+	}
+	c.idle = func(p *project) sample { return run(p, "show", "--inline", "SELECT 1") }
+	return c
+}
+
+func sqlmesh() contender {
+	c := pythonPeer("sqlmesh", "SQLMesh", "star")
+	run := func(p *project, args ...string) sample {
+		// Or it would read and write the user's own settings.
+		p.env = []string{"SQLMESH_HOME=" + p.dir + "/home"}
+		return p.run(append([]string{p.tool("bench/sqlmesh/bin/sqlmesh")}, args...)...)
+	}
+	c.load = func(p *project, now phase) sample {
+		if now.First {
+			return run(p, "plan", "--auto-apply", "--no-prompts", "--execution-time", date(today+1))
+		}
+		return run(p, "run", "--start", now.Day, "--end", now.Day, "--skip-janitor")
+	}
+	c.idle = func(p *project) sample { return run(p, "fetchdf", "SELECT 1") }
+	return c
+}
+
+const sparkScript = "pyspark_delta.py"
+
+// pyspark submits each phase as a job, as a scheduler would.
+func pyspark() contender {
+	return sparkPeer(func(p *project, args ...string) sample { return p.run(p.sparkSubmit(args...)...) })
+}
+
+// pysparkOnServer runs the same script against the server that Starloom gets.
+func pysparkOnServer() contender {
+	c := sparkPeer(func(p *project, args ...string) sample {
+		return p.run(append([]string{p.tool("bench/connect/bin/python")}, args...)...)
+	})
+	writeScript := c.prepare
+	c.prepare = func(p *project) func() float64 {
+		writeScript(p)
+		stop := p.serveSpark()
+		p.env = []string{"SPARK_REMOTE=sc://" + address(p.port)}
+		return stop
+	}
+	return c
+}
+
+func sparkPeer(run func(p *project, args ...string) sample) contender {
+	ask := func(p *project, query string) sample { return run(p, sparkScript, "query", query) }
+	return contender{
+		id: "pyspark", name: "PySpark with Delta", onSpark: true,
+		prepare: func(p *project) func() float64 {
+			var script []byte
+			p.do(func() (err error) { script, err = peerFiles.ReadFile("peers/" + sparkScript); return err })
+			p.write(sparkScript, string(script))
+			return nil
+		},
+		load:    func(p *project, now phase) sample { return run(p, sparkScript, "load", now.Day) },
+		idle:    func(p *project) sample { return ask(p, "SELECT 1") },
+		ask:     func(p *project, query string) string { return ask(p, query).answer },
+		version: func(p *project) string { return "Spark " + ask(p, sparkVersion).answer },
+	}
+}

@@ -1,0 +1,4 @@
+bench:
+  target: local
+  outputs:
+    local: {type: duckdb, path: warehouse.duckdb, threads: 2}
