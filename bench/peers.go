@@ -113,7 +113,7 @@ func dbt() contender {
 		p.env = []string{"DELIVERED=" + now.Day}
 		return run(p, "run")
 	}
-	c.idle = func(p *project) sample { return run(p, "show", "--inline", "SELECT 1") }
+	c.idle = func(p *project) sample { return run(p, "run-operation", "idle") }
 	return c
 }
 

@@ -11,3 +11,6 @@
     and f.ordered_at >= c.valid_from and f.ordered_at < c.valid_to
     and f.ordered_at >= (select min(changed_at) from {{ landed('customers') }} where delivered = {{ today() }})
 {% endmacro %}
+
+{# Times start-up alone. #}
+{% macro idle() %}{% do run_query('select 1') %}{% endmacro %}
