@@ -50,7 +50,8 @@ func starloomOnSpark() contender {
 	c := starloomOnDuckDB()
 	c.name, c.onSpark = "Starloom on Spark", true
 	c.prepare = func(p *project) func() float64 {
-		p.target(fmt.Sprintf(`engine: spark, remote: "sc://%s", staging: .staging`, address(p.port)))
+		// On a few cores, a renewal of the lease may wait behind a long write.
+		p.target(fmt.Sprintf(`engine: spark, remote: "sc://%s", staging: .staging, lease: 15m`, address(p.port)))
 		p.write("model/model.yaml", model)
 		p.starloom("migrate", "new")
 		return p.serveSpark()
