@@ -78,13 +78,21 @@ func (r *resolver) keep(source *Source, wanted Pos) *Fact {
 	return source.Kept
 }
 
+// entityRows names an entity's table in the query that reads it.
+const entityRows = "entity_rows"
+
+// ReadsEntity reports whether the source is the table of an entity that Starloom fills.
+func (s *Source) ReadsEntity() bool {
+	return s.Entity != nil && s.Computed != nil && s.Computed.Joined[entityRows] != nil
+}
+
 // resolveJoins finds the sources that each query names, and the entities' tables that Starloom fills.
 func (r *resolver) resolveJoins(used map[string]bool) {
 	for _, s := range r.project.Sources {
 		if e := s.Entity; e != nil && e.Loaded != nil && s.Cursor == nil && slices.Equal(s.Table, []string{cmp.Or(e.Schema, r.project.Target.Schema), e.Physical}) {
-			sql := "SELECT * FROM entity_rows"
+			sql := "SELECT * FROM " + entityRows
 			s.Table, s.Query = nil, &Expr{SQL: sql, Shown: sql, Pos: s.Pos}
-			s.Computed = &Computation{Joined: map[string]*Fact{"entity_rows": e.Loaded}, Follows: []*Table{&e.Loaded.Table}}
+			s.Computed = &Computation{Joined: map[string]*Fact{entityRows: e.Loaded}, Follows: []*Table{&e.Loaded.Table}}
 		}
 	}
 	// A source is resolved before it is kept. Cycles are reported among the tables.

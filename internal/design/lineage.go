@@ -43,7 +43,7 @@ func (c *Catalog) traceSource(s *spec.Source) {
 		o.Reads = appendNew(o.Reads, c.tables[t])
 	}
 	o.Reads = appendNew(o.Reads, c.entitiesReadBy(s)...)
-	if s.Table == nil && !isEntityTable(s) || len(o.Reads) != 1 {
+	if s.Table == nil && !s.ReadsEntity() || len(o.Reads) != 1 {
 		return
 	}
 	for _, from := range s.Columns {

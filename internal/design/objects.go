@@ -22,22 +22,17 @@ func (c *Catalog) addColumn(o *Object, name string, t spec.Type, description str
 }
 
 func (c *Catalog) origin(s *spec.Source) string {
-	if isEntityTable(s) {
+	if s.ReadsEntity() {
 		return c.project.Redact(cmp.Or(s.Entity.Schema, c.location.Schema)) + "." + s.Entity.Physical
 	}
 	return cmp.Or(c.shown(s.Query), c.project.Redact(s.Path+strings.Join(s.Table, ".")))
-}
-
-// isEntityTable reports a source that is an entity's table as it stands, though the model reads it by a query.
-func isEntityTable(s *spec.Source) bool {
-	return s.Computed != nil && s.Computed.Joined["entity_rows"] != nil && s.Entity != nil
 }
 
 func (c *Catalog) addSource(s *spec.Source) {
 	o := &Object{Name: s.Name, Title: c.title(s.Name), Kind: Source, Summary: "table source", Description: c.project.Redact(s.Description), Origin: c.origin(s)}
 	if s.IsFiles() {
 		o.Summary = string(s.Format) + " source"
-	} else if s.Query != nil && !isEntityTable(s) {
+	} else if s.Query != nil && !s.ReadsEntity() {
 		o.Summary = "query source"
 	}
 	for _, from := range s.Columns {
