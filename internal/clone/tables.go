@@ -35,7 +35,8 @@ func (t table) copying(d dialect.Dialect, from, to string) []string {
 	case spec.Snowflake:
 		return []string{"DROP TABLE IF EXISTS " + to, "CREATE TABLE " + to + " CLONE " + from}
 	case spec.Spark, spec.Databricks:
-		return []string{"DROP TABLE IF EXISTS " + to, "CREATE TABLE " + to + " SHALLOW CLONE " + from}
+		// A Delta clone leaves the table's comment behind.
+		return []string{"DROP TABLE IF EXISTS " + to, "CREATE TABLE " + to + " SHALLOW CLONE " + from, d.Comment(to, "", t.live.Comment)}
 	}
 	statements := []string{"CREATE OR REPLACE TABLE " + to + " AS SELECT * FROM " + from + " LIMIT 0"}
 	for _, c := range append([]*catalog.Column{{Comment: t.live.Comment}}, t.live.Columns...) {

@@ -55,7 +55,7 @@ func (Delta) Stores(stored string, t spec.Type) bool {
 func (Delta) ParamPrefix() string { return ":" }
 
 func (d Delta) Respell(sql string) string {
-	if d.Databricks {
+	if sql = sqltext.RenameClashingAliases(sql); d.Databricks {
 		return sqltext.InlineWindows(sql)
 	}
 	return sqltext.ExpandQualify(sqltext.InlineWindows(sql))

@@ -94,3 +94,26 @@ func ExpandQualify(sql string) string {
 	}
 	return p.String()
 }
+
+// RenameClashingAliases renames each table alias that is also the quoted name of
+// a column. In a subquery, Spark would take alias.x for a field of that column.
+func RenameClashingAliases(sql string) string {
+	p, columns, clashes := cut(sql), map[string]bool{}, map[string]bool{}
+	for _, text := range p {
+		if strings.HasPrefix(text, "`") {
+			columns[strings.ToLower(strings.Trim(text, "`"))] = true
+		}
+	}
+	qualifies := func(i int) bool { return i+1 < len(p) && p[i+1] == "." && (i == 0 || p[i-1] != ".") }
+	for i, text := range p {
+		if columns[text] && qualifies(i) {
+			clashes[text] = true
+		}
+	}
+	for i, text := range p {
+		if clashes[text] && (qualifies(i) || i > 1 && p[i-2] == "AS") {
+			p[i] = "`" + text + "#rows`"
+		}
+	}
+	return p.String()
+}
