@@ -24,6 +24,8 @@ type crash struct {
 	afterEffect bool
 	// onlyWrites counts nothing else, and spares the lease so that the next run need not wait for it.
 	onlyWrites bool
+	// sparesWork does not count the making and dropping of work tables.
+	sparesWork bool
 
 	mutex sync.Mutex
 	count int
@@ -67,6 +69,9 @@ func (c crashingConn) Exec(ctx context.Context, sql string) error {
 		return errDead
 	}
 	if c.onlyWrites && !regexp.MustCompile(`^(INSERT|DELETE|MERGE|COMMIT)`).MatchString(sql) {
+		return c.Conn.Exec(ctx, sql)
+	}
+	if c.sparesWork && regexp.MustCompile(`^(CREATE OR REPLACE|DROP) TABLE [^\n]*__work_`).MatchString(sql) {
 		return c.Conn.Exec(ctx, sql)
 	}
 	for _, fleeting := range []string{"CREATE TEMP", "CREATE OR REPLACE TEMP", "USE ", "BEGIN"} {
@@ -141,7 +146,7 @@ func TestCrashAtEachStatement(t *testing.T) {
 				t.Parallel()
 				// To die before a statement leaves what dying after the one before leaves, so a sample of those will do.
 				for at := 1; ; at += map[bool]int{true: 1, false: *crashStride}[afterEffect] {
-					dying := &crash{Driver: e.driver, at: at, afterEffect: afterEffect}
+					dying := &crash{Driver: e.driver, at: at, afterEffect: afterEffect, sparesWork: afterEffect}
 					p := copyOf(t, engine{driver: dying}, start.dir)
 					o := p.try(apply...)
 					if p.engine = e; dying.fatal == "" {

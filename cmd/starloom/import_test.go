@@ -190,7 +190,7 @@ func TestDatabricksCatalogIsRead(t *testing.T) {
 		holds("model/grants.yaml", "grants:\n  rangers: [site]\n")
 	p.differs(nil)
 	p.must(conn.Exec(t.Context(), "delete from column_tags; delete from table_privileges; delete from key_column_usage"))
-	p.differs(nil, "safe add the tag pii on guest to visit", "safe add read access for rangers to site", "safe add a primary key to site")
+	p.differs(nil, "safe add the tag pii on guest to visit", "safe add read access for rangers to site", "safe add a primary key to site", "safe add a foreign key to visit")
 }
 
 func TestImportOfAnotherToolsTables(t *testing.T) {
