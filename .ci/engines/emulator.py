@@ -9,11 +9,17 @@ from fakesnow import copy_into, info_schema, variables
 from sqlglot import exp
 
 record_comment = info_schema.insert_table_comment_sql
+record_lengths = info_schema.insert_text_lengths_sql
 
 
 def record_quoted_comment(catalog: str, schema: str, table: str, comment: str | None) -> str:
     # Recording that a MERGE's work table has no comment would abort the transaction.
     return record_comment(catalog, schema, table, comment.replace("'", "''")) if comment else "SELECT 1"
+
+
+def record_lengths_but_for_merges(catalog: str, schema: str, table: str, lengths: list[tuple[str, int]]) -> str:
+    # Recording them for a MERGE's work table would abort the transaction too.
+    return "SELECT 1" if table.upper() == "MERGE_CANDIDATES" else str(record_lengths(catalog, schema, table, lengths))
 
 
 def describe_even_if_temporary(
@@ -30,6 +36,7 @@ def skip_what_it_lacks(self: variables.Variables, sql: str) -> str:
 
 for owner, name, mended in [
     (info_schema, "insert_table_comment_sql", record_quoted_comment),
+    (info_schema, "insert_text_lengths_sql", record_lengths_but_for_merges),
     (copy_into, "_describe_table", describe_even_if_temporary),
     (variables.Variables, "inline_variables", skip_what_it_lacks),
 ]:
