@@ -16,10 +16,13 @@ CREATE TEMP TABLE rebuilt AS
 WITH changes AS (FROM 'landing/customers/*/*.parquet' SEMI JOIN delivered USING (customer_id)) {{template "history"}};
 DELETE FROM dim_customer WHERE customer_id IN (SELECT customer_id FROM delivered);
 INSERT INTO dim_customer FROM rebuilt;
-UPDATE fact_order AS f SET customer_sk = c.customer_sk, name = c.name, city = c.city, tier = c.tier
-FROM rebuilt AS c
-WHERE c.customer_id = f.customer_id AND c.customer_sk <> f.customer_sk AND f.ordered_at >= c.valid_from AND f.ordered_at < c.valid_to
-  AND f.ordered_at >= (SELECT min(changed_at) FROM delivered);
+CREATE TEMP TABLE moved AS
+SELECT f.* REPLACE (c.customer_sk AS customer_sk, c.name AS name, c.city AS city, c.tier AS tier), f.rowid AS place
+FROM fact_order AS f JOIN rebuilt AS c
+  ON c.customer_id = f.customer_id AND c.customer_sk <> f.customer_sk AND f.ordered_at >= c.valid_from AND f.ordered_at < c.valid_to
+WHERE f.ordered_at >= (SELECT min(changed_at) FROM delivered);
+DELETE FROM fact_order WHERE rowid IN (SELECT place FROM moved);
+INSERT INTO fact_order SELECT * EXCLUDE (place) FROM moved;
 {{end}}
 
 {{if .Has "products"}}
