@@ -30,7 +30,7 @@ func (b *builder) follows() bool {
 func (b *builder) followed() (marks, progress []string) {
 	c := b.computation()
 	for _, table := range c.Follows {
-		latest := "(SELECT max(_delivery) FROM " + b.keptName(table) + ")"
+		latest := "(SELECT max(_delivery) FROM " + b.TableName(ddl.Of(b.project, table)) + ")"
 		if c.Hierarchy != nil {
 			latest = b.mark(table.Name, ddl.MarkChange, "reached")
 		}
@@ -40,13 +40,6 @@ func (b *builder) followed() (marks, progress []string) {
 		return []string{ddl.MarkFollows}, []string{"1"}
 	}
 	return marks, progress
-}
-
-func (b *builder) keptName(table *spec.Table) string {
-	if i := slices.IndexFunc(b.project.Facts, func(f *spec.Fact) bool { return &f.Table == table }); i >= 0 {
-		return b.TableName(ddl.Fact(b.project.Facts[i]))
-	}
-	return ""
 }
 
 // computedLogic changes with whatever could make the same tables give other rows.

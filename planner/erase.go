@@ -69,10 +69,12 @@ func (b *builder) erase(key []*spec.Column) {
 	}
 	if i >= 0 && len(erasable) > 0 {
 		d := b.project.Dimensions[i]
-		b.insert(ddl.Changes(d), "_change = $next_change", "Tell the lookups to copy the blanks", b.render(`
+		b.let("sk", b.Dialect.Quote(d.SurrogateKey))
+		b.let("dimension", b.TableName(ddl.Dimension(d)))
+		b.insert(ddl.Changes(d), "_change = $next_change", "Tell the lookups to copy the blanks", `
 			SELECT $next_change, t.{sk}, {first_instant}, {last_instant}, NULL, FALSE
 			FROM {dimension} AS t JOIN {erased} AS s ON {is_theirs}
-			WHERE t.{sk} > 0`, "sk", b.Dialect.Quote(d.SurrogateKey), "dimension", b.TableName(ddl.Dimension(d))))
+			WHERE t.{sk} > 0`)
 		b.setMark(d.Name, ddl.MarkChange, "$next_change", "NULL", "")
 	}
 	b.add(Write, "The next run writes the mirror afresh", "DELETE FROM {marks} WHERE table_name = {table_name} AND mark = '"+ddl.MarkMirror+"'")

@@ -51,10 +51,13 @@ func Number[T int | int64 | float64](value T) string {
 	return humanize.Commaf(math.Round(float64(value)*10) / 10)
 }
 
-// Count writes "1 file" or "2 files".
+// Count writes "1 file", "2 files" or "2 entities".
 func Count[T int | int64](count T, noun string) string {
 	if count == 1 {
 		return "1 " + noun
+	}
+	if stem, endsInY := strings.CutSuffix(noun, "y"); endsInY && strings.TrimRight(stem, "aeou") == stem {
+		noun = stem + "ie"
 	}
 	return Number(count) + " " + noun + "s"
 }

@@ -94,7 +94,7 @@ func (l *ledger) extent(deliveries []planner.Delivery) string {
 	} else if strings.HasSuffix(name, "__log") {
 		noun = "logged row"
 	}
-	return display.Count(count, noun) + " from " + strings.Replace(display.Count(len(deliveries), "delivery"), "ys", "ies", 1)
+	return display.Count(count, noun) + " from " + display.Count(len(deliveries), "delivery")
 }
 
 func numbers(deliveries []planner.Delivery) []int64 {

@@ -25,7 +25,10 @@ type Report struct {
 func (r Report) Text(out io.Writer) {
 	if p := r.Project; r.Valid {
 		facts := slices.DeleteFunc(slices.Clone(p.Facts), func(f *spec.Fact) bool { return !f.InStar() })
-		entities := map[bool]string{true: ", " + strings.Replace(display.Count(len(p.Entities), "entity"), "ys", "ies", 1)}[len(p.Entities) > 0]
+		entities := ""
+		if len(p.Entities) > 0 {
+			entities = ", " + display.Count(len(p.Entities), "entity")
+		}
 		fmt.Fprintf(out, "%s is valid: %s, %s, %s%s\n", display.Printable(p.Name),
 			display.Count(len(p.Sources), "source"), display.Count(len(p.Dimensions), "dimension"), display.Count(len(facts), "fact"), entities)
 		return
