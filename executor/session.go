@@ -123,18 +123,21 @@ func (s *session) run(ctx context.Context, step *planner.Step) (err error) {
 }
 
 func (s *session) writeAll(ctx context.Context, statements []planner.Statement) error {
-	var due []string
+	var due, ifRepeated []string
 	readsFiles := false
 	for _, statement := range statements {
-		if s.holds(statement.If) {
-			due = append(due, s.fill(statement.SQL, nil))
+		if s.holds(slices.DeleteFunc(slices.Clone(statement.If), func(condition string) bool { return condition == planner.Repeated })) {
+			sql := s.fill(statement.SQL, nil)
+			if ifRepeated = append(ifRepeated, sql); s.holds(statement.If) {
+				due = append(due, sql)
+			}
 		}
 		readsFiles = readsFiles || s.batch != nil && slices.Contains(statement.If, "deliveries")
 	}
 	if len(due) == 0 {
 		return nil
 	}
-	return s.blameParquet(ctx, s.write(ctx, s.step.ID, due, readsFiles))
+	return s.blameParquet(ctx, s.write(ctx, s.step.ID, due, ifRepeated, readsFiles))
 }
 
 func (s *session) perform(ctx context.Context, statement planner.Statement) error {

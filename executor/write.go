@@ -62,8 +62,8 @@ func ExecAll(ctx context.Context, conn Conn, statements []string) error {
 var errUnfinished = errors.New("the next run will finish this write")
 
 // write makes a group of statements take effect together: in a transaction, or
-// else by recording them first, so that the next run can repeat them.
-func (s *session) write(ctx context.Context, step string, statements []string, readsFiles bool) error {
+// else by first recording `ifRepeated`, for the next run to finish them with.
+func (s *session) write(ctx context.Context, step string, statements, ifRepeated []string, readsFiles bool) error {
 	lastCheck := func() error {
 		if readsFiles {
 			return errors.Join(s.batch.Unchanged(ctx), s.lease.confirm(ctx))
@@ -76,10 +76,10 @@ func (s *session) write(ctx context.Context, step string, statements []string, r
 	if err := lastCheck(); err != nil {
 		return err
 	}
-	if len(statements) == 1 {
+	if len(ifRepeated) == 1 {
 		return s.discreet(s.conn.Exec(ctx, statements[0]))
 	}
-	recorded, err := json.Marshal(statements)
+	recorded, err := json.Marshal(ifRepeated)
 	if err != nil {
 		return err
 	}

@@ -110,6 +110,11 @@ func (b *builder) view(name, note, template string) {
 	b.create(Work, "VIEW", name, note, b.render(template))
 }
 
+// alias names a query that no write reads, so nothing is stored on any engine.
+func (b *builder) alias(name, note, template string) {
+	b.addSQL(Work, note, b.createTemporary("VIEW", name, b.render(template)))
+}
+
 // create returns the last of its statements, which has the role.
 func (b *builder) create(role Role, kind, name, note, query string) *Statement {
 	if b.Dialect.Transactions() {

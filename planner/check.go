@@ -56,7 +56,7 @@ func (b *dimensionBuilder) planChecks() {
 		return
 	}
 	b.begin("versions", "Versions do not overlap, only the last can be open, and only a delete leaves a gap")
-	b.let("link_range", b.linkRange("valid_from")...)
+	b.let("link_range", b.linkRange("valid_from", adjacentStart)...)
 	b.let("gap", choose(d.CanDelete() || d.Adopt != nil, "FALSE", "valid_to <> coalesce(_start, "+b.Dialect.Timestamp(ddl.OpenEnd)+")"))
 	b.prove(append(slices.Clone(d.Key), &spec.Column{Name: spec.ValidFrom}), "the version is empty, overlaps the next, leaves a gap or is wrongly flagged", `
 		SELECT * FROM (

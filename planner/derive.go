@@ -133,7 +133,7 @@ func (b *builder) deriveRows(table *spec.Table, roles []role, limits ...string) 
 	b.let("outputs", slices.Concat(d.unlessErased(), each(roles, func(r role) string { return r.name }), when(source.Quarantine, d.rawUnlessErased()))...)
 	b.let("deleted", deleted)
 	b.let("problem", firstOf(d.problems(roles, deleted, limits)))
-	b.addSQL(Work, "Compute the table's columns, and what is wrong with each row", b.createTemporary("VIEW", "rows", b.render(`
+	b.alias("rows", "Compute the table's columns, and what is wrong with each row", `
 		SELECT {outputs}, _delivery, _record,
 		  {deleted} AS _deleted,
 		  {problem} AS _problem
@@ -143,7 +143,7 @@ func (b *builder) deriveRows(table *spec.Table, roles []role, limits ...string) 
 		    {derived}
 		  ) AS derived
 		) AS named
-		{erasures}`)))
+		{erasures}`)
 }
 
 // unlessErased gives the table's columns, with blanks for the personal values of erased members.

@@ -24,6 +24,7 @@ func (c *compiler) newDimensionBuilder(d *spec.Dimension) *dimensionBuilder {
 	b.let("sk", c.Dialect.Quote(d.SurrogateKey))
 	b.let("is_member", c.isMember(d, ""))
 	b.readsWhole, b.combines = d.Snapshots, d.Junk
+	b.let("lone_moments")
 	b.let("attributes", b.quoted(d.NonKey())...)
 	b.let("logged", b.quoted(ddl.Logged(d))...)
 	return b
@@ -125,12 +126,15 @@ func (b *dimensionBuilder) logNews() {
 	}
 	b.let("withdrawn_keys", b.renderIf(leaving != "", "UNION\nSELECT {key} FROM {log} WHERE {leaving}", "leaving", leaving)...)
 	b.let("kept", when(leaving != "", "AND NOT ("+leaving+")")...)
-	b.work("touched", "", "SELECT DISTINCT {key} FROM {news}\n{withdrawn_keys}")
+	b.alias("touched", "", "SELECT {key} FROM {news}\n{withdrawn_keys}")
 	b.let("observations", b.render(`
 		SELECT {log_columns} FROM {log} AS l
 		WHERE EXISTS (SELECT 1 FROM {touched} AS k WHERE {k=l.key}) {kept}
 		UNION ALL
 		SELECT {log_columns} FROM {news}`))
+	if b.d.Adopt == nil && !b.readsNothing() {
+		b.let("lone_moments", b.render("$repeats = 0 AND NOT EXISTS (SELECT 1 FROM {log})"))
+	}
 	b.rebuild()
 	b.measureDeletes()
 	b.judge(spec.Threshold.StopsBatch, "")

@@ -124,7 +124,7 @@ func (b *factBuilder) planRead() *Step {
 	b.let("loaded", slices.Concat(b.scope["columns"], b.scope["sequence"], []string{"_delivery", "_record"})...)
 	b.only("contested", b.rankContested)
 	b.only("!contested", func() {
-		b.addSQL(Work, "", b.createTemporary("VIEW", "incoming", b.render("SELECT {loaded}, $now AS _loaded_at FROM {good}")))
+		b.alias("incoming", "", "SELECT {loaded}, $now AS _loaded_at FROM {good}")
 	})
 	return step
 }

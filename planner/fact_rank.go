@@ -51,11 +51,11 @@ func (b *factBuilder) rankContested() {
 	if b.tracksOverlaps() && len(b.f.ReplaceBy) == 0 {
 		b.findOverlaps()
 	}
-	b.addSQL(Work, "", b.createTemporary("VIEW", "incoming", b.render(`
+	b.alias("incoming", "", `
 		SELECT {loaded}, $now AS _loaded_at FROM {good} AS n
 		WHERE NOT EXISTS (SELECT 1 FROM {contests} AS c WHERE {c=n.key})
 		UNION ALL
-		SELECT {loaded}, _loaded_at FROM {winners} WHERE NOT _deleted`)))
+		SELECT {loaded}, _loaded_at FROM {winners} WHERE NOT _deleted`)
 }
 
 func (b *factBuilder) findRivals() {

@@ -61,7 +61,7 @@ func (b *factBuilder) narrowBatch() {
 }
 
 func (b *factBuilder) narrow(name, matching string) {
-	b.addSQL(Work, "", b.createTemporary("VIEW", name, b.render("SELECT * FROM {good} AS n\nWHERE EXISTS (SELECT 1 FROM "+matching+")")))
+	b.alias(name, "", "SELECT * FROM {good} AS n\nWHERE EXISTS (SELECT 1 FROM "+matching+")")
 	b.let("good", b.scope[name]...)
 }
 

@@ -63,7 +63,7 @@ func (b *dimensionBuilder) shapeForeign(source *spec.Source, ownsKeys bool) {
 		open = "lead(valid_from) OVER w IS NULL AND (" + open + ")"
 		b.let("validity", slices.Concat([]string{
 			"valid_from", "CASE WHEN " + open + "\n  THEN " + b.Dialect.Timestamp(ddl.OpenEnd) + " ELSE " + end + " END AS valid_to", open + " AS is_current",
-		}, b.linkRange("valid_from"))...)
+		}, b.linkRange("valid_from", adjacentStart))...)
 		b.let("window", b.render("WINDOW w AS (PARTITION BY {key} ORDER BY valid_from)"))
 	}
 	b.work("next", "", `

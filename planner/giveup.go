@@ -50,11 +50,12 @@ func (b *factBuilder) setLateFlag(l link, entries, value string) {
 	b.let("kept", slices.DeleteFunc(slices.Clone(b.scope["fact_columns"]), func(name string) bool {
 		return name == "_updated_at" || name == b.scope["flag"][0]
 	})...)
-	b.let("located", b.locate(l, entries))
+	bounds, isEntered := b.locate(l, entries)
+	b.addSQL(Probe, "", bounds)
+	b.let("is_entered", isEntered)
 	b.work("flagged", "", `
 		SELECT {kept}, {value} AS {flag}, $now AS _updated_at
-		FROM (
-		  {located}
-		) AS located`)
+		FROM {stored} AS f
+		WHERE {is_entered}`)
 	b.store("{flagged}", "{flagged}", entries, "t._delivery BETWEEN $low_delivery AND $high_delivery")
 }

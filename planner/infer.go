@@ -41,10 +41,10 @@ func (b *factBuilder) planInference(l link, batchSteps []*Step) *Step {
 	b.let("waiting", b.render(stored))
 	if !b.repairOnly && !b.readsNothing() {
 		b.only("deliveries", func() {
-			b.addSQL(Work, "", b.createTemporary("VIEW", "wanted", b.render("{waiting}\nUNION ALL\nSELECT {named} FROM {incoming} AS f WHERE {answerable}")))
+			b.alias("wanted", "", "{waiting}\nUNION ALL\nSELECT {named} FROM {incoming} AS f WHERE {answerable}")
 		})
 	}
-	b.only("!deliveries", func() { b.addSQL(Work, "", b.createTemporary("VIEW", "wanted", b.render("{waiting}"))) })
+	b.only("!deliveries", func() { b.alias("wanted", "", "{waiting}") })
 	b.probeCounters(d)
 	b.let("placeholder", b.placeholder(d)...)
 	b.work("placeholders", "", `

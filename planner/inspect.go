@@ -3,6 +3,7 @@ package planner
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"starloom/ddl"
 	"starloom/internal/sqltext"
@@ -52,15 +53,7 @@ func (b *builder) readBatch(plan batch) *Step {
 	b.deriveRows(table, plan.roles, plan.limits...)
 	b.let("identity", plan.identity...)
 	b.let("fingerprint", b.Dialect.Hash(plan.identity))
-	b.let("survey", plan.survey...)
-	b.add(Measure, "", `
-		SELECT
-		  {survey,}
-		  count(*) AS {rows_figure},
-		  count(_problem) AS bad_rows,
-		  count(_problem) AS rejected_rows,
-		  count(*) - count(DISTINCT {fingerprint}) AS repeats
-		FROM {rows}`)
+	b.survey(plan)
 	if source.Quarantine {
 		b.setAside()
 	} else {
@@ -76,6 +69,33 @@ func (b *builder) readBatch(plan batch) *Step {
 	return step
 }
 
+// survey measures the batch, and sets $repeats if any identity may have several rows.
+func (b *builder) survey(plan batch) {
+	repeats := b.render("count(*) - count(DISTINCT {fingerprint}) AS repeats")
+	b.let("survey", append(slices.Clone(plan.survey), when(b.IsRemote(), repeats)...)...)
+	b.add(Measure, "", `
+		SELECT
+		  {survey,}
+		  count(*) AS {rows_figure},
+		  count(_problem) AS bad_rows,
+		  count(_problem) AS rejected_rows
+		FROM {rows}`)
+	if b.IsRemote() {
+		return
+	}
+	// The embedded engine streams a window that has no order, and stops at the first row that falls.
+	b.let("whole_identity", choose(len(plan.identity) > 1, "("+strings.Join(plan.identity, ", ")+")", plan.identity[0]))
+	b.let("has_identity", allSet("", plan.identity))
+	b.add(Probe, "Rows that come in rising order have no repeats, which is far quicker to see than to count", `
+		SELECT count(*) AS repeats
+		FROM (
+		  SELECT 1 FROM {rows}
+		  QUALIFY {whole_identity} <= lag({whole_identity}) OVER () OR NOT ({has_identity})
+		  LIMIT 1
+		) AS fallen`)
+	b.only("repeats", func() { b.addSQL(Probe, "", "SELECT "+repeats+" FROM "+b.scope["rows"][0]) })
+}
+
 func (b *builder) refuseBadRows() {
 	b.let("good", b.scope["rows"]...)
 	b.only("bad_rows", func() {
@@ -89,7 +109,7 @@ func (b *builder) refuseBadRows() {
 }
 
 func (b *builder) setAside() {
-	b.addSQL(Work, "", b.createTemporary("VIEW", "good", b.render("SELECT * FROM {rows} WHERE _problem IS NULL")))
+	b.alias("good", "", "SELECT * FROM {rows} WHERE _problem IS NULL")
 	if b.unloads() {
 		return
 	}

@@ -146,9 +146,9 @@ func (l link) rules() string {
 
 // markProbe gives $last_change, $passed and $relink_all.
 func (l link) markProbe() string {
-	mark := func(field string) string { return l.mark(l.Fact.Name, ddl.LookupMark(l.Name), field) }
+	mark := func(field string) string { return l.markAmong(l.Fact.Name, ddl.LookupMark(l.Name), field) }
 	return scope{
-		"change": {l.mark(l.Dimension.Name, ddl.MarkChange, "reached")},
+		"marks": {l.TableName(ddl.Marks)}, "change": {l.markAmong(l.Dimension.Name, ddl.MarkChange, "reached")},
 		"passed": {mark("reached")}, "rules": {mark("detail")}, "current_rules": {l.Dialect.Text(l.rules())},
 	}.render(`
 		SELECT *, last_change <> passed OR relink_all AS behind
@@ -158,6 +158,7 @@ func (l link) markProbe() string {
 		    coalesce({passed}, 0) AS passed,
 		    {rules}
 		      IS DISTINCT FROM {current_rules} AS relink_all
+		  FROM {marks}
 		) AS marks`)
 }
 
@@ -172,7 +173,7 @@ func (l link) concerns() string {
 // unpassedChanges selects the change records that the lookup has yet to act on.
 func (l link) unpassedChanges() string {
 	columns := append([]string{"_column IS NULL"}, each(copied(l.Lookup), func(c *spec.Column) string { return "_column = " + l.Dialect.Text(c.Name) })...)
-	return fmt.Sprintf("SELECT _was, _from, _to FROM %s\nWHERE _change > $passed AND _change <= $last_change AND (%s)%s",
+	return fmt.Sprintf("SELECT * FROM %s\nWHERE _change > $passed AND _change <= $last_change AND (%s)%s",
 		l.TableName(ddl.Changes(l.Dimension)), strings.Join(columns, " OR "),
 		choose(l.PointInTime, "", "\n  AND _to = "+l.Dialect.Timestamp(ddl.LastInstant)))
 }

@@ -81,6 +81,9 @@ const (
 	Write Role = "write"
 )
 
+// Repeated is the condition of a Write that runs only when its group was interrupted, and is run again.
+const Repeated = "repeated"
+
 // Statement is one piece of SQL, with $name for each parameter.
 type Statement struct {
 	Role Role   `json:"role"`

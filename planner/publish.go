@@ -83,27 +83,30 @@ func (b *dimensionBuilder) publish() {
 // planTidy removes what every lookup has passed.
 func (b *dimensionBuilder) planTidy() {
 	step := b.begin("tidy", "Remove merged versions and change records that every lookup has passed")
-	passed := []string{"coalesce(" + b.mark(b.d.Name, ddl.MarkChange, "reached") + ", 0)"}
+	passed := []string{"coalesce(" + b.markAmong(b.d.Name, ddl.MarkChange, "reached") + ", 0)"}
 	for _, l := range b.d.Readers() {
 		passed = append(passed, b.passedBy(step, l))
 		for _, copier := range copiersOf(l, l.Name) {
 			// Until this lookup has caught up too, its table may hold the old keys.
-			passed = append(passed, "CASE WHEN "+b.passedBy(step, copier)+"\n  < "+b.mark(copier.Dimension.Name, ddl.MarkChange, "reached")+" THEN 0 ELSE "+passed[0]+" END")
+			passed = append(passed, "CASE WHEN "+b.passedBy(step, copier)+"\n  < "+b.markAmong(copier.Dimension.Name, ddl.MarkChange, "reached")+" THEN 0 ELSE "+passed[0]+" END")
 		}
 	}
 	// Some engines want two arguments for least.
 	b.let("passed", append(passed, when(len(passed) == 1, passed...)...)...)
-	b.let("removed", b.mark(b.d.Name, ddl.MarkLastKey, "reached"))
+	b.let("removed", b.markAmong(b.d.Name, ddl.MarkLastKey, "reached"))
 	b.add(Probe, "", `
 		SELECT
 		  count(*) AS stale,
 		  max(_change) AS stale_until,
 		  count(CASE WHEN _retired THEN 1 END) AS removable,
-		  greatest(coalesce(max(_was), 0), coalesce({removed}, 0)) AS last_key
+		  greatest(coalesce(max(_was), 0), coalesce(max(removed), 0)) AS last_key
 		FROM {changes}
-		WHERE _change <= least(
-		  {passed}
-		)`)
+		JOIN (
+		  SELECT {removed} AS removed, least(
+		    {passed}
+		  ) AS passed
+		  FROM {marks}
+		) AS reached ON _change <= passed`)
 	b.only("removable", func() {
 		b.setMark(b.d.Name, ddl.MarkLastKey, "$last_key", "NULL", "A removed key is never used again")
 		b.remove(ddl.Dimension(b.d), "(SELECT _was AS {sk}, _retired FROM {changes} WHERE _retired AND _change <= $stale_until)",
@@ -115,7 +118,7 @@ func (b *dimensionBuilder) planTidy() {
 // passedBy puts a step after a lookup's work, and gives SQL for the last change that the lookup has acted on.
 func (b *dimensionBuilder) passedBy(step *Step, l *spec.Lookup) string {
 	b.follow(step, &l.Fact.Table, "repair."+l.Name, "load", "watch")
-	return "coalesce(" + b.mark(l.Fact.Name, ddl.LookupMark(l.Name), "reached") + ", 0)"
+	return "coalesce(" + b.markAmong(l.Fact.Name, ddl.LookupMark(l.Name), "reached") + ", 0)"
 }
 
 // copiersOf lists the lookups that copy, at any remove, a column that a dimension's lookup fills.

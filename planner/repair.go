@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"starloom/ddl"
+	"starloom/spec"
 )
 
 // planRepair links again the rows for which a lookup may now answer differently.
@@ -18,18 +19,27 @@ func (b *factBuilder) planRepair(l link) *Step {
 	b.conditions = []string{"behind"}
 	b.only("!relink_all", func() { b.findSuspects(l) })
 	b.only("relink_all", func() {
-		b.addSQL(Work, "The lookup is new or its rules changed, so every row is a suspect", b.createTemporary("VIEW", "suspects", b.render(`
+		b.alias("suspects", "The lookup is new or its rules changed, so every row is a suspect", `
 			SELECT * FROM {stored} AS f
-			WHERE NOT EXISTS (SELECT 1 FROM {given_up} AS g WHERE g._lookup = {lookup} AND {g=f.key})`)))
+			WHERE NOT EXISTS (SELECT 1 FROM {given_up} AS g WHERE g._lookup = {lookup} AND {g=f.key})`)
+		b.add(Probe, "", "SELECT EXISTS (SELECT 1 FROM {stored} AS f) AS suspected, TRUE AS copies_changed")
 	})
-	b.relink(l)
-	b.only("relinked", func() {
-		b.store("{relinked}", "{relinked}", "relinked", "t._delivery BETWEEN $first_relinked AND $last_relinked")
-		b.remove(ddl.Pending(b.f), "(SELECT {lookup} AS _lookup, {key} FROM {relinked})", b.entryKey(), "")
-		b.insertSQL(ddl.Pending(b.f), "", b.render("SELECT {lookup}, {queued}, _delivery, _queued_at FROM {relinked} WHERE {late}"))
+	b.only("suspected", func() {
+		b.relink(l)
+		b.only("relinked", b.storeRelinked)
 	})
 	b.setMark(b.f.Name, ddl.LookupMark(l.Name), "$last_change", b.Dialect.Text(l.rules()), "")
 	return step
+}
+
+func (b *factBuilder) storeRelinked() {
+	b.store("{relinked}", "{relinked}", "relinked", "t._delivery BETWEEN $first_relinked AND $last_relinked")
+	b.only("were_missing", func() {
+		b.remove(ddl.Pending(b.f), "(SELECT {lookup} AS _lookup, {key} FROM {relinked})", b.entryKey(), "")
+	})
+	b.only("are_missing", func() {
+		b.insertSQL(ddl.Pending(b.f), "", b.render("SELECT {lookup}, {queued}, _delivery, _queued_at FROM {relinked} WHERE {late}"))
+	})
 }
 
 // aim points the templates at one lookup.
@@ -44,9 +54,9 @@ func (b *factBuilder) aim(l link) {
 // entryKey lists the columns that identify an entry in a queue.
 func (b *factBuilder) entryKey() []string { return append([]string{"_lookup"}, b.scope["key"]...) }
 
-// locate finds the stored rows f of some queue entries. It probes their
-// bounds first, which lets the engine skip the rest of the fact.
-func (b *factBuilder) locate(l link, entries string) string {
+// locate gives the condition for the stored rows f of some queue entries, and a probe
+// that must run first: its bounds let the engine skip the rest of the fact.
+func (b *factBuilder) locate(l link, entries string) (probe, condition string) {
 	b.let("entries", b.scope[entries]...)
 	b.let("time_bounds")
 	b.let("in_time")
@@ -55,14 +65,12 @@ func (b *factBuilder) locate(l link, entries string) string {
 		b.let("time_bounds", "min("+l.eventTime("")+") AS low_wait", "max("+l.eventTime("")+") AS high_wait")
 		b.let("in_time", "AND f."+time+" BETWEEN "+b.cast("$low_wait", b.f.EventTime.Type)+" AND "+b.cast("$high_wait", b.f.EventTime.Type))
 	}
-	b.add(Probe, "", `
+	return b.render(`
 		SELECT
 		  {time_bounds,}
 		  count(*) AS entries, min(_delivery) AS low_delivery, max(_delivery) AS high_delivery
-		FROM {entries}`)
-	return b.render(`
-		SELECT * FROM {stored} AS f
-		WHERE f.{fk} = -1 AND f._delivery BETWEEN $low_delivery AND $high_delivery
+		FROM {entries}`), b.render(`
+		f.{fk} = -1 AND f._delivery BETWEEN $low_delivery AND $high_delivery
 		  {in_time}
 		  AND EXISTS (SELECT 1 FROM {entries} AS e WHERE {e=f.key})`)
 }
@@ -80,21 +88,50 @@ func (b *factBuilder) findSuspects(l link) {
 		  {join}
 		) AS retried
 		WHERE {fk} <> -1`)
-	b.let("waiting", b.locate(l, "answered"))
-	b.create(Work, "TABLE", "moved", "", l.unpassedChanges())
-	b.add(Probe, "", "SELECT count(*) AS moves, min(_from) AS low_move, max(_to) AS high_move FROM {moved}")
+	bounds, isAnswered := b.locate(l, "answered")
+	b.let("bounds", bounds)
+	b.let("is_answered", isAnswered)
+	b.let("unpassed", l.unpassedChanges())
+	// An erasure names no column, and covers all time.
+	b.work("moved", "One row for each key that changes have touched, which keeps the join to the fact a plain one", `
+		SELECT _was, min(_from) AS _from, max(_to) AS _to,
+		  max(_column IS NOT NULL OR NOT _retired AND _from = {first_instant} AND _to = {last_instant}) AS _copies
+		FROM (
+		  {unpassed}
+		) AS unpassed
+		GROUP BY _was`)
+	b.add(Probe, "", `
+		SELECT *, entries + moves > 0 AS suspected
+		FROM (
+		  {bounds}
+		) AS waiting
+		CROSS JOIN (
+		  SELECT count(*) AS moves, min(_from) AS low_move, max(_to) AS high_move, coalesce(max(_copies), FALSE) AS copies_changed
+		  FROM {moved}
+		) AS changed`)
+	b.only("suspected", func() { b.readSuspects(l) })
+}
+
+// readSuspects makes {suspects}. Reading text is most of a repair's time, so it leaves out the copies unless they must be compared.
+func (b *factBuilder) readSuspects(l link) {
+	copies := each(l.Copies, func(c spec.Copy) string { return b.Dialect.Quote(c.Name) })
+	b.let("read", each(slices.Concat(b.scope["fact_columns"], when(b.f.Rejects(), "_held")), func(name string) string {
+		return choose(slices.Contains(copies, name), "CASE WHEN $copies_changed THEN f."+name+" END AS "+name, "f."+name)
+	})...)
 	b.let("concerns", l.concerns())
-	b.let("in_time")
-	if l.PointInTime {
+	if b.let("in_time"); l.PointInTime {
 		b.let("in_time", "AND "+l.eventTime("f.")+" BETWEEN $low_move AND $high_move")
 	}
 	b.work("found", "Those rows, and the linked ones in the times that a change touched", `
-		{waiting}
+		SELECT {read}
+		FROM {stored} AS f
+		WHERE {is_answered}
 		UNION ALL
-		SELECT * FROM {stored} AS f
-		WHERE $moves > 0 {in_time}
-		  AND EXISTS (SELECT 1 FROM {moved} AS m WHERE {concerns})`)
-	b.addSQL(Work, "", b.createTemporary("VIEW", "suspects", b.render("SELECT * FROM {found}")))
+		SELECT {read}
+		FROM {stored} AS f
+		JOIN {moved} AS m ON {concerns}
+		WHERE $moves > 0 {in_time}`)
+	b.alias("suspects", "", "SELECT * FROM {found}")
 }
 
 // relink makes {relinked}: the suspects that come out differently.
@@ -106,11 +143,15 @@ func (b *factBuilder) relink(l link) {
 	was := func(name string) string { return b.Dialect.Quote(name + "#before") }
 	b.let("before", each(l.outputNames(), func(name string) string { return "f." + b.Dialect.Quote(name) + " AS " + was(name) })...)
 	b.let("differs", anyOf(slices.Concat(
-		each(l.outputNames(), func(name string) string { return b.Dialect.Quote(name) + " IS DISTINCT FROM " + was(name) }),
+		each(l.outputNames(), func(name string) string {
+			isCopy := name != l.Name && name != l.LateFlag
+			return choose(isCopy, "$copies_changed AND ", "") + b.Dialect.Quote(name) + " IS DISTINCT FROM " + was(name)
+		}),
 		when(b.f.Rejects(), "_held <> "+b.heldBack("")))))
 	b.let("was_held", when(b.f.Rejects(), "f._held")...)
 	b.let("was", was(l.Name))
 	b.let("join", l.joinSQL(bySorting, l.memberIn(b.scope["suspects"][0])))
+	// Any other row that is missing its member was not pending before.
 	b.work("relinked", "", `
 		SELECT n.*, coalesce(p._queued_at, $now) AS _queued_at
 		FROM (
@@ -124,10 +165,11 @@ func (b *factBuilder) relink(l link) {
 		  ) AS looked_up
 		  WHERE $relink_all AND {fk} = -1 OR {differs}
 		) AS n
-		LEFT JOIN {pending} AS p ON p._lookup = {lookup} AND {p=n.key}`)
+		LEFT JOIN (SELECT * FROM {pending} WHERE $relink_all AND _lookup = {lookup}) AS p ON {p=n.key}`)
 	b.add(Measure, "", `
 		SELECT
 		  count(*) AS relinked, min(_delivery) AS first_relinked, max(_delivery) AS last_relinked,
+		  count(CASE WHEN {was} = -1 OR $relink_all THEN 1 END) AS were_missing, count(CASE WHEN {late} THEN 1 END) AS are_missing,
 		  count(CASE WHEN {was} = -1 AND {fk} <> -1 THEN 1 END) AS reconciled_rows,
 		  count(CASE WHEN {was} <> -1 THEN 1 END) AS rekeyed_rows
 		FROM {relinked}`)

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"fmt"
 	"slices"
 
 	"starloom/ddl"
@@ -11,7 +12,8 @@ import (
 // {touched} should have, and then what must be written. Nothing here depends
 // on the order in which observations came, which is why the warehouse does not.
 func (b *dimensionBuilder) rebuild() {
-	b.probeCounters(b.d)
+	b.let("is_lone", when(len(b.scope["lone_moments"]) > 0, "$lone_moments OR")...)
+	b.probeCounters(b.d, each(b.scope["lone_moments"], func(holds string) string { return holds + " AS lone_moments" })...)
 	b.work("old", "", `
 		SELECT * FROM {dimension} AS d
 		WHERE {is_member} AND EXISTS (SELECT 1 FROM {touched} AS k WHERE {k=d.key})`)
@@ -29,16 +31,20 @@ func (b *dimensionBuilder) rebuild() {
 	b.findDifferences()
 }
 
-func (b *builder) probeCounters(d *spec.Dimension) {
+// probeCounters gives $next_change and $last_key, and anything more that can share the round trip.
+func (b *builder) probeCounters(d *spec.Dimension, more ...string) {
 	local := scope{
 		"dimension": {b.TableName(ddl.Dimension(d))}, "sk": {b.Dialect.Quote(d.SurrogateKey)},
-		"change": {b.mark(d.Name, ddl.MarkChange, "reached")}, "removed": {b.mark(d.Name, ddl.MarkLastKey, "reached")},
+		"marks": b.scope["marks"], "more": more,
+		"change": {b.markAmong(d.Name, ddl.MarkChange, "reached")}, "removed": {b.markAmong(d.Name, ddl.MarkLastKey, "reached")},
 	}
 	b.addSQL(Probe, "", local.render(`
 		SELECT
+		  {more,}
 		  coalesce({change}, 0) + 1 AS next_change,
-		  greatest(coalesce({removed}, 0), coalesce(max({sk}), 0)) AS last_key
-		FROM {dimension}`))
+		  greatest(coalesce({removed}, 0), coalesce(max(highest), 0)) AS last_key
+		FROM (SELECT max({sk}) AS highest FROM {dimension}) AS stored
+		LEFT JOIN {marks} ON TRUE`))
 }
 
 func (b *dimensionBuilder) includeAdopted() {
@@ -60,6 +66,9 @@ func (b *dimensionBuilder) includeAdopted() {
 
 // latestRows makes {next} for a type 1 dimension.
 func (b *dimensionBuilder) latestRows() {
+	if b.d.EffectiveAt != nil {
+		b.let("is_lone")
+	}
 	b.let("latest_first", b.render("_effective_at DESC, {by_sequence,} _delivery DESC"))
 	b.let("deleted", when(b.d.CanDelete(), b.render("first_value(_deleted) OVER (PARTITION BY {key} ORDER BY {latest_first}) AS is_deleted"))...)
 	firstFirst := b.render("_deleted, _effective_at, " + choose(b.isTimedBySequence(), "_sequence,", "{by_sequence,}") + " _delivery DESC")
@@ -74,7 +83,7 @@ func (b *dimensionBuilder) latestRows() {
 		), latest AS (
 		  SELECT {key}, {values,} {deleted,} _deleted
 		  FROM observed
-		  QUALIFY row_number() OVER (PARTITION BY {key} ORDER BY _deleted, {latest_first}) = 1
+		  QUALIFY {is_lone} row_number() OVER (PARTITION BY {key} ORDER BY _deleted, {latest_first}) = 1
 		)
 		SELECT {not_inferred,} n.*,
 		  coalesce(o.{sk}, {new_key}) AS {sk}
@@ -94,13 +103,15 @@ func (b *dimensionBuilder) latestValues(latestFirst, firstFirst string) []string
 	})
 }
 
-// linkRange is the event times to which a version is the nearest, over a window w.
-func (b *builder) linkRange(start string) []string {
+// linkRange is the event times to which a version is the nearest. `beside` gives the start of its neighbour, by lag or lead.
+func (b *builder) linkRange(start string, beside func(way string) string) []string {
 	return []string{
-		"CASE WHEN lag(" + start + ") OVER w IS NULL THEN " + b.Dialect.Timestamp(ddl.FirstInstant) + " ELSE " + start + " END AS _link_from",
-		"coalesce(lead(" + start + ") OVER w - INTERVAL '1 MICROSECOND', " + b.Dialect.Timestamp(ddl.LastInstant) + ") AS _link_to",
+		"CASE WHEN " + beside("lag") + " IS NULL\n  THEN " + b.Dialect.Timestamp(ddl.FirstInstant) + " ELSE " + start + " END AS _link_from",
+		"coalesce(" + beside("lead") + "\n  - INTERVAL '1 MICROSECOND', " + b.Dialect.Timestamp(ddl.LastInstant) + ") AS _link_to",
 	}
 }
+
+func adjacentStart(way string) string { return way + "(valid_from) OVER w" }
 
 func (b *dimensionBuilder) versions() {
 	differs := when(b.d.Adopt != nil, "_pinned")
@@ -111,7 +122,10 @@ func (b *dimensionBuilder) versions() {
 	}
 	b.let("differs", anyOf(differs))
 	b.let("values", b.latestValues("_deleted, _effective_at DESC", "_deleted, _effective_at")...)
-	b.let("link_range", b.linkRange("_effective_at")...)
+	b.let("link_range", b.linkRange("_effective_at", func(way string) string {
+		// No delete follows a delete, so stepping over one saves sorting again without them.
+		return fmt.Sprintf("CASE WHEN %[1]s(_deleted) OVER w THEN %[1]s(_effective_at, 2) OVER w ELSE %[1]s(_effective_at) OVER w END", way)
+	})...)
 	b.let("pinned", when(b.d.Adopt != nil, b.render("max(_pinned) OVER (PARTITION BY {key}, _effective_at) AS _pinned"))...)
 	b.work("versions", "A version opens where a member appears or a tracked value changes", `
 		WITH observed AS (
@@ -119,7 +133,7 @@ func (b *dimensionBuilder) versions() {
 		), winners AS (
 		  SELECT {columns}, {pinned,} _effective_at, _deleted
 		  FROM observed
-		  QUALIFY row_number() OVER (PARTITION BY {key}, _effective_at ORDER BY {by_sequence,} _delivery DESC) = 1
+		  QUALIFY {is_lone} row_number() OVER (PARTITION BY {key}, _effective_at ORDER BY {by_sequence,} _delivery DESC) = 1
 		), marked AS (
 		  SELECT {key},
 		    {values,}
@@ -128,16 +142,16 @@ func (b *dimensionBuilder) versions() {
 		  FROM winners
 		  WINDOW w AS (PARTITION BY {key} ORDER BY _effective_at)
 		), spans AS (
-		  SELECT *, lead(_effective_at) OVER (PARTITION BY {key} ORDER BY _effective_at) AS _end
+		  SELECT *, lead(_effective_at) OVER w AS _end,
+		    {link_range}
 		  FROM marked
 		  WHERE _opens
+		  WINDOW w AS (PARTITION BY {key} ORDER BY _effective_at)
 		)
 		SELECT {columns},
-		  _effective_at AS valid_from, coalesce(_end, {open_end}) AS valid_to, _end IS NULL AS is_current,
-		  {link_range}
+		  _effective_at AS valid_from, coalesce(_end, {open_end}) AS valid_to, _end IS NULL AS is_current, _link_from, _link_to
 		FROM spans
-		WHERE NOT _deleted
-		WINDOW w AS (PARTITION BY {key} ORDER BY _effective_at)`)
+		WHERE NOT _deleted`)
 }
 
 // keyVersions makes {next}. It sorts old and new starts together, as a join on

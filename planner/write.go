@@ -16,7 +16,9 @@ import (
 func (b *builder) insert(table ddl.Table, mine, note, template string) {
 	query := b.render(template)
 	if !b.Dialect.Transactions() {
-		b.addSQL(Write, "", fmt.Sprintf("DELETE FROM %s WHERE %s", b.TableName(table), b.render(mine)))
+		b.only(Repeated, func() {
+			b.addSQL(Write, "", fmt.Sprintf("DELETE FROM %s WHERE %s", b.TableName(table), b.render(mine)))
+		})
 	}
 	b.insertSQL(table, note, query)
 }
@@ -60,6 +62,11 @@ func (b *builder) upsert(table ddl.Table, rows string, on []string, note string,
 // mark is SQL for one field of a mark, or NULL.
 func (c *compiler) mark(table, name, field string) string {
 	return fmt.Sprintf("(SELECT max(%s) FROM %s WHERE table_name = %s AND mark = %s)", field, c.TableName(ddl.Marks), c.Dialect.Text(table), c.Dialect.Text(name))
+}
+
+// markAmong is mark as an aggregate, with which one scan of the ledger gives several.
+func (c *compiler) markAmong(table, name, field string) string {
+	return fmt.Sprintf("max(CASE WHEN table_name = %s AND mark = %s THEN %s END)", c.Dialect.Text(table), c.Dialect.Text(name), field)
 }
 
 func (b *builder) setMark(table, name, reached, detail, note string) {
