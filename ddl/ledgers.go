@@ -70,7 +70,7 @@ func (l Location) Bootstrap() []string {
 		statements = append(statements, l.Fill(createTable(l.Dialect, table, true)))
 	}
 	oneRow := func(table Table, values string) string {
-		return fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s%s AS SELECT %s", l.TableName(table), l.Dialect.TableOptions(""), values)
+		return fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s%s AS SELECT %s", l.TableName(table), l.Dialect.TableOptions("", false), values)
 	}
 	if l.IsRemote() {
 		// Without the cast, Snowflake would make the column as short as its first value.

@@ -50,7 +50,7 @@ func createTable(d dialect.Dialect, t Table, mayExist bool) string {
 	if mayExist {
 		guard = "IF NOT EXISTS "
 	}
-	return fmt.Sprintf("CREATE TABLE %s%s (\n%s\n)%s", guard, placeholderName(d, t), strings.Join(definitions, ",\n"), d.TableOptions(t.Comment))
+	return fmt.Sprintf("CREATE TABLE %s%s (\n%s\n)%s", guard, placeholderName(d, t), strings.Join(definitions, ",\n"), d.TableOptions(t.Comment, t.Kind != ""))
 }
 
 func creation(d dialect.Dialect, t Table) []string {

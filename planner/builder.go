@@ -141,6 +141,13 @@ func (b *builder) createTemporary(kind, name, query string) string {
 	return fmt.Sprintf("CREATE OR REPLACE TEMP %s %s AS\n%s", kind, temporary, query)
 }
 
+// release frees the memory of the embedded engine's work tables, which the next statement can then reuse.
+func (b *builder) release(names ...string) {
+	for _, name := range when(!b.IsRemote() && b.Dialect.Transactions(), names...) {
+		b.addSQL(Work, "", "DROP TABLE IF EXISTS temp."+b.Dialect.Quote(b.table.Name+"__"+name))
+	}
+}
+
 // dropWork is the last step of a table.
 func (b *builder) dropWork() {
 	if len(b.kept) == 0 {

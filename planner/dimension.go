@@ -137,6 +137,7 @@ func (b *dimensionBuilder) logNews() {
 	}
 	b.rebuild()
 	b.measureDeletes()
+	b.release("old", "next")
 	b.judge(spec.Threshold.StopsBatch, "")
 	if leaving != "" {
 		b.only(choose(b.redo != nil, "deliveries", "whole"), func() { b.add(Write, "", "DELETE FROM {log} WHERE {leaving}") })
@@ -144,6 +145,7 @@ func (b *dimensionBuilder) logNews() {
 	b.insert(ddl.Log(b.d), choose(b.redo != nil, "FALSE", thisBatch), "Keep what the feed said", "SELECT {log_columns} FROM {news}")
 	b.publish()
 	b.recordBatch()
+	b.release("news", "delta")
 }
 
 // isTimedBySequence is set where there is no clock and no history, so the sequence alone says which row is the latest.

@@ -50,12 +50,11 @@ func (b *factBuilder) setLateFlag(l link, entries, value string) {
 	b.let("kept", slices.DeleteFunc(slices.Clone(b.scope["fact_columns"]), func(name string) bool {
 		return name == "_updated_at" || name == b.scope["flag"][0]
 	})...)
-	bounds, isEntered := b.locate(l, entries)
+	bounds, located := b.locate(l, entries)
 	b.addSQL(Probe, "", bounds)
-	b.let("is_entered", isEntered)
+	b.let("located", located)
 	b.work("flagged", "", `
-		SELECT {kept}, {value} AS {flag}, $now AS _updated_at
-		FROM {stored} AS f
-		WHERE {is_entered}`)
+		SELECT {f.kept}, {value} AS {flag}, $now AS _updated_at
+		FROM {located}`)
 	b.store("{flagged}", "{flagged}", entries, "t._delivery BETWEEN $low_delivery AND $high_delivery")
 }

@@ -26,9 +26,11 @@ func (b *factBuilder) planRepair(l link) *Step {
 	})
 	b.only("suspected", func() {
 		b.relink(l)
+		b.release("answered", "moved", "found")
 		b.only("relinked", b.storeRelinked)
 	})
 	b.setMark(b.f.Name, ddl.LookupMark(l.Name), "$last_change", b.Dialect.Text(l.rules()), "")
+	b.only("suspected", func() { b.release("relinked") })
 	return step
 }
 
@@ -54,9 +56,9 @@ func (b *factBuilder) aim(l link) {
 // entryKey lists the columns that identify an entry in a queue.
 func (b *factBuilder) entryKey() []string { return append([]string{"_lookup"}, b.scope["key"]...) }
 
-// locate gives the condition for the stored rows f of some queue entries, and a probe
-// that must run first: its bounds let the engine skip the rest of the fact.
-func (b *factBuilder) locate(l link, entries string) (probe, condition string) {
+// locate joins some queue entries e to their stored rows f. The probe
+// must run first: its bounds let the engine skip the rest of the fact.
+func (b *factBuilder) locate(l link, entries string) (probe, joined string) {
 	b.let("entries", b.scope[entries]...)
 	b.let("time_bounds")
 	b.let("in_time")
@@ -70,32 +72,38 @@ func (b *factBuilder) locate(l link, entries string) (probe, condition string) {
 		  {time_bounds,}
 		  count(*) AS entries, min(_delivery) AS low_delivery, max(_delivery) AS high_delivery
 		FROM {entries}`), b.render(`
-		f.{fk} = -1 AND f._delivery BETWEEN $low_delivery AND $high_delivery
-		  {in_time}
-		  AND EXISTS (SELECT 1 FROM {entries} AS e WHERE {e=f.key})`)
+		{stored} AS f
+		JOIN {entries} AS e ON {e=f.key}
+		WHERE f.{fk} = -1 AND f._delivery BETWEEN $low_delivery AND $high_delivery
+		  {in_time}`)
 }
 
 func (b *factBuilder) findSuspects(l link) {
-	b.let("join", l.joinSQL(bySorting, l.memberIn(b.scope["pending"][0])))
-	// No rule holds for a pending row, and its entry may lack what the rules read.
-	unruled := *l.Lookup
-	unruled.Rules = nil
-	b.let("found", link{l.compiler, &unruled, l.alias}.values()[0])
+	// No rule holds for a pending row, and its entry may lack what the rules read. Some version is always the nearest.
+	plain := *l.Lookup
+	plain.Rules, plain.PointInTime = nil, l.PointInTime && !l.Nearest
+	retry := link{l.compiler, &plain, l.alias}
+	b.let("member", b.quoted(l.Key)...)
+	b.let("needed", b.quoted(slices.DeleteFunc(ddl.Queued(b.f), func(c *spec.Column) bool {
+		return !slices.Contains(b.f.Key, c) && !slices.Contains(l.inputs(), c)
+	}))...)
+	b.let("join", retry.joinSQL(bySorting, l.memberIn(b.render("(SELECT DISTINCT {member} FROM {pending} WHERE _lookup = {lookup})"))))
+	b.let("found", retry.values()[0])
 	b.work("answered", "The pending rows whose member has come", `
-		SELECT * FROM (
+		SELECT {needed}, _delivery FROM (
 		  SELECT f.*, {found}
 		  FROM (SELECT * FROM {pending} WHERE _lookup = {lookup}) AS f
 		  {join}
 		) AS retried
 		WHERE {fk} <> -1`)
-	bounds, isAnswered := b.locate(l, "answered")
+	bounds, waiting := b.locate(l, "answered")
 	b.let("bounds", bounds)
-	b.let("is_answered", isAnswered)
+	b.let("waiting", waiting)
 	b.let("unpassed", l.unpassedChanges())
 	// An erasure names no column, and covers all time.
 	b.work("moved", "One row for each key that changes have touched, which keeps the join to the fact a plain one", `
 		SELECT _was, min(_from) AS _from, max(_to) AS _to,
-		  max(_column IS NOT NULL OR NOT _retired AND _from = {first_instant} AND _to = {last_instant}) AS _copies
+		  max(_column IS NOT NULL OR NOT _retired AND _from = {first_instant} AND _to = {last_instant}) AS _changed
 		FROM (
 		  {unpassed}
 		) AS unpassed
@@ -106,30 +114,48 @@ func (b *factBuilder) findSuspects(l link) {
 		  {bounds}
 		) AS waiting
 		CROSS JOIN (
-		  SELECT count(*) AS moves, min(_from) AS low_move, max(_to) AS high_move, coalesce(max(_copies), FALSE) AS copies_changed
+		  SELECT count(*) AS moves, min(_from) AS low_move, max(_to) AS high_move, coalesce(max(_changed), FALSE) AS copies_changed
 		  FROM {moved}
 		) AS changed`)
 	b.only("suspected", func() { b.readSuspects(l) })
 }
 
-// readSuspects makes {suspects}. Reading text is most of a repair's time, so it leaves out the copies unless they must be compared.
+// readSuspects makes {suspects}. Reading the fact's text is most of a repair's time, so the member's
+// key comes from the smaller side of each join, and the copies are left out unless they must be compared.
 func (b *factBuilder) readSuspects(l link) {
-	copies := each(l.Copies, func(c spec.Copy) string { return b.Dialect.Quote(c.Name) })
-	b.let("read", each(slices.Concat(b.scope["fact_columns"], when(b.f.Rejects(), "_held")), func(name string) string {
-		return choose(slices.Contains(copies, name), "CASE WHEN $copies_changed THEN f."+name+" END AS "+name, "f."+name)
-	})...)
+	fromEntry, fromDimension := map[string]string{}, map[string]string{}
+	for _, c := range l.Copies {
+		name := b.Dialect.Quote(c.Name)
+		fromEntry[name] = "CASE WHEN $copies_changed THEN f." + name + " END"
+		fromDimension[name] = fromEntry[name]
+	}
+	hasKey := false
+	for i, column := range l.Key {
+		// Another tool may change a member's key.
+		if name, own := b.Dialect.Quote(column.Name), l.Dimension.Key[i]; column.Type.Kind == spec.String && own.Type == column.Type && l.Dimension.External == nil {
+			fromEntry[name], fromDimension[name], hasKey = "e."+name, "d."+b.Dialect.Quote(own.Name), true
+		}
+	}
+	read := func(instead map[string]string) []string {
+		return each(slices.Concat(b.scope["fact_columns"], when(b.f.Rejects(), "_held")), func(name string) string {
+			return choose(instead[name] == "", "f."+name, instead[name]+" AS "+name)
+		})
+	}
+	b.let("of_waiting", read(fromEntry)...)
+	b.let("of_moved", read(fromDimension)...)
+	b.let("versions", when(hasKey, "JOIN "+b.TableName(ddl.Dimension(l.Dimension))+" AS d ON d."+b.Dialect.Quote(l.Dimension.SurrogateKey)+" = m._was")...)
 	b.let("concerns", l.concerns())
 	if b.let("in_time"); l.PointInTime {
 		b.let("in_time", "AND "+l.eventTime("f.")+" BETWEEN $low_move AND $high_move")
 	}
 	b.work("found", "Those rows, and the linked ones in the times that a change touched", `
-		SELECT {read}
-		FROM {stored} AS f
-		WHERE {is_answered}
+		SELECT {of_waiting}
+		FROM {waiting}
 		UNION ALL
-		SELECT {read}
-		FROM {stored} AS f
-		JOIN {moved} AS m ON {concerns}
+		SELECT {of_moved}
+		FROM {moved} AS m
+		{versions}
+		JOIN {stored} AS f ON {concerns}
 		WHERE $moves > 0 {in_time}`)
 	b.alias("suspects", "", "SELECT * FROM {found}")
 }

@@ -26,6 +26,7 @@ func (b *dimensionBuilder) rebuild() {
 	} else {
 		b.versions()
 		b.keyVersions()
+		b.release("versions")
 	}
 	b.completeRows()
 	b.findDifferences()

@@ -71,7 +71,7 @@ func settings(target spec.Target) []spec.Pair {
 			all = append(all, spec.Pair{Name: "spark." + name, Value: value})
 		}
 	}
-	set("true", "databricks.delta.optimizeWrite.enabled", "databricks.delta.autoCompact.enabled")
+	set("true", "databricks.delta.autoCompact.enabled")
 	if target.BroadcastBelow > 0 {
 		set(fmt.Sprint(target.BroadcastBelow), "sql.autoBroadcastJoinThreshold", "sql.adaptive.autoBroadcastJoinThreshold")
 	}

@@ -69,7 +69,7 @@ func tryTable(ctx context.Context, w *executor.Warehouse, table ddl.Table) error
 	name := w.TableName(table)
 	err := executor.ExecAll(ctx, w.Conn, []string{
 		"CREATE SCHEMA IF NOT EXISTS " + dialect.Qualify(w.Dialect, w.Catalog, w.SchemaOf(table)),
-		"CREATE TABLE " + name + " (n BIGINT)" + w.Dialect.TableOptions(""),
+		"CREATE TABLE " + name + " (n BIGINT)" + w.Dialect.TableOptions("", false),
 	})
 	if err != nil {
 		return err

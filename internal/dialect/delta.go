@@ -190,10 +190,12 @@ func (d Delta) ColumnOptions(comment string) string {
 }
 
 // TableOptions allows renames and wider types, and keeps statistics on the
-// bookkeeping columns, which come last and which statements prune by.
-func (d Delta) TableOptions(comment string) string {
+// bookkeeping columns, which come last and which statements prune by. Without
+// deletion vectors, changing one row rewrites its whole file.
+func (d Delta) TableOptions(comment string, isLarge bool) string {
+	vectors := map[bool]string{true: ",\n  'delta.enableDeletionVectors' = 'true'"}[isLarge]
 	return " USING delta" + d.ColumnOptions(comment) + `
-TBLPROPERTIES ('delta.columnMapping.mode' = 'name', 'delta.enableTypeWidening' = 'true', 'delta.dataSkippingNumIndexedCols' = '-1')`
+TBLPROPERTIES ('delta.columnMapping.mode' = 'name', 'delta.enableTypeWidening' = 'true', 'delta.dataSkippingNumIndexedCols' = '-1'` + vectors + ")"
 }
 
 func (d Delta) Comment(table, column, text string) string {

@@ -68,7 +68,7 @@ type Structure interface {
 	AtomicMigrations() bool
 	// ColumnOptions and TableOptions end a definition. Where they leave out the comment, Comment sets it.
 	ColumnOptions(comment string) string
-	TableOptions(comment string) string
+	TableOptions(comment string, isLarge bool) string
 	// Comment describes a table, or one of its columns.
 	Comment(table, column, text string) string
 	// AddColumn gives existing rows the value `fill`, if there is one.

@@ -114,7 +114,7 @@ func (d DuckDB) AtomicMigrations() bool { return !d.NoTransactions }
 
 func (DuckDB) ColumnOptions(string) string { return "" }
 
-func (DuckDB) TableOptions(string) string { return "" }
+func (DuckDB) TableOptions(string, bool) string { return "" }
 
 func (d DuckDB) AddColumn(table, column string, t spec.Type, fill string) []string {
 	definition := d.Quote(column) + " " + d.Type(t)

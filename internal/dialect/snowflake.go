@@ -203,7 +203,7 @@ func (d Snowflake) ColumnOptions(comment string) string {
 	return commented(d, " COMMENT ", comment)
 }
 
-func (d Snowflake) TableOptions(comment string) string {
+func (d Snowflake) TableOptions(comment string, _ bool) string {
 	return commented(d, " COMMENT = ", comment)
 }
 

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -12,8 +13,8 @@ import (
 )
 
 var (
-	validName = regexp.MustCompile(`^[\pL_][\pL\pM\pN_]{0,127}$`)
-	hump      = regexp.MustCompile(`([\p{Ll}\pN])(\p{Lu})|(\p{Lu})(\p{Lu}\p{Ll})`)
+	nameLetters = regexp.MustCompile(`^[\pL_][\pL\pM\pN_]*$`)
+	hump        = regexp.MustCompile(`([\p{Ll}\pN])(\p{Lu})|(\p{Lu})(\p{Lu}\p{Ll})`)
 
 	dimensionName = regexp.MustCompile(`^(dim|d)_|_(dim|dimension)$`)
 	factName      = regexp.MustCompile(`^(fact|fct|f|bridge)_|_(fact|facts|fct)$`)
@@ -36,7 +37,7 @@ func usable(name string) string {
 	if len(name) > longest {
 		name = strings.TrimRight(strings.ToValidUTF8(name[:longest], ""), "_")
 	}
-	if !validName.MatchString(name) || name == "rowid" {
+	if !isValidName(name) || name == "rowid" {
 		name = strings.TrimSuffix("column_"+name, "_")
 	}
 	return name
@@ -66,4 +67,10 @@ func (s nameSet) claim(name string) string {
 	}
 	s[strings.ToLower(free)] = true
 	return free
+}
+
+// isValidName counts apart from the pattern, where a count would add milliseconds to every command's start.
+func isValidName(name string) bool {
+	const longest = 128
+	return nameLetters.MatchString(name) && utf8.RuneCountInString(name) <= longest
 }

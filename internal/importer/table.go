@@ -213,7 +213,7 @@ func (d *draft) nameTables() {
 	for _, t := range slices.Concat(where(d.tables, func(t *table) bool { return !isElsewhere(t) }), where(d.tables, isElsewhere)) {
 		declared := t.Name
 		t.Name, t.Schema = folded(t.Name, t.recorded.Name), folded(t.Schema, t.recorded.Schema)
-		if !validName.MatchString(t.Name) || strings.Contains(t.Name+"_", "__") || words(t.Name) == "" {
+		if !isValidName(t.Name) || strings.Contains(t.Name+"_", "__") || words(t.Name) == "" {
 			t.Name = strings.Replace(usable(t.Name), "column", "table", 1)
 		}
 		if taken.has(t.Name) {
@@ -232,7 +232,7 @@ func (d *draft) nameTables() {
 
 func (t *table) nameColumns() {
 	isFit := func(c *column) bool {
-		return validName.MatchString(c.Name) && words(c.Name) != "" && !strings.EqualFold(c.Name, "rowid") && (t.isOwn || !spec.IsReserved(c.Name))
+		return isValidName(c.Name) && words(c.Name) != "" && !strings.EqualFold(c.Name, "rowid") && (t.isOwn || !spec.IsReserved(c.Name))
 	}
 	for _, c := range t.Columns {
 		recorded := t.recorded.ColumnNames()
