@@ -123,21 +123,24 @@ func (s *session) run(ctx context.Context, step *planner.Step) (err error) {
 }
 
 func (s *session) writeAll(ctx context.Context, statements []planner.Statement) error {
-	var due, ifRepeated []string
-	readsFiles := false
-	for _, statement := range statements {
-		if s.holds(slices.DeleteFunc(slices.Clone(statement.If), func(condition string) bool { return condition == planner.Repeated })) {
-			sql := s.fill(statement.SQL, nil)
-			if ifRepeated = append(ifRepeated, sql); s.holds(statement.If) {
-				due = append(due, sql)
+	due := func(isRepeated bool) (filled []string) {
+		s.set(planner.Repeated, isRepeated)
+		for _, statement := range statements {
+			if s.holds(statement.If) {
+				filled = append(filled, s.fill(statement.SQL, nil))
 			}
 		}
-		readsFiles = readsFiles || s.batch != nil && slices.Contains(statement.If, "deliveries")
+		return filled
 	}
-	if len(due) == 0 {
-		return nil
+	readsFiles := s.batch != nil && slices.ContainsFunc(statements, func(w planner.Statement) bool { return slices.Contains(w.If, "deliveries") })
+	var ifRepeated []string
+	if !s.Dialect.Transactions() {
+		ifRepeated = due(true)
 	}
-	return s.blameParquet(ctx, s.write(ctx, s.step.ID, due, ifRepeated, readsFiles))
+	if first := due(false); len(first) > 0 {
+		return s.blameParquet(ctx, s.write(ctx, s.step.ID, first, ifRepeated, readsFiles))
+	}
+	return nil
 }
 
 func (s *session) perform(ctx context.Context, statement planner.Statement) error {

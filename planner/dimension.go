@@ -24,7 +24,7 @@ func (c *compiler) newDimensionBuilder(d *spec.Dimension) *dimensionBuilder {
 	b.let("sk", c.Dialect.Quote(d.SurrogateKey))
 	b.let("is_member", c.isMember(d, ""))
 	b.readsWhole, b.combines = d.Snapshots, d.Junk
-	b.let("lone_moments")
+	b.let("is_lone")
 	b.let("attributes", b.quoted(d.NonKey())...)
 	b.let("logged", b.quoted(ddl.Logged(d))...)
 	return b
@@ -132,8 +132,9 @@ func (b *dimensionBuilder) logNews() {
 		WHERE EXISTS (SELECT 1 FROM {touched} AS k WHERE {k=l.key}) {kept}
 		UNION ALL
 		SELECT {log_columns} FROM {news}`))
-	if b.d.Adopt == nil && !b.readsNothing() {
-		b.let("lone_moments", b.render("$repeats = 0 AND NOT EXISTS (SELECT 1 FROM {log})"))
+	if b.d.Adopt == nil && b.redo == nil {
+		// In a first batch without repeats, no two observations share a moment, and the engine can skip ranking them.
+		b.let("is_lone", "$first_delivery = 1 AND $repeats = 0 OR")
 	}
 	b.rebuild()
 	b.measureDeletes()

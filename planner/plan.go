@@ -81,7 +81,7 @@ const (
 	Write Role = "write"
 )
 
-// Repeated is the condition of a Write that runs only when its group was interrupted, and is run again.
+// Repeated is the parameter that is set while an interrupted group of writes is run again.
 const Repeated = "repeated"
 
 // Statement is one piece of SQL, with $name for each parameter.

@@ -20,16 +20,16 @@ func (b *dimensionBuilder) findDifferences() {
 	b.let("real", when(b.d.HasInferred(), "AND NOT is_inferred")...)
 	b.work("delta", "A row that has no heir is retired, not removed: facts may still point at it", `
 		SELECT n.{sk}, {n.described},
-		  FALSE AS _retired, coalesce(o._loaded_at, $now) AS _loaded_at, $now AS _updated_at
+		  FALSE AS _retired, coalesce(o._loaded_at, $now) AS _loaded_at, $now AS _updated_at, o.{sk} IS NOT NULL AS _known
 		FROM {next} AS n
 		LEFT JOIN {old} AS o ON o.{sk} = n.{sk}
 		WHERE o.{sk} IS NULL OR o._retired OR {n<>o.described}
 		UNION ALL
-		SELECT {sk}, {retired}, TRUE, _loaded_at, $now
+		SELECT {sk}, {retired}, TRUE, _loaded_at, $now, TRUE
 		FROM {old} AS o
 		WHERE NOT _retired {real} AND NOT EXISTS (SELECT 1 FROM {next} AS n WHERE n.{sk} = o.{sk})`)
-	b.findMovedLinks()
-	b.add(Measure, "", "SELECT count(*) AS written_rows FROM {delta}")
+	b.add(Measure, "", "SELECT count(*) AS written_rows, count(CASE WHEN _known THEN 1 END) AS rewritten FROM {delta}")
+	b.only("rewritten", b.findMovedLinks)
 }
 
 func (b *dimensionBuilder) findMovedLinks() {
@@ -73,9 +73,11 @@ func copied(l *spec.Lookup) []*spec.Column {
 // change before it can see all of it.
 func (b *dimensionBuilder) publish() {
 	b.only("written_rows", func() {
-		b.insert(ddl.Changes(b.d), "_change = $next_change", "Tell the lookups what to look at again",
-			"SELECT $next_change, _was, _from, _to, _column, _retired FROM {moved}")
-		b.upsert(ddl.Dimension(b.d), "{delta}", b.scope["sk"], "")
+		b.only("rewritten", func() {
+			b.insert(ddl.Changes(b.d), "_change = $next_change", "Tell the lookups what to look at again",
+				"SELECT $next_change, _was, _from, _to, _column, _retired FROM {moved}")
+		})
+		b.upsertIf("rewritten", ddl.Dimension(b.d), "{delta}", b.scope["sk"])
 		b.setMark(b.d.Name, ddl.MarkChange, "$next_change", "NULL", "")
 	})
 }

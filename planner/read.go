@@ -161,11 +161,10 @@ func (b *builder) sourceRowAsJSON(source *spec.Source) string {
 	return b.Dialect.JSON(each(source.Columns, func(c *spec.SourceColumn) string { return c.Name }))
 }
 
-// listFiles makes {files}, with a row for each due delivery. Values from the path come typed.
+// listFiles sets {files}, with a row for each due delivery. Values from the path come typed.
 func (b *builder) listFiles(input *Input) {
 	b.let("path_columns", each(input.PathColumns, func(c *spec.SourceColumn) string { return b.Dialect.Quote(InPath(c.Name)) })...)
 	// A delivery that is read again keeps the run, which ranks it, and the time of its first load.
 	b.let("loaded_in", when(b.redo != nil, ", _rank, _at")...)
-	b.work("files", "", `
-		SELECT * FROM (VALUES ($files)) AS f ({path_columns,} _delivery, _path, fingerprint, path_values, stamp{loaded_in})`)
+	b.let("files", b.render("(SELECT * FROM (VALUES ($files)) AS f ({path_columns,} _delivery, _path, fingerprint, path_values, stamp{loaded_in}))"))
 }

@@ -99,15 +99,7 @@ func (b *factBuilder) findSuspects(l link) {
 	bounds, waiting := b.locate(l, "answered")
 	b.let("bounds", bounds)
 	b.let("waiting", waiting)
-	b.let("unpassed", l.unpassedChanges())
-	// An erasure names no column, and covers all time.
-	b.work("moved", "One row for each key that changes have touched, which keeps the join to the fact a plain one", `
-		SELECT _was, min(_from) AS _from, max(_to) AS _to,
-		  max(_column IS NOT NULL OR NOT _retired AND _from = {first_instant} AND _to = {last_instant}) AS _changed
-		FROM (
-		  {unpassed}
-		) AS unpassed
-		GROUP BY _was`)
+	b.gatherMoves(l)
 	b.add(Probe, "", `
 		SELECT *, entries + moves > 0 AS suspected
 		FROM (
@@ -120,6 +112,36 @@ func (b *factBuilder) findSuspects(l link) {
 	b.only("suspected", func() { b.readSuspects(l) })
 }
 
+// knownKey lists the lookup's text keys that the dimension spells just as the fact does. Another tool may change a member's key.
+func (l link) knownKey() (fact, dimension []string) {
+	for i, column := range l.Key {
+		if own := l.Dimension.Key[i]; column.Type.Kind == spec.String && own.Type == column.Type && l.Dimension.External == nil {
+			fact, dimension = append(fact, l.Dialect.Quote(column.Name)), append(dimension, l.Dialect.Quote(own.Name))
+		}
+	}
+	return fact, dimension
+}
+
+// gatherMoves makes {moved}, with one row for each surrogate key, which keeps the join to the fact a plain one.
+func (b *factBuilder) gatherMoves(l link) {
+	_, key := l.knownKey()
+	b.let("unpassed", l.unpassedChanges())
+	b.let("member", key...)
+	b.let("members", when(len(key) > 0, "JOIN "+b.TableName(ddl.Dimension(l.Dimension))+" AS d ON d."+b.Dialect.Quote(l.Dimension.SurrogateKey)+" = m._was")...)
+	// An erasure names no column, and covers all time.
+	b.work("moved", "The keys that changes have touched, and whether any copied value has changed", `
+		SELECT {d.member,} m.*
+		FROM (
+		  SELECT _was, min(_from) AS _from, max(_to) AS _to,
+		    max(_column IS NOT NULL OR NOT _retired AND _from = {first_instant} AND _to = {last_instant}) AS _changed
+		  FROM (
+		    {unpassed}
+		  ) AS unpassed
+		  GROUP BY _was
+		) AS m
+		{members}`)
+}
+
 // readSuspects makes {suspects}. Reading the fact's text is most of a repair's time, so the member's
 // key comes from the smaller side of each join, and the copies are left out unless they must be compared.
 func (b *factBuilder) readSuspects(l link) {
@@ -129,12 +151,9 @@ func (b *factBuilder) readSuspects(l link) {
 		fromEntry[name] = "CASE WHEN $copies_changed THEN f." + name + " END"
 		fromDimension[name] = fromEntry[name]
 	}
-	hasKey := false
-	for i, column := range l.Key {
-		// Another tool may change a member's key.
-		if name, own := b.Dialect.Quote(column.Name), l.Dimension.Key[i]; column.Type.Kind == spec.String && own.Type == column.Type && l.Dimension.External == nil {
-			fromEntry[name], fromDimension[name], hasKey = "e."+name, "d."+b.Dialect.Quote(own.Name), true
-		}
+	inFact, inDimension := l.knownKey()
+	for i, name := range inFact {
+		fromEntry[name], fromDimension[name] = "e."+name, "m."+inDimension[i]
 	}
 	read := func(instead map[string]string) []string {
 		return each(slices.Concat(b.scope["fact_columns"], when(b.f.Rejects(), "_held")), func(name string) string {
@@ -143,7 +162,6 @@ func (b *factBuilder) readSuspects(l link) {
 	}
 	b.let("of_waiting", read(fromEntry)...)
 	b.let("of_moved", read(fromDimension)...)
-	b.let("versions", when(hasKey, "JOIN "+b.TableName(ddl.Dimension(l.Dimension))+" AS d ON d."+b.Dialect.Quote(l.Dimension.SurrogateKey)+" = m._was")...)
 	b.let("concerns", l.concerns())
 	if b.let("in_time"); l.PointInTime {
 		b.let("in_time", "AND "+l.eventTime("f.")+" BETWEEN $low_move AND $high_move")
@@ -153,9 +171,8 @@ func (b *factBuilder) readSuspects(l link) {
 		FROM {waiting}
 		UNION ALL
 		SELECT {of_moved}
-		FROM {moved} AS m
-		{versions}
-		JOIN {stored} AS f ON {concerns}
+		FROM {stored} AS f
+		JOIN {moved} AS m ON {concerns}
 		WHERE $moves > 0 {in_time}`)
 	b.alias("suspects", "", "SELECT * FROM {found}")
 }

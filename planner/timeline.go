@@ -12,8 +12,7 @@ import (
 // {touched} should have, and then what must be written. Nothing here depends
 // on the order in which observations came, which is why the warehouse does not.
 func (b *dimensionBuilder) rebuild() {
-	b.let("is_lone", when(len(b.scope["lone_moments"]) > 0, "$lone_moments OR")...)
-	b.probeCounters(b.d, each(b.scope["lone_moments"], func(holds string) string { return holds + " AS lone_moments" })...)
+	b.probeCounters(b.d)
 	b.work("old", "", `
 		SELECT * FROM {dimension} AS d
 		WHERE {is_member} AND EXISTS (SELECT 1 FROM {touched} AS k WHERE {k=d.key})`)
@@ -32,16 +31,14 @@ func (b *dimensionBuilder) rebuild() {
 	b.findDifferences()
 }
 
-// probeCounters gives $next_change and $last_key, and anything more that can share the round trip.
-func (b *builder) probeCounters(d *spec.Dimension, more ...string) {
+func (b *builder) probeCounters(d *spec.Dimension) {
 	local := scope{
 		"dimension": {b.TableName(ddl.Dimension(d))}, "sk": {b.Dialect.Quote(d.SurrogateKey)},
-		"marks": b.scope["marks"], "more": more,
+		"marks": b.scope["marks"],
 		"change": {b.markAmong(d.Name, ddl.MarkChange, "reached")}, "removed": {b.markAmong(d.Name, ddl.MarkLastKey, "reached")},
 	}
 	b.addSQL(Probe, "", local.render(`
 		SELECT
-		  {more,}
 		  coalesce({change}, 0) + 1 AS next_change,
 		  greatest(coalesce({removed}, 0), coalesce(max(highest), 0)) AS last_key
 		FROM (SELECT max({sk}) AS highest FROM {dimension}) AS stored

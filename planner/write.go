@@ -39,6 +39,20 @@ func (b *builder) remove(table ddl.Table, rows string, on []string, note string,
 	b.addSQL(Write, note, b.Dialect.DeleteMatching(b.TableName(table), b.render(rows), matching(on, bounds)))
 }
 
+// upsertIf is upsert where the condition says whether any row can match. If none can, it inserts.
+func (b *builder) upsertIf(condition string, table ddl.Table, rows string, on []string) {
+	all := scope{"all": b.columnsOf(table), "rows": {b.render(rows)}}.render("SELECT {all}\nFROM {rows}")
+	b.only(condition, func() { b.upsert(table, rows, on, "") })
+	b.only("!"+condition, func() {
+		if b.Dialect.Transactions() {
+			b.insertSQL(table, "", all)
+			return
+		}
+		b.only("!"+Repeated, func() { b.insertSQL(table, "", all) })
+		b.only(Repeated, func() { b.upsert(table, rows, on, "") })
+	})
+}
+
 // upsert puts `rows` in place of those that match them, so that no reader misses one.
 func (b *builder) upsert(table ddl.Table, rows string, on []string, note string, bounds ...string) {
 	all := b.columnsOf(table)
