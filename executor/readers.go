@@ -136,9 +136,9 @@ func (s *session) describeLayout(layout *landing.Layout) params {
 		described[planner.OriginParam(column.Name)] = origin
 	}
 	for i := range layout.Fields {
-		header, filled = append(header, fmt.Sprintf("'c%d': 'VARCHAR'", i)), append(filled, fmt.Sprintf("nullif(trim(delivered.c%d), '')", i))
+		header, filled = append(header, fmt.Sprintf("'c%d': 'VARCHAR'", i)), append(filled, fmt.Sprintf("WHEN trim(delivered.c%d) <> '' THEN FALSE", i))
 	}
-	described["header"], described["first_filled_field"] = "{"+strings.Join(header, ", ")+"}", "coalesce("+strings.Join(filled, ", ")+")"
+	described["header"], described["is_blank"] = "{"+strings.Join(header, ", ")+"}", "CASE "+strings.Join(filled, " ")+" ELSE TRUE END"
 	if s.source.Format == spec.JSONL {
 		described["header"] = "CAST([" + strings.Join(pointers, ", ") + "] AS VARCHAR[])"
 	}

@@ -81,20 +81,14 @@ func (b *dimensionBuilder) checkOutrigger(l link) {
 	b.addSQL(Probe, "", l.markProbe())
 	b.warnIfBehind(l)
 	b.conditions = []string{"!behind"}
-	b.let("compared", l.outputs()...)
-	b.let("values", l.values()...)
+	b.let("disagrees", l.disagrees(len(l.outputs())))
 	b.let("join", l.joinSQL(bySorting))
 	b.let("real", when(b.d.HasInferred(), "AND NOT f."+spec.IsInferred)...)
 	b.prove(b.d.Key, "the row's link or copies are not those of its member", `
 		SELECT {f.key}
-		FROM {dimension} AS f
-		JOIN (
-		  SELECT f.{sk},
-		    {values}
-		  FROM (SELECT * FROM {dimension} WHERE {is_member}) AS f
-		  {join}
-		) AS n ON n.{sk} = f.{sk}
-		WHERE {n<>f.compared} {real}`)
+		FROM (SELECT * FROM {dimension} WHERE {is_member}) AS f
+		{join}
+		WHERE {disagrees} {real}`)
 }
 
 func (b *builder) warnIfBehind(l link) {
@@ -177,18 +171,15 @@ func (b *factBuilder) checkLinks(l link) {
 	b.let("join", l.joinSQL(bySorting))
 	b.let("unpassed", l.unpassedChanges())
 	b.let("concerns", l.concerns())
-	b.let("compared", l.outputs()[:1+len(l.Copies)]...)
+	b.let("disagrees", l.disagrees(1+len(l.Copies)))
 	b.prove(b.f.Key, "the row's link or copies are not those of its member", `
 		SELECT {f.key}
-		FROM {stored} AS f
-		JOIN (
-		  SELECT {f.key},
-		    {values}
-		  FROM {stored} AS f
+		FROM (
+		  SELECT f.* FROM {stored} AS f
 		  {join}
-		) AS n ON {n=f.key}
-		WHERE {n<>f.compared}
-		  AND NOT ($behind AND f.{fk} = -1)
+		  WHERE {disagrees}
+		) AS f
+		WHERE NOT ($behind AND f.{fk} = -1)
 		  AND NOT EXISTS (SELECT 1 FROM {given_up} AS g WHERE g._lookup = {lookup} AND {g=f.key})
 		  AND NOT EXISTS (
 		    SELECT 1 FROM (

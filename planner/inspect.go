@@ -71,29 +71,33 @@ func (b *builder) readBatch(plan batch) *Step {
 
 // survey measures the batch, and sets $repeats if any identity may have several rows.
 func (b *builder) survey(plan batch) {
-	repeats := b.render("count(*) - count(DISTINCT {fingerprint}) AS repeats")
-	b.let("survey", append(slices.Clone(plan.survey), when(b.IsRemote(), repeats)...)...)
-	b.add(Measure, "", `
-		SELECT
-		  {survey,}
-		  count(*) AS {rows_figure},
-		  count(_problem) AS bad_rows,
-		  count(_problem) AS rejected_rows
-		FROM {rows}`)
+	measure := func(repeats string) {
+		b.let("survey", append(slices.Clone(plan.survey), b.render(repeats)+" AS repeats")...)
+		b.add(Measure, "", `
+			SELECT
+			  {survey},
+			  count(*) AS {rows_figure},
+			  count(_problem) AS bad_rows,
+			  count(_problem) AS rejected_rows
+			FROM {rows}`)
+	}
+	const counted = "count(*) - count(DISTINCT {fingerprint})"
 	if b.IsRemote() {
+		measure(counted)
 		return
 	}
-	// The embedded engine streams a window that has no order, and stops at the first row that falls.
 	b.let("whole_identity", choose(len(plan.identity) > 1, "("+strings.Join(plan.identity, ", ")+")", plan.identity[0]))
 	b.let("has_identity", allSet("", plan.identity))
+	// The embedded engine streams a window that has no order, and so stops at the first row that does not rise.
 	b.add(Probe, "Rows that come in rising order have no repeats, which is far quicker to see than to count", `
-		SELECT count(*) AS repeats
+		SELECT count(*) AS unsorted
 		FROM (
 		  SELECT 1 FROM {rows}
 		  QUALIFY {whole_identity} <= lag({whole_identity}) OVER () OR NOT ({has_identity})
 		  LIMIT 1
 		) AS fallen`)
-	b.only("repeats", func() { b.addSQL(Probe, "", "SELECT "+repeats+" FROM "+b.scope["rows"][0]) })
+	b.only("unsorted", func() { measure(counted) })
+	b.only("!unsorted", func() { measure("0") })
 }
 
 func (b *builder) refuseBadRows() {

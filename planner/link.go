@@ -62,6 +62,23 @@ func (l link) eventTime(alias string) string {
 
 // values gives the outputs for the row f, after joinSQL.
 func (l link) values() []string {
+	values := l.answers()
+	for i, name := range l.outputs() {
+		values[i] += " AS " + name
+	}
+	return values
+}
+
+// disagrees holds, after joinSQL, where any of the first outputs of the row f is not the lookup's answer.
+func (l link) disagrees(outputs int) string {
+	answers := l.answers()[:outputs]
+	for i, name := range l.outputs()[:outputs] {
+		answers[i] = "(" + answers[i] + ") IS DISTINCT FROM f." + name
+	}
+	return anyOf(answers)
+}
+
+func (l link) answers() []string {
 	found := func(name string) string { return l.alias + "." + l.Dialect.Quote(name) }
 	if l.PointInTime && !l.Nearest {
 		found = func(name string) string {
@@ -77,11 +94,7 @@ func (l link) values() []string {
 			values = append(values, l.unlessReserved(value, "NULL"))
 		}
 	}
-	values = append(values, when(l.LateFlag != "", l.unlessReserved(sk+" IS NULL AND "+l.answerable("f."), "FALSE"))...)
-	for i, name := range l.outputs() {
-		values[i] += " AS " + name
-	}
-	return values
+	return append(values, when(l.LateFlag != "", l.unlessReserved(sk+" IS NULL AND "+l.answerable("f."), "FALSE"))...)
 }
 
 // unlessReserved gives a value, or `instead` for a row f that a rule sends to a reserved member; by default, that member's key.

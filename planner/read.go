@@ -31,22 +31,22 @@ func (b *builder) readSource(input *Input, name string) {
 		return
 	}
 	b.let("raw", b.rawRows(input))
-	var values []string
+	var converted, values []string
 	// A row that no listed file accounts for must not go missing.
 	misfits := when(input.InPlace, "WHEN _delivery IS NULL THEN "+b.Dialect.Text(UnlistedFile))
 	for _, column := range source.Columns {
 		name := b.Dialect.Quote(column.Name)
-		value, misfit := "$"+ValueParam(column.Name), "$"+MisfitParam(column.Name)
+		value, misfit, typed := "$"+ValueParam(column.Name), "$"+MisfitParam(column.Name), b.Dialect.Quote(column.Name+"#typed")
 		if !isRemote {
-			value = b.Dialect.Convert(name, "", column.Type, dialect.SpellingOf(source, column))
-			misfit = b.Dialect.Misfit(name, value, column.Type)
+			value, misfit = b.Dialect.Convert(name, "", column.Type, dialect.SpellingOf(source, column)), b.Dialect.Misfit(name, typed, column.Type)
 		}
-		values = append(values, value+" AS "+name)
+		converted, values = append(converted, value+" AS "+typed), append(values, typed+" AS "+name)
 		if column.Type.Kind != spec.String {
 			misfits = append(misfits, fmt.Sprintf("WHEN %s\n    THEN %s", misfit, b.misfitMessage(source, column)))
 		}
 	}
 	b.let("values", values...)
+	b.let("converted", converted...)
 	b.let("problem", firstOf(misfits))
 	b.let("carried", slices.Concat([]string{"_delivery"}, when(source.Format == spec.Parquet || isRemote, "_record"), when(b.ranksByPath(input), "_path"))...)
 	b.let("extras", slices.Concat(
@@ -61,8 +61,12 @@ func (b *builder) readSource(input *Input, name string) {
 		  SELECT *,
 		    {problem} AS _problem
 		  FROM (
-		    {raw}
-		  ) AS as_written
+		    SELECT *,
+		      {converted}
+		    FROM (
+		      {raw}
+		    ) AS as_written
+		  ) AS converted
 		) AS checked`)
 	b.keepTyped(input, name)
 }
@@ -106,7 +110,7 @@ func (b *builder) rawRows(input *Input) string {
 	local := scope{"columns": columns, "filter": nil, "bookkeeping": slices.Concat(
 		[]string{b.cast(choose(source.IsFiles(), "$delivery", "$first_delivery"), bigintType) + " AS _delivery"},
 		when(source.Format == spec.Parquet, "file_row_number AS _record"),
-		when(source.Format == spec.CSV, "$first_filled_field IS NULL AS _blank"),
+		when(source.Format == spec.CSV, "$is_blank AS _blank"),
 		when(b.ranksByPath(input), "$"+OriginParam(spec.PathColumn)+" AS _path"))}
 	if isRemote {
 		local["bookkeeping"] = append(local["bookkeeping"], remote.RowNumber()+" AS _record")
@@ -166,5 +170,11 @@ func (b *builder) listFiles(input *Input) {
 	b.let("path_columns", each(input.PathColumns, func(c *spec.SourceColumn) string { return b.Dialect.Quote(InPath(c.Name)) })...)
 	// A delivery that is read again keeps the run, which ranks it, and the time of its first load.
 	b.let("loaded_in", when(b.redo != nil, ", _rank, _at")...)
-	b.let("files", b.render("(SELECT * FROM (VALUES ($files)) AS f ({path_columns,} _delivery, _path, fingerprint, path_values, stamp{loaded_in}))"))
+	const listed = "SELECT * FROM (VALUES ($files)) AS f ({path_columns,} _delivery, _path, fingerprint, path_values, stamp{loaded_in})"
+	if b.Dialect.Transactions() {
+		b.work("files", "", listed)
+	} else {
+		// Storing a table would cost more than parsing the list twice.
+		b.let("files", b.render("("+listed+")"))
+	}
 }

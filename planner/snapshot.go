@@ -31,10 +31,11 @@ func (b *dimensionBuilder) planSnapshots() {
 	} else {
 		b.findTimes()
 	}
-	if b.populations(); b.redo == nil {
+	b.populations()
+	if b.differences(); b.redo == nil {
 		b.guardDeletes()
 	}
-	b.differences()
+	b.release("states")
 	b.observeSnapshots(`
 		SELECT {log_columns} FROM {log} AS l
 		WHERE _snapshot_at NOT IN (SELECT _snapshot_at FROM {times} WHERE _changed)
@@ -42,6 +43,7 @@ func (b *dimensionBuilder) planSnapshots() {
 		UNION ALL
 		SELECT {log_columns} FROM {differences}`)
 	b.rebuild()
+	b.release("observed", "old", "next")
 	b.judge(spec.Threshold.StopsBatch, "")
 
 	b.remove(ddl.Log(d), "(SELECT _snapshot_at FROM {times} WHERE _changed)", []string{"_snapshot_at"}, "Replace the differences around the new snapshots")
@@ -57,6 +59,7 @@ func (b *dimensionBuilder) planSnapshots() {
 	}
 	b.publish()
 	b.recordBatch()
+	b.release("differences", "touched", "delta")
 }
 
 func (b *dimensionBuilder) readSnapshots() {
@@ -157,6 +160,8 @@ func (b *dimensionBuilder) populations() {
 	b.let("effective_at", choose(b.d.EffectiveAt != nil, "_effective_at", b.null(timestampType)))
 	b.let("same_snapshot", when(b.d.SnapshotAt != nil, "AND (r._snapshot_at = p._snapshot_at OR r._snapshot_at IS NULL)")...)
 	b.let("has_key", allSet("", b.scope["key"]))
+	// A bad row may lack its time, and then repeats a row of any.
+	b.let("is_alone", when(!b.d.Source.Quarantine, "$repeats = 0 OR")...)
 	b.let("rank_in_batch", b.renderIf(b.redo != nil, "+ dense_rank() OVER (PARTITION BY n._snapshot_at, {n.key} ORDER BY n._delivery) - 1")...)
 	b.work("states", "", `
 		WITH {reconstructed}, delivered AS (
@@ -167,7 +172,7 @@ func (b *dimensionBuilder) populations() {
 		  FROM {rows} AS r
 		  JOIN {parts} AS p ON p._delivery = r._delivery {same_snapshot}
 		  WHERE {has_key}
-		  QUALIFY row_number() OVER (PARTITION BY p._snapshot_at, p._part, {key} ORDER BY {readable} DESC, {by_sequence,} r._delivery) = 1
+		  QUALIFY {is_alone} row_number() OVER (PARTITION BY p._snapshot_at, p._part, {key} ORDER BY {readable} DESC, {by_sequence,} r._delivery) = 1
 		), earlier AS (
 		  SELECT _snapshot_at, {key}, max(_overrides) AS _overrides FROM kept
 		  WHERE _snapshot_at IN (SELECT _snapshot_at FROM {parts})
@@ -183,16 +188,25 @@ func (b *dimensionBuilder) populations() {
 }
 
 func (b *dimensionBuilder) guardDeletes() {
+	b.let("members", b.render("(SELECT _snapshot_at, {key} FROM {states} WHERE _state <> 'deleted')"))
 	b.work("losses", "How many members each snapshot deletes", `
-		WITH members AS (
-		  SELECT DISTINCT _snapshot_at, {key} FROM {states} WHERE _state <> 'deleted'
+		WITH sizes AS (
+		  SELECT _snapshot_at, count(*) AS _count
+		  FROM (SELECT DISTINCT * FROM {members} AS m WHERE _snapshot_at IN (SELECT _previous FROM {times} WHERE _changed)) AS each_once
+		  GROUP BY _snapshot_at
+		), lost AS (
+		  SELECT g._snapshot_at, count(*) AS _deleted
+		  FROM (SELECT DISTINCT _snapshot_at, {key} FROM {differences} WHERE _state IN ('absent', 'deleted')) AS g
+		  JOIN {times} AS t ON t._snapshot_at = g._snapshot_at
+		  WHERE EXISTS (SELECT 1 FROM {members} AS o WHERE o._snapshot_at = t._previous AND {o=g.key})
+		    AND NOT EXISTS (SELECT 1 FROM {members} AS n WHERE n._snapshot_at = g._snapshot_at AND {n=g.key})
+		  GROUP BY g._snapshot_at
 		)
-		SELECT t._previous, t._snapshot_at, count(*) AS _count, count(*) - count(n._snapshot_at) AS _deleted
+		SELECT t._previous, t._snapshot_at, s._count, coalesce(l._deleted, 0) AS _deleted
 		FROM {times} AS t
-		JOIN members AS o ON o._snapshot_at = t._previous
-		LEFT JOIN members AS n ON n._snapshot_at = t._snapshot_at AND {n=o.key}
-		WHERE t._changed
-		GROUP BY t._previous, t._snapshot_at`)
+		JOIN sizes AS s ON s._snapshot_at = t._previous
+		LEFT JOIN lost AS l ON l._snapshot_at = t._snapshot_at
+		WHERE t._changed`)
 	b.add(Measure, "", "SELECT sum(_deleted) AS deleted_rows, max(100.0 * _deleted / _count) AS deleted_pct FROM {losses}")
 	if b.d.Watches("deleted_pct") {
 		return

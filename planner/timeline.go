@@ -19,13 +19,21 @@ func (b *dimensionBuilder) rebuild() {
 	if b.d.Adopt != nil {
 		b.includeAdopted()
 	}
+	b.let("member", b.Dialect.Hash(b.scope["key"]))
+	b.add(Probe, "A first load often has one row for each member, and so no history to sort", `
+		SELECT $last_key = 0 AND count(*) = count(DISTINCT {member}) AS singles
+		FROM (
+		  {observations}
+		) AS observed
+		WHERE $last_key = 0`)
 	b.let("not_inferred", when(b.d.HasInferred(), "FALSE AS "+spec.IsInferred)...)
 	if b.d.SCD == 1 {
 		b.latestRows()
 	} else {
-		b.versions()
+		b.only("!singles", b.versions)
+		b.only("singles", b.onlyVersions)
 		b.keyVersions()
-		b.release("versions")
+		b.release("sorted")
 	}
 	b.completeRows()
 	b.findDifferences()
@@ -64,9 +72,6 @@ func (b *dimensionBuilder) includeAdopted() {
 
 // latestRows makes {next} for a type 1 dimension.
 func (b *dimensionBuilder) latestRows() {
-	if b.d.EffectiveAt != nil {
-		b.let("is_lone")
-	}
 	b.let("latest_first", b.render("_effective_at DESC, {by_sequence,} _delivery DESC"))
 	b.let("deleted", when(b.d.CanDelete(), b.render("first_value(_deleted) OVER (PARTITION BY {key} ORDER BY {latest_first}) AS is_deleted"))...)
 	firstFirst := b.render("_deleted, _effective_at, " + choose(b.isTimedBySequence(), "_sequence,", "{by_sequence,}") + " _delivery DESC")
@@ -81,7 +86,7 @@ func (b *dimensionBuilder) latestRows() {
 		), latest AS (
 		  SELECT {key}, {values,} {deleted,} _deleted
 		  FROM observed
-		  QUALIFY {is_lone} row_number() OVER (PARTITION BY {key} ORDER BY _deleted, {latest_first}) = 1
+		  QUALIFY $singles OR row_number() OVER (PARTITION BY {key} ORDER BY _deleted, {latest_first}) = 1
 		)
 		SELECT {not_inferred,} n.*,
 		  coalesce(o.{sk}, {new_key}) AS {sk}
@@ -125,7 +130,7 @@ func (b *dimensionBuilder) versions() {
 		return fmt.Sprintf("CASE WHEN %[1]s(_deleted) OVER w THEN %[1]s(_effective_at, 2) OVER w ELSE %[1]s(_effective_at) OVER w END", way)
 	})...)
 	b.let("pinned", when(b.d.Adopt != nil, b.render("max(_pinned) OVER (PARTITION BY {key}, _effective_at) AS _pinned"))...)
-	b.work("versions", "A version opens where a member appears or a tracked value changes", `
+	b.work("sorted", "A version opens where a member appears or a tracked value changes", `
 		WITH observed AS (
 		  {observations}
 		), winners AS (
@@ -149,6 +154,18 @@ func (b *dimensionBuilder) versions() {
 		SELECT {columns},
 		  _effective_at AS valid_from, coalesce(_end, {open_end}) AS valid_to, _end IS NULL AS is_current, _link_from, _link_to
 		FROM spans
+		WHERE NOT _deleted`)
+	b.alias("versions", "", "SELECT * FROM {sorted}")
+}
+
+// onlyVersions is versions where no member has two observations.
+func (b *dimensionBuilder) onlyVersions() {
+	b.alias("versions", "", `
+		SELECT {columns},
+		  _effective_at AS valid_from, {open_end} AS valid_to, TRUE AS is_current, {first_instant} AS _link_from, {last_instant} AS _link_to
+		FROM (
+		  {observations}
+		) AS observed
 		WHERE NOT _deleted`)
 }
 
