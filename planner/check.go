@@ -168,22 +168,24 @@ func (b *factBuilder) checkLinks(l link) {
 	b.addSQL(Probe, "", l.markProbe())
 	b.warnIfBehind(l)
 	b.conditions = []string{"!relink_all"}
-	b.let("join", l.joinSQL(bySorting))
 	b.let("unpassed", l.unpassedChanges())
 	b.let("concerns", l.concerns())
 	b.let("disagrees", l.disagrees(1+len(l.Copies)))
-	b.prove(b.f.Key, "the row's link or copies are not those of its member", `
-		SELECT {f.key}
-		FROM (
-		  SELECT f.* FROM {stored} AS f
-		  {join}
-		  WHERE {disagrees}
-		) AS f
-		WHERE NOT ($behind AND f.{fk} = -1)
-		  AND NOT EXISTS (SELECT 1 FROM {given_up} AS g WHERE g._lookup = {lookup} AND {g=f.key})
-		  AND NOT EXISTS (
-		    SELECT 1 FROM (
-		      {unpassed}
-		    ) AS m WHERE {concerns}
-		  )`)
+	b.chooseJoin([]link{l}, "TRUE", func(how join) {
+		b.let("join", l.joinSQL(how))
+		b.prove(b.f.Key, "the row's link or copies are not those of its member", `
+			SELECT {f.key}
+			FROM (
+			  SELECT f.* FROM {stored} AS f
+			  {join}
+			  WHERE {disagrees}
+			) AS f
+			WHERE NOT ($behind AND f.{fk} = -1)
+			  AND NOT EXISTS (SELECT 1 FROM {given_up} AS g WHERE g._lookup = {lookup} AND {g=f.key})
+			  AND NOT EXISTS (
+			    SELECT 1 FROM (
+			      {unpassed}
+			    ) AS m WHERE {concerns}
+			  )`)
+	})
 }

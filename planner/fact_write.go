@@ -31,24 +31,29 @@ func (b *factBuilder) linkIncoming() {
 			FROM {incoming} AS f
 			{joins}`)
 	}
-	if !b.looksUpByTime() || !b.Dialect.AsOfJoin() {
-		define(byRange)
-		return
-	}
+	b.chooseJoin(b.links, overlapsBatch, define)
+}
+
+// chooseJoin adds statements for whichever join is faster on the versions that meet a condition.
+func (b *builder) chooseJoin(links []link, versions string, add func(join)) {
 	var deep []string
-	for _, l := range b.links {
+	for _, l := range links {
 		local := scope{"dimension": {b.TableName(ddl.Dimension(l.Dimension))}, "member": {b.Dialect.Hash(b.quoted(l.Dimension.Key))}}
-		deep = append(deep, when(l.PointInTime, local.render(`
+		deep = append(deep, local.renderIf(l.PointInTime, `
 			EXISTS (
 			  SELECT 1 FROM {dimension}
-			  WHERE NOT is_current AND `+overlapsBatch+`
+			  WHERE NOT is_current AND `+versions+`
 			  GROUP BY {member} HAVING count(*) > `+deepHistory+`
-			)`))...)
+			)`)...)
+	}
+	if len(deep) == 0 || !b.Dialect.AsOfJoin() {
+		add(byRange)
+		return
 	}
 	b.let("deep", anyOf(slices.Compact(deep)))
-	b.add(Probe, "Sorting is the faster join if some member has many versions in the batch's time", "SELECT {deep} AS deep_history")
-	b.only("!deep_history", func() { define(byRange) })
-	b.only("deep_history", func() { define(bySorting) })
+	b.add(Probe, "Sorting is the faster join if some member has many versions", "SELECT {deep} AS deep_history")
+	b.only("!deep_history", func() { add(byRange) })
+	b.only("deep_history", func() { add(bySorting) })
 }
 
 // batchFigures measures linked rows. Rows that will get a placeholder are not late.

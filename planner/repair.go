@@ -36,10 +36,11 @@ func (b *factBuilder) planRepair(l link) *Step {
 
 func (b *factBuilder) storeRelinked() {
 	b.store("{relinked}", "{relinked}", "relinked", "t._delivery BETWEEN $first_relinked AND $last_relinked")
-	b.only("were_missing", func() {
+	// Removing the entries that are about to be added lets both be repeated.
+	b.only("queued", func() {
 		b.remove(ddl.Pending(b.f), "(SELECT {lookup} AS _lookup, {key} FROM {relinked})", b.entryKey(), "")
 	})
-	b.only("are_missing", func() {
+	b.only("missing", func() {
 		b.insertSQL(ddl.Pending(b.f), "", b.render("SELECT {lookup}, {queued}, _delivery, _queued_at FROM {relinked} WHERE {late}"))
 	})
 }
@@ -212,7 +213,7 @@ func (b *factBuilder) relink(l link) {
 	b.add(Measure, "", `
 		SELECT
 		  count(*) AS relinked, min(_delivery) AS first_relinked, max(_delivery) AS last_relinked,
-		  count(CASE WHEN {was} = -1 OR $relink_all THEN 1 END) AS were_missing, count(CASE WHEN {late} THEN 1 END) AS are_missing,
+		  count(CASE WHEN $relink_all OR {was} = -1 OR {fk} = -1 THEN 1 END) AS queued, count(CASE WHEN {late} THEN 1 END) AS missing,
 		  count(CASE WHEN {was} = -1 AND {fk} <> -1 THEN 1 END) AS reconciled_rows,
 		  count(CASE WHEN {was} <> -1 THEN 1 END) AS rekeyed_rows
 		FROM {relinked}`)

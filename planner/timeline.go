@@ -42,7 +42,7 @@ func (b *dimensionBuilder) rebuild() {
 func (b *builder) probeCounters(d *spec.Dimension) {
 	local := scope{
 		"dimension": {b.TableName(ddl.Dimension(d))}, "sk": {b.Dialect.Quote(d.SurrogateKey)},
-		"marks": b.scope["marks"],
+		"marks":  b.scope["marks"],
 		"change": {b.markAmong(d.Name, ddl.MarkChange, "reached")}, "removed": {b.markAmong(d.Name, ddl.MarkLastKey, "reached")},
 	}
 	b.addSQL(Probe, "", local.render(`

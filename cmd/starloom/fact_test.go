@@ -196,3 +196,28 @@ func TestMemberWithManyVersions(t *testing.T) {
 		p.expect("select count(*) from fact_sale where color = 'c' || sale", "200")
 	})
 }
+
+// Rows in rising order skip the count of repeats, so each way to be nearly in order must still be caught.
+func TestRepeatsAmongSortedRows(t *testing.T) {
+	t.Parallel()
+	const rows = "select i // 2 as order_id, i %% 2 as line, %d as amount from range(%d, %d) r (i)"
+	for name, files := range map[string][]string{
+		"files that each rise":   {fmt.Sprintf(rows, 1, 0, 300_000), fmt.Sprintf(rows, 2, 299_000, 600_000)},
+		"where two files meet":   {fmt.Sprintf(rows, 1, 0, 300_000), fmt.Sprintf(rows, 2, 299_999, 600_000)},
+		"where two vectors meet": {fmt.Sprintf(rows, 1, 0, 2048) + " union all " + fmt.Sprintf(rows, 2, 2047, 5000)},
+		"across an empty grain":  {"from (values (1, 5, 1), (1, null, 1), (2, 1, 1), (null, 1, 1), (1, 5, 2)) t (order_id, line, amount)"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newProject(t, binary(), `
+sources:
+  lines: {path: in, format: parquet, bad_rows: quarantine, columns: {order_id: bigint, line: bigint, amount: int}}
+facts:
+  fact_line: {source: lines, grain: [order_id, line], columns: {amount: }}`)
+			for i, query := range files {
+				p.parquet(fmt.Sprintf("in/%d.parquet", i), query)
+			}
+			p.applyExits(exitFault).says("has rows that differ")
+			p.expect("select count(*) from fact_line", "0")
+		})
+	}
+}

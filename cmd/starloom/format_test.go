@@ -6,10 +6,16 @@ import (
 	"golang.org/x/tools/txtar"
 )
 
-func TestFormatOneStillOpens(t *testing.T) {
+func TestEarlierFormatsStillOpen(t *testing.T) {
 	t.Parallel()
+	for _, format := range []string{"1", "2"} {
+		t.Run(format, func(t *testing.T) { goOnFromFormat(t, format) })
+	}
+}
+
+func goOnFromFormat(t *testing.T, format string) {
 	p := newProject(t, binary(), "")
-	stored, err := txtar.ParseFile("testdata/formats/1.txtar")
+	stored, err := txtar.ParseFile("testdata/formats/" + format + ".txtar")
 	p.must(err)
 	for _, file := range stored.Files {
 		p.write(file.Name, string(file.Data))
@@ -25,7 +31,7 @@ func TestFormatOneStillOpens(t *testing.T) {
 	p.expect("select sale, color, city from fact_sale order by 1", "1,red,Bern", "2,grey,Rome", "3,green,", "5,Unknown,Graz", "6,pink,Rome", "7,red,Graz")
 	p.run("check")
 
-	// Format 1 does not say which files share grains, so an unload needs all of them.
+	// The files share grains. Format 1 does not say which do, so there an unload needs all of them.
 	p.unload("sales/b.csv").says("sales/a.csv")
 	p.expect("select sale, item, store from fact_sale order by 1", "1,A,N", "2,B,S", "3,A,X", "4,A,N", "5,A,Y")
 }

@@ -24,6 +24,7 @@ import (
 // loadCommand wires a command that runs plans. `shape` completes its job from the flags.
 func (a *app) loadCommand(command *cobra.Command, shape func(job *load.Job, args []string) error) *cobra.Command {
 	output, tables := formatFlag(command, "text", "json"), selectFlag(command)
+	profiles := command.Flags().Bool("profile", false, "also show where the engine's time went")
 	command.RunE = a.onTarget(func(ctx context.Context, driver executor.Driver, args []string) (err error) {
 		job := load.Job{Command: command.Name()}
 		if job.Choices, err = tables.of(a.project); err != nil {
@@ -33,8 +34,13 @@ func (a *app) loadCommand(command *cobra.Command, shape func(job *load.Job, args
 			return usageError{err}
 		}
 		progress, stop := display.Progress(a.stderr)
+		profile := executor.NewProfile(driver)
+		if *profiles {
+			driver = profile
+		}
 		r, err := job.Run(ctx, driver, a.project, executor.Options{Now: a.now.Time, Progress: progress})
 		stop()
+		r.Profile = profile.Timings()
 		return cmp.Or(err, output.write(a.stdout, r, nil), a.tell(r.AllProblems()))
 	})
 	return command

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"starloom/executor"
 )
 
 // webhook refuses a number of posts, and then keeps the text of each.
@@ -130,4 +132,23 @@ func TestQueryOnlyReads(t *testing.T) {
 	}
 	p.expect("select sale, color, 'a,\"b' from fact_sale;", `1,,"a,""b"`)
 	p.run("query", "--format", "json", "select 12345678901234567.89 as n, color, true as b from fact_sale").says(`{"n": 12345678901234567.89, "color": null, "b": true}`)
+}
+
+func TestProfileNamesStatementsAndNoValues(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, e engine) {
+		p := shop{}.open(t, e).items("a", "red@1").sales("private", "1=A@2")
+		var report struct{ Profile []executor.Timing }
+		p.must(json.Unmarshal([]byte(p.apply("--profile", "--format", "json").stdout), &report))
+		var seen []string
+		for _, timing := range report.Profile {
+			if seen = append(seen, strings.ToLower(timing.Step+" "+timing.Statement)); timing.Seconds <= 0 || len(strings.Fields(timing.Statement)) > 2 {
+				t.Errorf("the profile has %+v", timing)
+			}
+		}
+		if all := strings.Join(seen, "\n") + "\n"; !strings.Contains(all, "fact_sale.load insert fact_sale\n") || strings.Contains(all, "private") {
+			t.Errorf("the profile is:\n%s", all)
+		}
+		p.apply("--profile").says("all others")
+		p.links("1 red")
+	})
 }

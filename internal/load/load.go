@@ -26,6 +26,8 @@ type Report struct {
 	*executor.Result
 	Outcome string  `json:"outcome"`
 	Seconds float64 `json:"seconds"`
+	// Profile is set if it was asked for.
+	Profile []executor.Timing `json:"profile,omitempty"`
 }
 
 // Job is what a command asks for.

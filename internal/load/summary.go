@@ -23,6 +23,27 @@ func (r Report) Text(out io.Writer) {
 		writeTables(out, r.Result)
 		fmt.Fprintf(out, "run %d: %s in %.2fs\n", r.Run, r.Outcome, r.Seconds)
 	}
+	if len(r.Profile) > 0 {
+		writeProfile(out, r.Profile)
+	}
+}
+
+// writeProfile gives the slowest statements, and the rest as one.
+func writeProfile(out io.Writer, timings []executor.Timing) {
+	const shown = 15
+	if len(timings) > shown {
+		rest := executor.Timing{Statement: "all others"}
+		for _, timing := range timings[shown:] {
+			rest.Count, rest.Seconds = rest.Count+timing.Count, rest.Seconds+timing.Seconds
+		}
+		timings = append(slices.Clone(timings[:shown]), rest)
+	}
+	var rows [][]string
+	for _, timing := range timings {
+		rows = append(rows, []string{timing.Step, timing.Statement, display.Number(timing.Count), fmt.Sprintf("%.2fs", timing.Seconds)})
+	}
+	fmt.Fprintln(out)
+	display.Table(out, display.Columns(2, "step", "statement", "count", "time"), rows)
 }
 
 func writeTables(out io.Writer, r *executor.Result) {

@@ -11,7 +11,8 @@ CREATE TABLE IF NOT EXISTS `dw`.`gold`.`dim_item` (
   _loaded_at TIMESTAMP NOT NULL COMMENT 'When the row was first loaded',
   _updated_at TIMESTAMP NOT NULL COMMENT 'When a load or repair last changed the row'
 ) USING delta COMMENT 'It\u0027s an item'
-TBLPROPERTIES ('delta.columnMapping.mode' = 'name', 'delta.enableTypeWidening' = 'true', 'delta.dataSkippingNumIndexedCols' = '-1');
+TBLPROPERTIES ('delta.columnMapping.mode' = 'name', 'delta.enableTypeWidening' = 'true', 'delta.dataSkippingNumIndexedCols' = '-1',
+  'delta.enableDeletionVectors' = 'true');
 
 CREATE TABLE IF NOT EXISTS `dw`.`starloom_gold`.`dim_item__changes` (
   _change BIGINT,
@@ -44,9 +45,9 @@ ALTER TABLE `dw`.`gold`.`fact_sale` CLUSTER BY (`at`);
 
 CREATE OR REPLACE TABLE `dw`.`starloom_gold`.`dim_item__work_typed` AS
 SELECT
-  :value_of_item AS `item`,
-  :value_of_color AS `color`,
-  :value_of_at AS `at`,
+  `item#typed` AS `item`,
+  `color#typed` AS `color`,
+  `at#typed` AS `at`,
   _delivery, _record, _problem
 FROM (
   SELECT *,
@@ -56,18 +57,24 @@ FROM (
         THEN 'column at: "' || CAST(`at` AS STRING) || '" does not fit timestamp; unless the year comes first, set `format` on the column, such as %d/%m/%Y'
     END AS _problem
   FROM (
-    SELECT
-      :from_item AS `item`,
-      :from_color AS `color`,
-      :from_at AS `at`,
-      CAST(listed._delivery AS BIGINT) AS _delivery, delivered._record
+    SELECT *,
+      :value_of_item AS `item#typed`,
+      :value_of_color AS `color#typed`,
+      :value_of_at AS `at#typed`
     FROM (
-      SELECT *, _metadata.row_index AS _record,
-        url_decode(replace(regexp_replace(_metadata.file_path, '^[^/]+//[^/]+/', ''), '+', '%2B')) AS _object
-      FROM :objects
-    ) AS delivered
-    LEFT JOIN :listed AS listed ON listed._object = delivered._object
-  ) AS as_written
+      SELECT
+        :from_item AS `item`,
+        :from_color AS `color`,
+        :from_at AS `at`,
+        CAST(listed._delivery AS BIGINT) AS _delivery, delivered._record
+      FROM (
+        SELECT *, _metadata.row_index AS _record,
+          url_decode(replace(regexp_replace(_metadata.file_path, '^[^/]+//[^/]+/', ''), '+', '%2B')) AS _object
+        FROM :objects
+      ) AS delivered
+      LEFT JOIN :listed AS listed ON listed._object = delivered._object
+    ) AS as_written
+  ) AS converted
 ) AS checked;
 
 CREATE OR REPLACE TEMP VIEW `fact_sale__typed` AS

@@ -42,9 +42,9 @@ ON_ERROR = ABORT_STATEMENT FORCE = TRUE;
 
 CREATE OR REPLACE TEMP VIEW "DIM_ITEM__TYPED" AS
 SELECT
-  $value_of_item AS "ITEM",
-  $value_of_color AS "COLOR",
-  $value_of_at AS "AT",
+  "ITEM#TYPED" AS "ITEM",
+  "COLOR#TYPED" AS "COLOR",
+  "AT#TYPED" AS "AT",
   _delivery, _record, _problem
 FROM (
   SELECT *,
@@ -54,14 +54,20 @@ FROM (
         THEN 'column at: "' || CAST("AT" AS VARCHAR) || '" does not fit timestamp; unless the year comes first, set `format` on the column, such as %d/%m/%Y'
     END AS _problem
   FROM (
-    SELECT
-      $from_item AS "ITEM",
-      $from_color AS "COLOR",
-      $from_at AS "AT",
-      CAST(listed._delivery AS BIGINT) AS _delivery, delivered._record
-    FROM $objects AS delivered
-    LEFT JOIN $listed AS listed ON listed._object = delivered._object
-  ) AS as_written
+    SELECT *,
+      $value_of_item AS "ITEM#TYPED",
+      $value_of_color AS "COLOR#TYPED",
+      $value_of_at AS "AT#TYPED"
+    FROM (
+      SELECT
+        $from_item AS "ITEM",
+        $from_color AS "COLOR",
+        $from_at AS "AT",
+        CAST(listed._delivery AS BIGINT) AS _delivery, delivered._record
+      FROM $objects AS delivered
+      LEFT JOIN $listed AS listed ON listed._object = delivered._object
+    ) AS as_written
+  ) AS converted
 ) AS checked;
 
 COPY INTO "FACT_SALE__TYPED" FROM $uploaded

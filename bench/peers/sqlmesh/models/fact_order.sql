@@ -10,10 +10,11 @@ LEFT JOIN star.dim_customer AS c ON c.customer_id = o.customer_id AND o.ordered_
 LEFT JOIN star.dim_product AS p ON p.product_id = o.product_id
 WHERE o.delivered BETWEEN @start_date AND @end_date;
 
--- Cheaper than restating the earlier days.
+-- Cheaper than restating the earlier days, and than an UPDATE, which DuckDB is slow at for text.
 @IF(@runtime_stage = 'evaluating',
-  UPDATE @this_model AS f SET customer_sk = c.customer_sk, name = c.name, city = c.city, tier = c.tier
-  FROM star.dim_customer AS c
+  CREATE OR REPLACE TEMP TABLE moved AS
+  SELECT f.* REPLACE (c.customer_sk AS customer_sk, c.name AS name, c.city AS city, c.tier AS tier), f.rowid AS place
+  FROM @this_model AS f, star.dim_customer AS c
   WHERE c.rebuilt >= @start_date AND f.delivered < @start_date
     AND c.customer_id = f.customer_id AND c.customer_sk <> f.customer_sk
     AND f.ordered_at >= c.valid_from AND f.ordered_at < c.valid_to
@@ -22,3 +23,5 @@ WHERE o.delivered BETWEEN @start_date AND @end_date;
       WHERE t.delivered BETWEEN @start_date AND @end_date
     )
 );
+@IF(@runtime_stage = 'evaluating', DELETE FROM @this_model WHERE rowid IN (SELECT place FROM moved));
+@IF(@runtime_stage = 'evaluating', INSERT INTO @this_model SELECT * EXCLUDE (place) FROM moved);
