@@ -43,19 +43,21 @@ func (w *Warehouse) Due(ctx context.Context, p *spec.Project, table string, inpu
 	if w == nil {
 		return landing.Scan(ctx, p, input.Source, nil, input.PathMatters, now)
 	}
-	return w.due(ctx, w.Conn, table, input, now)
-}
-
-func (w *Warehouse) due(ctx context.Context, conn Conn, table string, input *planner.Input, now time.Time) (*landing.Batch, error) {
-	rows, err := conn.Query(ctx, w.sql("SELECT path, fingerprint, path_values, stamp, skipped AND delivery IS NOT NULL FROM %s WHERE table_name = %s ORDER BY run", ddl.Deliveries, table))
+	records, _, err := w.recorded(ctx, w.Conn, table)
 	if err != nil {
 		return nil, err
 	}
-	records := make([]landing.Record, len(rows.Rows))
-	for i, row := range rows.Rows {
-		records[i] = landing.Record{Path: row.Text(0), Fingerprint: row.Text(1), PathValues: row.Text(2), Stamp: row.Text(3), Unloaded: row[4] == true}
+	return landing.Scan(ctx, p, input.Source, records, input.PathMatters, now)
+}
+
+// recorded gives what the ledger says of a table's files, and the last number that it has used.
+func (w *Warehouse) recorded(ctx context.Context, conn Conn, table string) (records []landing.Record, last int64, err error) {
+	rows, err := conn.Query(ctx, w.sql("SELECT path, fingerprint, path_values, stamp, skipped, delivery FROM %s WHERE table_name = %s ORDER BY run", ddl.Deliveries, table))
+	for _, row := range rows.Rows {
+		records = append(records, landing.Record{Path: row.Text(0), Fingerprint: row.Text(1), PathValues: row.Text(2), Stamp: row.Text(3), Unloaded: row[4] == true && row[5] != nil})
+		last = max(last, row.Int(5))
 	}
-	return landing.Scan(ctx, w.Project, input.Source, records, input.PathMatters, now)
+	return records, last, err
 }
 
 func (s *session) read(ctx context.Context, statement planner.Statement) error {
@@ -64,6 +66,7 @@ func (s *session) read(ctx context.Context, statement planner.Statement) error {
 	if err != nil || !s.holds([]string{"deliveries"}) {
 		return err
 	}
+	s.set(planner.Untidy, true)
 	conn := s.conn
 	if statement.Embedded || !s.IsRemote() {
 		if conn, err = s.embedded(ctx); err != nil {
@@ -118,12 +121,6 @@ func (s *session) prepare(ctx context.Context, input *planner.Input) ([]params, 
 			return nil, nil
 		}
 	}
-	last, err := s.conn.Query(ctx, s.sql("SELECT max(delivery) FROM %s WHERE table_name = %s", ddl.Deliveries, s.result.Name))
-	if err != nil {
-		return nil, err
-	}
-	s.first = last.Rows[0].Int(0) + 1
-	s.set("first_delivery", s.first)
 	if !input.Source.IsFiles() {
 		return s.prepareRelation(ctx, input)
 	}
@@ -214,12 +211,22 @@ func (s *session) numberFiles(ctx context.Context, input *planner.Input, layouts
 	return described, nil
 }
 
+func (s *session) numberAfter(last int64) {
+	s.first = last + 1
+	s.set("first_delivery", s.first)
+}
+
 func (s *session) listDeliveries(rows []Row) {
 	s.params["files"], s.result.Deliveries = s.tuples(rows), len(rows)
 	s.set("deliveries", len(rows))
 }
 
 func (s *session) prepareRelation(ctx context.Context, input *planner.Input) ([]params, error) {
+	last, err := s.conn.Query(ctx, s.sql("SELECT max(delivery) FROM %s WHERE table_name = %s", ddl.Deliveries, s.result.Name))
+	if err != nil {
+		return nil, err
+	}
+	s.numberAfter(last.Rows[0].Int(0))
 	source := input.Source
 	live, err := s.conn.Query(ctx, "SELECT * FROM "+s.fill(input.Relation, nil)+" AS delivered LIMIT 0")
 	if err != nil {

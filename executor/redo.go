@@ -19,14 +19,18 @@ func Refind(ctx context.Context, p *spec.Project, source *spec.Source, deliverie
 }
 
 // findFiles gives what is due or, for a Redo, what it reads again.
-func (s *session) findFiles(ctx context.Context, input *planner.Input) (err error) {
-	if input.Reread != nil {
+func (s *session) findFiles(ctx context.Context, input *planner.Input) error {
+	records, last, err := s.recorded(ctx, s.conn, s.result.Name)
+	if err != nil {
+		return err
+	}
+	if s.numberAfter(last); input.Reread != nil {
 		if s.batch, err = Refind(ctx, s.Project, input.Source, input.Reread); err == nil && len(s.batch.Due) < len(input.Reread) {
 			return Faultf("a file of source %s has changed or gone since this run began", input.Source.Name)
 		}
 		return err
 	}
-	if s.batch, err = s.due(ctx, s.conn, s.result.Name, input, s.Now); err != nil {
+	if s.batch, err = landing.Scan(ctx, s.Project, input.Source, records, input.PathMatters, s.Now); err != nil {
 		return err
 	}
 	if due := s.batch.Due; input.OneFile && len(due) > 1 {

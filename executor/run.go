@@ -14,11 +14,12 @@ import (
 // and then offers the webhook every alert that it is owed.
 func (w *Warehouse) Run(ctx context.Context, command string, plan planner.Plan, options Options) (*Result, error) {
 	start := time.Now()
-	last, err := w.Select(ctx, "SELECT max(run) FROM %s", ddl.Runs)
+	last, err := w.Select(ctx, "SELECT max(run), max(CASE WHEN outcome IN ('failed', 'unfinished') THEN run END) FROM %s", ddl.Runs)
 	if err != nil {
 		return nil, err
 	}
 	number := last[0].Int(0) + 1
+	options.followsFailure = last[0][1] != nil && last[0].Int(1) == number-1
 	if err := ExecAll(ctx, w.Conn, w.insertion(ddl.Runs, Row{number, command, options.Now, nil, "unfinished"})); err != nil {
 		return nil, err
 	}

@@ -24,6 +24,8 @@ type Options struct {
 	Embedded func() (Engine, error)
 	// Progress is told which steps are running, whenever that changes.
 	Progress func(running []string, done, total int)
+
+	followsFailure bool
 }
 
 // Result is what a plan did.

@@ -41,6 +41,7 @@ func (e *execution) newSession(table string) *session {
 	s := &session{execution: e, params: params{}, result: &TableResult{Name: table, Figures: spec.NoFigures()}}
 	s.set("now", e.Now)
 	s.set("run", e.number)
+	s.set(planner.Untidy, e.followsFailure)
 	s.set("has_webhook", e.Webhook != "")
 	return s
 }
@@ -155,6 +156,7 @@ func (s *session) perform(ctx context.Context, statement planner.Statement) erro
 	case statement.Role == planner.Seal:
 		return s.seal(ctx, statement.Folder)
 	case statement.Role == planner.Work:
+		s.set(planner.Untidy, true)
 		return s.blameParquet(ctx, s.discreet(s.conn.Exec(ctx, sql)))
 	case sql == "":
 		return s.judge(statement.Thresholds, s.result.Figures)

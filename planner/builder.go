@@ -153,7 +153,7 @@ func (b *builder) dropWork() {
 	if len(b.kept) == 0 {
 		return
 	}
-	b.begin("clean", "Drop the work tables, unless an unfinished write still reads them").Writes = b.table.Name
+	b.begin("clean", "Drop the work tables, unless an unfinished write still reads them", Untidy).Writes = b.table.Name
 	for _, table := range b.kept {
 		b.addSQL(Work, "", "DROP TABLE IF EXISTS "+table)
 	}

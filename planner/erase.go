@@ -42,6 +42,9 @@ func Erase(p *spec.Project, at ddl.Location, dimensions []*spec.Dimension) Plan 
 	for _, step := range Load(p, at, Options{}).Steps {
 		if step.ID == stepID(step.Table, "clean") {
 			step.After = []string{}
+			for i := range step.Statements {
+				step.Statements[i].If = nil
+			}
 			for _, earlier := range c.steps {
 				step.After = append(step.After, when(earlier.Table == step.Table, earlier.ID)...)
 			}

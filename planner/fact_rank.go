@@ -11,15 +11,15 @@ import (
 // or that beat others in the batch.
 func (b *factBuilder) rankContested() {
 	b.findRivals()
-	b.let("deletes", b.renderIf(b.f.DeletedWhen != nil, "UNION\nSELECT {key} FROM {good} WHERE _deleted")...)
-	if b.redo != nil {
-		b.work("contests", "", "SELECT DISTINCT {key} FROM {good}")
-	} else {
+	b.let("deletes", b.renderIf(b.f.DeletedWhen != nil, "UNION ALL\nSELECT {key} FROM {good} WHERE _deleted")...)
+	// Where deliveries are read again, every row is in a contest.
+	if b.let("is_contested", "TRUE"); b.redo == nil {
 		b.work("contests", "", `
 			SELECT {key} FROM {rivals}
-			UNION
+			UNION ALL
 			SELECT {key} FROM {good} WHERE $repeats > 0 GROUP BY {key} HAVING count(*) > 1
 			{deletes}`)
+		b.let("is_contested", b.render("EXISTS (SELECT 1 FROM {contests} AS c WHERE {c=n.key})"))
 	}
 	b.let("values", b.quoted(b.f.NonKey())...)
 	b.let("marker", append([]string{"_deleted"}, b.scope["sequence"]...)...)
@@ -33,8 +33,8 @@ func (b *factBuilder) rankContested() {
 	b.work("winners", "The higher sequence wins, then the later run; a row that says nothing new is dropped", `
 		WITH best AS (
 		  SELECT {loaded}, _deleted FROM {good} AS n
-		  WHERE EXISTS (SELECT 1 FROM {contests} AS c WHERE {c=n.key})
-		  QUALIFY row_number() OVER (PARTITION BY {key} ORDER BY {by_sequence,} {tie}, _record) = 1
+		  WHERE {is_contested}
+		  QUALIFY $repeats = 0 OR row_number() OVER (PARTITION BY {key} ORDER BY {by_sequence,} {tie}, _record) = 1
 		)
 		SELECT n.*, coalesce(o._loaded_at, $now) AS _loaded_at, coalesce(NOT o._deleted, FALSE) AS _known
 		FROM best AS n
@@ -53,7 +53,7 @@ func (b *factBuilder) rankContested() {
 	}
 	b.alias("incoming", "", `
 		SELECT {loaded}, $now AS _loaded_at FROM {good} AS n
-		WHERE NOT EXISTS (SELECT 1 FROM {contests} AS c WHERE {c=n.key})
+		WHERE NOT {is_contested}
 		UNION ALL
 		SELECT {loaded}, _loaded_at FROM {winners} WHERE NOT _deleted`)
 }
@@ -99,5 +99,5 @@ func (b *factBuilder) findOverlaps() {
 		SELECT n._delivery AS _first, o._delivery FROM {good} AS n JOIN {rivals} AS o ON {o=n.key}
 		UNION
 		SELECT first_value(_delivery) OVER (PARTITION BY {key} ORDER BY {by_sequence,} _delivery), _delivery FROM {good} AS n
-		WHERE $repeats > 0 AND EXISTS (SELECT 1 FROM {contests} AS c WHERE {c=n.key})`)
+		WHERE $repeats > 0 AND {is_contested}`)
 }

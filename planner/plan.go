@@ -84,6 +84,9 @@ const (
 // Repeated is the parameter that is set while an interrupted group of writes is run again.
 const Repeated = "repeated"
 
+// Untidy is the parameter that is set if a table may have work tables: it has done some work, or the last run ended badly.
+const Untidy = "untidy"
+
 // Statement is one piece of SQL, with $name for each parameter.
 type Statement struct {
 	Role Role   `json:"role"`

@@ -148,7 +148,7 @@ func TestProfileNamesStatementsAndNoValues(t *testing.T) {
 		if all := strings.Join(seen, "\n") + "\n"; !strings.Contains(all, "fact_sale.load insert fact_sale\n") || strings.Contains(all, "private") {
 			t.Errorf("the profile is:\n%s", all)
 		}
-		p.apply("--profile").says("all others")
-		p.links("1 red")
+		p.items("b", "blue@2").apply("--profile").says("all others")
+		p.links("1 blue")
 	})
 }
