@@ -134,7 +134,7 @@ func (b *dimensionBuilder) logNews() {
 		SELECT {log_columns} FROM {news}`))
 	if b.d.Adopt == nil && b.redo == nil {
 		// In a first batch without repeats, no two observations share a moment, and the engine can skip ranking them.
-		b.let("is_lone", "$first_delivery = 1 AND $repeats = 0 OR")
+		b.let("is_lone", "$last_key = 0 AND $first_delivery = 1 AND $repeats = 0 OR")
 	}
 	b.rebuild()
 	b.measureDeletes()

@@ -52,8 +52,8 @@ func Scratch() (executor.Engine, error) {
 }
 
 func start() (*engine, error) {
-	// Extensions would be fetched from the network.
-	// A checkpoint before the one at closing would also compress the work tables, only for them to be dropped.
+	// Extensions would be fetched from the network. A checkpoint before the one at
+	// closing would compress the work tables too, only for them to be dropped.
 	connector, err := duckdbgo.NewConnector("?autoinstall_known_extensions=false&temp_directory=&checkpoint_threshold=1TB", nil)
 	if err != nil {
 		return nil, err
