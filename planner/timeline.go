@@ -80,12 +80,21 @@ func (b *dimensionBuilder) latestRows() {
 	if c := b.d.Generated(); c != nil && c.Calendar != nil {
 		b.let("new_key", b.render("CAST(year(n.{key}) * 10000 + month(n.{key}) * 100 + day(n.{key}) AS BIGINT)"))
 	}
+	b.let("standing", "observed")
+	if b.d.DeletedWhen != nil && b.d.EffectiveAt != nil && !b.d.Snapshots {
+		// A row that a delete outranks at the same moment never held, so it leaves no values behind.
+		b.let("standing", b.render(`
+			(
+			  SELECT * FROM observed
+			  QUALIFY $singles OR row_number() OVER (PARTITION BY {key}, _effective_at ORDER BY {by_sequence,} _delivery DESC) = 1
+			) AS standing`))
+	}
 	b.work("next", "One row per member, with its latest values", `
 		WITH observed AS (
 		  {observations}
 		), latest AS (
 		  SELECT {key}, {values,} {deleted,} _deleted
-		  FROM observed
+		  FROM {standing}
 		  QUALIFY $singles OR row_number() OVER (PARTITION BY {key} ORDER BY _deleted, {latest_first}) = 1
 		)
 		SELECT {not_inferred,} n.*,

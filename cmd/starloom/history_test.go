@@ -160,3 +160,17 @@ dimensions: {dim_item: {source: s, key: [item], scd: 2, feed: snapshots, columns
 			from dim_item where item_sk > 0`, "2,1,2")
 	})
 }
+
+func TestRowOutrankedByADeleteLeavesNoValues(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, e engine) {
+		const header = "item,color,at,op,seq"
+		p := newProject(t, e, `
+sources:
+  items: {path: items, columns: {item: string, color: string, at: timestamp, op: string, seq: int}}
+dimensions:
+  dim_item: {source: items, key: [item], effective_at: at, sequence: seq, deleted_when: op = 'D', columns: {color: }}`)
+		p.deliver("items/a.csv", header, "A,red,2026-01-01,,1", "A,blue,2026-01-02,,2", "A,,2026-01-02,D,3", "B,pink,2026-01-02,,4").apply()
+		p.deliver("items/b.csv", header, "B,,2026-01-02,D,5").apply()
+		p.expect("select item, color, is_deleted from dim_item where item_sk > 0", "A,red,true")
+	})
+}
