@@ -110,7 +110,7 @@ func (b *builder) view(name, note, template string) {
 	b.create(Work, "VIEW", name, note, b.render(template))
 }
 
-// alias names a query that no write reads, so nothing is stored on any engine.
+// alias names a query and stores nothing, so a write that could be repeated must not read it.
 func (b *builder) alias(name, note, template string) {
 	b.addSQL(Work, note, b.createTemporary("VIEW", name, b.render(template)))
 }

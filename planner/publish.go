@@ -77,7 +77,12 @@ func (b *dimensionBuilder) publish() {
 			b.insert(ddl.Changes(b.d), "_change = $next_change", "Tell the lookups what to look at again",
 				"SELECT $next_change, _was, _from, _to, _column, _retired FROM {moved}")
 		})
-		b.upsertIf("rewritten", ddl.Dimension(b.d), "{delta}", b.scope["sk"])
+		if b.d.Generated() != nil {
+			// A calendar's key is its date, so a new row may have that of a retired one.
+			b.upsert(ddl.Dimension(b.d), "{delta}", b.scope["sk"], "")
+		} else {
+			b.upsertIf("rewritten", ddl.Dimension(b.d), "{delta}", b.scope["sk"])
+		}
 		b.setMark(b.d.Name, ddl.MarkChange, "$next_change", "NULL", "")
 	})
 }

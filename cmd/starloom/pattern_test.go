@@ -159,3 +159,22 @@ func TestPatternsWithSnapshotsAdoptionAndPlaceholders(t *testing.T) {
 		p.run("check")
 	})
 }
+
+func TestCalendarDayThatReturnsKeepsOneRow(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, e engine) {
+		p := newProject(t, e, `
+sources:
+  sales: {path: sales, columns: {sale: int, at: date}}
+dimensions:
+  dim_date: {calendar: {from: 2026-01-01, to: 2026-01-05}}
+facts:
+  fact_sale: {source: sales, grain: [sale], event_time: at, lookups: {date_sk: {dimension: dim_date}}}`)
+		p.deliver("sales/a.csv", "sale,at", "1,2026-01-05").apply()
+		// The fact is left out, so the day's retired row is still there when it returns.
+		p.edit("to: 2026-01-05", "to: 2026-01-04").apply("--select", "dim_date")
+		p.edit("to: 2026-01-04", "to: 2026-01-05").apply("--select", "dim_date")
+		p.expect("select count(*) from dim_date where date_sk = 20260105", "1")
+		p.apply()
+		p.expect("select date_sk from fact_sale", "20260105")
+	})
+}
