@@ -7,7 +7,7 @@ export DO_NOT_TRACK := 1
 LINTER_VERSION := v2.15.0
 LINTER := .tools/$(LINTER_VERSION)/golangci-lint
 PYTHON_TOOLS := .tools/engines/python/bin
-PYTHON := .ci/engines/*.py internal/export/launch.py $(wildcard bench/peers/*.py)
+PYTHON := .ci/engines/*.py internal/publish/export/launch.py $(wildcard bench/peers/*.py)
 FUZZ_TIME ?= 1m
 
 .PHONY: build install dist demo test test-engines fuzz lint bench

@@ -1,6 +1,6 @@
 module starloom
 
-go 1.26.8
+go 1.27
 
 require (
 	github.com/BurntSushi/toml v1.4.0

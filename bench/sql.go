@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"starloom/executor/duckdb"
+	"starloom/executor/engine/duckdb"
 )
 
 // sqlCommand makes this program a bare DuckDB. SQL runs in a process of its own because
@@ -15,12 +15,12 @@ const sqlCommand = "sql"
 
 // runSQL runs statements on the DuckDB that Starloom embeds, and prints the last one's rows.
 func runSQL(statements string) (err error) {
-	engine, err := duckdb.Scratch()
+	db, err := duckdb.Scratch()
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, engine.Close()) }()
-	conn, err := engine.Connect(context.Background())
+	defer func() { err = errors.Join(err, db.Close()) }()
+	conn, err := db.Connect(context.Background())
 	if err != nil {
 		return err
 	}

@@ -11,8 +11,10 @@ import (
 	"time"
 
 	"starloom/ddl"
+	"starloom/executor/engine"
 	"starloom/executor/landing"
 	"starloom/internal/dialect"
+	"starloom/internal/fault"
 	"starloom/planner"
 	"starloom/spec"
 )
@@ -51,7 +53,7 @@ func (w *Warehouse) Due(ctx context.Context, p *spec.Project, table string, inpu
 }
 
 // recorded gives what the ledger says of a table's files, and the last number that it has used.
-func (w *Warehouse) recorded(ctx context.Context, conn Conn, table string) (records []landing.Record, last int64, err error) {
+func (w *Warehouse) recorded(ctx context.Context, conn engine.Conn, table string) (records []landing.Record, last int64, err error) {
 	rows, err := conn.Query(ctx, w.sql("SELECT path, fingerprint, path_values, stamp, skipped, delivery FROM %s WHERE table_name = %s ORDER BY run", ddl.Deliveries, table))
 	for _, row := range rows.Rows {
 		records = append(records, landing.Record{Path: row.Text(0), Fingerprint: row.Text(1), PathValues: row.Text(2), Stamp: row.Text(3), Unloaded: row[4] == true && row[5] != nil})
@@ -98,7 +100,7 @@ func (s *session) checkContractOnly(ctx context.Context, step *planner.Step) err
 
 // explain puts the file and line in place of the reader's own account, where it can.
 func (s *session) explain(ctx context.Context, err error) error {
-	if err == nil || s.batch == nil || s.inPlace || !IsFault(err) {
+	if err == nil || s.batch == nil || s.inPlace || !fault.Is(err) {
 		return s.discreet(err)
 	}
 	if precise := errors.Join(s.batch.Unchanged(ctx), s.batch.Malformed()); precise != nil {
@@ -108,7 +110,7 @@ func (s *session) explain(ctx context.Context, err error) error {
 	for _, file := range s.batch.Due {
 		message = strings.ReplaceAll(message, file.Readable, file.Shown)
 	}
-	return s.discreet(Faultf("%s", message))
+	return s.discreet(fault.Errorf("%s", message))
 }
 
 // prepare checks the contract and numbers the deliveries. It returns the parameters of each layout.
@@ -139,7 +141,7 @@ func (s *session) prepare(ctx context.Context, input *planner.Input) ([]params, 
 	}
 	layouts, err := s.batch.Layouts(landing.Inspector{
 		CanRead: canRead,
-		Fields:  func(files []*landing.File) ([][]landing.Field, error) { return s.describeFiles(ctx, files) },
+		Fields:  func(files []*landing.File) ([][]dialect.Field, error) { return s.describeFiles(ctx, files) },
 	})
 	for _, warning := range s.batch.Warnings {
 		s.note(Notice, warning)
@@ -216,7 +218,7 @@ func (s *session) numberAfter(last int64) {
 	s.set("first_delivery", s.first)
 }
 
-func (s *session) listDeliveries(rows []Row) {
+func (s *session) listDeliveries(rows []engine.Row) {
 	s.params["files"], s.result.Deliveries = s.tuples(rows), len(rows)
 	s.set("deliveries", len(rows))
 }
@@ -234,7 +236,7 @@ func (s *session) prepareRelation(ctx context.Context, input *planner.Input) ([]
 	}
 	contract := landing.Match(source, live.Fields, nil, s.Dialect.CanRead)
 	if len(contract.Problems) > 0 {
-		return nil, Faultf("%s: %s", source.Name, strings.Join(contract.Problems, "\n"+source.Name+": "))
+		return nil, fault.Errorf("%s: %s", source.Name, strings.Join(contract.Problems, "\n"+source.Name+": "))
 	}
 	origins := params{}
 	for _, column := range source.Columns {
@@ -247,7 +249,7 @@ func (s *session) prepareRelation(ctx context.Context, input *planner.Input) ([]
 		}
 		s.setConversion(origins, column, stored, spelling)
 	}
-	s.listDeliveries([]Row{{s.first, source.Name, "", "", ""}})
+	s.listDeliveries([]engine.Row{{s.first, source.Name, "", "", ""}})
 	return []params{origins}, nil
 }
 
@@ -256,12 +258,12 @@ func (s *session) unloadedEntries() []string {
 	if s.batch == nil || s.result.Failed {
 		return nil
 	}
-	var repeats, touched []Row
+	var repeats, touched []engine.Row
 	for _, f := range s.batch.Repeats {
-		repeats = append(repeats, Row{s.result.Name, nil, f.Path, f.Fingerprint, f.PathValues(), f.Stamp, true, s.number, s.Now, nil})
+		repeats = append(repeats, engine.Row{s.result.Name, nil, f.Path, f.Fingerprint, f.PathValues(), f.Stamp, true, s.number, s.Now, nil})
 	}
 	for _, f := range s.batch.Touched {
-		touched = append(touched, Row{s.result.Name, f.Path, f.Fingerprint, f.Stamp})
+		touched = append(touched, engine.Row{s.result.Name, f.Path, f.Fingerprint, f.Stamp})
 	}
 	statements := s.insertion(ddl.Deliveries, repeats...)
 	if len(touched) > 0 {

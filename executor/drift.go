@@ -7,6 +7,7 @@ import (
 
 	"starloom/ddl"
 	"starloom/internal/dialect"
+	"starloom/internal/fault"
 )
 
 // Drift lists, by the model's table, how the live tables differ from those given.
@@ -18,7 +19,7 @@ func (w *Warehouse) Drift(ctx context.Context, tables []ddl.Table) (map[string][
 			drift[owner] = append(drift[owner], "the live table "+w.SchemaOf(table)+"."+table.Name+" "+fmt.Sprintf(format, args...))
 		}
 		live, err := w.Conn.Query(ctx, "SELECT * FROM "+w.TableName(table)+" LIMIT 0")
-		if IsFault(err) {
+		if fault.Is(err) {
 			report("is missing")
 			continue
 		} else if err != nil {

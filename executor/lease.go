@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"starloom/ddl"
+	"starloom/executor/engine"
 )
 
 // lease is the writer's lock on a remote engine: a row that names its holder
@@ -111,7 +112,7 @@ func (l *lease) release() error {
 
 // fenced is a connection that sends no statement once the lease may have run out.
 type fenced struct {
-	Conn
+	engine.Conn
 	lease *lease
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"starloom/ddl"
+	"starloom/executor/engine"
 	"starloom/internal/dialect"
 	"starloom/spec"
 )
@@ -28,7 +29,7 @@ func literal(d dialect.Dialect, value any) string {
 		return strconv.FormatFloat(v, 'e', -1, 64)
 	case bool, int, int64:
 		return strings.ToUpper(fmt.Sprint(v))
-	case Verbatim, Decimal:
+	case Verbatim, engine.Decimal:
 		return fmt.Sprint(v)
 	}
 	return "NULL"
@@ -62,7 +63,7 @@ func (w *Warehouse) sql(format string, args ...any) string {
 }
 
 // tuples writes rows for VALUES (…), without the outermost parentheses.
-func (w *Warehouse) tuples(rows []Row) string {
+func (w *Warehouse) tuples(rows []engine.Row) string {
 	written := make([]string, len(rows))
 	for i, row := range rows {
 		values := make([]string, len(row))
@@ -75,7 +76,7 @@ func (w *Warehouse) tuples(rows []Row) string {
 }
 
 // insertion gives the statement that adds rows to a ledger, if there are any.
-func (w *Warehouse) insertion(ledger ddl.Table, rows ...Row) []string {
+func (w *Warehouse) insertion(ledger ddl.Table, rows ...engine.Row) []string {
 	if len(rows) == 0 {
 		return nil
 	}

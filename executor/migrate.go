@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"starloom/ddl"
+	"starloom/executor/engine"
+	"starloom/internal/fault"
 	"starloom/spec"
 )
 
@@ -45,24 +47,24 @@ WHERE statement = 0 OR version NOT IN (SELECT version FROM %[1]s WHERE statement
 	last := -1
 	for _, row := range applied {
 		if row.Int(0) == UnfinishedClone {
-			return nil, Faultf("this warehouse is a clone that was cut short; run `starloom clone` again")
+			return nil, fault.Errorf("this warehouse is a clone that was cut short; run `starloom clone` again")
 		}
 		last = slices.IndexFunc(files, func(f ddl.File) bool { return int64(f.Version) == row.Int(0) })
 		if last < 0 {
-			return nil, Faultf("%s was applied to this warehouse but is not in the project; restore it from version control", row.Text(1))
+			return nil, fault.Errorf("%s was applied to this warehouse but is not in the project; restore it from version control", row.Text(1))
 		}
 		m, number := &migrations[last], int(row.Int(2))
 		if checksums[last] == nil {
 			checksums[last] = m.Checksums()
 		}
 		if number >= len(checksums[last]) || checksums[last][number] != row.Text(3) {
-			return nil, Faultf("%s differs from the %s that was applied; restore it, and put the change in a new migration", m.Path, row.Text(1))
+			return nil, fault.Errorf("%s differs from the %s that was applied; restore it, and put the change in a new migration", m.Path, row.Text(1))
 		}
 		m.Done, m.Finished, m.AppliedAt = number, number == 0, row.Time(4)
 	}
 	for _, m := range migrations[:max(last, 0)] {
 		if !m.Finished {
-			return nil, Faultf("%s has not run, but %s has; give it a number after the last", m.Path, files[last].Path)
+			return nil, fault.Errorf("%s has not run, but %s has; give it a number after the last", m.Path, files[last].Path)
 		}
 	}
 	return migrations, nil
@@ -71,7 +73,7 @@ WHERE statement = 0 OR version NOT IN (SELECT version FROM %[1]s WHERE statement
 // Migrate runs what is left of a migration, recording each statement.
 func (w *Warehouse) Migrate(ctx context.Context, m Migration, now time.Time) error {
 	statements, checksums := m.Statements(), m.Checksums()
-	entry := func(number int) Row { return Row{m.Version, m.Path, number, checksums[number], now} }
+	entry := func(number int) engine.Row { return engine.Row{m.Version, m.Path, number, checksums[number], now} }
 	if err := w.Conn.Exec(ctx, w.Dialect.Use(w.Catalog, w.Schema)); err != nil {
 		return err
 	}
@@ -82,11 +84,11 @@ func (w *Warehouse) Migrate(ctx context.Context, m Migration, now time.Time) err
 		for _, statement := range statements {
 			script = append(script, w.Fill(statement.SQL))
 		}
-		if err := w.atomically(ctx, w.Conn, append(script, w.insertion(ddl.Migrations, entry(0))...), nil); !IsFault(err) && !isTooMuchAtOnce(err) {
+		if err := w.atomically(ctx, w.Conn, append(script, w.insertion(ddl.Migrations, entry(0))...), nil); !fault.Is(err) && !isTooMuchAtOnce(err) {
 			return err
 		}
 	}
-	var done []Row
+	var done []engine.Row
 	for i := m.Done; i < len(statements); i++ {
 		script := []string{w.Fill(statements[i].SQL)}
 		// A statement that can be repeated is recorded along with a later one, which saves a commit.
@@ -122,7 +124,7 @@ func (w *Warehouse) isRenamed(ctx context.Context, statement string) bool {
 	}
 	_, lacksOld := w.Conn.Query(ctx, "SELECT "+before+" LIMIT 0")
 	_, lacksNew := w.Conn.Query(ctx, "SELECT "+after+" LIMIT 0")
-	return IsFault(lacksOld) && lacksNew == nil
+	return fault.Is(lacksOld) && lacksNew == nil
 }
 
 // isTooMuchAtOnce spots DuckDB's refusal to alter a table that the same transaction has written to.

@@ -1,11 +1,11 @@
 package executor
 
 import (
-	"errors"
 	"regexp"
 	"strings"
 
 	"starloom/ddl"
+	"starloom/internal/fault"
 	"starloom/spec"
 )
 
@@ -18,7 +18,7 @@ var (
 // withoutValues shortens an engine's complaint about data that may be personal
 // to its first line, without figures, and without quoted text other than the model's names.
 func withoutValues(p *spec.Project, err error) error {
-	if !errors.As(err, &Fault{}) {
+	if !fault.Is(err) {
 		return err
 	}
 	names := map[string]bool{}
@@ -36,7 +36,7 @@ func withoutValues(p *spec.Project, err error) error {
 	if line = figure.ReplaceAllString(line, "…"); line == err.Error() {
 		return err
 	}
-	return Faultf("%s (values are left out, as they may be pii)", line)
+	return fault.Errorf("%s (values are left out, as they may be pii)", line)
 }
 
 // discreet is for errors that come from the engine.

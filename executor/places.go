@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"slices"
 
+	"starloom/executor/engine"
+	"starloom/internal/fault"
 	"starloom/planner"
 	"starloom/spec"
 )
 
-func (s *session) index(rows []Row) {
+func (s *session) index(rows []engine.Row) {
 	s.starts = map[int64]int64{}
 	for _, row := range rows {
 		s.starts[row.Int(0)] = row.Int(1)
@@ -16,7 +18,7 @@ func (s *session) index(rows []Row) {
 }
 
 // lines finds the line of each (delivery, record), reading each file once.
-func (s *session) lines(rows []Row) (map[[2]int64]int64, error) {
+func (s *session) lines(rows []engine.Row) (map[[2]int64]int64, error) {
 	records := map[int64][]int64{}
 	for _, row := range rows {
 		if row[0] != nil {
@@ -51,7 +53,7 @@ func (s *session) shownPath(delivery int64) string {
 }
 
 // places gives a prefix such as "orders/a.csv:7: " for each row that has a delivery.
-func (s *session) places(rows []Row) ([]string, error) {
+func (s *session) places(rows []engine.Row) ([]string, error) {
 	lines, err := s.lines(rows)
 	places := make([]string, len(rows))
 	for i, row := range rows {
@@ -68,20 +70,20 @@ func (s *session) places(rows []Row) ([]string, error) {
 
 // locate sets $lines to rows of (delivery, path, first record, last record,
 // line less record): one per stretch in which records and lines keep step.
-func (s *session) locate(rows []Row) error {
-	if slices.ContainsFunc(rows, func(row Row) bool { return row[0] == nil }) {
+func (s *session) locate(rows []engine.Row) error {
+	if slices.ContainsFunc(rows, func(row engine.Row) bool { return row[0] == nil }) {
 		// A row without a delivery has no place to be set aside under.
-		return Faultf("%s", planner.UnlistedFile)
+		return fault.Errorf("%s", planner.UnlistedFile)
 	}
 	lines, err := s.lines(rows)
-	var stretches []Row
+	var stretches []engine.Row
 	for _, row := range rows {
 		delivery, record := row.Int(0), row.Int(1)
 		shift := lines[[2]int64{delivery, record}] - record
 		if last := len(stretches) - 1; last >= 0 && stretches[last][0] == delivery && stretches[last][4] == shift {
 			stretches[last][3] = record
 		} else {
-			stretches = append(stretches, Row{delivery, s.Project.Redact(s.shownPath(delivery)), record, record, shift})
+			stretches = append(stretches, engine.Row{delivery, s.Project.Redact(s.shownPath(delivery)), record, record, shift})
 		}
 	}
 	s.params["lines"] = s.tuples(stretches)

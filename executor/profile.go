@@ -9,12 +9,13 @@ import (
 	"sync"
 	"time"
 
+	"starloom/executor/engine"
 	"starloom/spec"
 )
 
 // Profile is a driver that adds up the time of each kind of statement in each step.
 type Profile struct {
-	Driver
+	engine.Driver
 	mutex   sync.Mutex
 	timings map[[2]string]Timing
 }
@@ -28,7 +29,7 @@ type Timing struct {
 }
 
 // NewProfile times what goes to a driver's engine.
-func NewProfile(driver Driver) *Profile {
+func NewProfile(driver engine.Driver) *Profile {
 	return &Profile{Driver: driver, timings: map[[2]string]Timing{}}
 }
 
@@ -51,25 +52,25 @@ func (p *Profile) record(step, statement string, start time.Time) {
 }
 
 // Open gives an engine whose connections are timed.
-func (p *Profile) Open(ctx context.Context, project *spec.Project, access Access) (Engine, error) {
+func (p *Profile) Open(ctx context.Context, project *spec.Project, access engine.Access) (engine.Engine, error) {
 	defer p.record("", "opening", time.Now())
-	engine, err := p.Driver.Open(ctx, project, access)
-	return profiledEngine{engine, p}, err
+	db, err := p.Driver.Open(ctx, project, access)
+	return profiledEngine{db, p}, err
 }
 
 type profiledEngine struct {
-	Engine
+	engine.Engine
 	profile *Profile
 }
 
-func (e profiledEngine) Connect(ctx context.Context) (Conn, error) {
+func (e profiledEngine) Connect(ctx context.Context) (engine.Conn, error) {
 	conn, err := e.Engine.Connect(ctx)
 	return profiledConn{conn, e.profile}, err
 }
 
-func (e profiledEngine) Upload(ctx context.Context, conn Conn, folder, name string) (Upload, error) {
-	defer e.profile.record(StepOf(ctx).ID, "uploading", time.Now())
-	return e.Engine.(Uploader).Upload(ctx, conn, folder, name)
+func (e profiledEngine) Upload(ctx context.Context, conn engine.Conn, folder, name string) (engine.Upload, error) {
+	defer e.profile.record(engine.StepOf(ctx).ID, "uploading", time.Now())
+	return e.Engine.(engine.Uploader).Upload(ctx, conn, folder, name)
 }
 
 // Close is where DuckDB writes its checkpoint.
@@ -79,17 +80,17 @@ func (e profiledEngine) Close() error {
 }
 
 type profiledConn struct {
-	Conn
+	engine.Conn
 	profile *Profile
 }
 
 func (c profiledConn) Exec(ctx context.Context, sql string) error {
-	defer c.profile.record(StepOf(ctx).ID, label(sql), time.Now())
+	defer c.profile.record(engine.StepOf(ctx).ID, label(sql), time.Now())
 	return c.Conn.Exec(ctx, sql)
 }
 
-func (c profiledConn) Query(ctx context.Context, sql string) (Rows, error) {
-	defer c.profile.record(StepOf(ctx).ID, "SELECT", time.Now())
+func (c profiledConn) Query(ctx context.Context, sql string) (engine.Rows, error) {
+	defer c.profile.record(engine.StepOf(ctx).ID, "SELECT", time.Now())
 	return c.Conn.Query(ctx, sql)
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"starloom/executor/landing"
 	"starloom/internal/dialect"
+	"starloom/internal/fault"
 	"starloom/planner"
 	"starloom/spec"
 )
@@ -31,7 +32,7 @@ func compression(gzipped bool) string {
 	return "'none'"
 }
 
-func (s *session) describeFiles(ctx context.Context, files []*landing.File) ([][]landing.Field, error) {
+func (s *session) describeFiles(ctx context.Context, files []*landing.File) ([][]dialect.Field, error) {
 	if s.inPlace {
 		return s.batch.Footers(ctx, files)
 	}
@@ -39,11 +40,11 @@ func (s *session) describeFiles(ctx context.Context, files []*landing.File) ([][
 	if s.source.Format == spec.Parquet {
 		describe = s.describeParquet
 	}
-	fields := make([][]landing.Field, len(files))
+	fields := make([][]dialect.Field, len(files))
 	return fields, s.explain(ctx, describe(ctx, files, fields))
 }
 
-func (s *session) describeParquet(ctx context.Context, files []*landing.File, fields [][]landing.Field) error {
+func (s *session) describeParquet(ctx context.Context, files []*landing.File, fields [][]dialect.Field) error {
 	schema, err := s.local.Query(ctx, "SELECT file_name, name, coalesce(duckdb_type, 'a nested type'), coalesce(num_children, 0) FROM parquet_schema("+s.paths(files)+")")
 	if err != nil {
 		return err
@@ -61,9 +62,9 @@ func (s *session) describeParquet(ctx context.Context, files []*landing.File, fi
 		case nested > 0:
 			nested += row.Int(3) - 1
 		case strings.EqualFold(name, "file_index") || strings.EqualFold(name, "file_row_number"):
-			return Faultf("%s has a column %s, which hides the reader's own; rename it", file, name)
+			return fault.Errorf("%s has a column %s, which hides the reader's own; rename it", file, name)
 		default:
-			fields[positions[file]], nested = append(fields[positions[file]], landing.Field{Name: name, Type: row.Text(2)}), row.Int(3)
+			fields[positions[file]], nested = append(fields[positions[file]], dialect.Field{Name: name, Type: row.Text(2)}), row.Int(3)
 		}
 	}
 	return nil
@@ -80,14 +81,14 @@ func (s *session) blameParquet(ctx context.Context, cause error) error {
 	}
 	for i, file := range s.files {
 		_, err := s.local.Query(ctx, "SELECT max(hash(COLUMNS(*))) FROM read_parquet("+s.paths(s.files[i:i+1])+", hive_partitioning = FALSE)")
-		if IsFault(err) {
-			return Faultf("%s is damaged: %v", file.Shown, err)
+		if fault.Is(err) {
+			return fault.Errorf("%s is damaged: %v", file.Shown, err)
 		}
 	}
 	return cause
 }
 
-func (s *session) describeJSONL(ctx context.Context, files []*landing.File, fields [][]landing.Field) error {
+func (s *session) describeJSONL(ctx context.Context, files []*landing.File, fields [][]dialect.Field) error {
 	for _, gzipped := range []bool{false, true} {
 		var alike []*landing.File
 		var positions []int
@@ -105,7 +106,7 @@ func (s *session) describeJSONL(ctx context.Context, files []*landing.File, fiel
 			return err
 		}
 		for _, row := range keys.Rows {
-			fields[positions[row.Int(0)]] = append(fields[positions[row.Int(0)]], landing.Field{Name: row.Text(1)})
+			fields[positions[row.Int(0)]] = append(fields[positions[row.Int(0)]], dialect.Field{Name: row.Text(1)})
 		}
 	}
 	return nil

@@ -4,7 +4,9 @@ import (
 	"context"
 
 	"starloom/ddl"
+	"starloom/executor/engine"
 	"starloom/executor/landing"
+	"starloom/internal/fault"
 	"starloom/planner"
 	"starloom/spec"
 )
@@ -26,7 +28,7 @@ func (s *session) findFiles(ctx context.Context, input *planner.Input) error {
 	}
 	if s.numberAfter(last); input.Reread != nil {
 		if s.batch, err = Refind(ctx, s.Project, input.Source, input.Reread); err == nil && len(s.batch.Due) < len(input.Reread) {
-			return Faultf("a file of source %s has changed or gone since this run began", input.Source.Name)
+			return fault.Errorf("a file of source %s has changed or gone since this run began", input.Source.Name)
 		}
 		return err
 	}
@@ -34,7 +36,7 @@ func (s *session) findFiles(ctx context.Context, input *planner.Input) error {
 		return err
 	}
 	if due := s.batch.Due; input.OneFile && len(due) > 1 {
-		return Faultf("%s and %s are both due, but `snapshot_at: _run_time` can date only one file a run; date them by a column or by `from_path`", due[0].Shown, due[1].Shown)
+		return fault.Errorf("%s and %s are both due, but `snapshot_at: _run_time` can date only one file a run; date them by a column or by `from_path`", due[0].Shown, due[1].Shown)
 	}
 	s.bound(input)
 	return nil
@@ -46,9 +48,9 @@ func (w *Warehouse) SetAside(ctx context.Context, table string, files []*landing
 	if err != nil {
 		return err
 	}
-	var rows []Row
+	var rows []engine.Row
 	for _, f := range files {
-		rows = append(rows, Row{table, 0, f.Path, f.Fingerprint, f.PathValues(), f.Stamp, true, last[0].Int(0) + 1, options.Now, nil})
+		rows = append(rows, engine.Row{table, 0, f.Path, f.Fingerprint, f.PathValues(), f.Stamp, true, last[0].Int(0) + 1, options.Now, nil})
 	}
 	return ExecAll(ctx, w.Conn, w.insertion(ddl.Deliveries, rows...))
 }

@@ -8,8 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"starloom/executor/engine"
 	"starloom/executor/landing"
 	"starloom/internal/dialect"
+	"starloom/internal/fault"
 	"starloom/planner"
 	"starloom/spec"
 )
@@ -18,16 +20,16 @@ import (
 const mostObjectsAtOnce = 1000
 
 // embedded gives the connection that reads files: the table's own, unless the target is remote.
-func (s *session) embedded(ctx context.Context) (conn Conn, err error) {
+func (s *session) embedded(ctx context.Context) (conn engine.Conn, err error) {
 	if s.local != nil {
 		return s.local, nil
 	}
 	if conn = s.conn; s.IsRemote() {
-		engine, err := s.startEmbedded()
+		db, err := s.startEmbedded()
 		if err != nil {
 			return nil, err
 		}
-		if conn, err = engine.Connect(ctx); err != nil {
+		if conn, err = db.Connect(ctx); err != nil {
 			return nil, err
 		}
 		s.cleanups = append(s.cleanups, func(context.Context) error { return conn.Close() })
@@ -66,7 +68,7 @@ func (s *session) setConversion(described params, column *spec.SourceColumn, sto
 // describeObjects gives the parameters with which a remote engine reads a layout in place.
 func (s *session) describeObjects(ctx context.Context, layout *landing.Layout) ([]params, error) {
 	shared := params{}
-	var fields []landing.Field
+	var fields []dialect.Field
 	var inPath []*spec.SourceColumn
 	aliases := []string{"_object", "_delivery", "_path"}
 	for _, column := range s.source.Columns {
@@ -89,10 +91,10 @@ func (s *session) describeObjects(ctx context.Context, layout *landing.Layout) (
 	var described []params
 	for first := 0; first < len(layout.Files); first += mostObjectsAtOnce {
 		var keys []string
-		var listed []Row
+		var listed []engine.Row
 		for i := first; i < min(first+mostObjectsAtOnce, len(layout.Files)); i++ {
 			file := layout.Files[i]
-			keys, listed = append(keys, file.Object.Key), append(listed, append(Row{file.Object.Key, file.Delivery, file.Path}, values[i]...))
+			keys, listed = append(keys, file.Object.Key), append(listed, append(engine.Row{file.Object.Key, file.Delivery, file.Path}, values[i]...))
 		}
 		scratch := fmt.Sprintf("%s__objects_%d", s.result.Name, slices.Index(s.files, layout.Files[first]))
 		chunk, err := s.Dialect.(dialect.Remote).ObjectParams(s.Project.Target, scratch, layout.Files[0].Object.Bucket, keys, fields)
@@ -108,8 +110,8 @@ func (s *session) describeObjects(ctx context.Context, layout *landing.Layout) (
 
 // typePathValues converts each file's values of some columns on the embedded
 // engine, and gives them as the target's literals.
-func (s *session) typePathValues(ctx context.Context, files []*landing.File, columns []*spec.SourceColumn, mustFit bool) ([]Row, error) {
-	typed := make([]Row, len(files))
+func (s *session) typePathValues(ctx context.Context, files []*landing.File, columns []*spec.SourceColumn, mustFit bool) ([]engine.Row, error) {
+	typed := make([]engine.Row, len(files))
 	for _, column := range columns {
 		conn, err := s.embedded(ctx)
 		if err != nil {
@@ -128,7 +130,7 @@ func (s *session) typePathValues(ctx context.Context, files []*landing.File, col
 			case row[0] != nil:
 				text = new(row.Text(0))
 			case mustFit:
-				return nil, Faultf("%s: column %s: %q does not fit %s", files[i].Shown, column.Name, row.Text(1), column.Type)
+				return nil, fault.Errorf("%s: column %s: %q does not fit %s", files[i].Shown, column.Name, row.Text(1), column.Type)
 			}
 			typed[i] = append(typed[i], Verbatim(dialect.Literal(s.Dialect, text, column.Type)))
 		}

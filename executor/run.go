@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"starloom/ddl"
+	"starloom/executor/engine"
 	"starloom/planner"
 )
 
@@ -20,7 +21,7 @@ func (w *Warehouse) Run(ctx context.Context, command string, plan planner.Plan, 
 	}
 	number := last[0].Int(0) + 1
 	options.followsFailure = last[0][1] != nil && last[0].Int(1) == number-1
-	if err := ExecAll(ctx, w.Conn, w.insertion(ddl.Runs, Row{number, command, options.Now, nil, "unfinished"})); err != nil {
+	if err := ExecAll(ctx, w.Conn, w.insertion(ddl.Runs, engine.Row{number, command, options.Now, nil, "unfinished"})); err != nil {
 		return nil, err
 	}
 	result, entries := w.execute(ctx, plan, options, number)
@@ -53,12 +54,12 @@ func (r *Result) Outcome() string {
 }
 
 func (w *Warehouse) metricEntries(result *Result) []string {
-	var rows []Row
+	var rows []engine.Row
 	for _, table := range result.Tables {
 		for _, name := range slices.Sorted(maps.Keys(table.Figures)) {
 			// `rows` is always kept, to show that the run covered the table.
 			if table.Figures[name] != 0 || name == "rows" {
-				rows = append(rows, Row{result.Run, table.Name, name, table.Figures[name]})
+				rows = append(rows, engine.Row{result.Run, table.Name, name, table.Figures[name]})
 			}
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"starloom/executor/engine"
+	"starloom/internal/fault"
 	"starloom/planner"
 	"starloom/spec"
 )
@@ -21,7 +23,7 @@ type Options struct {
 	// Drifted stops the tables that it names.
 	Drifted map[string][]string
 	// Embedded starts the engine that reads files for a remote target.
-	Embedded func() (Engine, error)
+	Embedded func() (engine.Engine, error)
 	// Progress is told which steps are running, whenever that changes.
 	Progress func(running []string, done, total int)
 
@@ -88,8 +90,8 @@ type execution struct {
 	// backlogged holds the tables that have more than a batch.
 	backlogged sync.Map
 
-	startEmbedded  func() (Engine, error)
-	embeddedEngine Engine
+	startEmbedded  func() (engine.Engine, error)
+	embeddedEngine engine.Engine
 
 	progress sync.Mutex
 	running  []string
@@ -110,7 +112,7 @@ func (w *Warehouse) Execute(ctx context.Context, plan planner.Plan, options Opti
 // execute also returns the ledger entries that are owed for files that were not loaded.
 func (w *Warehouse) execute(ctx context.Context, plan planner.Plan, options Options, number int64) (*Result, []string) {
 	e := &execution{Warehouse: w, Options: options, plan: plan, number: number, sessions: map[string]*session{}}
-	e.startEmbedded = sync.OnceValues(func() (_ Engine, err error) {
+	e.startEmbedded = sync.OnceValues(func() (_ engine.Engine, err error) {
 		e.embeddedEngine, err = options.Embedded()
 		return e.embeddedEngine, err
 	})
@@ -169,11 +171,11 @@ func (e *execution) attempt(ctx context.Context, step *planner.Step, isReady boo
 		return true
 	}
 	start := time.Now()
-	err := s.run(context.WithValue(ctx, stepKey{}, Step{e.number, step.ID}), step)
+	err := s.run(engine.WithStep(ctx, engine.Step{Run: e.number, ID: step.ID}), step)
 	s.result.Seconds += time.Since(start).Seconds()
 	if drift := e.Drifted[step.Table]; drift != nil {
 		const advice = "undo that, or bring the table back to the model in a migration file of your own"
-		err = errors.Join(Fault{errors.New(strings.Join(append(drift, advice), "\n"))}, err)
+		err = errors.Join(fault.Mark(errors.New(strings.Join(append(drift, advice), "\n"))), err)
 		e.blocked.Store(step.Table, true)
 	}
 	if errors.Is(err, errUnfinished) {
@@ -184,7 +186,7 @@ func (e *execution) attempt(ctx context.Context, step *planner.Step, isReady boo
 	case err == nil:
 		return true
 	case ctx.Err() != nil:
-	case IsFault(err):
+	case fault.Is(err):
 		s.note(Error, err.Error())
 	default:
 		s.note(Failure, err.Error())

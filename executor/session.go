@@ -10,7 +10,9 @@ import (
 	"strconv"
 	"strings"
 
+	"starloom/executor/engine"
 	"starloom/internal/display"
+	"starloom/internal/fault"
 	"starloom/internal/sqltext"
 	"starloom/planner"
 	"starloom/spec"
@@ -19,9 +21,9 @@ import (
 // session is the state that one table's steps share. They run one at a time.
 type session struct {
 	*execution
-	conn Conn
+	conn engine.Conn
 	// local reads files. It is conn, unless the target is remote.
-	local    Conn
+	local    engine.Conn
 	cleanups []func(context.Context) error
 	// unloaded is where the embedded engine wrote a mirror.
 	unloaded  string
@@ -188,7 +190,7 @@ func (s *session) perform(ctx context.Context, statement planner.Statement) erro
 	}
 }
 
-func addFigures(figures spec.Figures, rows Rows) spec.Figures {
+func addFigures(figures spec.Figures, rows engine.Rows) spec.Figures {
 	for i, field := range rows.Fields {
 		if name := strings.ToLower(field.Name); slices.Contains(spec.FigureNames(), name) {
 			figures[name] += rows.Rows[0].Float(i)
@@ -208,11 +210,11 @@ func (s *session) judge(thresholds []spec.Threshold, figures spec.Figures) error
 		message := fmt.Sprintf("%s (threshold: %s)", strings.Join(values, ", "), threshold.When)
 		switch {
 		case err != nil:
-			failures = append(failures, Faultf("the threshold %s cannot be evaluated: %v", threshold.When, err))
+			failures = append(failures, fault.Errorf("the threshold %s cannot be evaluated: %v", threshold.When, err))
 		case holds && threshold.StopsBatch():
-			failures = append(failures, Faultf("%s, so the batch was not loaded", message))
+			failures = append(failures, fault.Errorf("%s, so the batch was not loaded", message))
 		case holds && threshold.Fail:
-			failures = append(failures, Faultf("%s", message))
+			failures = append(failures, fault.Errorf("%s", message))
 		case holds:
 			s.note(Warning, message)
 		}
@@ -220,7 +222,7 @@ func (s *session) judge(thresholds []spec.Threshold, figures spec.Figures) error
 	return errors.Join(failures...)
 }
 
-func (s *session) gate(role planner.Role, rows []Row) error {
+func (s *session) gate(role planner.Role, rows []engine.Row) error {
 	if len(rows) == 0 {
 		return nil
 	}
@@ -239,7 +241,7 @@ func (s *session) gate(role planner.Role, rows []Row) error {
 		s.note(Warning, strings.Join(lines, "\n"))
 		return nil
 	}
-	return Faultf("%s", strings.Join(lines, "\n"))
+	return fault.Errorf("%s", strings.Join(lines, "\n"))
 }
 
 // printable keeps a message that quotes data short, and free of control characters.

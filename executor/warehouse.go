@@ -1,3 +1,5 @@
+// Package executor runs plans and migrations on an engine. It builds no SQL for
+// loads: that is all in the plan.
 package executor
 
 import (
@@ -7,7 +9,9 @@ import (
 	"time"
 
 	"starloom/ddl"
+	"starloom/executor/engine"
 	"starloom/internal/dialect"
+	"starloom/internal/fault"
 	"starloom/spec"
 )
 
@@ -18,8 +22,8 @@ type Warehouse struct {
 	// Format is the version of its ledgers. A writer brings it up to date.
 	Format int64
 	// Conn serves the ledgers. Steps have connections of their own.
-	Conn   Conn
-	engine Engine
+	Conn   engine.Conn
+	engine engine.Engine
 	lease  *lease
 }
 
@@ -28,13 +32,13 @@ const farewell = 2 * time.Minute
 
 // Open opens the project's target. With ReadWrite it also makes the ledgers
 // and finishes any write that an earlier run left half done.
-func Open(ctx context.Context, driver Driver, p *spec.Project, access Access) (*Warehouse, error) {
+func Open(ctx context.Context, driver engine.Driver, p *spec.Project, access engine.Access) (*Warehouse, error) {
 	w, err := Connect(ctx, driver, p, access)
 	if err != nil {
 		return nil, err
 	}
 	err = w.checkFormat(ctx)
-	if isNew := errors.Is(err, ErrNoWarehouse); access == ReadWrite && (isNew || err == nil) {
+	if isNew := errors.Is(err, engine.ErrNoWarehouse); access == engine.ReadWrite && (isNew || err == nil) {
 		err = w.prepareToWrite(ctx, driver, isNew)
 	}
 	if err != nil {
@@ -44,19 +48,19 @@ func Open(ctx context.Context, driver Driver, p *spec.Project, access Access) (*
 }
 
 // Connect opens the target without looking at its ledgers.
-func Connect(ctx context.Context, driver Driver, p *spec.Project, access Access) (*Warehouse, error) {
-	engine, err := driver.Open(ctx, p, access)
+func Connect(ctx context.Context, driver engine.Driver, p *spec.Project, access engine.Access) (*Warehouse, error) {
+	db, err := driver.Open(ctx, p, access)
 	if err != nil {
 		return nil, err
 	}
-	w := &Warehouse{Location: ddl.Locate(p.Target, driver.Dialect()), Project: p, engine: engine}
-	if w.Conn, err = engine.Connect(ctx); err != nil {
-		return nil, errors.Join(err, engine.Close())
+	w := &Warehouse{Location: ddl.Locate(p.Target, driver.Dialect()), Project: p, engine: db}
+	if w.Conn, err = db.Connect(ctx); err != nil {
+		return nil, errors.Join(err, db.Close())
 	}
 	return w, nil
 }
 
-func (w *Warehouse) prepareToWrite(ctx context.Context, driver Driver, isNew bool) error {
+func (w *Warehouse) prepareToWrite(ctx context.Context, driver engine.Driver, isNew bool) error {
 	if isNew {
 		if err := w.Restructure(ctx, w.Bootstrap()); err != nil {
 			// These statements are the same for every model, so the target is at fault.
@@ -64,7 +68,7 @@ func (w *Warehouse) prepareToWrite(ctx context.Context, driver Driver, isNew boo
 		}
 	}
 	if remote, ok := w.Dialect.(dialect.Remote); ok {
-		own, err := Connect(ctx, driver, w.Project, ReadWrite)
+		own, err := Connect(ctx, driver, w.Project, engine.ReadWrite)
 		if err != nil {
 			return err
 		}
@@ -90,7 +94,7 @@ func (w *Warehouse) prepareToWrite(ctx context.Context, driver Driver, isNew boo
 	return nil
 }
 
-func (w *Warehouse) fence(conn Conn) Conn {
+func (w *Warehouse) fence(conn engine.Conn) engine.Conn {
 	if w.lease == nil {
 		return conn
 	}
@@ -98,12 +102,12 @@ func (w *Warehouse) fence(conn Conn) Conn {
 }
 
 // Upload sends Parquet files to a remote engine, for Conn to read.
-func (w *Warehouse) Upload(ctx context.Context, folder, name string) (Upload, error) {
+func (w *Warehouse) Upload(ctx context.Context, folder, name string) (engine.Upload, error) {
 	return w.upload(ctx, w.Conn, folder, name)
 }
 
-func (w *Warehouse) upload(ctx context.Context, conn Conn, folder, name string) (Upload, error) {
-	upload, err := w.engine.(Uploader).Upload(ctx, conn, folder, w.Catalog+"."+w.StateSchema+"."+name)
+func (w *Warehouse) upload(ctx context.Context, conn engine.Conn, folder, name string) (engine.Upload, error) {
+	upload, err := w.engine.(engine.Uploader).Upload(ctx, conn, folder, w.Catalog+"."+w.StateSchema+"."+name)
 	if err != nil {
 		// Whatever the engine calls it, the data is not at fault.
 		err = errors.New("uploading the rows: " + err.Error())
@@ -112,9 +116,9 @@ func (w *Warehouse) upload(ctx context.Context, conn Conn, folder, name string) 
 }
 
 // Peek opens the target read-only, and gives nil if no run has written to it.
-func Peek(ctx context.Context, driver Driver, p *spec.Project) (*Warehouse, error) {
-	w, err := Open(ctx, driver, p, ReadOnly)
-	if errors.Is(err, ErrNoWarehouse) {
+func Peek(ctx context.Context, driver engine.Driver, p *spec.Project) (*Warehouse, error) {
+	w, err := Open(ctx, driver, p, engine.ReadOnly)
+	if errors.Is(err, engine.ErrNoWarehouse) {
 		return nil, nil
 	}
 	return w, err
@@ -131,8 +135,8 @@ func (w *Warehouse) Close() error {
 func (w *Warehouse) checkFormat(ctx context.Context) error {
 	rows, err := w.Conn.Query(ctx, "SELECT max(version) FROM "+w.TableName(ddl.Format))
 	switch {
-	case IsFault(err):
-		return ErrNoWarehouse
+	case fault.Is(err):
+		return engine.ErrNoWarehouse
 	case err != nil:
 		return err
 	case rows.Rows[0].Int(0) > ddl.FormatVersion:
@@ -144,7 +148,7 @@ func (w *Warehouse) checkFormat(ctx context.Context) error {
 
 // Select runs a query on the ledgers' connection. Tables and lists of columns
 // among the arguments are written as names, and anything else as a literal.
-func (w *Warehouse) Select(ctx context.Context, format string, args ...any) ([]Row, error) {
+func (w *Warehouse) Select(ctx context.Context, format string, args ...any) ([]engine.Row, error) {
 	rows, err := w.Conn.Query(ctx, w.Dialect.Respell(w.sql(format, args...)))
 	return rows.Rows, err
 }

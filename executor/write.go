@@ -7,11 +7,12 @@ import (
 	"fmt"
 
 	"starloom/ddl"
+	"starloom/executor/engine"
 )
 
 // atomically runs statements in one transaction, if the engine has them.
 // lastCheck, if given, can still stop the commit.
-func (w *Warehouse) atomically(ctx context.Context, conn Conn, statements []string, lastCheck func() error) error {
+func (w *Warehouse) atomically(ctx context.Context, conn engine.Conn, statements []string, lastCheck func() error) error {
 	if !w.Dialect.Transactions() {
 		return ExecAll(ctx, conn, statements)
 	}
@@ -41,7 +42,7 @@ func (w *Warehouse) Restructure(ctx context.Context, statements []string) error 
 }
 
 // rollBack returns cause. Its own error would only say that no transaction is open.
-func rollBack(ctx context.Context, conn Conn, cause error) error {
+func rollBack(ctx context.Context, conn engine.Conn, cause error) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), farewell)
 	defer cancel()
 	_ = conn.Exec(ctx, "ROLLBACK")
@@ -49,7 +50,7 @@ func rollBack(ctx context.Context, conn Conn, cause error) error {
 }
 
 // ExecAll runs statements in turn, and stops at the first that fails.
-func ExecAll(ctx context.Context, conn Conn, statements []string) error {
+func ExecAll(ctx context.Context, conn engine.Conn, statements []string) error {
 	for _, sql := range statements {
 		if err := conn.Exec(ctx, sql); err != nil {
 			return err
@@ -84,7 +85,7 @@ func (s *session) write(ctx context.Context, step string, statements, ifRepeated
 		return err
 	}
 	ordinal := s.intents.Add(1)
-	err = ExecAll(ctx, s.conn, s.insertion(ddl.Intents, Row{s.number, ordinal, step, string(recorded)}))
+	err = ExecAll(ctx, s.conn, s.insertion(ddl.Intents, engine.Row{s.number, ordinal, step, string(recorded)}))
 	if err == nil {
 		err = s.carryOut(ctx, s.conn, s.number, ordinal, statements)
 	}
@@ -94,7 +95,7 @@ func (s *session) write(ctx context.Context, step string, statements, ifRepeated
 	return nil
 }
 
-func (w *Warehouse) carryOut(ctx context.Context, conn Conn, run, ordinal int64, statements []string) error {
+func (w *Warehouse) carryOut(ctx context.Context, conn engine.Conn, run, ordinal int64, statements []string) error {
 	return ExecAll(ctx, conn, append(statements, w.sql("DELETE FROM %s WHERE run = %s AND ordinal = %s", ddl.Intents, run, ordinal)))
 }
 

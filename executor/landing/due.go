@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"starloom/executor/objects"
+	"starloom/internal/fault"
 	"starloom/spec"
 )
 
@@ -198,7 +199,7 @@ func (f *File) stat() (state string, changedAt time.Time, err error) {
 		return "", time.Time{}, err
 	}
 	if !info.Mode().IsRegular() {
-		return "", time.Time{}, badFile("%s is not a regular file", f.Shown)
+		return "", time.Time{}, fault.Errorf("%s is not a regular file", f.Shown)
 	}
 	f.Size = info.Size()
 	if changedAt = info.ModTime(); times.Get(info).HasChangeTime() {
@@ -221,7 +222,7 @@ func (b *Batch) Unchanged(ctx context.Context) error {
 }
 
 func (f *File) changed() error {
-	return badFile("%s changed while it was being read; the next run will load it", f.Shown)
+	return fault.Errorf("%s changed while it was being read; the next run will load it", f.Shown)
 }
 
 // Close removes the copies that were made for the engine.

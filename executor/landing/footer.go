@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 
+	"starloom/internal/fault"
+
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/schema"
@@ -19,7 +21,7 @@ func (b *Batch) Footers(ctx context.Context, files []*File) ([][]Field, error) {
 		if content.failure != nil {
 			return content.failure
 		} else if err != nil {
-			return badFile("%s is damaged or cut short: %v", f.Shown, err)
+			return fault.Errorf("%s is damaged or cut short: %v", f.Shown, err)
 		}
 		root := reader.MetaData().Schema.Root()
 		for n := range root.NumFields() {

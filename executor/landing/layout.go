@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"starloom/internal/fault"
 	"starloom/spec"
 )
 
@@ -65,7 +66,7 @@ func (b *Batch) Layouts(inspector Inspector) ([]*Layout, error) {
 		lines = append(lines, someOf(places)+": "+problem)
 	}
 	slices.Sort(lines)
-	return layouts, BadFile{errors.New(strings.Join(lines, "\n"))}
+	return layouts, fault.Mark(errors.New(strings.Join(lines, "\n")))
 }
 
 func (b *Batch) place(f *File) string {

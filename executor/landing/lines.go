@@ -9,6 +9,7 @@ import (
 	"io"
 	"unicode/utf8"
 
+	"starloom/internal/fault"
 	"starloom/spec"
 )
 
@@ -63,7 +64,7 @@ func (f *File) eachCSVRecord(strict bool, visit func(line int, fields []string) 
 			case errors.Is(err, csv.ErrBareQuote):
 				// The engine takes a quote inside an unquoted value as text.
 			case errors.As(err, &malformed):
-				return badFile("%s:%d: a quoted value is never closed, or text follows its closing quote", f.Shown, malformed.StartLine+f.titleLines)
+				return fault.Errorf("%s:%d: a quoted value is never closed, or text follows its closing quote", f.Shown, malformed.StartLine+f.titleLines)
 			case err != nil:
 				return err
 			case !isHeader:
@@ -84,7 +85,7 @@ func (f *File) eachLine(visit func(line int, text []byte) bool) error {
 			text, err := content.ReadSlice('\n')
 			switch {
 			case errors.Is(err, bufio.ErrBufferFull):
-				return badFile("%s:%d: the line is longer than %d MiB", f.Shown, line+f.titleLines, longestJSONLine>>20)
+				return fault.Errorf("%s:%d: the line is longer than %d MiB", f.Shown, line+f.titleLines, longestJSONLine>>20)
 			case err != nil && !errors.Is(err, io.EOF):
 				return err
 			case len(text) > 0 && !visit(line, text), errors.Is(err, io.EOF):
@@ -98,21 +99,21 @@ func (f *File) eachLine(visit func(line int, text []byte) bool) error {
 // numbers count records. It gives nil if the files look sound.
 func (b *Batch) Malformed() error {
 	for _, f := range b.Due {
-		var fault error
+		var malformed error
 		fail := func(line int, format string, args ...any) bool {
-			fault = badFile("%s:%d: "+format, append([]any{f.Shown, line + f.titleLines}, args...)...)
+			malformed = fault.Errorf("%s:%d: "+format, append([]any{f.Shown, line + f.titleLines}, args...)...)
 			return false
 		}
 		var err error
 		if b.source.Format != spec.Parquet {
 			err = f.eachLine(b.lineChecker(fail))
 		}
-		if err == nil && fault == nil && f.header.names != nil {
+		if err == nil && malformed == nil && f.header.names != nil {
 			err = f.eachCSVRecord(true, func(line int, fields []string) bool {
 				return len(fields) == len(f.header.names) || fail(line, "the row has %d values, but the header has %d", len(fields), len(f.header.names))
 			})
 		}
-		if err = errors.Join(err, fault); err != nil {
+		if err = errors.Join(err, malformed); err != nil {
 			return err
 		}
 	}

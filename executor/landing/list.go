@@ -5,7 +5,6 @@ package landing
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"net/url"
 	"os"
@@ -17,6 +16,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"starloom/executor/objects"
+	"starloom/internal/fault"
 	"starloom/spec"
 )
 
@@ -48,11 +48,6 @@ type File struct {
 	header     csvHeader
 }
 
-// BadFile is a fault in a file, as opposed to a failure to read it.
-type BadFile struct{ error }
-
-func badFile(format string, args ...any) error { return BadFile{fmt.Errorf(format, args...)} }
-
 func hasExtension(source *spec.Source, name string) bool {
 	return slices.Contains(map[spec.Format][]string{
 		spec.CSV:     {".csv", ".tsv", ".psv", ".txt"},
@@ -81,7 +76,7 @@ func list(p *spec.Project, source *spec.Source) (files []*File, ignored []string
 	for _, glob := range slices.Compact([]string{path.Join(strings.TrimSuffix(pattern, "**"), "**", "*"), pattern}) {
 		found, err := doublestar.Glob(os.DirFS(p.Resolve(root)), glob, doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors())
 		if errors.Is(err, doublestar.ErrBadPattern) {
-			return nil, nil, badFile("%s: %q is not a valid glob", source.Pos, source.Path)
+			return nil, nil, fault.Errorf("%s: %q is not a valid glob", source.Pos, source.Path)
 		} else if err != nil {
 			return nil, nil, err
 		}

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"starloom/executor/objects"
+	"starloom/internal/fault"
 )
 
 // listObjects lists only the keys that the path's fixed start and the
@@ -22,7 +23,7 @@ func (b *Batch) listObjects(ctx context.Context, firstDay, lastDay string) (file
 	if fixed := strings.IndexAny(key, `*?[{\`); fixed >= 0 {
 		prefix, root = key[:fixed], key[:strings.LastIndex(key[:fixed], "/")+1]
 		if pattern = key[len(root):]; !doublestar.ValidatePattern(pattern) {
-			return nil, nil, badFile("%s: %q is not a valid glob", b.source.Pos, b.source.Path)
+			return nil, nil, fault.Errorf("%s: %q is not a valid glob", b.source.Pos, b.source.Path)
 		}
 	} else if key == "" || hasExtension(b.source, key) {
 		root, prefix = key[:strings.LastIndex(key, "/")+1], key

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"starloom/internal/fault"
 	"starloom/spec"
 )
 
@@ -35,8 +36,8 @@ func (f *File) withBytes(read func(*bufio.Reader) error) error {
 	if err == nil {
 		err = read(bufio.NewReader(content))
 	}
-	if failure := (*fs.PathError)(nil); err != nil && !errors.As(err, &failure) && !errors.As(err, &BadFile{}) {
-		return badFile("%s is damaged or cut short: %v", f.Shown, err)
+	if failure := (*fs.PathError)(nil); err != nil && !errors.As(err, &failure) && !fault.Is(err) {
+		return fault.Errorf("%s is damaged or cut short: %v", f.Shown, err)
 	}
 	return err
 }

@@ -1,0 +1,133 @@
+// Package databricks is the driver for Databricks SQL warehouses and clusters.
+package databricks
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	_ "github.com/databricks/databricks-sql-go" // Registers the driver.
+	"github.com/databricks/databricks-sql-go/driverctx"
+	dbsqlerr "github.com/databricks/databricks-sql-go/errors"
+	"github.com/databricks/databricks-sql-go/logger"
+
+	"starloom/executor/engine"
+	"starloom/executor/engine/remote"
+	"starloom/executor/engine/sqlconn"
+	"starloom/internal/dialect"
+	"starloom/spec"
+)
+
+// Driver reaches Databricks.
+type Driver struct{}
+
+// Dialect gives the SQL that plans for this driver are written in.
+func (Driver) Dialect() dialect.Dialect { return dialect.Delta{Databricks: true} }
+
+type database struct {
+	dialect.Delta
+	project *spec.Project
+	db      *sql.DB
+	volume  string
+}
+
+// Open does not connect yet.
+func (Driver) Open(ctx context.Context, p *spec.Project, _ engine.Access) (engine.Engine, error) {
+	logger.SetLogOutput(io.Discard)
+	c, err := remote.Reveal(ctx, p)
+	if err == nil {
+		err = remote.Require(p, "`host`", c.Host, "`http_path`", c.HTTPPath,
+			"`token` or `client_id`", c.Token+c.ClientID, "`token` or `client_secret`", c.Token+c.ClientSecret)
+	}
+	if err != nil {
+		return nil, err
+	}
+	address, err := url.Parse(remote.WithScheme(c.Host))
+	if err != nil {
+		return nil, fmt.Errorf("`host` of target %s is not a host or URL", p.Target.Name)
+	}
+	// Only a DSN can switch telemetry off.
+	settings := url.Values{"enableTelemetry": {"false"}, "userAgentEntry": {"starloom"}, "timezone": {"UTC"}, "ansi_mode": {"true"}}
+	if c.Token != "" {
+		address.User = url.UserPassword("token", c.Token)
+	} else {
+		settings["authType"], settings["clientID"], settings["clientSecret"] = []string{"OauthM2M"}, []string{c.ClientID}, []string{c.ClientSecret}
+	}
+	address.Host = net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), "443"))
+	address.Path, address.RawQuery = "/"+strings.TrimPrefix(c.HTTPPath, "/"), settings.Encode()
+	db, err := sql.Open("databricks", address.String())
+	if err != nil {
+		return nil, fmt.Errorf("the Databricks driver refuses the settings of target %s", p.Target.Name)
+	}
+	db.SetMaxIdleConns(0)
+	return &database{dialect.Delta{Databricks: true}, p, db, strings.TrimRight(c.Staging, "/")}, nil
+}
+
+func (e *database) Connect(ctx context.Context) (engine.Conn, error) {
+	pinned, err := e.db.Conn(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("connecting to Databricks: %s", explain(err).Error())
+	}
+	return remote.Delta{Conn: sqlconn.Conn{Conn: pinned, Explain: explain, TypeOf: typeOf, Before: func(ctx context.Context) (context.Context, error) {
+		return driverctx.NewContextWithQueryTags(cancelledLate(ctx), map[string]string{"starloom": remote.Tag(e.project, engine.StepOf(ctx))}), ctx.Err()
+	}}}, nil
+}
+
+// cancelledLate waits out a statement's first request. Cancelled during it, the
+// driver never learns the statement's handle, and so leaves it running.
+func cancelledLate(ctx context.Context) context.Context {
+	const firstRequest = 10 * time.Second
+	earliest := time.Now().Add(firstRequest)
+	late, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	context.AfterFunc(ctx, func() { time.AfterFunc(time.Until(earliest), cancel) })
+	return late
+}
+
+// Upload takes a new folder each time, so files that a killed run left are never read.
+func (e *database) Upload(ctx context.Context, conn engine.Conn, folder, name string) (engine.Upload, error) {
+	files, err := os.ReadDir(folder)
+	if err = errors.Join(err, remote.Require(e.project, "`volume`, such as /Volumes/main/staging/starloom, for files", e.volume)); err != nil {
+		return engine.Upload{}, err
+	}
+	place, sent := e.volume+"/"+name+"-"+rand.Text(), []string{}
+	exec := func(ctx context.Context, sql string) error {
+		return conn.Exec(driverctx.NewContextWithStagingInfo(ctx, []string{folder}), sql)
+	}
+	for _, file := range files {
+		to := e.Text(place + "/" + file.Name())
+		if err = exec(ctx, "PUT "+e.Text(filepath.Join(folder, file.Name()))+" INTO "+to+" OVERWRITE"); err != nil {
+			break
+		}
+		sent = append(sent, to)
+	}
+	return engine.Upload{Relation: e.Parquet(place), Discard: func(ctx context.Context) (err error) {
+		for _, file := range sent {
+			err = errors.Join(err, exec(ctx, "REMOVE "+file))
+		}
+		return err
+	}}, err
+}
+
+func (e *database) Close() error { return e.db.Close() }
+
+func explain(err error) error {
+	var failure dbsqlerr.DBExecutionError
+	if errors.As(err, &failure) {
+		return remote.Explain(failure.SqlState(), failure.Error())
+	}
+	return err
+}
+
+func typeOf(column *sql.ColumnType) string {
+	return cmp.Or(map[string]string{"STRING": "VARCHAR", "INT": "INTEGER", "TIMESTAMP": "TIMESTAMPTZ"}[column.DatabaseTypeName()], column.DatabaseTypeName())
+}

@@ -1,0 +1,136 @@
+// Package clone copies one target to another of the same engine.
+package clone
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"starloom/ddl"
+	"starloom/executor"
+	"starloom/executor/engine"
+	"starloom/internal/dialect"
+	"starloom/internal/display"
+	"starloom/internal/fault"
+	"starloom/spec"
+)
+
+// sourceCatalog is the name under which a DuckDB file is attached to be copied.
+const sourceCatalog = "starloom_cloned"
+
+// place is a schema of the source, and the one that its tables go to.
+type place struct{ from, to string }
+
+type cloner struct {
+	// to is the open destination, and from the source as that connection reaches it.
+	to, from *executor.Warehouse
+	places   []place
+}
+
+// Run replaces the warehouse of one target with a copy of another's, and says how many tables that has.
+func Run(ctx context.Context, driver engine.Driver, from, to *spec.Project, confirm func(description string) error) (count int, err error) {
+	places, err := pair(from, to, driver.Dialect())
+	if err != nil {
+		return 0, err
+	}
+	// On DuckDB, having it open keeps writers out.
+	source, err := executor.Open(ctx, driver, from, engine.ReadOnly)
+	if err != nil {
+		return 0, fmt.Errorf("target %s: %w", from.Target.Name, err)
+	}
+	defer func() { err = errors.Join(err, source.Close()) }()
+	before, err := source.AtRest(ctx)
+	if err != nil {
+		return 0, err
+	}
+	c := &cloner{from: source, places: places}
+	copied, views, err := c.inventory(ctx)
+	if err != nil {
+		return 0, err
+	}
+	if err := confirm(fmt.Sprintf("Copy %s and ledgers from target %s to %s.\nWhatever warehouse %[3]s has now is replaced.",
+		display.Count(len(copied), "table"), from.Target.Name, to.Target.Name)); err != nil {
+		return 0, err
+	}
+	if c.to, err = executor.Open(ctx, driver, to, engine.ReadWrite); err != nil {
+		return 0, fmt.Errorf("target %s: %w", to.Target.Name, err)
+	}
+	defer func() { err = errors.Join(err, c.to.Close()) }()
+	return len(copied), c.copy(ctx, copied, views, func() error {
+		if after, err := source.AtRest(ctx); err != nil || after == before {
+			return err
+		}
+		return errors.New("a run wrote to " + from.Target.Name + " while it was being copied; clone it again")
+	})
+}
+
+// pair refuses targets that share any table, as a rehearsal on the copy would change the original.
+func pair(from, to *spec.Project, d dialect.Dialect) (places []place, err error) {
+	a, b := from.Target, to.Target
+	differ := func(x, y string) bool { return x != "" && y != "" && x != y }
+	if a.Engine != b.Engine || differ(a.Connection.Host, b.Connection.Host) || differ(a.Connection.Account, b.Connection.Account) {
+		return nil, fault.Errorf("%s and %s are not on the same engine, so one cannot be cloned to the other", a.Name, b.Name)
+	}
+	places = []place{{a.StateSchema, b.StateSchema}, {a.Schema, b.Schema}}
+	theirs := ddl.Tables(to)
+	for i, table := range ddl.Tables(from) {
+		if table.Schema != "" && i < len(theirs) && !slices.ContainsFunc(places, func(p place) bool { return p.from == table.Schema }) {
+			places = append(places, place{table.Schema, theirs[i].Schema})
+		}
+	}
+	isShared := strings.EqualFold(ddl.Locate(a, d).Catalog, ddl.Locate(b, d).Catalog)
+	if a.Engine == spec.DuckDB {
+		x, _ := filepath.Abs(from.Resolve(a.Path))
+		y, _ := filepath.Abs(to.Resolve(b.Path))
+		if isShared = false; x == y {
+			return nil, fault.Errorf("%s and %s are in the same file; give one another `path`", a.Name, b.Name)
+		}
+	}
+	for _, p := range places {
+		if isShared && slices.ContainsFunc(places, func(other place) bool { return strings.EqualFold(other.from, p.to) }) {
+			return nil, fault.Errorf("%s and %s share the schema %s; give one another `catalog`", a.Name, b.Name, p.to)
+		}
+	}
+	return places, nil
+}
+
+func (c *cloner) copy(ctx context.Context, copied []table, views []string, stillAtRest func() error) error {
+	w, catalog := c.to, c.from.Catalog
+	if !w.IsRemote() {
+		catalog = sourceCatalog
+		path, _ := filepath.Abs(c.from.Project.Resolve(c.from.Project.Target.Path))
+		if err := w.Conn.Exec(ctx, "ATTACH "+w.Dialect.Text(path)+" AS "+catalog+" (TYPE duckdb, READ_ONLY)"); err != nil {
+			return err
+		}
+	}
+	statements, err := c.clearing(ctx)
+	if err != nil {
+		return err
+	}
+	var last []string
+	for _, t := range copied {
+		from, to := dialect.Qualify(w.Dialect, catalog, t.from, t.name), dialect.Qualify(w.Dialect, w.Catalog, t.to, t.name)
+		switch {
+		case t.is(c.from, ddl.Migrations):
+			// Until this last step, the destination's own ledger says that the copy is not whole.
+			last = []string{"INSERT INTO " + to + " SELECT * FROM " + from, "DELETE FROM " + to + " WHERE version = " + fmt.Sprint(executor.UnfinishedClone)}
+		case t.is(c.from, ddl.Alerts):
+			statements = append(append(statements, t.copying(w.Dialect, from, to)...), "UPDATE "+to+" SET unsent = FALSE WHERE unsent")
+		default:
+			statements = append(statements, t.copying(w.Dialect, from, to)...)
+		}
+	}
+	for _, view := range views {
+		statements = append(statements, w.Fill(view))
+	}
+	if err := w.Restructure(ctx, statements); err != nil {
+		return err
+	}
+	if err := stillAtRest(); err != nil {
+		return err
+	}
+	return w.Restructure(ctx, last)
+}

@@ -1,0 +1,154 @@
+package clone
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"starloom/ddl"
+	"starloom/executor"
+	"starloom/internal/dialect"
+	"starloom/internal/fault"
+	"starloom/internal/reverse/catalog"
+	"starloom/internal/sqltext"
+	"starloom/spec"
+)
+
+var viewStatement = regexp.MustCompile(`(?is)^(CREATE (?:OR REPLACE )?|DROP )VIEW (?:IF (?:NOT )?EXISTS )?(\S+)`)
+
+// table is a live table, and the schemas that it goes from and to.
+type table struct {
+	place
+	name string
+	live *catalog.Table
+}
+
+func (t table) is(w *executor.Warehouse, ledger ddl.Table) bool {
+	return t.from == w.StateSchema && strings.EqualFold(t.name, ledger.Name)
+}
+
+// copying shares the stored files where the engine can.
+func (t table) copying(d dialect.Dialect, from, to string) []string {
+	switch d.Engine() {
+	case spec.Snowflake:
+		return []string{"DROP TABLE IF EXISTS " + to, "CREATE TABLE " + to + " CLONE " + from}
+	case spec.Spark, spec.Databricks:
+		// A Delta clone leaves the table's comment behind.
+		return []string{"DROP TABLE IF EXISTS " + to, "CREATE TABLE " + to + " SHALLOW CLONE " + from, d.Comment(to, "", t.live.Comment)}
+	}
+	statements := []string{"CREATE OR REPLACE TABLE " + to + " AS SELECT * FROM " + from + " LIMIT 0"}
+	for _, c := range append([]*catalog.Column{{Comment: t.live.Comment}}, t.live.Columns...) {
+		if c.NotNull {
+			statements = append(statements, d.Require(to, c.Name))
+		}
+		if c.Comment != "" {
+			statements = append(statements, d.Comment(to, c.Name, c.Comment))
+		}
+	}
+	return append(statements, "INSERT INTO "+to+" SELECT * FROM "+from)
+}
+
+// history reads migration files: the names that they mention, in lower case, and the views that they leave, by name.
+func history(statements []sqltext.Statement) (mentioned map[string]bool, views map[string]string) {
+	mentioned, views = map[string]bool{}, map[string]string{}
+	for _, statement := range statements {
+		for token := range sqltext.Tokens(statement.SQL) {
+			name, _ := token.Name()
+			mentioned[strings.ToLower(name)] = true
+		}
+		if match := viewStatement.FindStringSubmatch(statement.SQL); match != nil && strings.EqualFold(match[1], "DROP ") {
+			delete(views, match[2])
+		} else if match != nil {
+			views[match[2]] = statement.SQL
+		}
+	}
+	return mentioned, views
+}
+
+// owned lists the tables in some schemas that migrations made, with the ledgers but the lease.
+func owned(ctx context.Context, w *executor.Warehouse, places []place, schemaOf func(place) string, mentioned map[string]bool) (tables []table, err error) {
+	existing, err := catalog.Schemas(ctx, w)
+	for _, p := range places {
+		if err != nil || !slices.ContainsFunc(existing, func(name string) bool { return strings.EqualFold(name, schemaOf(p)) }) {
+			continue
+		}
+		var live []*catalog.Table
+		live, err = catalog.Read(ctx, w, schemaOf(p), func(name string) bool {
+			name = strings.ToLower(name)
+			return mentioned[name] || schemaOf(p) == w.StateSchema && name != ddl.Lease.Name && !strings.Contains(name, "__work_")
+		})
+		for _, t := range live {
+			tables = append(tables, table{p, t.Name, t})
+		}
+	}
+	return tables, err
+}
+
+// inventory goes by the migrations that the source has run, as the model may be ahead of it.
+func (c *cloner) inventory(ctx context.Context) ([]table, []string, error) {
+	folder, err := ddl.OpenFolder(c.from.Project.Dir, c.from.Dialect.Engine())
+	if err != nil {
+		return nil, nil, fault.Mark(err)
+	}
+	migrations, err := c.from.Migrations(ctx, folder.Files)
+	if err != nil {
+		return nil, nil, err
+	}
+	var applied []sqltext.Statement
+	for _, m := range migrations {
+		if statements := m.Statements(); m.Finished {
+			applied = append(applied, statements...)
+		} else {
+			applied = append(applied, statements[:m.Done]...)
+		}
+	}
+	mentioned, views := history(applied)
+	tables, err := owned(ctx, c.from, c.places, func(p place) string { return p.from }, mentioned)
+	var definitions []string
+	for _, name := range slices.Sorted(maps.Keys(views)) {
+		definitions = append(definitions, views[name])
+	}
+	return tables, definitions, err
+}
+
+// clearing marks the destination as unfinished, and drops what any migration made there, as an earlier rehearsal may have.
+func (c *cloner) clearing(ctx context.Context) ([]string, error) {
+	w := c.to
+	folder, err := ddl.OpenFolder(w.Project.Dir, w.Dialect.Engine())
+	if err != nil {
+		return nil, fault.Mark(err)
+	}
+	var all []sqltext.Statement
+	for _, file := range folder.Files {
+		all = append(all, file.Statements()...)
+	}
+	ledger := w.TableName(ddl.Migrations)
+	statements := []string{
+		fmt.Sprintf("INSERT INTO %s (version, statement) VALUES (%d, 0)", ledger, executor.UnfinishedClone),
+		fmt.Sprintf("DELETE FROM %s WHERE version <> %d", ledger, executor.UnfinishedClone),
+	}
+	for _, p := range c.places {
+		statements = append(statements, "CREATE SCHEMA IF NOT EXISTS "+dialect.Qualify(w.Dialect, w.Catalog, p.to))
+	}
+	for _, statement := range all {
+		if match := viewStatement.FindStringSubmatch(statement.SQL); match != nil && strings.HasPrefix(match[2], "{catalog}.") {
+			statements = append(statements, w.Fill("DROP VIEW IF EXISTS "+match[2]))
+		}
+	}
+	mentioned, _ := history(all)
+	tables, err := owned(ctx, w, c.places, func(p place) string { return p.to }, mentioned)
+	for _, t := range tables {
+		isLedger := t.to == w.StateSchema && slices.ContainsFunc(append(ddl.Ledgers(), ddl.Format), func(l ddl.Table) bool { return strings.EqualFold(l.Name, t.name) })
+		switch name := dialect.Qualify(w.Dialect, w.Catalog, t.to, t.name); {
+		case !isLedger:
+			statements = append(statements, "DROP TABLE IF EXISTS "+name)
+		case strings.EqualFold(t.name, ddl.Overlaps.Name) || strings.EqualFold(t.name, ddl.Erasures.Name):
+			// A source of format 1 has none to put in their place.
+			statements = append(statements, "DELETE FROM "+name)
+		}
+	}
+	return append(statements, w.Dialect.Use(w.Catalog, w.Schema)), err
+}

@@ -1,0 +1,145 @@
+// Package load is the commands that write rows: it migrates, plans and runs.
+package load
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"time"
+
+	"starloom/ddl"
+	"starloom/executor"
+	"starloom/executor/engine"
+	"starloom/executor/engine/duckdb"
+	"starloom/internal/command/erase"
+	"starloom/internal/command/migrate"
+	"starloom/internal/command/redo"
+	"starloom/planner"
+	"starloom/spec"
+)
+
+// Report is what a run did. Result is nil if the run did not get past its migrations.
+type Report struct {
+	Migrations migrate.Report `json:"migrations"`
+	// Earlier holds the runs before the last, where a backlog took several.
+	Earlier []*executor.Result `json:"earlier_runs,omitempty"`
+	*executor.Result
+	Outcome string  `json:"outcome"`
+	Seconds float64 `json:"seconds"`
+	// Profile is set if it was asked for.
+	Profile []executor.Timing `json:"profile,omitempty"`
+}
+
+// Job is what a command asks for.
+type Job struct {
+	// Command is apply, reconcile, unload or erase. Only apply migrates.
+	Command string
+	Choices planner.Options
+	// Prepare, if set, gives runs to make once the warehouse is locked and current. Only apply goes on to its own.
+	Prepare func(context.Context, *executor.Warehouse) ([]planner.Options, error)
+}
+
+// Run does the job.
+func (j Job) Run(ctx context.Context, driver engine.Driver, p *spec.Project, options executor.Options) (report Report, err error) {
+	start := time.Now()
+	report.Outcome = "failed"
+	w, err := executor.Open(ctx, driver, p, engine.ReadWrite)
+	if err != nil {
+		return report, err
+	}
+	defer func() {
+		err = errors.Join(err, w.Close())
+		report.Seconds = time.Since(start).Seconds()
+	}()
+	isApply := j.Command == "apply"
+	if isApply {
+		report.Migrations, err = migrate.Up(ctx, w, options.Now)
+	} else {
+		err = migrate.RequireCurrent(ctx, w)
+	}
+	var runs []planner.Options
+	if err == nil && j.Prepare != nil {
+		runs, err = j.Prepare(ctx, w)
+	}
+	options.Webhook, options.Embedded = os.Getenv(p.WebhookEnv), duckdb.Scratch
+	for _, choices := range runs {
+		if err == nil && ctx.Err() == nil {
+			err = report.run(ctx, w, map[bool]string{true: "reload", false: j.Command}[isApply], choices, options)
+		}
+	}
+	for choices, goesOn := j.Choices, isApply || j.Prepare == nil; goesOn && err == nil; {
+		err = report.run(ctx, w, j.Command, choices, options)
+		goesOn = err == nil && ctx.Err() == nil && goOn(p, &choices, report.Result)
+	}
+	if err == nil && isApply && ctx.Err() == nil {
+		var notices []executor.Problem
+		notices, err = redo.Outdated(ctx, w, j.Choices.Selected)
+		report.Problems = append(report.Problems, notices...)
+	}
+	if err == nil {
+		report.Outcome = (&executor.Result{Problems: report.AllProblems()}).Outcome()
+	}
+	return report, err
+}
+
+func (r *Report) run(ctx context.Context, w *executor.Warehouse, command string, choices planner.Options, options executor.Options) (err error) {
+	if choices.Rebuild, err = migrate.Rebuilds(ctx, w.Project, w.Dialect, w, nil); err != nil {
+		return err
+	}
+	var unfinished []*spec.Dimension
+	if choices.Erased, unfinished, err = erase.Standing(ctx, w); err == nil && len(unfinished) > 0 {
+		err = r.execute(ctx, w, "erase", planner.Erase(w.Project, w.Location, unfinished), options)
+	}
+	if err != nil {
+		return err
+	}
+	return r.execute(ctx, w, map[bool]string{true: "reconcile", false: command}[command == "erase"], planner.Load(w.Project, w.Location, choices), options)
+}
+
+func (r *Report) execute(ctx context.Context, w *executor.Warehouse, command string, plan planner.Plan, options executor.Options) (err error) {
+	isPlanned := map[string]bool{}
+	for _, step := range plan.Steps {
+		isPlanned[step.Table] = true
+	}
+	if options.Drifted, err = w.Drift(ctx, slices.DeleteFunc(ddl.Tables(w.Project), func(t ddl.Table) bool { return !isPlanned[t.Owner()] })); err != nil {
+		return err
+	}
+	if r.Result != nil {
+		r.Earlier = append(r.Earlier, r.Result)
+	}
+	r.Result, err = w.Run(ctx, command, plan, options)
+	return err
+}
+
+// goOn reports whether any backlog is left, and takes the tables that failed out of the next run.
+func goOn(p *spec.Project, choices *planner.Options, last *executor.Result) bool {
+	selected := map[*spec.Table]bool{}
+	hasMore := false
+	for _, table := range p.Order {
+		i := slices.IndexFunc(last.Tables, func(t *executor.TableResult) bool { return t.Name == table.Name })
+		selected[table] = i >= 0 && !last.Tables[i].Failed && (choices.Selected == nil || choices.Selected[table])
+		hasMore = hasMore || selected[table] && last.Tables[i].HasMore
+	}
+	choices.Selected = selected
+	return hasMore
+}
+
+// AllProblems lists every run's problems, each once.
+func (r Report) AllProblems() (problems []executor.Problem) {
+	for _, run := range r.runs() {
+		for _, problem := range run.Problems {
+			if !slices.Contains(problems, problem) {
+				problems = append(problems, problem)
+			}
+		}
+	}
+	return problems
+}
+
+func (r Report) runs() []*executor.Result {
+	if r.Result == nil {
+		return r.Earlier
+	}
+	return append(slices.Clone(r.Earlier), r.Result)
+}

@@ -1,0 +1,126 @@
+// Package preview is `plan`: it shows what a run would do, and changes nothing.
+package preview
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"starloom/ddl"
+	"starloom/executor"
+	"starloom/executor/engine"
+	"starloom/internal/command/erase"
+	"starloom/internal/command/migrate"
+	"starloom/internal/command/redo"
+	"starloom/internal/dialect"
+	"starloom/planner"
+	"starloom/spec"
+)
+
+// Report is a plan, with what is due if the warehouse was consulted.
+type Report struct {
+	Project    string      `json:"project"`
+	Target     string      `json:"target"`
+	Offline    bool        `json:"offline"`
+	Migrations []Migration `json:"migrations"`
+	Due        []Delivery  `json:"due"`
+	// Outdated says which stored rows were computed by older logic.
+	Outdated []executor.Problem `json:"outdated,omitempty"`
+	planner.Plan
+}
+
+// Migration is a file that would run first. Offline, only an unwritten one is known to be due.
+type Migration struct {
+	Path    string   `json:"path"`
+	Written bool     `json:"written"`
+	SQL     []string `json:"sql"`
+}
+
+// Delivery is a file that a table would read.
+type Delivery struct {
+	Table string `json:"table"`
+	Path  string `json:"path"`
+}
+
+// Build plans a run. Offline, it reads neither the warehouse nor the sources.
+func Build(ctx context.Context, driver engine.Driver, p *spec.Project, choices planner.Options, offline bool, now time.Time) (report Report, err error) {
+	choices.Redacted = true
+	at := ddl.Locate(p.Target, driver.Dialect())
+	report = Report{Project: p.Name, Target: p.Target.Name, Offline: offline, Migrations: []Migration{}, Due: []Delivery{}}
+	var w *executor.Warehouse
+	if !offline {
+		if w, err = executor.Peek(ctx, driver, p); err != nil {
+			return report, err
+		}
+		defer func() { err = errors.Join(err, w.Close()) }()
+	}
+	state, err := migrate.Inspect(ctx, p, at.Dialect, w)
+	if err != nil {
+		return report, err
+	}
+	due := state.Due()
+	var shown []executor.Migration
+	for i, m := range due {
+		migration := Migration{Path: m.Path, Written: i < len(due)-1 || !state.IsModelAhead()}
+		for _, statement := range m.Statements()[m.Done:] {
+			migration.SQL = append(migration.SQL, p.Redact(at.Fill(statement.SQL)))
+		}
+		if !offline || !migration.Written {
+			report.Migrations, shown = append(report.Migrations, migration), append(shown, m)
+		}
+	}
+	if choices.Rebuild, err = migrate.Rebuilds(ctx, p, at.Dialect, w, shown); err != nil {
+		return report, err
+	}
+	if choices.Erased, _, err = erase.Standing(ctx, w); err != nil {
+		return report, err
+	}
+	if report.Plan = printed(planner.Load(p, at, choices), at); offline {
+		return report, nil
+	}
+	if report.Outdated, err = redo.Outdated(ctx, w, choices.Selected); err == nil {
+		err = report.findDue(ctx, p, w, now)
+	}
+	return report, err
+}
+
+// Script is a step's SQL as `plan` prints it.
+type Script struct{ Step, Table, SQL string }
+
+// Scripts plans a whole run, and reads nothing.
+func Scripts(p *spec.Project, d dialect.Dialect) (scripts []Script) {
+	at := ddl.Locate(p.Target, d)
+	for _, step := range printed(planner.Load(p, at, planner.Options{Redacted: true}), at).Steps {
+		scripts = append(scripts, Script{step.ID, step.Table, p.Redact(script(step))})
+	}
+	return scripts
+}
+
+func printed(plan planner.Plan, at ddl.Location) planner.Plan {
+	for _, step := range plan.Steps {
+		for i, statement := range step.Statements {
+			if !statement.Embedded {
+				step.Statements[i].SQL = planner.Printed(at.Dialect, statement.SQL)
+			}
+		}
+	}
+	return plan
+}
+
+func (r *Report) findDue(ctx context.Context, p *spec.Project, w *executor.Warehouse, now time.Time) error {
+	for _, step := range r.Steps {
+		for _, statement := range step.Statements {
+			if statement.Input == nil || !statement.Input.Source.IsFiles() {
+				continue
+			}
+			batch, err := w.Due(ctx, p, step.Table, statement.Input, now)
+			if err != nil {
+				return err
+			}
+			for _, file := range batch.Due {
+				r.Due = append(r.Due, Delivery{step.Table, p.Redact(file.Shown)})
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,161 @@
+// Package query runs a user's SELECT on a warehouse that is open read-only.
+package query
+
+import (
+	"bufio"
+	"context"
+	"encoding/csv"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"starloom/ddl"
+	"starloom/executor"
+	"starloom/executor/engine"
+	"starloom/internal/dialect"
+	"starloom/internal/display"
+	"starloom/internal/fault"
+	"starloom/internal/sqltext"
+	"starloom/spec"
+)
+
+// result is a query whose rows have not been read yet. Each value is text or nil.
+type result struct {
+	fields []dialect.Field
+	each   func(visit func(engine.Row) error) error
+}
+
+// Run writes the query's rows as a table, as CSV or as JSON.
+func Run(ctx context.Context, driver engine.Driver, p *spec.Project, sql, format string, out io.Writer) (err error) {
+	if p.Target.Engine != spec.DuckDB {
+		sql = sqltext.PlainQuotes(sql)
+	}
+	if sql, err = sqltext.Fragment(sql); err != nil {
+		return fault.Errorf("the query cannot be run: %v", err)
+	}
+	w, err := executor.Open(ctx, driver, p, engine.ReadOnly)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, w.Close()) }()
+	if w.IsRemote() {
+		err = viewOtherSchemas(ctx, w, sql)
+	} else {
+		err = searchModelSchemas(ctx, w)
+	}
+	if err != nil {
+		return err
+	}
+	// Only a query can stand between parentheses, so nothing here can write a file.
+	shape, err := w.Conn.Query(ctx, "SELECT * FROM ("+sql+") AS q LIMIT 0")
+	if err != nil {
+		return fmt.Errorf("%w\n`query` takes one statement that only reads", err)
+	}
+	r := result{shape.Fields, func(visit func(engine.Row) error) error {
+		if w.IsRemote() {
+			// Not wrapped, as these engines drop a subquery's order.
+			_, err := w.Conn.Each(ctx, sql, func(row engine.Row) error { return visit(asText(row, shape.Fields)) })
+			return err
+		}
+		_, err := w.Conn.Each(ctx, "SELECT CAST(COLUMNS(*) AS VARCHAR) FROM ("+sql+") AS q", visit)
+		return err
+	}}
+	buffered := bufio.NewWriter(out)
+	write := map[string]func(*bufio.Writer) error{"table": r.writeTable, "csv": r.writeCSV, "json": r.writeJSON}[format]
+	if err := write(buffered); err != nil {
+		return err
+	}
+	return buffered.Flush()
+}
+
+// searchModelSchemas lets the model's tables, and then the ledgers, go without a prefix.
+func searchModelSchemas(ctx context.Context, w *executor.Warehouse) error {
+	existing, err := w.Select(ctx, "SELECT lower(schema_name) FROM information_schema.schemata WHERE catalog_name = %s", w.Catalog)
+	if err != nil {
+		return err
+	}
+	schemas := []string{w.Schema}
+	for _, table := range w.Project.Order {
+		schemas = append(schemas, w.SchemaOf(ddl.Table{Schema: table.Schema}))
+	}
+	var path []string
+	for _, schema := range append(schemas, w.StateSchema) {
+		name := dialect.Qualify(w.Dialect, w.Catalog, schema)
+		if !slices.Contains(path, name) && slices.ContainsFunc(existing, func(row engine.Row) bool { return row.Text(0) == strings.ToLower(schema) }) {
+			path = append(path, name)
+		}
+	}
+	return w.Conn.Exec(ctx, "SET search_path = "+w.Dialect.Text(strings.Join(path, ",")))
+}
+
+func texts(row engine.Row, null string) []string {
+	values := make([]string, len(row))
+	for i := range row {
+		if values[i] = row.Text(i); row[i] == nil {
+			values[i] = null
+		}
+	}
+	return values
+}
+
+func (r result) writeTable(out *bufio.Writer) error {
+	const mostRows = 10_000
+	errTooMany := fault.Errorf("a table shows at most %s rows; add a LIMIT, or use --format csv", display.Number(mostRows))
+	var rows [][]string
+	err := r.each(func(row engine.Row) error {
+		if rows = append(rows, texts(row, "NULL")); len(rows) > mostRows {
+			return errTooMany
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	columns := make([]display.Column, len(r.fields))
+	for i, field := range r.fields {
+		columns[i] = display.Column{Title: field.Name, IsNumber: dialect.DuckDB{}.IsNumber(field.Type)}
+	}
+	display.Table(out, columns, rows)
+	return nil
+}
+
+func (r result) writeCSV(out *bufio.Writer) error {
+	writer := csv.NewWriter(out)
+	header := make([]string, len(r.fields))
+	for i, field := range r.fields {
+		header[i] = field.Name
+	}
+	if err := writer.Write(header); err != nil {
+		return err
+	}
+	return r.each(func(row engine.Row) error { return writer.Write(texts(row, "")) })
+}
+
+// writeJSON keeps the order of the columns, and every digit of a number.
+func (r result) writeJSON(out *bufio.Writer) error {
+	keys, isBare := make([][]byte, len(r.fields)), make([]bool, len(r.fields))
+	for i, field := range r.fields {
+		keys[i], _ = json.Marshal(field.Name)
+		isBare[i] = field.Type == "BOOLEAN" || dialect.DuckDB{}.IsNumber(field.Type)
+	}
+	fmt.Fprint(out, "[")
+	separator := ""
+	err := r.each(func(row engine.Row) error {
+		pairs := make([]string, len(row))
+		for i := range row {
+			value := []byte(row.Text(i))
+			if !isBare[i] || !json.Valid(value) {
+				value, _ = json.Marshal(row[i])
+			}
+			pairs[i] = string(keys[i]) + ": " + string(value)
+		}
+		_, err := fmt.Fprintf(out, "%s\n  {%s}", separator, strings.Join(pairs, ", "))
+		separator = ","
+		return err
+	})
+	fmt.Fprint(out, "\n]\n")
+	return err
+}

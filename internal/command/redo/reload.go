@@ -1,0 +1,92 @@
+package redo
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"starloom/ddl"
+	"starloom/executor"
+	"starloom/internal/fault"
+	"starloom/planner"
+	"starloom/spec"
+)
+
+// Reload names the deliveries to compute again: those that some tables loaded between two times.
+type Reload struct {
+	// Selected is nil for every table.
+	Selected map[*spec.Table]bool
+	// From is inclusive and Until exclusive; each is zero where the range is open.
+	From, Until time.Time
+	Confirm     Confirm
+}
+
+// Prepare gives the runs that read the files again. A cursor is only moved back, as the next load reads on from it.
+func (r Reload) Prepare(ctx context.Context, w *executor.Warehouse) ([]planner.Options, error) {
+	var lines []string
+	var rewound []*spec.Table
+	var batches []map[*spec.Table]*planner.Redo
+	for _, table := range w.Project.Order {
+		switch {
+		case table.Source == nil || r.Selected != nil && !r.Selected[table]:
+		case table.Source.Cursor != nil:
+			rewound, lines = append(rewound, table), append(lines, table.Name+": read all of source "+table.Source.Name+" again")
+		case table.Source.IsFiles():
+			found, line, err := r.consider(ctx, w, table)
+			if err != nil {
+				return nil, err
+			} else if len(found) > 0 {
+				lines = append(lines, line)
+			}
+			for i, chunk := range slices.Collect(slices.Chunk(found, cmp.Or(w.Project.Target.BatchFiles, 10_000))) {
+				if i == len(batches) {
+					batches = append(batches, map[*spec.Table]*planner.Redo{})
+				}
+				batches[i][table] = &planner.Redo{Withdrawn: numbers(chunk), Reread: chunk}
+			}
+		}
+	}
+	if len(lines) == 0 {
+		return nil, fault.Errorf("there is nothing to reload: those tables loaded no file in that time, and have no cursor")
+	}
+	if err := r.Confirm(strings.Join(lines, "\n")); err != nil {
+		return nil, err
+	}
+	for _, table := range rewound {
+		if err := w.Amend(ctx, "DELETE FROM %s WHERE table_name = %s AND mark LIKE %s", ddl.Marks, table.Name, ddl.MarkCursor+":%"); err != nil {
+			return nil, err
+		}
+		if err := acceptLogic(ctx, w, table); err != nil {
+			return nil, err
+		}
+	}
+	runs := make([]planner.Options, len(batches))
+	for i, redo := range batches {
+		var err error
+		if runs[i], err = withDependants(w.Project, redo); err != nil {
+			return nil, err
+		}
+	}
+	return runs, nil
+}
+
+func (r Reload) consider(ctx context.Context, w *executor.Warehouse, table *spec.Table) ([]planner.Delivery, string, error) {
+	l, err := readLedger(ctx, w, table)
+	if err == nil {
+		err = l.countRows(ctx)
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	found, gone, err := l.refind(ctx, keep(l.loaded, func(d planner.Delivery) bool {
+		return !d.At.Before(r.From) && (r.Until.IsZero() || d.At.Before(r.Until))
+	}))
+	if gone = keep(gone, func(d planner.Delivery) bool { return l.rows[d.Number] > 0 }); len(gone) > 0 {
+		return nil, "", fault.Errorf("%s: %s cannot be computed again, as these files have gone or changed; put them back as they were, or leave them out with --from and --to:\n%s",
+			table.Name, l.extent(gone), l.describe(gone))
+	}
+	return found, fmt.Sprintf("%s: compute again %s\n%s", table.Name, l.extent(found), l.describe(found)), err
+}

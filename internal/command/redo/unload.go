@@ -1,0 +1,202 @@
+package redo
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"starloom/ddl"
+	"starloom/executor"
+	"starloom/executor/landing"
+	"starloom/internal/display"
+	"starloom/internal/fault"
+	"starloom/planner"
+	"starloom/spec"
+)
+
+// Unload names what to take back: files, or everything that a run loaded.
+type Unload struct {
+	Paths []string
+	Run   int64
+	// Selected limits it to some tables; nil means all.
+	Selected map[*spec.Table]bool
+	Confirm  Confirm
+	Options  executor.Options
+	// Notes is told what is left as it is.
+	Notes io.Writer
+}
+
+// unloading is the state of one Unload.
+type unloading struct {
+	Unload
+	redo     map[*spec.Table]*planner.Redo
+	setAside map[string][]*landing.File
+	matched  map[string]bool
+	lines    []string
+}
+
+// Prepare sets due files aside, and gives the run that takes loaded ones out.
+func (u Unload) Prepare(ctx context.Context, w *executor.Warehouse) ([]planner.Options, error) {
+	s := &unloading{Unload: u, redo: map[*spec.Table]*planner.Redo{}, setAside: map[string][]*landing.File{}, matched: map[string]bool{}}
+	for _, table := range w.Project.Order {
+		switch source := table.Source; {
+		case source == nil || source.Computed != nil || u.Selected != nil && !u.Selected[table]:
+		case source.IsFiles():
+			if err := s.consider(ctx, w, table); err != nil {
+				return nil, err
+			}
+		case u.Run != 0:
+			fmt.Fprintln(u.Notes, table.Name+" reads a table or query, so what it loaded stays; correct those rows at their source.")
+		}
+	}
+	for _, path := range u.Paths {
+		if !s.matched[path] {
+			return nil, fault.Errorf("%s is neither loaded nor due; `starloom status --deliveries` lists what is loaded", path)
+		}
+	}
+	if len(s.lines) == 0 && u.Run != 0 && !s.matched[""] {
+		return nil, fault.Errorf("run %d loaded no file; `starloom status --deliveries` lists what each run loaded", u.Run)
+	}
+	if len(s.lines) == 0 {
+		fmt.Fprintln(u.Notes, "That is out already. To take back what a file held before, name the run that loaded it with --run.")
+		// An earlier unload may have been cut off before its repairs.
+		return []planner.Options{{RepairOnly: true, Redo: s.redo}}, nil
+	}
+	if err := u.Confirm(strings.Join(s.lines, "\n")); err != nil {
+		return nil, err
+	}
+	for table, files := range s.setAside {
+		if err := w.SetAside(ctx, table, files, u.Options); err != nil {
+			return nil, err
+		}
+	}
+	choices, err := withDependants(w.Project, s.redo)
+	return []planner.Options{choices}, err
+}
+
+// names reports whether the command line names a file: as the model would, or from the working folder.
+func (s *unloading) names(p *spec.Project, source *spec.Source, path string) (named bool) {
+	shown := source.Shown(path)
+	place, _ := filepath.Abs(p.Resolve(shown))
+	for _, written := range s.Paths {
+		if absolute, _ := filepath.Abs(written); written == shown || filepath.ToSlash(filepath.Clean(written)) == shown || absolute == place {
+			s.matched[written], named = true, true
+		}
+	}
+	return named
+}
+
+func (s *unloading) consider(ctx context.Context, w *executor.Warehouse, table *spec.Table) error {
+	l, err := readLedger(ctx, w, table)
+	if err != nil {
+		return err
+	}
+	settled, err := s.findSettled(ctx, l)
+	if err != nil {
+		return err
+	}
+	latest := map[string]int64{}
+	for _, d := range l.loaded {
+		latest[d.Path] = d.Number
+	}
+	wrong := keep(l.loaded, func(d planner.Delivery) bool {
+		return d.Run == s.Run || latest[d.Path] == d.Number && !settled[d.Path] && s.names(w.Project, table.Source, d.Path)
+	})
+	if len(wrong) == 0 {
+		return nil
+	}
+	if err := refuseLostHistory(w.Project, table); err != nil {
+		return err
+	}
+	hidden, err := l.hiddenBy(ctx, wrong)
+	if err != nil {
+		return err
+	}
+	found, gone, err := l.refind(ctx, hidden)
+	if err != nil {
+		return err
+	} else if len(gone) > 0 {
+		return fault.Errorf("%s: rows that it replaced or outranked came in files that have gone or changed; put these back as they were, or deliver a correction instead:\n%s",
+			table.Name, l.describe(gone))
+	}
+	if err := l.countRows(ctx); err != nil {
+		return err
+	}
+	s.lines = append(s.lines, fmt.Sprintf("%s: take out %s, and repair what links to them\n%s", table.Name, l.extent(wrong), l.describe(wrong)))
+	if len(found) > 0 {
+		s.lines = append(s.lines, fmt.Sprintf("%s: restore the rows that they hid from\n%s", table.Name, l.describe(found)))
+	}
+	s.redo[table] = &planner.Redo{Withdrawn: numbers(wrong), Reread: found, Unload: true}
+	return nil
+}
+
+// findSettled gives the paths whose earlier deliveries must stay: those with new content that is due, which is
+// set aside instead, and those whose last content is out already.
+func (s *unloading) findSettled(ctx context.Context, l *ledger) (map[string]bool, error) {
+	p, source, settled := l.w.Project, l.table.Source, map[string]bool{}
+	out, err := l.w.Select(ctx, `SELECT path, run, skipped AND delivery IS NOT NULL FROM %s WHERE table_name = %s ORDER BY run`, ddl.Deliveries, l.table.Name)
+	if err != nil {
+		return nil, err
+	}
+	for _, row := range out {
+		if settled[row.Text(0)] = row[2] == true; row[2] == true {
+			s.names(p, source, row.Text(0))
+			s.matched[""] = s.matched[""] || row.Int(1) == s.Run
+		}
+	}
+	if !slices.ContainsFunc(s.Paths, func(path string) bool { return spec.IsS3(path) == spec.IsS3(source.Path) }) {
+		return settled, nil
+	}
+	batch, err := l.w.Due(ctx, p, l.table.Name, &planner.Input{Source: source, PathMatters: true}, s.Options.Now)
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range batch.Due {
+		if s.names(p, source, file.Path) {
+			settled[file.Path], s.setAside[l.table.Name] = true, append(s.setAside[l.table.Name], file)
+			s.lines = append(s.lines, l.table.Name+": set aside, without loading it\n  "+display.Printable(p.Redact(file.Shown)))
+		}
+	}
+	return settled, nil
+}
+
+// hiddenBy finds the deliveries that share a grain with some, directly or through deliveries that are out.
+func (l *ledger) hiddenBy(ctx context.Context, wrong []planner.Delivery) ([]planner.Delivery, error) {
+	if strings.HasSuffix(ddl.Holders(l.w.Project, l.table)[0].Name, "__log") {
+		// A change log hides nothing.
+		return nil, nil
+	}
+	pairs, err := l.w.Select(ctx, "SELECT DISTINCT delivery, other FROM %s WHERE table_name = %s", ddl.Overlaps, l.table.Name)
+	neighbours, stays := map[int64][]int64{}, map[int64]bool{}
+	for _, pair := range pairs {
+		a, b := pair.Int(0), pair.Int(1)
+		neighbours[a], neighbours[b] = append(neighbours[a], b), append(neighbours[b], a)
+	}
+	queue := numbers(wrong)
+	for _, d := range l.loaded {
+		stays[d.Number] = !slices.Contains(queue, d.Number)
+	}
+	reached := map[int64]bool{}
+	for ; len(queue) > 0; queue = queue[1:] {
+		for _, next := range neighbours[queue[0]] {
+			if !reached[next] && !stays[next] {
+				queue = append(queue, next)
+			}
+			reached[next] = true
+		}
+	}
+	return keep(l.loaded, func(d planner.Delivery) bool { return reached[d.Number] && stays[d.Number] }), err
+}
+
+// refuseLostHistory stops at a type 2 dimension that read the table: its versions do not say which file they came from.
+func refuseLostHistory(p *spec.Project, table *spec.Table) error {
+	for _, d := range p.Dimensions {
+		if d.SCD == 2 && d.Source != nil && slices.Contains(d.Source.Reads, table) {
+			return fault.Errorf("%s has made versions from the rows of %s, and cannot tell which came from this file; deliver a correction instead", d.Name, table.Name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,147 @@
+package scenario
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"starloom/ddl"
+	"starloom/executor"
+	"starloom/executor/engine"
+	"starloom/executor/engine/duckdb"
+	"starloom/internal/dialect"
+	"starloom/planner"
+	"starloom/spec"
+)
+
+// givenSchema holds what stands in for the tables and queries that sources read.
+const givenSchema = "starloom_given"
+
+// sandbox is a model cut off from the world. Every replay shares it, and none changes it.
+type sandbox struct {
+	ddl.Location
+	project  *spec.Project
+	inputs   []*input
+	sheets   []*sheet
+	creation []string
+}
+
+// input is something that a scenario can deliver to.
+type input struct {
+	*spec.Source
+	// name is the source's or, for another tool's table, the dimension's.
+	name      string
+	dimension *spec.Dimension
+	// original is the query that a relation's stand-in replaces, and obstacle why it cannot run here.
+	original, obstacle string
+}
+
+// newSandbox takes the project over, and points everything that it reads or writes elsewhere.
+func newSandbox(ctx context.Context, p *spec.Project) (*sandbox, error) {
+	target := p.Target
+	// As a file's name, the catalog's is changed only if DuckDB would refuse it.
+	p.Target = spec.Target{Name: target.Name, Engine: spec.DuckDB, Path: cmp.Or(target.Catalog, target.Path), Schema: target.Schema, StateSchema: target.StateSchema, Parallel: 1}
+	s := &sandbox{Location: ddl.Locate(p.Target, dialect.DuckDB{}), project: p, sheets: sheetsOf(p)}
+	for _, source := range p.Sources {
+		if source.Computed == nil {
+			s.divert(&input{Source: source, name: source.Name})
+		}
+	}
+	for _, d := range p.Dimensions {
+		if source := cmp.Or(d.External, d.Adopt); source != nil {
+			s.divert(&input{Source: source, name: d.Name, dimension: d})
+		}
+	}
+	for _, f := range p.Facts {
+		f.Mirror = ""
+	}
+	migration, err := ddl.Diff(s.Dialect, nil, ddl.Constrained(s.Dialect, p))
+	if err != nil {
+		return nil, err
+	}
+	s.creation = []string{s.Dialect.Use(s.Catalog, s.Schema), "BEGIN", "CREATE SCHEMA " + givenSchema}
+	for _, change := range migration.Changes {
+		for _, sql := range change.Statements {
+			s.creation = append(s.creation, s.Fill(sql))
+		}
+	}
+	s.creation = append(s.creation, "COMMIT")
+	return s, s.tryOriginals(ctx)
+}
+
+func (s *sandbox) divert(in *input) {
+	s.inputs = append(s.inputs, in)
+	switch {
+	case in.IsFiles():
+		in.Path = in.name + "/**"
+		return
+	case in.Query != nil:
+		in.original = in.Query.SQL
+	case in.dimension == nil:
+		in.original = "SELECT * FROM " + dialect.Qualify(s.Dialect, in.Table...)
+	}
+	in.Table, in.Query = []string{s.Catalog, givenSchema, fmt.Sprint("input_", len(s.inputs))}, nil
+}
+
+// tryOriginals finds the queries that need anything but the model's own tables.
+func (s *sandbox) tryOriginals(ctx context.Context) (err error) {
+	relations := slices.DeleteFunc(slices.Clone(s.inputs), func(in *input) bool { return in.original == "" })
+	if len(relations) == 0 {
+		return nil
+	}
+	w, err := s.open(ctx, s.project)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, w.Close()) }()
+	if err := w.Conn.Exec(ctx, "SET enable_external_access = false"); err != nil {
+		return err
+	}
+	for _, in := range relations {
+		if _, err := w.Conn.Query(ctx, "SELECT * FROM ("+in.original+"\n) LIMIT 0"); err != nil {
+			in.obstacle, _, _ = strings.Cut(err.Error(), "\n")
+		}
+	}
+	return ctx.Err()
+}
+
+// runsAsWritten tells a table or query that a script leaves to read the model's own tables.
+func (in *input) runsAsWritten(script *script) bool {
+	return in.original != "" && in.obstacle == "" && !script.feeds(in)
+}
+
+// plan leaves out the tables that no row can reach, which in a large model are most.
+func (s *sandbox) plan(script *script) (planner.Plan, error) {
+	var patterns []string
+	isReached := map[*spec.Table]bool{}
+	for _, table := range s.project.Order {
+		own := slices.DeleteFunc(slices.Clone(s.inputs), func(in *input) bool {
+			return in.Source != table.Source && (in.dimension == nil || &in.dimension.Table != table)
+		})
+		isReached[table] = slices.ContainsFunc(own, func(in *input) bool { return script.feeds(in) || in.runsAsWritten(script) })
+		if len(own) == 0 && table.Source != nil && table.Source.Computed != nil {
+			c := table.Source.Computed
+			isReached[table] = c.EveryRun || slices.ContainsFunc(c.Follows, func(t *spec.Table) bool { return isReached[t] }) || len(c.Follows) == 0 && script.expects(table)
+		}
+		if isReached[table] {
+			patterns = append(patterns, "+"+table.Name)
+		}
+	}
+	selected, err := planner.Select(s.project, patterns)
+	return planner.Load(s.project, s.Location, planner.Options{Selected: selected}), err
+}
+
+// open gives a new warehouse with the model's tables.
+func (s *sandbox) open(ctx context.Context, p *spec.Project) (*executor.Warehouse, error) {
+	w, err := executor.Open(ctx, duckdb.Memory{}, p, engine.ReadWrite)
+	if err != nil {
+		return nil, err
+	}
+	if err := executor.ExecAll(ctx, w.Conn, s.creation); err != nil {
+		return nil, errors.Join(err, w.Close())
+	}
+	return w, nil
+}

@@ -1,0 +1,157 @@
+package scenario
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"context"
+	"encoding/csv"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/htmlindex"
+
+	"starloom/internal/dialect"
+	"starloom/internal/fault"
+	"starloom/spec"
+)
+
+// deliver puts rows where the load will look, in the source's own format, so that the real reader reads them.
+func (r *replay) deliver(ctx context.Context, d *delivery) error {
+	if !d.IsFiles() {
+		return r.Conn.Exec(ctx, "CREATE OR REPLACE TABLE "+dialect.Qualify(r.Dialect, d.Table...)+" AS "+d.query())
+	}
+	file := r.Project.Resolve(d.String())
+	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
+		return err
+	}
+	var content []byte
+	var err error
+	switch {
+	case d.fixture != "":
+		content, err = os.ReadFile(r.sandbox.project.Resolve(d.fixture))
+	case d.Format == spec.Parquet:
+		return r.Conn.Exec(ctx, "COPY ("+d.query()+") TO "+r.Dialect.Text(file)+" (FORMAT parquet)")
+	default:
+		content, err = d.text()
+	}
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(file, content, 0o600)
+}
+
+// grid gives the headers and the values, with nil for NULL. Columns that read one header share it.
+func (d *delivery) grid() (columns []*spec.SourceColumn, rows [][]*string) {
+	places := map[*spec.SourceColumn]int{}
+	for _, c := range slices.DeleteFunc(slices.Clone(d.Columns), d.isInPath) {
+		if places[c] = slices.IndexFunc(columns, func(other *spec.SourceColumn) bool { return other.Header == c.Header }); places[c] < 0 {
+			places[c], columns = len(columns), append(columns, c)
+		}
+	}
+	for _, row := range d.rows {
+		values := make([]*string, len(columns))
+		for _, c := range d.Columns {
+			if value, ok := row.values[c]; ok {
+				values[places[c]] = &value
+			}
+		}
+		rows = append(rows, values)
+	}
+	return columns, rows
+}
+
+// query packs the rows as one JSON text, which the engine takes far faster than a list of VALUES.
+func (d *delivery) query() string {
+	sql := dialect.DuckDB{}
+	columns, rows := d.grid()
+	values := make([]string, len(columns))
+	for i, c := range columns {
+		stored := spec.Type{Kind: spec.String}
+		if d.isTyped(c) {
+			stored = c.Type
+		}
+		values[i] = fmt.Sprintf("CAST(given[%d] AS %s) AS %s", i+1, sql.Type(stored), sql.QuoteExact(c.Header))
+	}
+	packed, _ := json.Marshal(rows)
+	return fmt.Sprintf(`SELECT %s FROM (SELECT unnest(from_json(%s, '[["VARCHAR"]]')) AS given)`, strings.Join(values, ", "), sql.Text(string(packed)))
+}
+
+func (d *delivery) text() ([]byte, error) {
+	var out bytes.Buffer
+	write := d.writeCSV
+	if d.Format == spec.JSONL {
+		write = d.writeJSONL
+	}
+	encoding, err := htmlindex.Get(cmp.Or(d.Encoding, "utf-8"))
+	if err := errors.Join(err, write(&out)); err != nil {
+		return nil, err
+	}
+	content, err := encoding.NewEncoder().Bytes(out.Bytes())
+	if err != nil {
+		return nil, fault.Errorf("the rows of %s hold a character that %s lacks", d, d.Encoding)
+	}
+	if !strings.EqualFold(filepath.Ext(d.path), ".gz") {
+		return content, nil
+	}
+	var packed bytes.Buffer
+	packer := gzip.NewWriter(&packed)
+	_, err = packer.Write(content)
+	err = errors.Join(err, packer.Close())
+	return packed.Bytes(), err
+}
+
+func (d *delivery) writeCSV(out *bytes.Buffer) error {
+	columns, rows := d.grid()
+	records := make([][]string, 1+len(rows))
+	for i, c := range columns {
+		records[0] = append(records[0], c.Header)
+		for j, row := range rows {
+			records[1+j] = append(records[1+j], *cmp.Or(row[i], new("")))
+		}
+	}
+	writer := csv.NewWriter(out)
+	writer.Comma = []rune(cmp.Or(d.Delimiter, ","))[0]
+	return writer.WriteAll(records)
+}
+
+func (d *delivery) writeJSONL(out *bytes.Buffer) error {
+	columns, rows := d.grid()
+	for _, row := range rows {
+		object := map[string]*string{}
+		for i, c := range columns {
+			object[c.Header] = row[i]
+		}
+		if err := json.NewEncoder(out).Encode(object); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// origin finds where the scenario gave a line of a text file, or a row of anything else.
+func (d *delivery) origin(number int) (spec.Pos, bool) {
+	if d.fixture != "" {
+		return spec.Pos{File: d.fixture, Line: number}, true
+	}
+	if d.Format == spec.CSV {
+		number--
+	}
+	for _, row := range d.rows {
+		// A cursor hides rows, so that their numbers no longer tell.
+		if number--; number == 0 && d.Cursor == nil {
+			return row.pos, true
+		}
+		for _, value := range row.values {
+			if d.Format == spec.CSV {
+				number -= strings.Count(value, "\n")
+			}
+		}
+	}
+	return spec.Pos{}, false
+}

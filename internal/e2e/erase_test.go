@@ -1,0 +1,181 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"starloom/cmd/starloom/cli"
+	"starloom/ddl"
+	"starloom/spec"
+)
+
+const personalModel = `
+sources:
+  people: {path: people, bad_rows: quarantine, columns: {person: string, name: {type: string, tags: [pii]}, city: string, at: date}}
+  stores: {path: stores, columns: {store: string, person: string}}
+  orders: {path: orders, key: [cart], columns: {cart: int, person: string, store: string, address: string, at: date}}
+  lines: {path: lines, key: [cart, line], columns: {cart: int, line: int, amount: int}}
+  sales:
+    query: select l.cart, l.line, l.amount, o.person, o.store, o.address, o."at" from lines l join orders o on o.cart = l.cart
+    columns: {cart: int, line: int, amount: int, person: string, store: string, address: string, at: date}
+dimensions:
+  dim_person:
+    {source: people, key: [person], scd: 2, effective_at: at,
+     columns: {name: {required: true}, city: , former: {previous: name}, label: {type: string, sql: "name || '!'"}}}
+  dim_store: {source: stores, key: [store], lookups: {person_sk: {dimension: dim_person, copy: {manager: name}}}}
+facts:
+  fact_sale:
+    source: sales
+    grain: [cart, line]
+    event_time: at
+    mirror: mirrored
+    columns: {amount: , address: {tags: [pii], required: true}}
+    lookups:
+      person_sk: {dimension: dim_person, copy: [name, city]}
+      store_sk: {dimension: dim_store, copy: [manager]}`
+
+// holding names the tables, and the mirror, in which some text is found.
+func (p *project) holding(text string) []string {
+	p.t.Helper()
+	model, _, err := spec.Load(p.dir, "")
+	p.must(err)
+	var searches []string
+	for _, table := range append(ddl.Tables(model), ddl.Ledgers()...) {
+		searches = append(searches, "select '"+table.Name+"' from "+table.Name+" t where contains(t::varchar, '"+text+"')")
+	}
+	if files, _ := filepath.Glob(p.path("mirrored/*/*/*/*.parquet")); len(files) > 0 {
+		searches = append(searches, "select 'the mirror' from read_parquet('"+p.path("mirrored/**/*.parquet")+"') t where contains(t::varchar, '"+text+"')")
+	}
+	return p.rows("select distinct * from (" + strings.Join(searches, " union all ") + ") order by 1")
+}
+
+func TestErase(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
+		const people, orders, lines = "person,name,city,at", "cart,person,store,address,at", "cart,line,amount"
+		p := newProject(t, e.inProcess(), personalModel)
+		holders := []string{"dim_person", "dim_person__log", "dim_store", "fact_sale", "kept_orders", "quarantine", "the mirror"}
+		if e.isRemote() {
+			holders = holders[:6]
+			p.edit("    mirror: mirrored\n", "").edit(`o."at"`, "o.at")
+		}
+		p.deliver("people/a.csv", people, "P,secret one,Oslo,2026-01-01", "P,secret two,Bern,2026-01-05", "P,secret three,Rome,never", "PQ,other,Graz,2026-01-01", "PQ,other,Graz,never")
+		p.deliver("stores/a.csv", "store,person", "S,P").deliver("lines/a.csv", lines, "1,1,10", "2,1,20", "3,1,40")
+		p.deliver("orders/a.csv", orders, "1,P,X,secret road,2026-01-02", "2,PQ,S,other road,2026-01-02", "3,P,S,secret road,2026-01-06").apply()
+		p.same("what holds the values", p.holding("secret"), holders)
+		const keysAndTotals = "select cart, person_sk, city, amount from fact_sale order by 1"
+		before, others := p.rows(keysAndTotals), p.holding("other")
+
+		p.exits(cli.ExitUsage, "erase", "dim_person", "--key", "P").says("dim_person: blank name, label in 2 rows", "no data was changed")
+		p.exits(cli.ExitUsage, "erase", "dim_person", "--yes").says("one --key for each of: person")
+		p.run("erase", "dim_person", "--key", "person=P", "--yes")
+		p.same("what holds the values", p.holding("secret"), nil)
+		p.same("what holds another's values", p.holding("other"), others)
+		p.expect(keysAndTotals, before...)
+		p.run("check")
+
+		p.deliver("people/b.csv", people, "P,secret four,Linz,2026-01-09", "P,secret five,Linz,never").deliver("lines/b.csv", lines, "1,2,80", "4,1,160")
+		p.deliver("orders/b.csv", orders, "4,P,X,secret lane,2026-01-10").apply()
+		p.apply("--reload", "--yes")
+		p.same("what holds the values", p.holding("secret"), nil)
+		p.expect("select sum(amount), count(distinct city) from fact_sale where person = 'P'", "290,3")
+		p.run("check")
+	})
+}
+
+func TestFreshness(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
+		p := shop{sales: "freshness: {warn_after: 1d, fail_after: 2d}"}.open(t, e.inProcess()).write("model/more.yaml", `
+sources: {totals: {query: select count(*) as n from dim_item, freshness: {warn_after: 36h}, columns: {n: bigint}}}
+facts: {fact_count: {source: totals, grain: [n]}}`)
+		p.items("a", "red@1").sales("a", "1=A@1").apply()
+		p.apply().omits("nothing new")
+		p.sales("same", "1=A@1").apply().says("warning: source sales has brought nothing new for more than 1d, since 2026-06-01", "source totals")
+		p.run("status", "--now", "2026-06-03").says("source sales: stale")
+		p.items("b", "blue@2").applyExits(cli.ExitFault).says("more than 2d").omits("source totals")
+		p.history("A red 1-2", "A blue 2-")
+		p.exits(cli.ExitFault, "status", "--now", "2026-06-04", "--format", "json").says(`"state": "fail"`)
+		p.run("status", "--now", "2026-06-04", "--format", "prometheus").says(`starloom_source_silent_seconds{source="sales",project="test",target="dev"} 259200`)
+		p.expect("select severity from alerts where contains(message, 'source sales') order by run", "warning", "error")
+		p.sales("b", "2=A@1").apply().omits("source sales")
+	})
+}
+
+func TestAssertions(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
+		p := shop{}.open(t, e.inProcess()).write("model/rules.yaml", `
+assertions:
+  few_sales: select 1 as one from fact_sale having count(*) > 2
+  nothing_waits: {description: Sales have their item, query: select sale from fact_sale__pending, action: warn}`)
+		p.items("a", "red@1").sales("a", "1=A@1").apply().omits("assertion")
+		p.sales("b", "2=B@1").apply().says("warning: model/rules.yaml:4:", "nothing_waits (Sales have their item) does not hold; rows found: 1")
+		p.run("check").says("assertion.few_sales")
+		p.sales("c", "3=A@1").applyExits(cli.ExitFault).says("few_sales does not hold")
+		p.expect("select count(*) from fact_sale", "3")
+		p.exits(cli.ExitFault, "check").says("FAILED")
+		p.apply("--select", "dim_item")
+	})
+}
+
+func TestCloneRehearsesAMigration(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
+		p := shop{dimension: "scd: 7, effective_at: at"}.open(t, e.inProcess())
+		settings := p.read("starloom.yaml") + "targets:\n  dev: {engine: duckdb}\n  copy: {engine: duckdb, path: copy.duckdb, schema: gold}\n"
+		if original := p.read("starloom.yaml"); e.isRemote() {
+			_, target, _ := strings.Cut(original, "  dev: ")
+			settings = original + "  copy: " + strings.Replace(target, "schema: t_", "schema: t_copy_", 1)
+		}
+		p.write("starloom.yaml", settings+"default_target: dev\n")
+		p.items("a", "red@1").sales("a", "1=A@2", "2=B@2").apply()
+		p.must(os.RemoveAll(p.path("items")))
+		p.sql("update " + map[bool]string{true: "{state_schema}", false: "starloom_main"}[e.isRemote()] + ".alerts set unsent = true")
+		p.edit("{color: }", "{shade: {from: color, renamed_from: color}}").edit("[color]", "[shade]").items("b", "blue@2", "B=grey@1")
+		p.exits(cli.ExitFault, "clone", "dev", "dev", "--yes")
+		p.exits(cli.ExitUsage, "clone", "dev", "copy").says("is replaced")
+		for range 2 {
+			p.run("clone", "dev", "copy", "--yes")
+			p.run("status", "--target", "copy").omits("owed")
+			p.run("query", "--target", "copy", "--format", "csv", "select color from dim_item_current where item = 'A'").says("red")
+			p.apply("--target", "copy").says("V002")
+			p.run("query", "--target", "copy", "--format", "csv", "select sale, shade from fact_sale order by 1").says("1,blue\n2,grey")
+			p.matchesItsModel("--target", "copy")
+		}
+		p.run("query", "--format", "csv", "select sale, color from fact_sale order by 1").says("1,red\n2,\n")
+		p.run("status").says("owed")
+	})
+}
+
+// Each of these is a group of writes like a load's, so a sample of the statements will do.
+func TestCrashInAnUnloadReloadOrErasure(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
+		if e = e.inProcess(); e.isRemote() {
+			t.Skip("a remote warehouse cannot be copied")
+		}
+		start := eventfulRun(t, e).edit("city: string", "city: {type: string, tags: [pii]}")
+		start.apply()
+		// The next apply drops these.
+		isLeftover := func(row string) bool { return strings.HasPrefix(row, "leftover") }
+		start.edit("{color: }", "{color: {type: string, sql: upper(color)}}")
+		for _, command := range [][]string{{"unload", "--run", "2"}, {"apply", "--reload"}, {"erase", "dim_store", "--key", "N"}} {
+			command = append(command, "--yes", "--now", "2026-06-03")
+			clean := copyOf(t, e, start.dir)
+			clean.run(command...)
+			want := clean.everything()
+			if slices.Equal(want, start.everything()) {
+				t.Fatalf("%s changed nothing", command)
+			}
+			for at := 2; ; at += *crashStride {
+				dying := &crash{Driver: e.driver, at: at, afterEffect: at%2 == 0, onlyWrites: true}
+				p := copyOf(t, testEngine{driver: dying}, start.dir)
+				if p.try(command...); dying.fatal == "" {
+					break
+				}
+				p.testEngine = e
+				p.run(command...)
+				p.same(command[0]+" again after dying at "+dying.fatal, slices.DeleteFunc(p.everything(), isLeftover), want)
+			}
+		}
+	})
+}

@@ -1,0 +1,115 @@
+package e2e
+
+import (
+	"encoding/json"
+	"path"
+	"regexp"
+	"strings"
+	"testing"
+
+	"starloom/cmd/starloom/cli"
+	"starloom/schemas"
+)
+
+func TestInitFromOwnFiles(t *testing.T) {
+	t.Parallel()
+	here := &project{t: t, dir: t.TempDir()}
+	here.write("exports/stations/jan.csv", "Station ID;District;Since\r\nS1;Mitte;2026-01-01\r\nS2;Nord;2026-01-01\r\nS1;Ost;2026-03-05\r\n")
+	here.deliver("exports/bikes.csv", "bike_id,model", "7,city").deliver("exports/rides/1.csv", "ride_id,at,station_id,bike_id", "1,2026-03-01,S1,7", "2,2026-03-06,S1,7")
+	here.exits(cli.ExitUsage, "init", "mart", "--from", "nowhere").says("there is no file or folder")
+	here.run("init", "mart", "--from", "exports").says("guessed a dimension")
+	here.exits(cli.ExitUsage, "init", "mart", "--from", "exports").says("starloom import")
+	here.run("init", "example")
+
+	p := &project{t: t, dir: here.path("mart")}
+	p.apply()
+	p.expect("select ride_id, district, model from fact_rides f join dim_stations s on station_sk = stations_sk join dim_bikes b on bike_sk = bikes_sk order by 1", "1,Mitte,city", "2,Ost,city")
+
+	p.write(".schemas/model.schema.json", "{}").run("init", "--schemas")
+	for file, schema := range map[string]string{
+		"mart/starloom.yaml": schemas.Project, "mart/model/rides.yaml": schemas.Model,
+		"example/starloom.yaml": schemas.Project, "example/model/sales.yaml": schemas.Model, "example/tests/late_customer.yaml": schemas.Scenario,
+	} {
+		line, _, _ := strings.Cut(here.read(file), "\n")
+		if here.read(path.Join(path.Dir(file), strings.TrimPrefix(line, "# yaml-language-server: $schema="))) != schema {
+			t.Errorf("%s names another schema", file)
+		}
+	}
+}
+
+func TestCommandsOfTheWorkflowPass(t *testing.T) {
+	t.Parallel()
+	p := &project{t: t, dir: t.TempDir()}
+	p.git("init", "-q")
+	p.git("commit", "-qm", "start", "--allow-empty")
+	p.run("init")
+	p.run("migrate", "new")
+	p.commit()
+	var said string
+	for _, command := range regexp.MustCompile(`starloom -C "\$PROJECT" ([^>;\n]+)`).FindAllStringSubmatch(p.read(".github/workflows/starloom.yml"), -1) {
+		said += p.run(strings.Fields(command[1])...).stdout
+	}
+	outcome{t: t, stdout: said}.says("2 tables changed", "no difference", "1 of 1 scenario passed")
+}
+
+func TestEveryKeyOfTheSchemasIsDescribed(t *testing.T) {
+	for _, text := range []string{schemas.Project, schemas.Model, schemas.Scenario} {
+		var root map[string]any
+		if err := json.Unmarshal([]byte(text), &root); err != nil || root["properties"] == nil {
+			t.Fatal("the schema has no keys", err)
+		}
+		definitions, _ := root["$defs"].(map[string]any)
+		var isDescribed func(schema any) bool
+		isDescribed = func(schema any) bool {
+			keywords, _ := schema.(map[string]any)
+			description, _ := keywords["description"].(string)
+			reference, _ := keywords["$ref"].(string)
+			return description != "" || reference != "" && isDescribed(definitions[path.Base(reference)])
+		}
+		var walk func(place string, value any)
+		walk = func(place string, value any) {
+			items, _ := value.([]any)
+			for _, item := range items {
+				walk(place, item)
+			}
+			entries, _ := value.(map[string]any)
+			for name, entry := range entries {
+				if walk(place+"/"+name, entry); path.Base(place) == "properties" && !isDescribed(entry) {
+					t.Errorf("%s/%s has no description", place, name)
+				}
+			}
+		}
+		walk("", root)
+	}
+}
+
+func TestCompletion(t *testing.T) {
+	t.Parallel()
+	p := shop{fact: "sequence: misspelt"}.open(t, binary()).write("model/areas.yaml", "subject_areas: {Selling: {tables: [fact_sale]}}")
+	p.write("starloom.yaml", "name: shop\ntargets: {dev: {engine: duckdb}, prod: {engine: snowflake}}")
+	for typed, want := range map[string]string{
+		"apply --select dim_item,+f": "dim_item,+fact_sale\ttable", "check -s Sel": "Selling\tsubject area", "migrate up --target p": "prod\tsnowflake",
+		"clone d": "dev\tduckdb", "erase d": "dim_item", "status --format j": "text\njson\nprometheus",
+	} {
+		offers, _, _ := strings.Cut(p.run(append([]string{"__complete"}, strings.Fields(typed)...)...).stdout, "\n:")
+		p.same(typed, []string{offers}, []string{want})
+	}
+}
+
+func TestJSONLogs(t *testing.T) {
+	t.Parallel()
+	p := shop{}.open(t, binary()).sales("a", "1=A@1")
+	p.env = []string{"STARLOOM_LOG_FORMAT=json"}
+	for _, o := range []outcome{
+		p.apply().says(`"msg":"step started","step":"fact_sale.load"`, `"level":"WARN"`, `"table":"fact_sale"`, `"exit_code":0`),
+		p.exits(cli.ExitUsage, "apply", "--wrong").says(`"level":"ERROR","msg":"unknown flag: --wrong"`, `"exit_code":2`),
+		p.edit("grain:", "grian:").applyExits(cli.ExitFault).says(`"file":"model/model.yaml","line":8`, `"code":"SL002"`),
+	} {
+		for line := range strings.Lines(o.stderr) {
+			if !json.Valid([]byte(line)) {
+				t.Errorf("%q is not JSON", line)
+			}
+		}
+	}
+	p.applyExits(cli.ExitFault, "--log-format", "text").omits(`"level"`)
+}

@@ -1,0 +1,145 @@
+package importer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"starloom/ddl"
+	"starloom/executor"
+	"starloom/executor/engine"
+	"starloom/internal/dialect"
+	"starloom/internal/fault"
+	"starloom/internal/reverse/catalog"
+	"starloom/spec"
+)
+
+func everyTable(string) bool { return true }
+
+// readWarehouse reads some schemas or, if none is named, the target's and whatever else Starloom loads for it.
+func (d *draft) readWarehouse(ctx context.Context, driver engine.Driver, p *spec.Project, schemas []string) (tables []*catalog.Table, err error) {
+	w, err := executor.Connect(ctx, driver, p, engine.ReadOnly)
+	if errors.Is(err, engine.ErrNoWarehouse) {
+		return nil, fault.Errorf("there is no warehouse at %s; name it with `path` in %s, or name scripts or sample files", p.Target.Path, spec.ProjectFile)
+	} else if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, w.Close()) }()
+	sides, err := catalog.Read(ctx, w, w.StateSchema, func(name string) bool {
+		if strings.HasPrefix(strings.ToLower(name), "kept_") && !strings.Contains(name, "__") {
+			d.skipped = append(d.skipped, catalog.Skipped{Place: w.StateSchema, Statement: name, Reason: "it holds a source that another was computed from, and the warehouse does not say how"})
+		}
+		return strings.Contains(name, "__") || strings.EqualFold(name, ddl.Marks.Name) || strings.EqualFold(name, ddl.Deliveries.Name)
+	})
+	if err != nil {
+		return nil, err
+	}
+	owners, err := d.readLedgers(ctx, w, sides)
+	if err != nil {
+		return nil, err
+	}
+	if tables, err = d.readSchemas(ctx, w, schemas, owners); err != nil {
+		return nil, err
+	}
+	if len(tables) == 0 && !slices.ContainsFunc(sides, func(t *catalog.Table) bool { return strings.HasSuffix(strings.ToLower(t.Name), "__mirror") }) {
+		return nil, fault.Errorf("found no tables in %s; name their schema with --schema", cmp.Or(strings.Join(schemas, ", "), w.Schema))
+	}
+	for _, t := range tables {
+		if key := t.Columns[0]; t.Column("_retired") != nil || dimensionName.MatchString(words(t.Name)) || surrogateName.MatchString(words(key.Name)) && !factName.MatchString(words(t.Name)) {
+			err = errors.Join(err, catalog.ReadUnknownMember(ctx, w, t, key))
+		}
+	}
+	if tables = append(tables, sides...); p.Target.Engine == spec.Snowflake {
+		for _, t := range tables {
+			recall(t, d.recorded[strings.ToLower(t.Name)])
+		}
+	}
+	return tables, err
+}
+
+// recall takes from the snapshot what Snowflake does not tell: the sizes of integers, tags and grants.
+func recall(t *catalog.Table, recorded ddl.Table) {
+	for _, was := range recorded.Columns {
+		if c := t.Column(was.Name); c != nil && c.Type.IsInteger() && (dialect.Snowflake{}).Stores("DECIMAL(38,0)", was.Type) {
+			c.Type = was.Type
+		}
+	}
+	for _, constraint := range recorded.Constraints {
+		declared, _ := catalog.Declared(t, constraint.Add, true)
+		t.Tags, t.Readers = append(t.Tags, declared.Tags...), append(t.Readers, declared.Readers...)
+		for i, c := range declared.Columns {
+			t.Columns[i].Tags = append(t.Columns[i].Tags, c.Tags...)
+		}
+	}
+}
+
+// readLedgers learns how lookups link, and gives the names of the tables that Starloom keeps.
+func (d *draft) readLedgers(ctx context.Context, w *executor.Warehouse, sides []*catalog.Table) (owners nameSet, err error) {
+	owners = nameSet{}
+	for name := range d.recorded {
+		owners[name] = !strings.Contains(name, "__")
+	}
+	for _, side := range sides {
+		var rows []engine.Row
+		switch owner, suffix, _ := strings.Cut(strings.ToLower(side.Name), "__"); {
+		case suffix == "log" || suffix == "pending" || suffix == "tombstones":
+			owners[owner] = true
+		case owner == ddl.Deliveries.Name && suffix == "":
+			rows, err = w.Select(ctx, "SELECT DISTINCT table_name, '' AS mark, '' AS detail FROM %s", ddl.Deliveries)
+		case owner == ddl.Marks.Name && suffix == "":
+			rows, err = w.Select(ctx, "SELECT table_name, mark, detail FROM %s ORDER BY table_name, mark", ddl.Marks)
+		}
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range rows {
+			name, isLookup := strings.CutPrefix(row.Text(1), ddl.LookupMark(""))
+			if r := parseRules(row.Text(0), name, row.Text(2)); isLookup && r != nil {
+				d.rules = append(d.rules, r)
+			} else if row.Text(1) == "" {
+				owners[strings.ToLower(row.Text(0))] = true
+			}
+		}
+	}
+	return owners, nil
+}
+
+func (d *draft) readSchemas(ctx context.Context, w *executor.Warehouse, named []string, owners nameSet) (tables []*catalog.Table, err error) {
+	existing, err := catalog.Schemas(ctx, w)
+	if err != nil {
+		return nil, err
+	}
+	done := nameSet{strings.ToLower(w.StateSchema): true}
+	read := func(schema string, wanted func(string) bool) {
+		if err != nil || done.has(schema) {
+			return
+		}
+		var found []*catalog.Table
+		found, err = catalog.Read(ctx, w, done.claim(schema), wanted)
+		for _, t := range where(found, func(t *catalog.Table) bool { return len(t.Columns) > 0 }) {
+			tables, owners[strings.ToLower(t.Name)] = append(tables, t), false
+		}
+	}
+	for _, schema := range named {
+		if !slices.ContainsFunc(existing, func(s string) bool { return strings.EqualFold(s, schema) }) {
+			return nil, UsageError{fmt.Errorf("there is no schema %q; %s", schema, spec.Suggest(schema, existing))}
+		}
+		read(schema, everyTable)
+	}
+	if len(named) == 0 {
+		read(w.Schema, everyTable)
+		d.unread = where(existing, func(schema string) bool {
+			return !done.has(schema) && !slices.Contains([]string{"main", "default", "PUBLIC"}, schema)
+		})
+		for _, schema := range existing {
+			if slices.Contains(slices.Collect(maps.Values(owners)), true) {
+				read(schema, owners.has)
+			}
+		}
+	}
+	return tables, err
+}
