@@ -16,6 +16,7 @@ import (
 	"starloom/internal/dialect"
 	"starloom/internal/fault"
 	"starloom/planner"
+	"starloom/planner/reader"
 	"starloom/spec"
 )
 
@@ -199,11 +200,15 @@ func (s *session) numberFiles(ctx context.Context, input *planner.Input, layouts
 		}
 		described = append(described, s.describeLayout(empty))
 	}
-	rows, err := s.typePathValues(ctx, s.files, input.PathColumns, false)
+	values, err := s.pathValues(ctx, s.files, input.PathColumns, false)
 	if err != nil {
 		return nil, err
 	}
+	rows := make([]engine.Row, len(s.files))
 	for i, file := range s.files {
+		for _, value := range values[i] {
+			rows[i] = append(rows[i], Verbatim(value))
+		}
 		rows[i] = append(rows[i], file.Delivery, file.Path, file.Fingerprint, file.PathValues(), file.Stamp)
 		if at, ok := slices.BinarySearchFunc(input.Reread, file.Delivery, func(d planner.Delivery, number int64) int { return cmp.Compare(d.Number, number) }); ok {
 			rows[i] = append(rows[i], input.Reread[at].Run, input.Reread[at].At)
@@ -230,7 +235,7 @@ func (s *session) prepareRelation(ctx context.Context, input *planner.Input) ([]
 	}
 	s.numberAfter(last.Rows[0].Int(0))
 	source := input.Source
-	live, err := s.conn.Query(ctx, "SELECT * FROM "+s.fill(input.Relation, nil)+" AS delivered LIMIT 0")
+	live, err := s.conn.Query(ctx, reader.NoRows(s.fill(input.Relation, nil)))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %s cannot be read: %w", source.Pos, source.Name, err)
 	}
@@ -238,19 +243,8 @@ func (s *session) prepareRelation(ctx context.Context, input *planner.Input) ([]
 	if len(contract.Problems) > 0 {
 		return nil, fault.Errorf("%s: %s", source.Name, strings.Join(contract.Problems, "\n"+source.Name+": "))
 	}
-	origins := params{}
-	for _, column := range source.Columns {
-		origin, stored, spelling := dialect.Literal(s.Dialect, nil, column.Type), "NULL", dialect.SpellingOf(source, column)
-		if i, ok := contract.Fields[column.Name]; ok {
-			origin, stored = "delivered."+s.Dialect.QuoteExact(live.Fields[i].Name), live.Fields[i].Type
-		}
-		if origins[planner.OriginParam(column.Name)] = origin; column == source.Cursor {
-			origins["cursor_value"] = s.Dialect.Convert(origin, stored, column.Type, spelling)
-		}
-		s.setConversion(origins, column, stored, spelling)
-	}
 	s.listDeliveries([]engine.Row{{s.first, source.Name, "", "", ""}})
-	return []params{origins}, nil
+	return []params{s.describeRelation(source, reader.Shape{Fields: live.Fields, Positions: contract.Fields})}, nil
 }
 
 // unloadedEntries gives the statements that remember files which needed no loading.

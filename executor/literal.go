@@ -39,14 +39,6 @@ func (w *Warehouse) literal(value any) string { return literal(w.Dialect, value)
 
 func embeddedLiteral(value any) string { return literal(dialect.DuckDB{}, value) }
 
-func embeddedList(count int, item func(i int) any) string {
-	items := make([]string, count)
-	for i := range items {
-		items[i] = embeddedLiteral(item(i))
-	}
-	return "[" + strings.Join(items, ", ") + "]"
-}
-
 func (w *Warehouse) sql(format string, args ...any) string {
 	written := make([]any, len(args))
 	for i, arg := range args {

@@ -5,6 +5,7 @@ package planner
 import (
 	"encoding/json"
 
+	"starloom/planner/reader"
 	"starloom/spec"
 )
 
@@ -140,4 +141,4 @@ func ValueParam(column string) string { return "value_of_" + column }
 func MisfitParam(column string) string { return "misfit_in_" + column }
 
 // InPath names a column's value in a file's path.
-func InPath(column string) string { return column + "#path" }
+func InPath(column string) string { return reader.InPath(column) }

@@ -6,17 +6,8 @@ import (
 	"strings"
 
 	"starloom/internal/dialect"
+	"starloom/planner/reader"
 	"starloom/spec"
-)
-
-// The readers are told everything: left to guess, they drop or misread rows.
-const (
-	csvReader = `read_csv($paths, columns = $header, delim = $delimiter, header = TRUE,
-  auto_detect = FALSE, strict_mode = TRUE, quote = '"', escape = '"', comment = '',
-  compression = $compression, max_line_size = $longest_line, hive_partitioning = FALSE)`
-	jsonlReader = `(SELECT json, file_index, json_extract_string(json, $header) AS fields
-  FROM read_ndjson_objects($paths, compression = $compression, hive_partitioning = FALSE))`
-	parquetReader = `read_parquet($paths, hive_partitioning = FALSE)`
 )
 
 // readSource makes {typed}: the due rows, as the source declares them, with
@@ -122,8 +113,8 @@ func (b *builder) rawRows(input *Input) string {
 	case source.Table != nil:
 		input.Relation = b.qualify(source.Table)
 	}
-	readers := map[spec.Format]string{spec.CSV: csvReader, spec.JSONL: jsonlReader, spec.Parquet: parquetReader}
-	local.let("reader", readers[source.Format]+input.Relation)
+	call := reader.Call{Paths: "$paths", Header: "$header", Delimiter: "$delimiter", Compression: "$compression", LongestLine: "$longest_line"}
+	local.let("reader", call.SQL(source.Format)+input.Relation)
 	if cursor := source.Cursor; cursor != nil {
 		value := choose(isRemote, "$cursor_value", b.Dialect.Convert("$"+OriginParam(cursor.Name), "", cursor.Type, dialect.SpellingOf(source, cursor)))
 		bound := b.cast("$last_cursor", cursor.Type)

@@ -1,62 +1,161 @@
 package landing
 
 import (
+	"bytes"
 	"context"
+	"encoding/binary"
+	"errors"
 	"fmt"
-	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
 
+	"starloom/executor/engine"
 	"starloom/internal/fault"
-
-	"github.com/apache/arrow-go/v18/parquet"
-	"github.com/apache/arrow-go/v18/parquet/file"
-	"github.com/apache/arrow-go/v18/parquet/schema"
+	"starloom/planner/reader"
 )
 
-// Footers describes Parquet objects without downloading their rows.
-func (b *Batch) Footers(ctx context.Context, files []*File) ([][]Field, error) {
-	fields := make([][]Field, len(files))
-	return fields, eachAtOnce(ctx, files, func(ctx context.Context, i int, f *File) error {
-		content := &ranges{ctx: ctx, store: b.store, object: *f.Object}
-		reader, err := file.NewParquetReader(io.NewSectionReader(content, 0, f.Size))
-		if content.failure != nil {
-			return content.failure
-		} else if err != nil {
-			return fault.Errorf("%s is damaged or cut short: %v", f.Shown, err)
+// Footers gives the columns of Parquet files, which the embedded engine reads from their footers.
+// Objects that were not downloaded are described as a remote engine will see them.
+func (b *Batch) Footers(ctx context.Context, embedded engine.Conn, files []*File) ([][]Field, error) {
+	if len(files) == 0 || files[0].Readable != "" {
+		return readSchemas(ctx, embedded, files, func(node schemaNode) string { return node.embeddedType })
+	}
+	scratch, err := b.Scratch()
+	if err != nil {
+		return nil, err
+	}
+	// Each group's footers overwrite the last one's, which bounds the space that they take.
+	const footersAtOnce = 256
+	var fields [][]Field
+	for group := range slices.Chunk(files, footersAtOnce) {
+		footers := make([]*File, len(group))
+		err := eachAtOnce(ctx, group, func(ctx context.Context, i int, f *File) error {
+			footers[i] = &File{Shown: f.Shown, Readable: filepath.Join(scratch, "footer"+strconv.Itoa(i))}
+			return b.downloadFooter(ctx, f, footers[i].Readable)
+		})
+		if err != nil {
+			return nil, err
 		}
-		root := reader.MetaData().Schema.Root()
-		for n := range root.NumFields() {
-			fields[i] = append(fields[i], Field{Name: root.Field(n).Name(), Type: typeOf(root.Field(n))})
+		described, err := readSchemas(ctx, embedded, footers, schemaNode.remoteType)
+		if err != nil {
+			return nil, err
 		}
-		return nil
-	})
+		fields = append(fields, described...)
+	}
+	return fields, nil
 }
 
-func typeOf(node schema.Node) string {
-	primitive, ok := node.(*schema.PrimitiveNode)
-	if !ok || node.RepetitionType() == parquet.Repetitions.Repeated {
-		return "a nested type"
+// downloadFooter writes a Parquet file that is an object without its rows.
+// Parquet ends with its footer, the footer's length in four bytes, and the mark that it also starts with.
+func (b *Batch) downloadFooter(ctx context.Context, f *File, path string) error {
+	const mark, endLength = "PAR1", 8
+	room := f.Size - int64(len(mark)) - endLength
+	if room <= 0 {
+		return f.damaged(errors.New("it is too small to be Parquet"))
 	}
-	switch logical := node.LogicalType().(type) {
-	case schema.StringLogicalType, schema.EnumLogicalType, schema.JSONLogicalType:
-		return "VARCHAR"
-	case schema.DateLogicalType:
-		return "DATE"
-	case schema.NullLogicalType:
-		return "NULL"
-	case schema.DecimalLogicalType:
-		return fmt.Sprintf("DECIMAL(%d,%d)", logical.Precision(), logical.Scale())
-	case schema.TimestampLogicalType:
-		return map[bool]string{true: "TIMESTAMPTZ", false: "TIMESTAMP"}[logical.IsAdjustedToUTC()]
-	case schema.IntLogicalType:
-		if !logical.IsSigned() && logical.BitWidth() >= 32 {
-			return map[int8]string{32: "BIGINT", 64: "UBIGINT"}[logical.BitWidth()]
+	var end bytes.Buffer
+	if err := b.store.Copy(ctx, &end, *f.Object, f.Size-endLength, endLength); err != nil {
+		return err
+	}
+	if end.Len() != endLength || !strings.HasSuffix(end.String(), mark) {
+		return f.damaged(errors.New("it does not end as Parquet does"))
+	}
+	length := int64(binary.LittleEndian.Uint32(end.Bytes()))
+	if length > room {
+		return f.damaged(errors.New("its footer is longer than the file"))
+	}
+	footer, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	if _, err = footer.WriteString(mark); err == nil {
+		err = b.store.Copy(ctx, footer, *f.Object, f.Size-endLength-length, length+endLength)
+	}
+	return errors.Join(err, footer.Close())
+}
+
+func (f *File) damaged(cause error) error {
+	return fault.Errorf("%s is damaged or cut short: %v", f.Shown, cause)
+}
+
+// schemaNode is a row of reader.ParquetSchemas.
+type schemaNode struct {
+	file, name, embeddedType string
+	children                 int64
+	// isOldTimestamp is set for the two encodings that do not say whether they have a time zone.
+	isOldTimestamp   bool
+	precision, scale int64
+}
+
+func readSchemas(ctx context.Context, embedded engine.Conn, files []*File, typeOf func(schemaNode) string) ([][]Field, error) {
+	schemas, err := embedded.Query(ctx, reader.ParquetSchemas(ForReader(files)))
+	if err != nil {
+		return nil, blameFooter(ctx, embedded, files, err)
+	}
+	positions := map[string]int{}
+	for i, file := range files {
+		positions[file.Readable] = i
+	}
+	fields := make([][]Field, len(files))
+	// Each file's schema is a tree, listed depth first. Only the root's children are columns.
+	current, descendantsLeft := "", int64(0)
+	for _, row := range schemas.Rows {
+		node := schemaNode{row.Text(0), row.Text(1), row.Text(2), row.Int(3), row[4] == true, row.Int(5), row.Int(6)}
+		switch {
+		case node.file != current:
+			current, descendantsLeft = node.file, 0
+		case descendantsLeft > 0:
+			descendantsLeft += node.children - 1
+		default:
+			i := positions[node.file]
+			fields[i], descendantsLeft = append(fields[i], Field{Name: node.name, Type: typeOf(node)}), node.children
 		}
-	case schema.NoLogicalType:
-	default:
-		return logical.String()
 	}
-	return map[parquet.Type]string{
-		parquet.Types.Boolean: "BOOLEAN", parquet.Types.Int32: "INTEGER", parquet.Types.Int64: "BIGINT", parquet.Types.Int96: "TIMESTAMPTZ",
-		parquet.Types.Float: "FLOAT", parquet.Types.Double: "DOUBLE", parquet.Types.ByteArray: "BLOB", parquet.Types.FixedLenByteArray: "BLOB",
-	}[primitive.PhysicalType()]
+	return fields, nil
+}
+
+// blameFooter finds the file that the engine refused, as its error does not always name it.
+func blameFooter(ctx context.Context, embedded engine.Conn, files []*File, cause error) error {
+	if !fault.Is(cause) {
+		return cause
+	}
+	for i, file := range files {
+		if _, err := embedded.Query(ctx, reader.ParquetSchemas(ForReader(files[i:i+1]))); fault.Is(err) {
+			return file.damaged(errors.New(strings.ReplaceAll(err.Error(), file.Readable, file.Shown)))
+		}
+	}
+	return cause
+}
+
+// remoteType is coarser than the embedded engine's, as remote engines have fewer types.
+func (n schemaNode) remoteType() string {
+	if n.isOldTimestamp {
+		return "TIMESTAMPTZ"
+	}
+	switch n.embeddedType {
+	case "TINYINT", "SMALLINT", "UTINYINT", "USMALLINT":
+		return "INTEGER"
+	case "UINTEGER":
+		return "BIGINT"
+	case "TIMESTAMP_NS":
+		return "TIMESTAMP"
+	case "TIMESTAMP WITH TIME ZONE", "TIMESTAMPTZ_NS":
+		return "TIMESTAMPTZ"
+	case "JSON":
+		return "VARCHAR"
+	case `"NULL"`:
+		return "NULL"
+	case "UUID", "TIME":
+		// Only the embedded engine can read these as text.
+		return "Parquet's " + n.embeddedType
+	case "DOUBLE":
+		// The embedded engine has no decimal of more than 38 digits.
+		if n.precision > 38 {
+			return fmt.Sprintf("DECIMAL(%d,%d)", n.precision, n.scale)
+		}
+	}
+	return n.embeddedType
 }

@@ -24,8 +24,8 @@ type csvHeader struct {
 	offset, line int
 }
 
-// fold makes names that differ only in case, spacing or Unicode form the same.
-func fold(name string) string {
+// Fold makes names that differ only in case, spacing or Unicode form the same.
+func Fold(name string) string {
 	return strings.Join(strings.Fields(strings.ToLower(norm.NFC.String(name))), "_")
 }
 
@@ -38,7 +38,7 @@ func findHeader(source *spec.Source, f *File, text []byte) csvHeader {
 	}
 	declared, required := map[string]bool{}, 0
 	for _, column := range source.Columns {
-		declared[fold(column.Header)] = column.FromPath == nil
+		declared[Fold(column.Header)] = column.FromPath == nil
 		if _, inPath := f.Values[column.Name]; !inPath && !column.Optional && column.FromPath == nil {
 			required++
 		}
@@ -54,7 +54,7 @@ func findHeader(source *spec.Source, f *File, text []byte) csvHeader {
 			reader := csv.NewReader(bytes.NewReader(text[offset:]))
 			reader.Comma, reader.LazyQuotes = delimiter, true
 			names, _ := reader.Read()
-			count := len(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !declared[fold(name)] }))
+			count := len(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !declared[Fold(name)] }))
 			isWider := count == bestCount && line == best.line && len(names) > len(best.names)
 			if len(bytes.TrimSpace(content)) > 0 && (count > bestCount || isWider) {
 				best, bestCount = csvHeader{names, delimiter, offset, line}, count
@@ -124,13 +124,13 @@ func (c *Contract) fail(format string, args ...any) {
 
 func positionsOf(column *spec.SourceColumn, fields []Field) []int {
 	var exact, folded []int
-	wanted := fold(column.Header)
+	wanted := Fold(column.Header)
 	for i, field := range fields {
 		switch {
 		case column.FromPath != nil:
 		case field.Name == column.Header && column.Header != column.Name:
 			exact = append(exact, i)
-		case fold(field.Name) == wanted:
+		case Fold(field.Name) == wanted:
 			folded = append(folded, i)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"starloom/internal/fault"
+	"starloom/planner/reader"
 	"starloom/spec"
 )
 
@@ -22,6 +23,29 @@ type Layout struct {
 	Gzipped   bool
 	// Positions gives the field of each declared column that the files hold.
 	Positions map[string]int
+}
+
+// ForReader describes the layout for the SQL that reads it. Its files must have their numbers by now.
+func (l *Layout) ForReader() reader.Layout {
+	return reader.Layout{Shape: reader.Shape{Fields: l.Fields, Positions: l.Positions}, Files: ForReader(l.Files), Delimiter: l.Delimiter, Gzipped: l.Gzipped}
+}
+
+// ForReader describes files for the SQL that reads them.
+func ForReader(files []*File) []reader.File {
+	described := make([]reader.File, len(files))
+	for i, file := range files {
+		described[i] = file.ForReader()
+	}
+	return described
+}
+
+// ForReader describes the file for the SQL that reads it.
+func (f *File) ForReader() reader.File {
+	described := reader.File{Readable: f.Readable, Path: f.Path, Delivery: f.Delivery, Values: f.Values}
+	if f.Object != nil {
+		described.Bucket, described.Key = f.Object.Bucket, f.Object.Key
+	}
+	return described
 }
 
 // Inspector is the engine's part in working out layouts.
@@ -103,7 +127,7 @@ func (b *Batch) readFields(inspector Inspector) (files []*File, fields [][]Field
 }
 
 func (b *Batch) prepareText(f *File) (hasContent bool, err error) {
-	text, isPlain, err := b.beginning(f)
+	text, isPlain, err := b.Beginning(f)
 	const surelyWhole = 4 << 10
 	if err != nil || len(bytes.TrimSpace(text)) == 0 && len(text) < surelyWhole {
 		return false, err

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"starloom/internal/fault"
+	"starloom/planner/reader"
 	"starloom/spec"
 )
 
@@ -53,22 +54,22 @@ func (f *File) eachCSVRecord(strict bool, visit func(line int, fields []string) 
 		if mark, _ := content.Peek(3); string(mark) == "\ufeff" {
 			_, _ = content.Discard(3)
 		}
-		reader := csv.NewReader(content)
-		reader.Comma, reader.ReuseRecord, reader.FieldsPerRecord, reader.LazyQuotes = f.header.delimiter, true, -1, !strict
+		records := csv.NewReader(content)
+		records.Comma, records.ReuseRecord, records.FieldsPerRecord, records.LazyQuotes = f.header.delimiter, true, -1, !strict
 		for isHeader := true; ; isHeader = false {
-			fields, err := reader.Read()
-			malformed := (*csv.ParseError)(nil)
+			fields, err := records.Read()
+			malformed, isMalformed := errors.AsType[*csv.ParseError](err)
 			switch {
 			case errors.Is(err, io.EOF):
 				return nil
 			case errors.Is(err, csv.ErrBareQuote):
 				// The engine takes a quote inside an unquoted value as text.
-			case errors.As(err, &malformed):
+			case isMalformed:
 				return fault.Errorf("%s:%d: a quoted value is never closed, or text follows its closing quote", f.Shown, malformed.StartLine+f.titleLines)
 			case err != nil:
 				return err
 			case !isHeader:
-				if line, _ := reader.FieldPos(0); !visit(line, fields) {
+				if line, _ := records.FieldPos(0); !visit(line, fields) {
 					return nil
 				}
 			}
@@ -128,8 +129,8 @@ func (b *Batch) lineChecker(fail func(line int, format string, args ...any) bool
 			return fail(line, "the text is not UTF-8; set `encoding` on the source, such as windows-1252")
 		case !isCSV && len(bytes.TrimSpace(text)) > 0 && !json.Valid(text):
 			return fail(line, "the line is not one complete JSON object")
-		case isCSV && len(text) > LongestLine:
-			return fail(line, "the line is longer than %d MiB", LongestLine>>20)
+		case isCSV && len(text) > reader.LongestLine:
+			return fail(line, "the line is longer than %d MiB", reader.LongestLine>>20)
 		}
 		return true
 	}

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"iter"
 	"net/url"
 	"os"
 	"path"
@@ -127,16 +128,30 @@ func (f *File) readPath(source *spec.Source) {
 			}
 			continue
 		}
-		for folder := range strings.SplitSeq(path.Dir(f.Shown), "/") {
-			name, value, ok := strings.Cut(folder, "=")
-			if !ok || fold(name) != fold(column.Header) {
+		for name, value := range f.Partitions() {
+			if Fold(name) != Fold(column.Header) {
 				continue
 			}
+			if f.Values[column.Name] = &value; value == "" {
+				f.Values[column.Name] = nil
+			}
+		}
+	}
+}
+
+// Partitions gives the name and value of each folder in the path that is written name=value. NULL is empty.
+func (f *File) Partitions() iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		for folder := range strings.SplitSeq(path.Dir(f.Shown), "/") {
+			name, value, isPartition := strings.Cut(folder, "=")
 			if unescaped, err := url.PathUnescape(value); err == nil {
 				value = unescaped
 			}
-			if f.Values[column.Name] = &value; value == "" || value == "__HIVE_DEFAULT_PARTITION__" {
-				f.Values[column.Name] = nil
+			if value == "__HIVE_DEFAULT_PARTITION__" {
+				value = ""
+			}
+			if isPartition && !yield(name, value) {
+				return
 			}
 		}
 	}

@@ -3,7 +3,6 @@ package landing
 import (
 	"context"
 	"errors"
-	"io"
 	"path"
 	"slices"
 	"strings"
@@ -96,21 +95,4 @@ func (b *Batch) objectsUnchanged(ctx context.Context) error {
 		}
 		return err
 	})
-}
-
-// ranges reads an object piece by piece. It keeps the store's error apart from a reader's.
-type ranges struct {
-	ctx     context.Context
-	store   *objects.Store
-	object  objects.Object
-	failure error
-}
-
-func (r *ranges) ReadAt(into []byte, offset int64) (int, error) {
-	var content strings.Builder
-	r.failure = r.store.Copy(r.ctx, &content, r.object, offset, min(int64(len(into)), r.object.Size-offset))
-	if n := copy(into, content.String()); n < len(into) {
-		return n, errors.Join(r.failure, io.EOF)
-	}
-	return len(into), nil
 }

@@ -19,9 +19,6 @@ import (
 	"starloom/spec"
 )
 
-// LongestLine is the limit on one row of a text file, in bytes.
-const LongestLine = 2 << 20
-
 // withBytes reads Readable, uncompressed.
 func (f *File) withBytes(read func(*bufio.Reader) error) error {
 	file, err := os.Open(f.Readable)
@@ -36,8 +33,8 @@ func (f *File) withBytes(read func(*bufio.Reader) error) error {
 	if err == nil {
 		err = read(bufio.NewReader(content))
 	}
-	if failure := (*fs.PathError)(nil); err != nil && !errors.As(err, &failure) && !fault.Is(err) {
-		return fault.Errorf("%s is damaged or cut short: %v", f.Shown, err)
+	if _, isSystem := errors.AsType[*fs.PathError](err); err != nil && !isSystem && !fault.Is(err) {
+		return f.damaged(err)
 	}
 	return err
 }
@@ -52,8 +49,8 @@ func decoderFor(source *spec.Source) (decoder transform.Transformer, isUTF8 bool
 	return unicode.BOMOverride(declared.NewDecoder()), isUTF8
 }
 
-// beginning gives the start of the file as UTF-8, and whether the engine can read the file as it is.
-func (b *Batch) beginning(f *File) (text []byte, isPlain bool, err error) {
+// Beginning gives the start of the file as UTF-8, and whether the engine can read the file as it is.
+func (b *Batch) Beginning(f *File) (text []byte, isPlain bool, err error) {
 	decoder, isUTF8 := decoderFor(b.source)
 	err = f.withBytes(func(content *bufio.Reader) error {
 		mark, _ := content.Peek(3)

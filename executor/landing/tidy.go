@@ -5,6 +5,8 @@ import (
 	"bytes"
 	"errors"
 	"io"
+
+	"starloom/planner/reader"
 )
 
 // The engine's CSV reader has no option for mixed line ends or lines of only spaces, so such a file is read from a tidy copy.
@@ -60,7 +62,7 @@ func (t *tidier) Write(text []byte) (int, error) {
 		case c == '\n' || c == '\r':
 			t.tidied, t.spaces = append(t.tidied, '\n'), t.spaces[:0]
 			t.inLine, t.inValue, t.afterReturn = false, false, c == '\r'
-		case (c == ' ' || c == '\t') && !t.inLine && !t.keepsSpaces && len(t.spaces) < LongestLine:
+		case (c == ' ' || c == '\t') && !t.inLine && !t.keepsSpaces && len(t.spaces) < reader.LongestLine:
 			t.spaces = append(t.spaces, c)
 		default:
 			t.tidied, t.spaces = append(append(t.tidied, t.spaces...), c), t.spaces[:0]

@@ -3,28 +3,21 @@ package sample
 import (
 	"bytes"
 	"cmp"
-	"compress/gzip"
 	"encoding/csv"
 	"errors"
 	"fmt"
-	"io"
-	"net/url"
-	"os"
-	"path"
 	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"starloom/executor/landing"
 	"starloom/internal/dialect"
 	"starloom/internal/fault"
 	"starloom/internal/reverse/catalog"
+	"starloom/planner/reader"
 	"starloom/spec"
 )
 
@@ -35,6 +28,9 @@ var ErrSeveralKinds = errors.New("name each kind of file by itself")
 
 // load fills the table `sample` with every value as text. The files are found and laid out as a load would do it.
 func (p *profiler) load(project *spec.Project) (err error) {
+	if _, err := htmlindex.Get(cmp.Or(p.source.Encoding, "utf-8")); err != nil {
+		return fault.Errorf("%s cannot be read: %v", p.source.Path, err)
+	}
 	batch, err := landing.Scan(p.ctx, project, p.source, nil, true, time.Time{})
 	if err != nil {
 		return err
@@ -42,12 +38,18 @@ func (p *profiler) load(project *spec.Project) (err error) {
 	defer func() { err = errors.Join(err, batch.Close()) }()
 	for _, f := range batch.Due {
 		if p.source.Format == spec.CSV && len(p.source.Columns) == 0 {
-			if err := p.declareHeader(f); err != nil {
+			if err := p.declareHeader(batch, f); err != nil {
 				return err
 			}
 		}
 	}
-	layouts, err := batch.Layouts(landing.Inspector{Fields: p.fields, CanRead: p.CanRead})
+	fields := func(files []*landing.File) ([][]dialect.Field, error) {
+		if p.source.Format == spec.Parquet {
+			return batch.Footers(p.ctx, p.conn, files)
+		}
+		return landing.JSONKeys(p.ctx, p.conn, files, true)
+	}
+	layouts, err := batch.Layouts(landing.Inspector{Fields: fields, CanRead: p.CanRead})
 	if err == nil {
 		err = p.fill(layouts)
 	}
@@ -93,48 +95,45 @@ func (p *profiler) fill(layouts []*landing.Layout) error {
 	return p.err
 }
 
+// selectFrom gives a file's columns, and a query for their values as text.
 func (p *profiler) selectFrom(layout *landing.Layout, f *landing.File) (columns []*Column, sql string) {
-	var values, declared, filled, pointers []string
-	add := func(header, stored, value string) {
-		c := p.column(header, stored, columns)
-		columns, values = append(columns, c), append(values, value+" AS "+c.field)
-	}
+	// The file is read as a source that declares every field which a load could read.
+	declared, positions := &spec.Source{Format: p.source.Format}, map[string]int{}
 	for i, field := range layout.Fields {
-		declared, filled = append(declared, fmt.Sprintf("'f%d': 'VARCHAR'", i)), append(filled, fmt.Sprintf("trim(f%d) <> ''", i))
-		switch header := strings.TrimSpace(field.Name); {
-		case header == "":
-		case p.source.Format == spec.CSV && header != field.Name:
-			add(header, "", fmt.Sprintf("trim(f%d)", i))
-		case p.source.Format == spec.CSV:
-			add(header, "", fmt.Sprint("f", i))
-		case p.source.Format == spec.JSONL:
-			pointers = append(pointers, "/"+strings.NewReplacer("~", "~0", "/", "~1").Replace(field.Name))
-			add(field.Name, field.Type, fmt.Sprintf("fields[%d]", len(pointers)))
-		case p.CanRead(field.Type, &spec.SourceColumn{Type: nearest(field.Type)}):
-			add(field.Name, field.Type, "CAST(delivered."+p.QuoteExact(field.Name)+" AS VARCHAR)")
+		header := field.Name
+		if p.source.Format == spec.CSV {
+			header = strings.TrimSpace(header)
+		}
+		switch {
+		case strings.TrimSpace(header) == "":
+		case p.source.Format != spec.Parquet || p.CanRead(field.Type, &spec.SourceColumn{Type: nearest(field.Type)}):
+			c := p.column(header, field.Type, columns)
+			columns, positions[c.field] = append(columns, c), i
+			declared.Columns = append(declared.Columns, &spec.SourceColumn{Name: c.field})
 		case f == layout.Files[0]:
 			p.note("left out %q: no load can read %s", field.Name, field.Type)
 		}
 	}
-	for folder := range strings.SplitSeq(path.Dir(f.Shown), "/") {
-		name, value, isPartition := strings.Cut(folder, "=")
-		if unescaped, err := url.PathUnescape(value); err == nil {
-			value = strings.TrimPrefix(unescaped, "__HIVE_DEFAULT_PARTITION__")
-		}
-		if isPartition && name != "" && !slices.ContainsFunc(columns, func(c *Column) bool { return strings.EqualFold(c.Header, name) }) {
-			add(name, "", p.Text(value))
+	file := reader.File{Readable: f.Readable, Values: map[string]*string{}}
+	for name, value := range f.Partitions() {
+		if name != "" && !slices.ContainsFunc(columns, func(c *Column) bool { return strings.EqualFold(c.Header, name) }) {
+			c := p.column(name, "", columns)
+			columns, file.Values[c.field] = append(columns, c), &value
+			declared.Columns = append(declared.Columns, &spec.SourceColumn{Name: c.field})
 		}
 	}
-	from := "read_parquet(" + p.path(f) + ", hive_partitioning = FALSE) AS delivered"
-	switch p.source.Format {
-	case spec.CSV:
-		from = fmt.Sprintf(`read_csv(%s, columns = {%s}, delim = %s, header = TRUE, auto_detect = FALSE, strict_mode = TRUE, quote = '"', escape = '"', comment = '',
-  compression = %s, max_line_size = %d, hive_partitioning = FALSE) WHERE %s`,
-			p.path(f), strings.Join(declared, ", "), p.Text(layout.Delimiter), compression(f), landing.LongestLine, strings.Join(filled, " OR "))
-	case spec.JSONL:
-		from = fmt.Sprintf("(SELECT json_extract_string(json, %s) AS fields FROM %s)", p.list(pointers), p.objects(f))
+	read := reader.ForFiles(declared, reader.Layout{
+		Shape: reader.Shape{Fields: layout.Fields, Positions: positions}, Files: []reader.File{file}, Delimiter: layout.Delimiter, Gzipped: layout.Gzipped,
+	})
+	values := make([]string, len(read.Columns))
+	for i, c := range read.Columns {
+		values[i] = "CAST(" + c.Origin + " AS VARCHAR) AS " + c.Name
 	}
-	return columns, "SELECT " + strings.Join(values, ", ") + " FROM " + from
+	sql = "SELECT " + strings.Join(values, ", ") + " FROM " + read.SQL(p.source.Format) + " AS delivered"
+	if read.IsBlank != "" {
+		sql += " WHERE NOT " + read.IsBlank
+	}
+	return columns, sql
 }
 
 func nearest(stored string) spec.Type {
@@ -142,39 +141,11 @@ func nearest(stored string) spec.Type {
 	return t
 }
 
-func compression(f *landing.File) string {
-	return map[bool]string{true: "'gzip'", false: "'none'"}[f.Gzipped]
-}
-
-func (p *profiler) objects(f *landing.File) string {
-	return "read_ndjson_objects(" + p.path(f) + ", compression = " + compression(f) + ", hive_partitioning = FALSE)"
-}
-
-// fields gives JSON's strings, objects and arrays the type VARCHAR, and its other values none.
-func (p *profiler) fields(files []*landing.File) (all [][]dialect.Field, err error) {
-	for _, f := range files {
-		sql := "SELECT column_name, column_type FROM (DESCRIBE FROM read_parquet(" + p.path(f) + ", hive_partitioning = FALSE))"
-		if p.source.Format == spec.JSONL {
-			sql = `SELECT name, if(bool_or(kind IN ('VARCHAR', 'OBJECT', 'ARRAY')), 'VARCHAR', '') FROM (
-  SELECT unnest(json_keys(json)) AS name, unnest(json_type(json, '$.*')) AS kind, generate_subscripts(json_keys(json), 1) AS place FROM ` + p.objects(f) +
-				") GROUP BY name ORDER BY min(place), name"
-		}
-		var fields []dialect.Field
-		for _, row := range p.rows("%s", sql) {
-			fields = append(fields, dialect.Field{Name: row.Text(0), Type: row.Text(1)})
-		}
-		if all = append(all, fields); p.err != nil {
-			return nil, fmt.Errorf("%s: %w", f.Shown, p.err)
-		}
-	}
-	return all, nil
-}
-
 // declareHeader gives the source the names by which the header of every file is then found.
-func (p *profiler) declareHeader(f *landing.File) error {
-	text, err := p.beginning(f)
+func (p *profiler) declareHeader(batch *landing.Batch, f *landing.File) error {
+	text, _, err := batch.Beginning(f)
 	if err != nil {
-		return fault.Errorf("%s cannot be read: %v", f.Shown, err)
+		return err
 	}
 	if !bytes.Contains(text, []byte("\n")) {
 		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
@@ -206,11 +177,11 @@ func (p *profiler) declareHeader(f *landing.File) error {
 // headerOf takes the first row that is as wide as most are and is mostly filled, as a title is not.
 func headerOf(text []byte, delimiter rune) (header []string, agreeing int) {
 	const mostRows = 200
-	reader := csv.NewReader(bytes.NewReader(text))
-	reader.Comma, reader.LazyQuotes, reader.FieldsPerRecord = delimiter, true, -1
+	records := csv.NewReader(bytes.NewReader(text))
+	records.Comma, records.LazyQuotes, records.FieldsPerRecord = delimiter, true, -1
 	var rows [][]string
 	widths, width := map[int]int{}, 0
-	for row, err := reader.Read(); err == nil && len(rows) < mostRows; row, err = reader.Read() {
+	for row, err := records.Read(); err == nil && len(rows) < mostRows; row, err = records.Read() {
 		rows = append(rows, row)
 		if widths[len(row)]++; len(row) > 1 && (width < 2 || widths[len(row)] > widths[width]) || width == 0 {
 			width = len(row)
@@ -224,26 +195,4 @@ func headerOf(text []byte, delimiter rune) (header []string, agreeing int) {
 		}
 	}
 	return nil, 0
-}
-
-func (p *profiler) beginning(f *landing.File) ([]byte, error) {
-	file, err := os.Open(f.Readable)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	var content io.Reader = file
-	if f.Gzipped {
-		if content, err = gzip.NewReader(file); err != nil {
-			return nil, err
-		}
-	}
-	declared := encoding.Nop
-	if p.source.Encoding != "" {
-		if declared, err = htmlindex.Get(p.source.Encoding); err != nil {
-			return nil, err
-		}
-	}
-	const enough = 256 << 10
-	return io.ReadAll(io.LimitReader(transform.NewReader(content, unicode.BOMOverride(declared.NewDecoder())), enough))
 }

@@ -91,9 +91,8 @@ func Read(ctx context.Context, project *spec.Project, source *spec.Source, needs
 
 // column finds a header as loads do, ignoring case and spacing, or adds it.
 func (p *profiler) column(header, stored string, others []*Column) *Column {
-	fold := func(name string) string { return strings.Join(strings.Fields(strings.ToLower(name)), "_") }
 	for _, c := range p.Columns {
-		if fold(c.Header) == fold(header) && !slices.Contains(others, c) {
+		if landing.Fold(c.Header) == landing.Fold(header) && !slices.Contains(others, c) {
 			if c.stored != stored && stored != "" {
 				c.stored = widest(c.stored, stored)
 			}
@@ -157,9 +156,4 @@ func (p *profiler) list(values []string) string {
 		quoted[i] = p.Text(value)
 	}
 	return "CAST([" + strings.Join(quoted, ", ") + "] AS VARCHAR[])"
-}
-
-func (p *profiler) path(f *landing.File) string {
-	// The reader would take these for a glob.
-	return p.Text(strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]").Replace(f.Readable))
 }

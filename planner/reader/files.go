@@ -1,0 +1,166 @@
+package reader
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"starloom/internal/dialect"
+	"starloom/spec"
+)
+
+// File is what the SQL needs to know of one file.
+type File struct {
+	// Readable is where the embedded engine finds it.
+	Readable string
+	// Bucket and Key are where a remote engine finds it.
+	Bucket, Key string
+	// Path and Delivery are its name and number in the ledger.
+	Path     string
+	Delivery int64
+	// Values holds the columns that its path supplies, as written; nil is NULL.
+	Values map[string]*string
+}
+
+// Shape is the fields of some files, or of a table or query, and how they answer to a source's columns.
+type Shape struct {
+	Fields []dialect.Field
+	// Positions gives the index in Fields of each declared column that is among them.
+	Positions map[string]int
+}
+
+// Layout is one or more files that a single call to a reader can read.
+type Layout struct {
+	Shape
+	Files     []File
+	Delimiter string
+	Gzipped   bool
+}
+
+// Column says how to get one of a source's declared columns.
+type Column struct {
+	Name string
+	// Origin is its value as delivered.
+	Origin string
+	// Value converts the origin, once that is selected under the column's name,
+	// and Misfit is true if it does not fit. A remote engine needs them, as its
+	// conversions depend on the type that it finds. Files leaves them empty.
+	Value, Misfit string
+}
+
+// Files is the SQL with which the embedded engine reads a layout.
+type Files struct {
+	Call
+	// Delivery and Path are the number and the path of a row's file.
+	Delivery, Path string
+	// IsBlank is true for a row of CSV that holds only delimiters and spaces.
+	IsBlank string
+	// Columns is in the source's order.
+	Columns []Column
+}
+
+// ForFiles reads a layout on the embedded engine.
+func ForFiles(source *spec.Source, layout Layout) Files {
+	read := Files{
+		Call: Call{
+			Paths:       paths(layout.Files),
+			Delimiter:   text(layout.Delimiter),
+			Compression: compression(layout.Gzipped),
+			LongestLine: strconv.Itoa(LongestLine),
+		},
+		Delivery: deliveryOf(layout.Files),
+		Path:     perFile(layout.Files, func(f File) string { return text(f.Path) }),
+	}
+	var jsonKeys []string
+	for _, column := range source.Columns {
+		var origin string
+		switch i, inFile := layout.Positions[column.Name]; {
+		case !inFile:
+			origin = perFile(layout.Files, func(f File) string { return textOrNull(f.Values[column.Name]) })
+		case source.Format == spec.CSV:
+			origin = csvValue(i, layout.Fields[i].Name)
+		case source.Format == spec.JSONL:
+			jsonKeys = append(jsonKeys, layout.Fields[i].Name)
+			origin = jsonValue(len(jsonKeys), layout.Fields[i].Name, column.Type)
+		default:
+			origin = delivered(dialect.DuckDB{}, layout.Fields[i])
+		}
+		read.Columns = append(read.Columns, Column{Name: column.Name, Origin: origin})
+	}
+	if source.Format == spec.CSV {
+		read.Header, read.IsBlank = csvHeader(len(layout.Fields)), csvIsBlank(len(layout.Fields))
+	} else if source.Format == spec.JSONL {
+		read.Header = "CAST(" + list(jsonKeys, jsonPointer) + " AS VARCHAR[])"
+	}
+	return read
+}
+
+func delivered(d dialect.Dialect, field dialect.Field) string {
+	return "delivered." + d.QuoteExact(field.Name)
+}
+
+// csvHeader names the fields by position, as a file's own names may be empty or repeated.
+func csvHeader(width int) string {
+	fields := make([]string, width)
+	for i := range fields {
+		fields[i] = fmt.Sprintf("'c%d': 'VARCHAR'", i)
+	}
+	return "{" + strings.Join(fields, ", ") + "}"
+}
+
+// csvIsBlank is a CASE so that the engine stops at the first field that is filled.
+func csvIsBlank(width int) string {
+	cases := make([]string, width)
+	for i := range cases {
+		cases[i] = fmt.Sprintf("WHEN trim(delivered.c%d) <> '' THEN FALSE", i)
+	}
+	return "CASE " + strings.Join(cases, " ") + " ELSE TRUE END"
+}
+
+// csvValue trims a column whose header has spaces around it, since its values are then padded too.
+func csvValue(position int, header string) string {
+	if strings.TrimSpace(header) != header {
+		return fmt.Sprintf("nullif(trim(delivered.c%d), '')", position)
+	}
+	return fmt.Sprintf("delivered.c%d", position)
+}
+
+var pointerEscaper = strings.NewReplacer("~", "~0", "/", "~1")
+
+func jsonPointer(key string) string { return text("/" + pointerEscaper.Replace(key)) }
+
+// jsonValue is the nth of the extracted keys. The engine passes a JSON number
+// through a double, which keeps 15 digits, so a longer decimal is read a second time, exactly.
+func jsonValue(n int, key string, to spec.Type) string {
+	const keptDigits, widest = 15, 38
+	extracted := fmt.Sprintf("delivered.fields[%d]", n)
+	if to.Kind != spec.Decimal || to.Precision <= keptDigits {
+		return extracted
+	}
+	structure := fmt.Sprintf("json_object(%s, 'DECIMAL(%d,%d)')", text(key), widest, widest-to.Precision+to.Scale)
+	exact := fmt.Sprintf("CAST(struct_extract(json_transform(delivered.json, %s), %s) AS VARCHAR)", structure, text(key))
+	return fmt.Sprintf("CASE WHEN abs(TRY_CAST(%[1]s AS DOUBLE)) >= 1e%[3]d THEN coalesce(%[2]s, %[1]s) ELSE %[1]s END", extracted, exact, keptDigits-1-to.Scale)
+}
+
+// ofThisFile picks the entry for a row's file from a list that has one for each.
+const ofThisFile = "[CAST(file_index AS BIGINT) + 1]"
+
+// deliveryOf needs no list where the files are numbered one after another, as new ones are.
+func deliveryOf(files []File) string {
+	for i, file := range files {
+		if file.Delivery != files[0].Delivery+int64(i) {
+			return list(files, func(f File) string { return strconv.FormatInt(f.Delivery, 10) }) + ofThisFile
+		}
+	}
+	return fmt.Sprintf("%d + file_index", files[0].Delivery)
+}
+
+// perFile is a text that depends only on a row's file.
+func perFile(files []File, literal func(File) string) string {
+	first := literal(files[0])
+	if slices.ContainsFunc(files, func(f File) bool { return literal(f) != first }) {
+		return list(files, literal) + ofThisFile
+	}
+	return "CAST(" + first + " AS VARCHAR)"
+}

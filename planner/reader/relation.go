@@ -1,0 +1,48 @@
+package reader
+
+import (
+	"starloom/internal/dialect"
+	"starloom/spec"
+)
+
+// nullType is the stored type of a column that holds nothing, or is absent.
+const nullType = "NULL"
+
+// Relation is the SQL with which the target reads a table or query.
+type Relation struct {
+	// Columns is in the source's order.
+	Columns []Column
+	// Cursor is the source's cursor in its declared type, if it has one.
+	Cursor string
+}
+
+// NoRows is a query that gives the fields of a table or query without reading it.
+func NoRows(relation string) string { return "SELECT * FROM " + relation + " AS delivered LIMIT 0" }
+
+// ForRelation reads a table or query. A declared column that it lacks is NULL.
+func ForRelation(d dialect.Dialect, source *spec.Source, shape Shape) Relation {
+	var read Relation
+	for _, column := range source.Columns {
+		origin, stored, spelling := dialect.Literal(d, nil, column.Type), nullType, dialect.SpellingOf(source, column)
+		if i, ok := shape.Positions[column.Name]; ok {
+			origin, stored = delivered(d, shape.Fields[i]), shape.Fields[i].Type
+		}
+		if column == source.Cursor {
+			read.Cursor = d.Convert(origin, stored, column.Type, spelling)
+		}
+		read.Columns = append(read.Columns, converted(d, column, origin, stored, spelling))
+	}
+	return read
+}
+
+// converted adds to a column's origin the conversion from its stored type.
+func converted(d dialect.Dialect, column *spec.SourceColumn, origin, stored string, spelling dialect.Spelling) Column {
+	name := d.Quote(column.Name)
+	read := Column{Name: column.Name, Origin: origin, Value: d.Convert(name, stored, column.Type, spelling), Misfit: "FALSE"}
+	alwaysFits := stored == nullType || stored == (dialect.DuckDB{}).Type(column.Type) ||
+		stored == "TIMESTAMPTZ" && column.Type.Kind == spec.Timestamp
+	if !alwaysFits {
+		read.Misfit = d.Misfit(name, read.Value, column.Type)
+	}
+	return read
+}
