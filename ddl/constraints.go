@@ -77,14 +77,14 @@ func (c declarer) named(kind, suffix, definition string) Constraint {
 }
 
 func (c declarer) primaryKey(columns []string) []Constraint {
-	if keys, _ := c.Declares(); !keys {
+	if !c.Capabilities().DeclaresKeys {
 		return nil
 	}
 	return []Constraint{c.named(primaryKey, "pk", "PRIMARY KEY ("+dialect.List(c, columns)+")")}
 }
 
 func (c declarer) foreignKey(columns []string, parent Table, key []string) []Constraint {
-	if keys, _ := c.Declares(); !keys {
+	if !c.Capabilities().DeclaresKeys {
 		return nil
 	}
 	return []Constraint{c.named(foreignKey, strings.Join(columns, "_")+"_fk",
@@ -127,7 +127,7 @@ func (c declarer) requirements() (constraints []Constraint) {
 func (c declarer) checks(f *spec.Fact) (constraints []Constraint) {
 	for _, column := range f.Columns {
 		for i, condition := range column.Checks {
-			if _, checks := c.Declares(); checks && !f.Rejects() && f.Stores(condition) && condition.SQL == condition.Shown {
+			if c.Capabilities().DeclaresChecks && !f.Rejects() && f.Stores(condition) && condition.SQL == condition.Shown {
 				// Delta fails a check that gives NULL.
 				constraints = append(constraints, c.named(check, fmt.Sprintf("%s_check_%d", column.Name, i+1), "CHECK (coalesce(("+condition.SQL+"), TRUE))"))
 			}

@@ -72,7 +72,7 @@ func (l Location) Bootstrap() []string {
 	oneRow := func(table Table, values string) string {
 		return fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s%s AS SELECT %s", l.TableName(table), l.Dialect.TableOptions("", false), values)
 	}
-	if l.IsRemote() {
+	if l.Dialect.Capabilities().NeedsLease {
 		// Without the cast, Snowflake would make the column as short as its first value.
 		statements = append(statements, oneRow(Lease, "CAST('' AS "+l.Dialect.Type(text)+") AS holder, "+l.Dialect.Timestamp(Epoch)+" AS expires_at"))
 	}

@@ -31,7 +31,7 @@ func createSchema(d dialect.Dialect, t Table) string {
 // twice, because it cannot commit together with its ledger row. Elsewhere a
 // table that is in the way should stop the migration.
 func repeatable(d dialect.Dialect, guard string) string {
-	if d.AtomicMigrations() {
+	if d.Capabilities().AtomicMigrations {
 		return ""
 	}
 	return guard + " "
@@ -55,7 +55,7 @@ func createTable(d dialect.Dialect, t Table, mayExist bool) string {
 
 func creation(d dialect.Dialect, t Table) []string {
 	name := placeholderName(d, t)
-	statements := []string{createTable(d, t, !d.AtomicMigrations())}
+	statements := []string{createTable(d, t, !d.Capabilities().AtomicMigrations)}
 	commentsApart := d.ColumnOptions("any") == ""
 	if t.Comment != "" && commentsApart {
 		statements = append(statements, d.Comment(name, "", t.Comment))

@@ -210,12 +210,6 @@ func Locate(target spec.Target, d dialect.Dialect) Location {
 	return Location{d, cmp.Or(target.Catalog, d.DefaultCatalog(target)), target.Schema, target.StateSchema}
 }
 
-// IsRemote tells an engine that runs elsewhere from the embedded one.
-func (l Location) IsRemote() bool {
-	_, isRemote := l.Dialect.(dialect.Remote)
-	return isRemote
-}
-
 // SchemaOf names the schema that holds a table.
 func (l Location) SchemaOf(t Table) string {
 	if t.State {

@@ -71,7 +71,7 @@ func (s *session) read(ctx context.Context, statement planner.Statement) error {
 	}
 	s.set(planner.Untidy, true)
 	conn := s.conn
-	if statement.Embedded || !s.IsRemote() {
+	if statement.Embedded || !s.Dialect.Capabilities().UploadsRows {
 		if conn, err = s.embedded(ctx); err != nil {
 			return err
 		}
@@ -158,7 +158,7 @@ func (s *session) bound(input *planner.Input) {
 	files, bytes := math.MaxInt, int64(math.MaxInt64)
 	if s.inPlace {
 		files, bytes = 10_000, 1e12
-	} else if s.IsRemote() || spec.IsS3(s.source.Path) {
+	} else if s.Dialect.Capabilities().UploadsRows || spec.IsS3(s.source.Path) {
 		files, bytes = 10_000, 10e9
 	}
 	var together []*spec.SourceColumn

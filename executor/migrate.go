@@ -77,7 +77,7 @@ func (w *Warehouse) Migrate(ctx context.Context, m Migration, now time.Time) err
 	if err := w.Conn.Exec(ctx, w.Dialect.Use(w.Catalog, w.Schema)); err != nil {
 		return err
 	}
-	if w.Dialect.AtomicMigrations() && m.Done == 0 {
+	if w.Dialect.Capabilities().AtomicMigrations && m.Done == 0 {
 		// One commit is far quicker than one per statement. If the file is at
 		// fault, the slow way below finds the statement and keeps those before it.
 		var script []string
@@ -114,7 +114,7 @@ func (w *Warehouse) Migrate(ctx context.Context, m Migration, now time.Time) err
 // isRenamed reports that a rename took effect in a run that died before it could record it.
 func (w *Warehouse) isRenamed(ctx context.Context, statement string) bool {
 	match := renaming.FindStringSubmatch(statement)
-	if match == nil || w.Dialect.AtomicMigrations() {
+	if match == nil || w.Dialect.Capabilities().AtomicMigrations {
 		return false
 	}
 	table, schema, column, name := match[1], match[2], match[3], match[4]

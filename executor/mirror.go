@@ -8,7 +8,6 @@ import (
 	"regexp"
 
 	"starloom/executor/objects"
-	"starloom/internal/dialect"
 )
 
 var runFolder = regexp.MustCompile(`^run=\d+$`)
@@ -24,8 +23,8 @@ func (s *session) aim(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	if remote, ok := s.Dialect.(dialect.Remote); ok {
-		s.params["destination"], err = remote.Destination(s.Project.Target, folder.Path+own+"/")
+	if store := s.Dialect.ObjectStore(); store != nil {
+		s.params["destination"], err = store.Destination(s.Project.Target, folder.Path+own+"/")
 		return err
 	}
 	if s.unloaded, err = os.MkdirTemp("", "starloom-"); err == nil {

@@ -9,7 +9,6 @@ import (
 
 	"starloom/executor/engine"
 	"starloom/executor/landing"
-	"starloom/internal/dialect"
 	"starloom/internal/fault"
 	"starloom/planner"
 	"starloom/planner/reader"
@@ -21,7 +20,7 @@ func (s *session) embedded(ctx context.Context) (conn engine.Conn, err error) {
 	if s.local != nil {
 		return s.local, nil
 	}
-	if conn = s.conn; s.IsRemote() {
+	if conn = s.conn; s.Dialect.Capabilities().UploadsRows {
 		db, err := s.startEmbedded()
 		if err != nil {
 			return nil, err
@@ -62,7 +61,7 @@ func (s *session) describeObjects(ctx context.Context, layout *landing.Layout) (
 	var described []params
 	for _, group := range reader.ForObjects(s.Dialect, s.source, shaped, values) {
 		scratch := fmt.Sprintf("%s__objects_%d", s.result.Name, slices.Index(s.files, s.byDelivery[group.FirstDelivery]))
-		own, err := s.Dialect.(dialect.Remote).ObjectParams(s.Project.Target, scratch, group.Bucket, group.Keys, group.Fields)
+		own, err := s.Dialect.ObjectStore().ObjectParams(s.Project.Target, scratch, group.Bucket, group.Keys, group.Fields)
 		if err != nil {
 			return nil, err
 		}

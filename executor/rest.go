@@ -14,7 +14,7 @@ const UnfinishedClone = -1
 // AtRest fails if a write is under way or was cut short. Otherwise it gives a stamp that any later write changes.
 func (w *Warehouse) AtRest(ctx context.Context) (string, error) {
 	leases := Verbatim("0")
-	if w.IsRemote() {
+	if w.Dialect.Capabilities().NeedsLease {
 		leases = Verbatim(fmt.Sprintf("(SELECT count(*) FROM %s WHERE expires_at >= %s)", w.TableName(ddl.Lease), w.Dialect.Clock()))
 	}
 	rows, err := w.Select(ctx, "SELECT %s AS held, (SELECT count(*) FROM %s) AS begun, (SELECT count(*) FROM %s) AS ran, (SELECT count(*) FROM %s) AS migrated",

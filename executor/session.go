@@ -137,7 +137,7 @@ func (s *session) writeAll(ctx context.Context, statements []planner.Statement) 
 	}
 	readsFiles := s.batch != nil && slices.ContainsFunc(statements, func(w planner.Statement) bool { return slices.Contains(w.If, "deliveries") })
 	var ifRepeated []string
-	if !s.Dialect.Transactions() {
+	if !s.Dialect.Capabilities().Transactions {
 		ifRepeated = due(true)
 	}
 	if first := due(false); len(first) > 0 {

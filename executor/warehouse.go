@@ -10,7 +10,6 @@ import (
 
 	"starloom/ddl"
 	"starloom/executor/engine"
-	"starloom/internal/dialect"
 	"starloom/internal/fault"
 	"starloom/spec"
 )
@@ -67,17 +66,17 @@ func (w *Warehouse) prepareToWrite(ctx context.Context, driver engine.Driver, is
 			return errors.New("making Starloom's own tables: " + err.Error())
 		}
 	}
-	if remote, ok := w.Dialect.(dialect.Remote); ok {
+	if w.Dialect.Capabilities().NeedsLease {
 		own, err := Connect(ctx, driver, w.Project, engine.ReadWrite)
 		if err != nil {
 			return err
 		}
-		if w.lease, err = takeLease(ctx, own, remote.Clock()); err != nil {
+		if w.lease, err = takeLease(ctx, own, w.Dialect.Clock()); err != nil {
 			return err
 		}
 		w.Conn = w.fence(w.Conn)
 	}
-	if !w.Dialect.Transactions() {
+	if !w.Dialect.Capabilities().Transactions {
 		if err := w.finishInterrupted(ctx); err != nil {
 			return err
 		}

@@ -13,7 +13,7 @@ import (
 // atomically runs statements in one transaction, if the engine has them.
 // lastCheck, if given, can still stop the commit.
 func (w *Warehouse) atomically(ctx context.Context, conn engine.Conn, statements []string, lastCheck func() error) error {
-	if !w.Dialect.Transactions() {
+	if !w.Dialect.Capabilities().Transactions {
 		return ExecAll(ctx, conn, statements)
 	}
 	if err := conn.Exec(ctx, "BEGIN"); err != nil {
@@ -35,7 +35,7 @@ func (w *Warehouse) atomically(ctx context.Context, conn engine.Conn, statements
 
 // Restructure is atomically for statements that some engines commit by themselves.
 func (w *Warehouse) Restructure(ctx context.Context, statements []string) error {
-	if w.Dialect.AtomicMigrations() {
+	if w.Dialect.Capabilities().AtomicMigrations {
 		return w.atomically(ctx, w.Conn, statements, nil)
 	}
 	return ExecAll(ctx, w.Conn, statements)
@@ -71,7 +71,7 @@ func (s *session) write(ctx context.Context, step string, statements, ifRepeated
 		}
 		return s.lease.confirm(ctx)
 	}
-	if s.Dialect.Transactions() {
+	if s.Dialect.Capabilities().Transactions {
 		return s.discreet(s.atomically(ctx, s.conn, statements, lastCheck))
 	}
 	if err := lastCheck(); err != nil {

@@ -117,7 +117,7 @@ func (b *builder) alias(name, note, template string) {
 
 // create returns the last of its statements, which has the role.
 func (b *builder) create(role Role, kind, name, note, query string) *Statement {
-	if b.Dialect.Transactions() {
+	if b.Dialect.Capabilities().Transactions {
 		return b.addSQL(role, note, b.createTemporary(kind, name, query))
 	}
 	stored := b.workTable(name)
@@ -143,7 +143,7 @@ func (b *builder) createTemporary(kind, name, query string) string {
 
 // release frees the memory of the embedded engine's work tables, which the next statement can then reuse.
 func (b *builder) release(names ...string) {
-	for _, name := range when(!b.IsRemote() && b.Dialect.Transactions(), names...) {
+	for _, name := range when(b.Dialect.Capabilities().TempTablesUseOurMemory && b.Dialect.Capabilities().Transactions, names...) {
 		b.addSQL(Work, "", "DROP TABLE IF EXISTS temp."+b.Dialect.Quote(b.table.Name+"__"+name))
 	}
 }

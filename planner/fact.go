@@ -164,7 +164,7 @@ func (b *factBuilder) store(rows, replaced, condition, bounds string) {
 			share = "(SELECT * FROM " + rows + " WHERE " + choose(i == 0, "NOT ", "") + "{held_back})"
 		}
 		all := "SELECT {fact_columns}\nFROM " + share + " AS f"
-		if b.Dialect.Transactions() {
+		if b.Dialect.Capabilities().Transactions {
 			b.only(condition, func() { b.remove(table, replaced, b.scope["key"], "", bounds) })
 			b.insertSQL(table, "", b.render(all))
 			continue

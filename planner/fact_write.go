@@ -46,7 +46,7 @@ func (b *builder) chooseJoin(links []link, versions string, add func(join)) {
 			  GROUP BY {member} HAVING count(*) > `+deepHistory+`
 			)`)...)
 	}
-	if len(deep) == 0 || !b.Dialect.AsOfJoin() {
+	if len(deep) == 0 || !b.Dialect.Capabilities().AsOfJoin {
 		add(byRange)
 		return
 	}
@@ -144,7 +144,7 @@ func (b *factBuilder) writeDeletes() {
 	const deletes = "(SELECT *, $now AS _updated_at FROM {winners} WHERE _deleted)"
 	b.upsert(ddl.Tombstones(b.f), deletes, b.scope["key"], "A tombstone stops an older insert from reviving its row")
 	b.remove(ddl.Tombstones(b.f), "(SELECT * FROM {winners} WHERE NOT _deleted)", b.scope["key"], "")
-	if !b.Dialect.Transactions() {
+	if !b.Dialect.Capabilities().Transactions {
 		for _, table := range append([]ddl.Table{ddl.Fact(b.f)}, when(b.f.Rejects(), ddl.Held(b.f))...) {
 			b.remove(table, deletes, b.scope["key"], "", b.withinBatch("t."))
 		}

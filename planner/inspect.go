@@ -82,7 +82,7 @@ func (b *builder) survey(plan batch) {
 			FROM {rows}`)
 	}
 	const counted = "count(*) - count(DISTINCT {fingerprint})"
-	if b.IsRemote() {
+	if !b.Dialect.Capabilities().StreamsWindows {
 		measure(counted)
 		return
 	}

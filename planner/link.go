@@ -122,7 +122,7 @@ func (l link) joinSQL(how join, filters ...string) string {
 	}
 	kind := "LEFT JOIN"
 	switch {
-	case l.PointInTime && how == bySorting && l.Dialect.AsOfJoin():
+	case l.PointInTime && how == bySorting && l.Dialect.Capabilities().AsOfJoin:
 		kind, on = "ASOF LEFT JOIN", append(on, l.eventTime("f.")+" >= "+l.alias+"._link_from")
 	case l.PointInTime:
 		on = append(on, fmt.Sprintf("%s BETWEEN %[2]s._link_from AND %[2]s._link_to", l.eventTime("f."), l.alias))

@@ -16,9 +16,9 @@ func (b *builder) readSource(input *Input, name string) {
 	source := input.Source
 	b.let("record")
 	b.let("filled")
-	remote, isRemote := b.Dialect.(dialect.Remote)
-	if isRemote && source.IsUploaded() {
-		b.readAndUpload(remote, input, name)
+	can := b.Dialect.Capabilities()
+	if can.UploadsRows && source.IsUploaded() {
+		b.readAndUpload(input, name)
 		return
 	}
 	b.let("raw", b.rawRows(input))
@@ -28,7 +28,7 @@ func (b *builder) readSource(input *Input, name string) {
 	for _, column := range source.Columns {
 		name := b.Dialect.Quote(column.Name)
 		value, misfit, typed := "$"+ValueParam(column.Name), "$"+MisfitParam(column.Name), b.Dialect.Quote(column.Name+"#typed")
-		if !isRemote {
+		if can.ConversionMacros {
 			value, misfit = b.Dialect.Convert(name, "", column.Type, dialect.SpellingOf(source, column)), b.Dialect.Misfit(name, typed, column.Type)
 		}
 		converted, values = append(converted, value+" AS "+typed), append(values, typed+" AS "+name)
@@ -39,7 +39,7 @@ func (b *builder) readSource(input *Input, name string) {
 	b.let("values", values...)
 	b.let("converted", converted...)
 	b.let("problem", firstOf(misfits))
-	b.let("carried", slices.Concat([]string{"_delivery"}, when(source.Format == spec.Parquet || isRemote, "_record"), when(b.ranksByPath(input), "_path"))...)
+	b.let("carried", slices.Concat([]string{"_delivery"}, when(source.Format == spec.Parquet || !can.RowIDs, "_record"), when(b.ranksByPath(input), "_path"))...)
 	b.let("extras", slices.Concat(
 		when(source.Format == spec.CSV, "_blank"),
 		when(source.Quarantine, "CASE WHEN _problem IS NOT NULL THEN "+b.sourceRowAsJSON(source)+" END AS _raw"))...)
@@ -66,13 +66,13 @@ func (b *builder) readSource(input *Input, name string) {
 func (b *builder) keepTyped(input *Input, name string) {
 	source := input.Source
 	var read *Statement
-	if isParquet := source.Format == spec.Parquet; isParquet && !input.isCopied || !b.IsRemote() {
+	if isParquet := source.Format == spec.Parquet; isParquet && !input.isCopied || b.Dialect.Capabilities().RowIDs {
 		read = b.addSQL(Read, "", b.createTemporary(choose(isParquet, "VIEW", "TABLE"), name, input.Select))
 	} else {
 		read = b.create(Read, "TABLE", name, "", input.Select)
 	}
 	read.Input, read.Prepare = input, input.Prepare
-	if b.let("typed", b.scope[name]...); b.IsRemote() || source.Format == spec.Parquet {
+	if b.let("typed", b.scope[name]...); !b.Dialect.Capabilities().RowIDs || source.Format == spec.Parquet {
 		return
 	}
 	if source.IsFiles() {
@@ -94,17 +94,16 @@ func (b *builder) rawRows(input *Input) string {
 		origin := "$" + OriginParam(column.Name)
 		columns = append(columns, b.withoutNullValues(source, origin)+" AS "+b.Dialect.Quote(column.Name))
 	}
-	remote, isRemote := b.Dialect.(dialect.Remote)
-	if isRemote && source.IsFiles() {
-		return b.objectRows(remote, input, columns)
+	if store := b.Dialect.ObjectStore(); store != nil && source.IsFiles() {
+		return b.objectRows(store, input, columns)
 	}
 	local := scope{"columns": columns, "filter": nil, "bookkeeping": slices.Concat(
 		[]string{b.cast(choose(source.IsFiles(), "$delivery", "$first_delivery"), bigintType) + " AS _delivery"},
 		when(source.Format == spec.Parquet, "file_row_number AS _record"),
 		when(source.Format == spec.CSV, "$is_blank AS _blank"),
 		when(b.ranksByPath(input), "$"+OriginParam(spec.PathColumn)+" AS _path"))}
-	if isRemote {
-		local["bookkeeping"] = append(local["bookkeeping"], remote.RowNumber()+" AS _record")
+	if !b.Dialect.Capabilities().RowIDs {
+		local["bookkeeping"] = append(local["bookkeeping"], b.Dialect.RowNumber()+" AS _record")
 	}
 	switch {
 	case source.Computed != nil:
@@ -116,7 +115,7 @@ func (b *builder) rawRows(input *Input) string {
 	call := reader.Call{Paths: "$paths", Header: "$header", Delimiter: "$delimiter", Compression: "$compression", LongestLine: "$longest_line"}
 	local.let("reader", call.SQL(source.Format)+input.Relation)
 	if cursor := source.Cursor; cursor != nil {
-		value := choose(isRemote, "$cursor_value", b.Dialect.Convert("$"+OriginParam(cursor.Name), "", cursor.Type, dialect.SpellingOf(source, cursor)))
+		value := choose(!b.Dialect.Capabilities().ConversionMacros, "$cursor_value", b.Dialect.Convert("$"+OriginParam(cursor.Name), "", cursor.Type, dialect.SpellingOf(source, cursor)))
 		bound := b.cast("$last_cursor", cursor.Type)
 		if source.Lookback > 0 {
 			bound += fmt.Sprintf(choose(cursor.Type.IsTime(), " - INTERVAL '%d SECOND'", " - %d"), source.Lookback)
@@ -162,7 +161,7 @@ func (b *builder) listFiles(input *Input) {
 	// A delivery that is read again keeps the run, which ranks it, and the time of its first load.
 	b.let("loaded_in", when(b.redo != nil, ", _rank, _at")...)
 	const listed = "SELECT * FROM (VALUES ($files)) AS f ({path_columns,} _delivery, _path, fingerprint, path_values, stamp{loaded_in})"
-	if b.Dialect.Transactions() {
+	if b.Dialect.Capabilities().Transactions {
 		b.work("files", "", listed)
 	} else {
 		// Storing a table would cost more than parsing the list twice.

@@ -13,7 +13,7 @@ const UnlistedFile = "the engine read a file that is not due; rename any whose p
 
 // readAndUpload types files on the embedded engine, so that every target reads
 // them alike, and sends the rows on as Parquet.
-func (b *builder) readAndUpload(remote dialect.Remote, input *Input, name string) {
+func (b *builder) readAndUpload(input *Input, name string) {
 	source, first := input.Source, len(b.step.Statements)
 	embedded := *b.compiler
 	embedded.Dialect = dialect.DuckDB{}
@@ -43,7 +43,7 @@ func (b *builder) readAndUpload(remote dialect.Remote, input *Input, name string
 
 	b.let("typed", b.Dialect.Quote(b.table.Name+"__"+name))
 	b.only("deliveries", func() {
-		for _, sql := range remote.Uploaded(b.scope["typed"][0], columns) {
+		for _, sql := range b.Dialect.Uploaded(b.scope["typed"][0], columns) {
 			b.addSQL(Work, "", sql)
 		}
 	})
@@ -51,8 +51,8 @@ func (b *builder) readAndUpload(remote dialect.Remote, input *Input, name string
 
 // objectRows reads Parquet where it lies. Joining each row to its file's entry
 // in $listed gives its delivery, and the values of its path.
-func (b *builder) objectRows(remote dialect.Remote, input *Input, columns []string) string {
-	prepare, relation, isBetterCopied := remote.Objects()
+func (b *builder) objectRows(store dialect.ObjectStore, input *Input, columns []string) string {
+	prepare, relation, isBetterCopied := store.Objects()
 	input.Prepare, input.InPlace, input.isCopied = prepare, true, isBetterCopied
 	return scope{
 		"columns": columns, "relation": {relation}, "path": when(b.ranksByPath(input), "listed._path"),

@@ -15,7 +15,7 @@ import (
 // insert adds rows. The condition `mine` picks out those that an earlier try added.
 func (b *builder) insert(table ddl.Table, mine, note, template string) {
 	query := b.render(template)
-	if !b.Dialect.Transactions() {
+	if !b.Dialect.Capabilities().Transactions {
 		b.only(Repeated, func() {
 			b.addSQL(Write, "", fmt.Sprintf("DELETE FROM %s WHERE %s", b.TableName(table), b.render(mine)))
 		})
@@ -44,7 +44,7 @@ func (b *builder) upsertIf(condition string, table ddl.Table, rows string, on []
 	all := scope{"all": b.columnsOf(table), "rows": {b.render(rows)}}.render("SELECT {all}\nFROM {rows}")
 	b.only(condition, func() { b.upsert(table, rows, on, "") })
 	b.only("!"+condition, func() {
-		if b.Dialect.Transactions() {
+		if b.Dialect.Capabilities().Transactions {
 			b.insertSQL(table, "", all)
 			return
 		}
@@ -57,7 +57,7 @@ func (b *builder) upsertIf(condition string, table ddl.Table, rows string, on []
 func (b *builder) upsert(table ddl.Table, rows string, on []string, note string, bounds ...string) {
 	all := b.columnsOf(table)
 	local := scope{"target": {b.TableName(table)}, "all": all, "rows": {b.render(rows)}, "match": {matching(on, bounds)}}
-	if b.Dialect.Transactions() {
+	if b.Dialect.Capabilities().Transactions {
 		// Several times faster than MERGE on DuckDB.
 		b.remove(table, rows, on, note, bounds...)
 		b.insertSQL(table, "", local.render("SELECT {all}\nFROM {rows}"))

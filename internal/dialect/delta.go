@@ -17,15 +17,30 @@ type Delta struct {
 }
 
 func (d Delta) Engine() string {
-	return map[bool]string{true: spec.Databricks, false: spec.Spark}[d.Databricks]
+	if d.Databricks {
+		return spec.Databricks
+	}
+	return spec.Spark
 }
 
-func (Delta) Transactions() bool { return false }
+func (d Delta) Capabilities() Capabilities {
+	return Capabilities{
+		DeclaresKeys:       d.Databricks,
+		DeclaresChecks:     true,
+		UploadsRows:        true,
+		NeedsLease:         true,
+		ReviewedMigrations: true,
+		BackslashEscapes:   true,
+	}
+}
 
-func (Delta) AsOfJoin() bool { return false }
+func (d Delta) ObjectStore() ObjectStore { return d }
 
 func (d Delta) DefaultCatalog(spec.Target) string {
-	return map[bool]string{true: "main", false: "spark_catalog"}[d.Databricks]
+	if d.Databricks {
+		return "main"
+	}
+	return "spark_catalog"
 }
 
 func (d Delta) Quote(name string) string {
@@ -183,8 +198,6 @@ func (d Delta) Unload(scratch, query string, partitions []string) []string {
 	return []string{drop, fmt.Sprintf("CREATE TABLE %s USING parquet PARTITIONED BY (%s) LOCATION $destination AS\n%s", scratch, List(d, partitions), query), drop}
 }
 
-func (Delta) AtomicMigrations() bool { return false }
-
 func (d Delta) ColumnOptions(comment string) string {
 	return commented(d, " COMMENT ", comment)
 }
@@ -193,7 +206,10 @@ func (d Delta) ColumnOptions(comment string) string {
 // bookkeeping columns, which come last and which statements prune by. Without
 // deletion vectors, changing one row rewrites its whole file.
 func (d Delta) TableOptions(comment string, isLarge bool) string {
-	vectors := map[bool]string{true: ",\n  'delta.enableDeletionVectors' = 'true'"}[isLarge]
+	var vectors string
+	if isLarge {
+		vectors = ",\n  'delta.enableDeletionVectors' = 'true'"
+	}
 	return " USING delta" + d.ColumnOptions(comment) + `
 TBLPROPERTIES ('delta.columnMapping.mode' = 'name', 'delta.enableTypeWidening' = 'true', 'delta.dataSkippingNumIndexedCols' = '-1'` + vectors + ")"
 }
@@ -220,8 +236,6 @@ func (d Delta) Retype(table, column string, from, to spec.Type) string {
 func (d Delta) Cluster(table string, columns []string) (set, remove string) {
 	return fmt.Sprintf("ALTER TABLE %s CLUSTER BY (%s)", table, List(d, columns)), "ALTER TABLE " + table + " CLUSTER BY NONE"
 }
-
-func (d Delta) Declares() (keys, checks bool) { return d.Databricks, true }
 
 func (d Delta) RenameTable(schema, from, to string) string {
 	if !d.Databricks {
@@ -257,4 +271,16 @@ func (d Delta) Grant(schema, role string) (useSchema, grantee string) {
 		return "", ""
 	}
 	return "GRANT USE SCHEMA ON SCHEMA " + schema + " TO " + d.QuoteExact(role), d.QuoteExact(role)
+}
+
+func (Delta) SearchPath([]string) string { return "" }
+
+// AsText gives nothing, because the engine drops the order of a subquery.
+func (Delta) AsText(string) string { return "" }
+
+func (Delta) Attach(_, _ string) string { return "" }
+
+// CopyTable sets the table's comment again, as a shallow clone leaves it behind.
+func (d Delta) CopyTable(from, to string, details TableDetails) []string {
+	return []string{"DROP TABLE IF EXISTS " + to, "CREATE TABLE " + to + " SHALLOW CLONE " + from, d.Comment(to, "", details.Comment)}
 }

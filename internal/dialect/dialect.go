@@ -9,67 +9,109 @@ import (
 	"starloom/spec"
 )
 
-// Dialect supplies the pieces of SQL that differ between engines. Wherever a
-// stored type is text, it has DuckDB's name for it, whatever the engine.
+// Dialect supplies the pieces of SQL that differ between engines.
+//
+// A parameter called table or schema is a name that is already quoted, and a
+// column is a name of the model's that is not. A stored type, given as text, has
+// DuckDB's name for it whatever the engine.
 type Dialect interface {
-	Structure
-	// Engine is the name that targets and the ddl folder use.
+	// Engine is the name that targets and the ddl folder use. It is for showing and
+	// for finding files; to decide anything, use Capabilities.
 	Engine() string
-	// Transactions reports whether several writes can commit as one. Without
-	// them, writes read only from work tables that outlive the connection.
-	Transactions() bool
-	// DefaultCatalog serves where the target names none.
+	// Capabilities says what the engine can do and what it needs.
+	Capabilities() Capabilities
+	// DefaultCatalog is the catalog of a target that names none.
 	DefaultCatalog(target spec.Target) string
+	// ObjectStore gives the SQL with which the engine itself reads and writes S3.
+	// It is nil if the engine cannot, and files then pass through this machine.
+	ObjectStore() ObjectStore
 
-	// Quote gives a name of the model's in the engine's own letter case; QuoteExact keeps the case.
+	Syntax
+	Conversions
+	Functions
+	Statements
+	Structure
+}
+
+// Syntax is how an engine spells names, values and types.
+type Syntax interface {
+	// Quote quotes a name of the model's, in the engine's own letter case.
 	Quote(name string) string
+	// QuoteExact quotes a name and keeps its letter case.
 	QuoteExact(name string) string
+	// Text writes a string literal. It is safe for any value.
 	Text(value string) string
+	// Timestamp writes a time as a literal in UTC.
 	Timestamp(value time.Time) string
+	// Type is the engine's name for a type of the model's.
 	Type(t spec.Type) string
-	// Stores reports whether a live column has a type.
+	// Stores reports whether a live column of the stored type is what Type(t) makes.
 	Stores(stored string, t spec.Type) bool
 	// ParamPrefix goes before the name of a parameter in a printed plan.
 	ParamPrefix() string
 	// Respell rewrites the clauses of Starloom's own SQL that the engine lacks.
 	Respell(sql string) string
+}
 
-	// Use says where names without a schema are looked for.
-	Use(catalog, schema string) string
-	// WorkTable stores a query's result past the end of the connection.
-	WorkTable(name, query string) []string
+// Conversions turn what a source holds into the types that the model declares.
+type Conversions interface {
 	// CanRead reports whether a stored column may be declared as another type.
 	// Each value is still checked when it is converted.
 	CanRead(stored string, declared *spec.SourceColumn) bool
 	// Convert gives value as a type, or NULL if that would alter it.
 	Convert(value, stored string, to spec.Type, spelling Spelling) string
-	// Misfit holds where Convert lost a value that was not blank.
+	// Misfit is a condition that holds where Convert lost a value that was not blank.
 	Misfit(value, converted string, to spec.Type) string
 	// Round casts an expression, rounding a number that has too many places.
 	Round(expression string, to spec.Type) string
+}
+
+// Functions are the expressions that engines spell differently.
+type Functions interface {
 	// JSON is the text of an object that holds the named columns.
 	JSON(columns []string) string
 	// Try gives NULL where the expression would raise an error, if the engine can.
 	Try(expression string) string
+	// Hash is a 64-bit hash of some values. It differs between engines and their releases.
 	Hash(values []string) string
+	// SecondsBetween is the time from one timestamp to another, as a double.
 	SecondsBetween(from, to string) string
+	// AddDays is the date some days after another.
 	AddDays(date, days string) string
-	// AsOfJoin reports whether ASOF LEFT JOIN … ON a.t >= b.t is available.
-	AsOfJoin() bool
+	// RowNumber gives each row of a query a different number, from 0 up, perhaps with gaps.
+	RowNumber() string
+	// Clock is the engine's time in UTC.
+	Clock() string
+}
+
+// Statements are the whole statements that loads and queries need.
+type Statements interface {
+	// Use says where names without a schema are looked for. Neither name is quoted yet.
+	Use(catalog, schema string) string
+	// SearchPath makes the engine look for such names in each of several schemas.
+	// It gives nothing unless the engine has the capability SearchPath.
+	SearchPath(schemas []string) string
+	// AsText rewrites a query to give every column as text and keep its order,
+	// or gives nothing if the engine cannot.
+	AsText(query string) string
+	// WorkTable stores a query's result past the end of the connection.
+	WorkTable(name, query string) []string
+	// Uploaded makes a temporary relation of the Parquet files at $uploaded. It gives
+	// nothing unless the engine has the capability UploadsRows.
+	Uploaded(name string, columns []Column) []string
 	// DeleteMatching deletes the rows of table (as t) that match a row of rows (as s).
 	DeleteMatching(table, rows, on string) string
 	// Unload writes a query as Parquet under $destination, in hive folders for some columns.
 	Unload(scratch, query string, partitions []string) []string
 }
 
-// Structure is the part of a dialect that migrations use.
+// Structure is the part of a dialect that migrations and cloning use.
 type Structure interface {
-	// AtomicMigrations reports whether a change of structure can commit along with its ledger entry.
-	AtomicMigrations() bool
-	// ColumnOptions and TableOptions end a definition. Where they leave out the comment, Comment sets it.
+	// ColumnOptions ends a column's definition. If it leaves out the comment, Comment sets it.
 	ColumnOptions(comment string) string
+	// TableOptions ends a table's definition. If it leaves out the comment, Comment sets it.
 	TableOptions(comment string, isLarge bool) string
-	// Comment describes a table, or one of its columns.
+	// Comment describes a column or, if that is empty, the table.
 	Comment(table, column, text string) string
 	// AddColumn gives existing rows the value `fill`, if there is one.
 	AddColumn(table, column string, t spec.Type, fill string) []string
@@ -77,8 +119,7 @@ type Structure interface {
 	Retype(table, column string, from, to spec.Type) string
 	// Cluster gives the statements that set and remove a table's clustering, if the engine has any.
 	Cluster(table string, columns []string) (set, remove string)
-	// Declares reports whether tables declare their keys, and their checks.
-	Declares() (keys, checks bool)
+	// RenameTable renames a table within its schema.
 	RenameTable(schema, from, to string) string
 	// Require makes a column NOT NULL, or gives nothing if the engine cannot.
 	Require(table, column string) string
@@ -86,15 +127,15 @@ type Structure interface {
 	Tag(table, column, home, name, value string) (set, unset string)
 	// Grant gives the statement that lets a role use a schema, and the role as GRANT names it; or nothing, without roles.
 	Grant(schema, role string) (useSchema, grantee string)
-	// Clock is the engine's time in UTC.
-	Clock() string
+	// CopyTable replaces one table with a copy of another, sharing the stored files where the engine can.
+	CopyTable(from, to string, details TableDetails) []string
+	// Attach makes another warehouse's file readable as a catalog. It gives nothing
+	// unless the engine has the capability WarehouseIsFile.
+	Attach(path, catalog string) string
 }
 
-// Remote is the dialect of an engine that runs elsewhere.
-type Remote interface {
-	Dialect
-	// Uploaded makes a temporary relation of the Parquet files at $uploaded.
-	Uploaded(name string, columns []Column) []string
+// ObjectStore is the SQL of an engine that reads and writes S3 by itself.
+type ObjectStore interface {
 	// Objects reads Parquet from S3. The relation has the file's own columns, as
 	// `fields` describes them, with _object (an entry of `keys`) and _record.
 	// If each reading would list the objects again, the rows are better copied.
@@ -103,7 +144,19 @@ type Remote interface {
 	ObjectParams(target spec.Target, scratch, bucket string, keys []string, fields []Field) (map[string]string, error)
 	// Destination spells a folder on S3 for Unload.
 	Destination(target spec.Target, url string) (string, error)
-	RowNumber() string
+}
+
+// TableDetails is what some engines leave behind when they copy a table.
+type TableDetails struct {
+	Comment string
+	Columns []ColumnDetails
+}
+
+// ColumnDetails is a column's part of TableDetails.
+type ColumnDetails struct {
+	Name    string
+	Comment string
+	NotNull bool
 }
 
 // Column is a name with a type of the model's.
@@ -134,7 +187,17 @@ func SpellingOf(source *spec.Source, column *spec.SourceColumn) Spelling {
 
 // For returns the dialect of an engine that the spec allows.
 func For(engine string) Dialect {
-	return map[string]Dialect{spec.DuckDB: DuckDB{}, spec.Snowflake: Snowflake{}, spec.Spark: Delta{}, spec.Databricks: Delta{Databricks: true}}[engine]
+	switch engine {
+	case spec.DuckDB:
+		return DuckDB{}
+	case spec.Snowflake:
+		return Snowflake{}
+	case spec.Spark:
+		return Delta{}
+	case spec.Databricks:
+		return Delta{Databricks: true}
+	}
+	return nil
 }
 
 // Literal writes a value given as text, or NULL, as a type.

@@ -20,9 +20,23 @@ type DuckDB struct {
 
 func (DuckDB) Engine() string { return spec.DuckDB }
 
-func (d DuckDB) Transactions() bool { return !d.NoTransactions }
+// Capabilities declares no keys, because enforcing one makes a load several times slower.
+func (d DuckDB) Capabilities() Capabilities {
+	return Capabilities{
+		Transactions:           !d.NoTransactions,
+		AtomicMigrations:       !d.NoTransactions,
+		AsOfJoin:               !d.NoTransactions,
+		ConversionMacros:       true,
+		RowIDs:                 true,
+		StreamsWindows:         true,
+		TempTablesUseOurMemory: true,
+		WarehouseIsFile:        true,
+		SearchPath:             true,
+	}
+}
 
-func (d DuckDB) AsOfJoin() bool { return !d.NoTransactions }
+// ObjectStore is nil, because reading S3 takes an extension that would be fetched from the network.
+func (DuckDB) ObjectStore() ObjectStore { return nil }
 
 // DefaultCatalog is the name under which other DuckDB clients see the file.
 func (DuckDB) DefaultCatalog(target spec.Target) string {
@@ -110,8 +124,6 @@ func (d DuckDB) Retype(table, column string, _, to spec.Type) string {
 	return fmt.Sprintf("ALTER TABLE %s ALTER COLUMN %s TYPE %s", table, d.Quote(column), d.Type(to))
 }
 
-func (d DuckDB) AtomicMigrations() bool { return !d.NoTransactions }
-
 func (DuckDB) ColumnOptions(string) string { return "" }
 
 func (DuckDB) TableOptions(string, bool) string { return "" }
@@ -129,9 +141,6 @@ func (d DuckDB) AddColumn(table, column string, t spec.Type, fill string) []stri
 
 func (DuckDB) Cluster(string, []string) (set, remove string) { return "", "" }
 
-// Declares no keys: enforcing one makes a load several times slower.
-func (DuckDB) Declares() (keys, checks bool) { return false, false }
-
 func (d DuckDB) RenameTable(schema, from, to string) string {
 	return "ALTER TABLE " + schema + "." + d.Quote(from) + " RENAME TO " + d.Quote(to)
 }
@@ -143,3 +152,35 @@ func (DuckDB) Tag(_, _, _, _, _ string) (set, unset string) { return "", "" }
 func (DuckDB) Grant(_, _ string) (useSchema, grantee string) { return "", "" }
 
 func (DuckDB) Clock() string { return "CAST(current_timestamp AS TIMESTAMP)" }
+
+func (DuckDB) RowNumber() string { return "(row_number() OVER () - 1)" }
+
+func (DuckDB) Uploaded(string, []Column) []string { return nil }
+
+func (d DuckDB) SearchPath(schemas []string) string {
+	return "SET search_path = " + d.Text(strings.Join(schemas, ","))
+}
+
+func (DuckDB) AsText(query string) string {
+	return "SELECT CAST(COLUMNS(*) AS VARCHAR) FROM (" + query + ") AS q"
+}
+
+func (d DuckDB) CopyTable(from, to string, details TableDetails) []string {
+	statements := []string{"CREATE OR REPLACE TABLE " + to + " AS SELECT * FROM " + from + " LIMIT 0"}
+	if details.Comment != "" {
+		statements = append(statements, d.Comment(to, "", details.Comment))
+	}
+	for _, column := range details.Columns {
+		if column.NotNull {
+			statements = append(statements, d.Require(to, column.Name))
+		}
+		if column.Comment != "" {
+			statements = append(statements, d.Comment(to, column.Name, column.Comment))
+		}
+	}
+	return append(statements, "INSERT INTO "+to+" SELECT * FROM "+from)
+}
+
+func (d DuckDB) Attach(path, catalog string) string {
+	return "ATTACH " + d.Text(path) + " AS " + d.Quote(catalog) + " (TYPE duckdb, READ_ONLY)"
+}

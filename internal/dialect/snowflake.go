@@ -14,9 +14,18 @@ type Snowflake struct{}
 
 func (Snowflake) Engine() string { return spec.Snowflake }
 
-func (Snowflake) Transactions() bool { return true }
+func (Snowflake) Capabilities() Capabilities {
+	return Capabilities{
+		Transactions:       true,
+		UploadsRows:        true,
+		NeedsLease:         true,
+		ReviewedMigrations: true,
+		BackslashEscapes:   true,
+		UpperCaseNames:     true,
+	}
+}
 
-func (Snowflake) AsOfJoin() bool { return false }
+func (d Snowflake) ObjectStore() ObjectStore { return d }
 
 func (Snowflake) DefaultCatalog(target spec.Target) string { return target.Catalog }
 
@@ -197,8 +206,6 @@ func (d Snowflake) Unload(_, query string, partitions []string) []string {
 		sqltext.Indent(query, "  "), strings.Join(folders, " || '/' || "))}
 }
 
-func (Snowflake) AtomicMigrations() bool { return false }
-
 func (d Snowflake) ColumnOptions(comment string) string {
 	return commented(d, " COMMENT ", comment)
 }
@@ -231,8 +238,6 @@ func (d Snowflake) Cluster(table string, columns []string) (set, remove string) 
 	return fmt.Sprintf("ALTER TABLE %s CLUSTER BY (%s)", table, List(d, columns)), "ALTER TABLE " + table + " DROP CLUSTERING KEY"
 }
 
-func (Snowflake) Declares() (keys, checks bool) { return false, false }
-
 func (d Snowflake) RenameTable(schema, from, to string) string {
 	return renameWithinSchema(d, schema, from, to)
 }
@@ -250,4 +255,15 @@ func (d Snowflake) Tag(table, column, home, name, value string) (set, unset stri
 func (d Snowflake) Grant(schema, role string) (useSchema, grantee string) {
 	grantee = "ROLE " + d.QuoteExact(strings.ToUpper(role))
 	return "GRANT USAGE ON SCHEMA " + schema + " TO " + grantee, grantee
+}
+
+func (Snowflake) SearchPath([]string) string { return "" }
+
+// AsText gives nothing, because the engine drops the order of a subquery.
+func (Snowflake) AsText(string) string { return "" }
+
+func (Snowflake) Attach(_, _ string) string { return "" }
+
+func (Snowflake) CopyTable(from, to string, _ TableDetails) []string {
+	return []string{"DROP TABLE IF EXISTS " + to, "CREATE TABLE " + to + " CLONE " + from}
 }

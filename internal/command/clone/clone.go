@@ -82,7 +82,7 @@ func pair(from, to *spec.Project, d dialect.Dialect) (places []place, err error)
 		}
 	}
 	isShared := strings.EqualFold(ddl.Locate(a, d).Catalog, ddl.Locate(b, d).Catalog)
-	if a.Engine == spec.DuckDB {
+	if d.Capabilities().WarehouseIsFile {
 		x, _ := filepath.Abs(from.Resolve(a.Path))
 		y, _ := filepath.Abs(to.Resolve(b.Path))
 		if isShared = false; x == y {
@@ -99,10 +99,10 @@ func pair(from, to *spec.Project, d dialect.Dialect) (places []place, err error)
 
 func (c *cloner) copy(ctx context.Context, copied []table, views []string, stillAtRest func() error) error {
 	w, catalog := c.to, c.from.Catalog
-	if !w.IsRemote() {
+	if w.Dialect.Capabilities().WarehouseIsFile {
 		catalog = sourceCatalog
 		path, _ := filepath.Abs(c.from.Project.Resolve(c.from.Project.Target.Path))
-		if err := w.Conn.Exec(ctx, "ATTACH "+w.Dialect.Text(path)+" AS "+catalog+" (TYPE duckdb, READ_ONLY)"); err != nil {
+		if err := w.Conn.Exec(ctx, w.Dialect.Attach(path, catalog)); err != nil {
 			return err
 		}
 	}
@@ -118,9 +118,9 @@ func (c *cloner) copy(ctx context.Context, copied []table, views []string, still
 			// Until this last step, the destination's own ledger says that the copy is not whole.
 			last = []string{"INSERT INTO " + to + " SELECT * FROM " + from, "DELETE FROM " + to + " WHERE version = " + fmt.Sprint(executor.UnfinishedClone)}
 		case t.is(c.from, ddl.Alerts):
-			statements = append(append(statements, t.copying(w.Dialect, from, to)...), "UPDATE "+to+" SET unsent = FALSE WHERE unsent")
+			statements = append(append(statements, w.Dialect.CopyTable(from, to, t.details())...), "UPDATE "+to+" SET unsent = FALSE WHERE unsent")
 		default:
-			statements = append(statements, t.copying(w.Dialect, from, to)...)
+			statements = append(statements, w.Dialect.CopyTable(from, to, t.details())...)
 		}
 	}
 	for _, view := range views {

@@ -14,7 +14,6 @@ import (
 	"starloom/internal/fault"
 	"starloom/internal/reverse/catalog"
 	"starloom/internal/sqltext"
-	"starloom/spec"
 )
 
 var viewStatement = regexp.MustCompile(`(?is)^(CREATE (?:OR REPLACE )?|DROP )VIEW (?:IF (?:NOT )?EXISTS )?(\S+)`)
@@ -30,25 +29,12 @@ func (t table) is(w *executor.Warehouse, ledger ddl.Table) bool {
 	return t.from == w.StateSchema && strings.EqualFold(t.name, ledger.Name)
 }
 
-// copying shares the stored files where the engine can.
-func (t table) copying(d dialect.Dialect, from, to string) []string {
-	switch d.Engine() {
-	case spec.Snowflake:
-		return []string{"DROP TABLE IF EXISTS " + to, "CREATE TABLE " + to + " CLONE " + from}
-	case spec.Spark, spec.Databricks:
-		// A Delta clone leaves the table's comment behind.
-		return []string{"DROP TABLE IF EXISTS " + to, "CREATE TABLE " + to + " SHALLOW CLONE " + from, d.Comment(to, "", t.live.Comment)}
+func (t table) details() dialect.TableDetails {
+	details := dialect.TableDetails{Comment: t.live.Comment}
+	for _, c := range t.live.Columns {
+		details.Columns = append(details.Columns, dialect.ColumnDetails{Name: c.Name, Comment: c.Comment, NotNull: c.NotNull})
 	}
-	statements := []string{"CREATE OR REPLACE TABLE " + to + " AS SELECT * FROM " + from + " LIMIT 0"}
-	for _, c := range append([]*catalog.Column{{Comment: t.live.Comment}}, t.live.Columns...) {
-		if c.NotNull {
-			statements = append(statements, d.Require(to, c.Name))
-		}
-		if c.Comment != "" {
-			statements = append(statements, d.Comment(to, c.Name, c.Comment))
-		}
-	}
-	return append(statements, "INSERT INTO "+to+" SELECT * FROM "+from)
+	return details
 }
 
 // history reads migration files: the names that they mention, in lower case, and the views that they leave, by name.

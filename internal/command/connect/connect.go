@@ -52,8 +52,8 @@ func Run(ctx context.Context, driver engine.Driver, p *spec.Project, now time.Ti
 		for _, table := range []ddl.Table{{Name: scratch, State: true}, {Name: scratch}} {
 			try("create, write and drop a table in "+w.Catalog+"."+w.SchemaOf(table), tryTable(ctx, w, table))
 		}
-		if remote, ok := w.Dialect.(dialect.Remote); ok && slices.ContainsFunc(p.Sources, (*spec.Source).IsUploaded) {
-			try("upload a file and read it", tryUpload(ctx, w, remote, scratch))
+		if w.Dialect.Capabilities().UploadsRows && slices.ContainsFunc(p.Sources, (*spec.Source).IsUploaded) {
+			try("upload a file and read it", tryUpload(ctx, w, scratch))
 		}
 		try("disconnect", w.Close())
 	}
@@ -79,20 +79,20 @@ func tryTable(ctx context.Context, w *executor.Warehouse, table ddl.Table) error
 		w.Conn.Exec(ctx, "DROP TABLE "+name))
 }
 
-func tryUpload(ctx context.Context, w *executor.Warehouse, remote dialect.Remote, name string) (err error) {
+func tryUpload(ctx context.Context, w *executor.Warehouse, name string) (err error) {
 	folder, err := os.MkdirTemp("", "starloom-")
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
-	if err := errors.Join(writeParquet(ctx, filepath.Join(folder, "trial.parquet")), w.Conn.Exec(ctx, remote.Use(w.Catalog, w.Schema))); err != nil {
+	if err := errors.Join(writeParquet(ctx, filepath.Join(folder, "trial.parquet")), w.Conn.Exec(ctx, w.Dialect.Use(w.Catalog, w.Schema))); err != nil {
 		return err
 	}
 	upload, err := w.Upload(ctx, folder, name)
 	if upload.Discard != nil {
 		defer func() { err = errors.Join(err, upload.Discard(ctx)) }()
 	}
-	for _, sql := range remote.Uploaded(name, []dialect.Column{{Name: "n", Type: spec.Type{Kind: spec.BigInt}}}) {
+	for _, sql := range w.Dialect.Uploaded(name, []dialect.Column{{Name: "n", Type: spec.Type{Kind: spec.BigInt}}}) {
 		if err == nil {
 			err = w.Conn.Exec(ctx, strings.Replace(sql, "$uploaded", upload.Relation, 1))
 		}

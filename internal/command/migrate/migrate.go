@@ -132,7 +132,7 @@ func Up(ctx context.Context, w *executor.Warehouse, now time.Time) (Report, erro
 	if err := s.refuseDestruction(); err != nil {
 		return report, err
 	}
-	if s.IsModelAhead() && w.IsRemote() {
+	if s.IsModelAhead() && w.Dialect.Capabilities().ReviewedMigrations {
 		return report, fault.Errorf("the model has changes that no migration makes; run `starloom migrate new` and review the file")
 	}
 	if err := s.write("", &report); err != nil {

@@ -30,7 +30,7 @@ type result struct {
 
 // Run writes the query's rows as a table, as CSV or as JSON.
 func Run(ctx context.Context, driver engine.Driver, p *spec.Project, sql, format string, out io.Writer) (err error) {
-	if p.Target.Engine != spec.DuckDB {
+	if driver.Dialect().Capabilities().BackslashEscapes {
 		sql = sqltext.PlainQuotes(sql)
 	}
 	if sql, err = sqltext.Fragment(sql); err != nil {
@@ -41,12 +41,7 @@ func Run(ctx context.Context, driver engine.Driver, p *spec.Project, sql, format
 		return err
 	}
 	defer func() { err = errors.Join(err, w.Close()) }()
-	if w.IsRemote() {
-		err = viewOtherSchemas(ctx, w, sql)
-	} else {
-		err = searchModelSchemas(ctx, w)
-	}
-	if err != nil {
+	if err := allowBareNames(ctx, w, sql); err != nil {
 		return err
 	}
 	// Only a query can stand between parentheses, so nothing here can write a file.
@@ -55,12 +50,11 @@ func Run(ctx context.Context, driver engine.Driver, p *spec.Project, sql, format
 		return fmt.Errorf("%w\n`query` takes one statement that only reads", err)
 	}
 	r := result{shape.Fields, func(visit func(engine.Row) error) error {
-		if w.IsRemote() {
-			// Not wrapped, as these engines drop a subquery's order.
-			_, err := w.Conn.Each(ctx, sql, func(row engine.Row) error { return visit(asText(row, shape.Fields)) })
+		if cast := w.Dialect.AsText(sql); cast != "" {
+			_, err := w.Conn.Each(ctx, cast, visit)
 			return err
 		}
-		_, err := w.Conn.Each(ctx, "SELECT CAST(COLUMNS(*) AS VARCHAR) FROM ("+sql+") AS q", visit)
+		_, err := w.Conn.Each(ctx, sql, func(row engine.Row) error { return visit(asText(row, shape.Fields)) })
 		return err
 	}}
 	buffered := bufio.NewWriter(out)
@@ -71,9 +65,17 @@ func Run(ctx context.Context, driver engine.Driver, p *spec.Project, sql, format
 	return buffered.Flush()
 }
 
-// searchModelSchemas lets the model's tables, and then the ledgers, go without a prefix.
+// allowBareNames lets a query name the model's tables, and then the ledgers, without their schema.
+func allowBareNames(ctx context.Context, w *executor.Warehouse, sql string) error {
+	if w.Dialect.Capabilities().SearchPath {
+		return searchModelSchemas(ctx, w)
+	}
+	return viewOtherSchemas(ctx, w, sql)
+}
+
+// searchModelSchemas leaves out the schemas that no migration has made yet, which a search path may not name.
 func searchModelSchemas(ctx context.Context, w *executor.Warehouse) error {
-	existing, err := w.Select(ctx, "SELECT lower(schema_name) FROM information_schema.schemata WHERE catalog_name = %s", w.Catalog)
+	existing, err := w.Conn.Query(ctx, "SELECT lower(schema_name) FROM information_schema.schemata WHERE catalog_name = "+w.Dialect.Text(w.Catalog))
 	if err != nil {
 		return err
 	}
@@ -84,11 +86,11 @@ func searchModelSchemas(ctx context.Context, w *executor.Warehouse) error {
 	var path []string
 	for _, schema := range append(schemas, w.StateSchema) {
 		name := dialect.Qualify(w.Dialect, w.Catalog, schema)
-		if !slices.Contains(path, name) && slices.ContainsFunc(existing, func(row engine.Row) bool { return row.Text(0) == strings.ToLower(schema) }) {
+		if !slices.Contains(path, name) && slices.ContainsFunc(existing.Rows, func(row engine.Row) bool { return row.Text(0) == strings.ToLower(schema) }) {
 			path = append(path, name)
 		}
 	}
-	return w.Conn.Exec(ctx, "SET search_path = "+w.Dialect.Text(strings.Join(path, ",")))
+	return w.Conn.Exec(ctx, w.Dialect.SearchPath(path))
 }
 
 func texts(row engine.Row, null string) []string {
