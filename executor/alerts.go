@@ -12,8 +12,6 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
-
-	"starloom/ddl"
 )
 
 const (
@@ -23,38 +21,23 @@ const (
 	alertsPerMessage  = 10
 )
 
-// alertEntries leaves out an alert that a step already wrote along with its rows.
-func (w *Warehouse) alertEntries(result *Result, options Options) []string {
-	var statements []string
-	for _, p := range result.Problems {
-		if p.Severity != Notice {
-			statements = append(statements, w.sql(`INSERT INTO %[1]s SELECT %[2]s, %[3]s, %[4]s, %[5]s, %[6]s, %[7]s
-WHERE NOT EXISTS (SELECT 1 FROM %[1]s WHERE run = %[2]s AND table_name = %[3]s AND message = %[5]s)`,
-				ddl.Alerts, result.Run, p.Table, string(p.Severity), p.Message, options.Now, options.Webhook != ""))
-		}
-	}
-	return statements
-}
-
 // sendAlerts posts the oldest first, and stops at the first that fails.
 func (w *Warehouse) sendAlerts(ctx context.Context, webhook string) error {
-	owed, err := w.Select(ctx, "SELECT run, table_name, severity, message FROM %s WHERE unsent ORDER BY run, table_name, message", ddl.Alerts)
+	unsent, err := w.Ledgers().UnsentAlerts(ctx)
 	if err != nil {
 		return err
 	}
 	// Slack reads these three as markup, which could mention a whole channel.
 	escape := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace
-	for alerts := range slices.Chunk(owed, alertsPerMessage) {
+	for alerts := range slices.Chunk(unsent, alertsPerMessage) {
 		lines := []string{fmt.Sprintf("Starloom: %s (%s)", w.Project.Name, w.Project.Target.Name)}
-		var receipts []string
 		for _, alert := range alerts {
-			lines = append(lines, fmt.Sprintf("run %d, %s: %s: %s", alert.Int(0), alert.Text(2), alert.Text(1), alert.Text(3)))
-			receipts = append(receipts, w.sql("UPDATE %s SET unsent = FALSE WHERE run = %s AND table_name = %s AND message = %s", ddl.Alerts, alert[0], alert[1], alert[3]))
+			lines = append(lines, fmt.Sprintf("run %d, %s: %s: %s", alert.Run, alert.Severity, alert.Table, alert.Message))
 		}
 		if err := post(ctx, webhook, escape(strings.Join(lines, "\n"))); err != nil {
 			return err
 		}
-		if err := w.atomically(ctx, w.Conn, receipts, nil); err != nil {
+		if err := w.Ledgers().MarkSent(ctx, alerts); err != nil {
 			return err
 		}
 	}
@@ -83,7 +66,7 @@ func post(ctx context.Context, webhook, text string) error {
 	// Following a redirect would turn the POST into a GET, and count as delivery.
 	client.HTTPClient.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	response, err := client.Do(request)
-	if failure := (*url.Error)(nil); errors.As(err, &failure) {
+	if failure, ok := errors.AsType[*url.Error](err); ok {
 		err = failure.Err
 	}
 	if err != nil {

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"starloom/ddl"
 	"starloom/executor/engine"
 	"starloom/executor/landing"
+	"starloom/executor/ledger"
 	"starloom/internal/dialect"
 	"starloom/internal/fault"
 	"starloom/planner"
@@ -46,19 +46,19 @@ func (w *Warehouse) Due(ctx context.Context, p *spec.Project, table string, inpu
 	if w == nil {
 		return landing.Scan(ctx, p, input.Source, nil, input.PathMatters, now)
 	}
-	records, _, err := w.recorded(ctx, w.Conn, table)
+	records, _, err := knownFiles(ctx, w.Ledgers(), table)
 	if err != nil {
 		return nil, err
 	}
 	return landing.Scan(ctx, p, input.Source, records, input.PathMatters, now)
 }
 
-// recorded gives what the ledger says of a table's files, and the last number that it has used.
-func (w *Warehouse) recorded(ctx context.Context, conn engine.Conn, table string) (records []landing.Record, last int64, err error) {
-	rows, err := conn.Query(ctx, w.sql("SELECT path, fingerprint, path_values, stamp, skipped, delivery FROM %s WHERE table_name = %s ORDER BY run", ddl.Deliveries, table))
-	for _, row := range rows.Rows {
-		records = append(records, landing.Record{Path: row.Text(0), Fingerprint: row.Text(1), PathValues: row.Text(2), Stamp: row.Text(3), Unloaded: row[4] == true && row[5] != nil})
-		last = max(last, row.Int(5))
+// knownFiles gives what the ledger says of a table's files, and the last number that it has used.
+func knownFiles(ctx context.Context, ledgers ledger.Ledgers, table string) (records []landing.Record, last int64, err error) {
+	deliveries, err := ledgers.Deliveries(ctx, table)
+	for _, d := range deliveries {
+		records = append(records, landing.Record{Path: d.Path, Fingerprint: d.Fingerprint, PathValues: d.PathValues, Stamp: d.Stamp, Unloaded: d.State.IsTakenBack()})
+		last = max(last, d.Number)
 	}
 	return records, last, err
 }
@@ -102,7 +102,7 @@ func (s *session) checkContractOnly(ctx context.Context, step *planner.Step) err
 // explain puts the file and line in place of the reader's own account, where it can.
 func (s *session) explain(ctx context.Context, err error) error {
 	if err == nil || s.batch == nil || s.inPlace || !fault.Is(err) {
-		return s.discreet(err)
+		return s.hideValues(err)
 	}
 	if precise := errors.Join(s.batch.Unchanged(ctx), s.batch.Malformed()); precise != nil {
 		return precise
@@ -111,7 +111,7 @@ func (s *session) explain(ctx context.Context, err error) error {
 	for _, file := range s.batch.Due {
 		message = strings.ReplaceAll(message, file.Readable, file.Shown)
 	}
-	return s.discreet(fault.Errorf("%s", message))
+	return s.hideValues(fault.Errorf("%s", message))
 }
 
 // prepare checks the contract and numbers the deliveries. It returns the parameters of each layout.
@@ -207,7 +207,7 @@ func (s *session) numberFiles(ctx context.Context, input *planner.Input, layouts
 	rows := make([]engine.Row, len(s.files))
 	for i, file := range s.files {
 		for _, value := range values[i] {
-			rows[i] = append(rows[i], Verbatim(value))
+			rows[i] = append(rows[i], engine.Verbatim(value))
 		}
 		rows[i] = append(rows[i], file.Delivery, file.Path, file.Fingerprint, file.PathValues(), file.Stamp)
 		if at, ok := slices.BinarySearchFunc(input.Reread, file.Delivery, func(d planner.Delivery, number int64) int { return cmp.Compare(d.Number, number) }); ok {
@@ -224,16 +224,16 @@ func (s *session) numberAfter(last int64) {
 }
 
 func (s *session) listDeliveries(rows []engine.Row) {
-	s.params["files"], s.result.Deliveries = s.tuples(rows), len(rows)
+	s.params["files"], s.result.Deliveries = engine.Tuples(s.Dialect, rows), len(rows)
 	s.set("deliveries", len(rows))
 }
 
 func (s *session) prepareRelation(ctx context.Context, input *planner.Input) ([]params, error) {
-	last, err := s.conn.Query(ctx, s.sql("SELECT max(delivery) FROM %s WHERE table_name = %s", ddl.Deliveries, s.result.Name))
+	last, err := s.ledgers().LastDelivery(ctx, s.result.Name)
 	if err != nil {
 		return nil, err
 	}
-	s.numberAfter(last.Rows[0].Int(0))
+	s.numberAfter(last)
 	source := input.Source
 	live, err := s.conn.Query(ctx, reader.NoRows(s.fill(input.Relation, nil)))
 	if err != nil {
@@ -247,24 +247,18 @@ func (s *session) prepareRelation(ctx context.Context, input *planner.Input) ([]
 	return []params{s.describeRelation(source, reader.Shape{Fields: live.Fields, Positions: contract.Fields})}, nil
 }
 
-// unloadedEntries gives the statements that remember files which needed no loading.
-func (s *session) unloadedEntries() []string {
-	if s.batch == nil || s.result.Failed {
-		return nil
+// addSkippedFiles adds the files that needed no loading, so that the next run need not read them to find that out.
+func (s *session) addSkippedFiles(found *ledger.Findings) {
+	if s.batch != nil && !s.result.Failed {
+		found.Repeats = append(found.Repeats, ledgerFiles(s.result.Name, s.batch.Repeats)...)
+		found.Restamped = append(found.Restamped, ledgerFiles(s.result.Name, s.batch.Touched)...)
 	}
-	var repeats, touched []engine.Row
-	for _, f := range s.batch.Repeats {
-		repeats = append(repeats, engine.Row{s.result.Name, nil, f.Path, f.Fingerprint, f.PathValues(), f.Stamp, true, s.number, s.Now, nil})
+}
+
+func ledgerFiles(table string, files []*landing.File) []ledger.File {
+	entries := make([]ledger.File, len(files))
+	for i, f := range files {
+		entries[i] = ledger.File{Table: table, Path: f.Path, Fingerprint: f.Fingerprint, PathValues: f.PathValues(), Stamp: f.Stamp}
 	}
-	for _, f := range s.batch.Touched {
-		touched = append(touched, engine.Row{s.result.Name, f.Path, f.Fingerprint, f.Stamp})
-	}
-	statements := s.insertion(ddl.Deliveries, repeats...)
-	if len(touched) > 0 {
-		statements = append(statements, fmt.Sprintf(`MERGE INTO %s AS t
-USING (SELECT * FROM (VALUES (%s)) AS v (table_name, path, fingerprint, stamp)) AS s
-  ON t.table_name = s.table_name AND t.path = s.path AND t.fingerprint = s.fingerprint
-WHEN MATCHED THEN UPDATE SET stamp = s.stamp`, s.TableName(ddl.Deliveries), s.tuples(touched)))
-	}
-	return statements
+	return entries
 }

@@ -10,6 +10,7 @@ import (
 
 	"starloom/ddl"
 	"starloom/executor/engine"
+	"starloom/executor/ledger"
 	"starloom/internal/fault"
 	"starloom/spec"
 )
@@ -38,29 +39,24 @@ func (w *Warehouse) Migrations(ctx context.Context, files []ddl.File) ([]Migrati
 	if w == nil {
 		return migrations, nil
 	}
-	// Of a finished file, only the checksum of the whole matters.
-	applied, err := w.Select(ctx, `SELECT version, file, statement, checksum, applied_at FROM %s
-WHERE statement = 0 OR version NOT IN (SELECT version FROM %[1]s WHERE statement = 0) ORDER BY version, statement`, ddl.Migrations)
+	applied, err := w.Ledgers().Migrations(ctx)
 	if err != nil {
 		return nil, err
 	}
 	last := -1
-	for _, row := range applied {
-		if row.Int(0) == UnfinishedClone {
-			return nil, fault.Errorf("this warehouse is a clone that was cut short; run `starloom clone` again")
-		}
-		last = slices.IndexFunc(files, func(f ddl.File) bool { return int64(f.Version) == row.Int(0) })
+	for _, entry := range applied {
+		last = slices.IndexFunc(files, func(f ddl.File) bool { return f.Version == entry.Version })
 		if last < 0 {
-			return nil, fault.Errorf("%s was applied to this warehouse but is not in the project; restore it from version control", row.Text(1))
+			return nil, fault.Errorf("%s was applied to this warehouse but is not in the project; restore it from version control", entry.File)
 		}
-		m, number := &migrations[last], int(row.Int(2))
+		m := &migrations[last]
 		if checksums[last] == nil {
 			checksums[last] = m.Checksums()
 		}
-		if number >= len(checksums[last]) || checksums[last][number] != row.Text(3) {
-			return nil, fault.Errorf("%s differs from the %s that was applied; restore it, and put the change in a new migration", m.Path, row.Text(1))
+		if entry.Statement >= len(checksums[last]) || checksums[last][entry.Statement] != entry.Checksum {
+			return nil, fault.Errorf("%s differs from the %s that was applied; restore it, and put the change in a new migration", m.Path, entry.File)
 		}
-		m.Done, m.Finished, m.AppliedAt = number, number == 0, row.Time(4)
+		m.Done, m.Finished, m.AppliedAt = entry.Statement, entry.Statement == ledger.WholeFile, entry.At
 	}
 	for _, m := range migrations[:max(last, 0)] {
 		if !m.Finished {
@@ -73,7 +69,10 @@ WHERE statement = 0 OR version NOT IN (SELECT version FROM %[1]s WHERE statement
 // Migrate runs what is left of a migration, recording each statement.
 func (w *Warehouse) Migrate(ctx context.Context, m Migration, now time.Time) error {
 	statements, checksums := m.Statements(), m.Checksums()
-	entry := func(number int) engine.Row { return engine.Row{m.Version, m.Path, number, checksums[number], now} }
+	entry := func(number int) ledger.Applied {
+		return ledger.Applied{Version: m.Version, File: m.Path, Statement: number, Checksum: checksums[number], At: now}
+	}
+	recordFinished := w.Ledgers().RecordAppliedSQL(entry(ledger.WholeFile))
 	if err := w.Conn.Exec(ctx, w.Dialect.Use(w.Catalog, w.Schema)); err != nil {
 		return err
 	}
@@ -84,16 +83,16 @@ func (w *Warehouse) Migrate(ctx context.Context, m Migration, now time.Time) err
 		for _, statement := range statements {
 			script = append(script, w.Fill(statement.SQL))
 		}
-		if err := w.atomically(ctx, w.Conn, append(script, w.insertion(ddl.Migrations, entry(0))...), nil); !fault.Is(err) && !isTooMuchAtOnce(err) {
+		if err := w.Restructure(ctx, append(script, recordFinished...)); !fault.Is(err) && !isTooMuchAtOnce(err) {
 			return err
 		}
 	}
-	var done []engine.Row
+	var done []ledger.Applied
 	for i := m.Done; i < len(statements); i++ {
 		script := []string{w.Fill(statements[i].SQL)}
 		// A statement that can be repeated is recorded along with a later one, which saves a commit.
 		if done = append(done, entry(i+1)); !isRepeatable.MatchString(script[0]) {
-			script = append(script, w.insertion(ddl.Migrations, done...)...)
+			script = append(script, w.Ledgers().RecordAppliedSQL(done...)...)
 		}
 		if i == m.Done && w.isRenamed(ctx, script[0]) {
 			script = script[1:]
@@ -108,7 +107,7 @@ func (w *Warehouse) Migrate(ctx context.Context, m Migration, now time.Time) err
 			done = nil
 		}
 	}
-	return ExecAll(ctx, w.Conn, w.insertion(ddl.Migrations, entry(0)))
+	return engine.ExecAll(ctx, w.Conn, recordFinished)
 }
 
 // isRenamed reports that a rename took effect in a run that died before it could record it.

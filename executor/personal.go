@@ -39,8 +39,8 @@ func withoutValues(p *spec.Project, err error) error {
 	return fault.Errorf("%s (values are left out, as they may be pii)", line)
 }
 
-// discreet is for errors that come from the engine.
-func (s *session) discreet(err error) error {
+// hideValues takes the values out of an engine's error, if the step handles personal data.
+func (s *session) hideValues(err error) error {
 	if s.step.Personal {
 		return withoutValues(s.Project, err)
 	}

@@ -86,6 +86,6 @@ func (s *session) locate(rows []engine.Row) error {
 			stretches = append(stretches, engine.Row{delivery, s.Project.Redact(s.shownPath(delivery)), record, record, shift})
 		}
 	}
-	s.params["lines"] = s.tuples(stretches)
+	s.params["lines"] = engine.Tuples(s.Dialect, stretches)
 	return err
 }

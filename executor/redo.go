@@ -2,9 +2,8 @@ package executor
 
 import (
 	"context"
+	"time"
 
-	"starloom/ddl"
-	"starloom/executor/engine"
 	"starloom/executor/landing"
 	"starloom/internal/fault"
 	"starloom/planner"
@@ -22,7 +21,7 @@ func Refind(ctx context.Context, p *spec.Project, source *spec.Source, deliverie
 
 // findFiles gives what is due or, for a Redo, what it reads again.
 func (s *session) findFiles(ctx context.Context, input *planner.Input) error {
-	records, last, err := s.recorded(ctx, s.conn, s.result.Name)
+	records, last, err := knownFiles(ctx, s.ledgers(), s.result.Name)
 	if err != nil {
 		return err
 	}
@@ -43,14 +42,6 @@ func (s *session) findFiles(ctx context.Context, input *planner.Input) error {
 }
 
 // SetAside keeps due files from being loaded until their content changes.
-func (w *Warehouse) SetAside(ctx context.Context, table string, files []*landing.File, options Options) error {
-	last, err := w.Select(ctx, "SELECT max(run) FROM %s", ddl.Runs)
-	if err != nil {
-		return err
-	}
-	var rows []engine.Row
-	for _, f := range files {
-		rows = append(rows, engine.Row{table, 0, f.Path, f.Fingerprint, f.PathValues(), f.Stamp, true, last[0].Int(0) + 1, options.Now, nil})
-	}
-	return ExecAll(ctx, w.Conn, w.insertion(ddl.Deliveries, rows...))
+func (w *Warehouse) SetAside(ctx context.Context, table string, files []*landing.File, now time.Time) error {
+	return w.Ledgers().SetAside(ctx, ledgerFiles(table, files), now)
 }

@@ -9,6 +9,7 @@ import (
 
 	"starloom/executor/engine"
 	"starloom/executor/landing"
+	"starloom/internal/dialect"
 	"starloom/internal/fault"
 	"starloom/planner"
 	"starloom/planner/reader"
@@ -31,7 +32,7 @@ func (s *session) embedded(ctx context.Context) (conn engine.Conn, err error) {
 		s.cleanups = append(s.cleanups, func(context.Context) error { return conn.Close() })
 	}
 	s.local = conn
-	return conn, ExecAll(ctx, conn, s.plan.Setup)
+	return conn, engine.ExecAll(ctx, conn, s.plan.Setup)
 }
 
 func (s *session) sendRows(ctx context.Context, statement planner.Statement) error {
@@ -40,7 +41,7 @@ func (s *session) sendRows(ctx context.Context, statement planner.Statement) err
 		return err
 	}
 	outbox := filepath.Join(scratch, "outbox")
-	if err := s.local.Exec(ctx, s.fill(statement.SQL, params{"outbox": embeddedLiteral(outbox)})); err != nil {
+	if err := s.local.Exec(ctx, s.fill(statement.SQL, params{"outbox": engine.Literal(dialect.DuckDB{}, outbox)})); err != nil {
 		return s.blameParquet(ctx, err)
 	}
 	upload, err := s.upload(ctx, s.conn, outbox, s.result.Name)

@@ -2,36 +2,34 @@ package executor
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"time"
 
-	"starloom/ddl"
 	"starloom/executor/engine"
+	"starloom/executor/ledger"
 	"starloom/planner"
 )
 
 // Run executes a plan as a numbered run: it stores the figures and the alerts,
-// and then offers the webhook every alert that it is owed.
-func (w *Warehouse) Run(ctx context.Context, command string, plan planner.Plan, options Options) (*Result, error) {
+// and then offers the webhook every alert that has not been sent.
+func (w *Warehouse) Run(ctx context.Context, command ledger.Command, plan planner.Plan, options Options) (*Result, error) {
 	start := time.Now()
-	last, err := w.Select(ctx, "SELECT max(run), max(CASE WHEN outcome IN ('failed', 'unfinished') THEN run END) FROM %s", ddl.Runs)
+	last, err := w.Ledgers().LastRun(ctx)
 	if err != nil {
 		return nil, err
 	}
-	number := last[0].Int(0) + 1
-	options.followsFailure = last[0][1] != nil && last[0].Int(1) == number-1
-	if err := ExecAll(ctx, w.Conn, w.insertion(ddl.Runs, engine.Row{number, command, options.Now, nil, "unfinished"})); err != nil {
+	run := ledger.Run{Number: last.Number + 1, Command: command, Clock: options.Now}
+	if err := w.Ledgers().StartRun(ctx, run); err != nil {
 		return nil, err
 	}
-	result, entries := w.execute(ctx, plan, options, number)
+	options.followsFailure = last.EndedBadly
+	result, found := w.execute(ctx, plan, options, run.Number)
+	found.Figures, found.Alerts, found.HasWebhook = result.figures(), result.alerts(), options.Webhook != ""
+	run.Seconds, run.Outcome = time.Since(start).Seconds(), result.Outcome()
 
-	entries = slices.Concat(entries, w.metricEntries(result), w.alertEntries(result, options), []string{
-		w.sql("UPDATE %s SET seconds = %s, outcome = %s WHERE run = %s", ddl.Runs, time.Since(start).Seconds(), result.Outcome(), number),
-	})
-	recording, cancel := context.WithTimeout(context.WithoutCancel(ctx), farewell)
+	recording, cancel := engine.CleanupContext(ctx)
 	defer cancel()
-	if err := w.atomically(recording, w.Conn, entries, nil); err != nil {
+	if err := w.Ledgers().FinishRun(recording, run, found); err != nil {
 		result.Problems = append(result.Problems, Problem{Severity: Failure, Message: "the run's figures were not recorded: " + err.Error()})
 	} else if options.Webhook != "" && ctx.Err() == nil {
 		if err := w.sendAlerts(ctx, options.Webhook); err != nil {
@@ -42,26 +40,29 @@ func (w *Warehouse) Run(ctx context.Context, command string, plan planner.Plan, 
 }
 
 // Outcome sums a result up in a word.
-func (r *Result) Outcome() string {
+func (r *Result) Outcome() ledger.Outcome {
 	switch {
 	case slices.ContainsFunc(r.Problems, Problem.IsError):
-		return "failed"
+		return ledger.Failed
 	case r.Has(Warning):
-		return "warned"
+		return ledger.Warned
 	default:
-		return "ok"
+		return ledger.OK
 	}
 }
 
-func (w *Warehouse) metricEntries(result *Result) []string {
-	var rows []engine.Row
-	for _, table := range result.Tables {
-		for _, name := range slices.Sorted(maps.Keys(table.Figures)) {
-			// `rows` is always kept, to show that the run covered the table.
-			if table.Figures[name] != 0 || name == "rows" {
-				rows = append(rows, engine.Row{result.Run, table.Name, name, table.Figures[name]})
-			}
+func (r *Result) figures() (figures []ledger.TableFigures) {
+	for _, table := range r.Tables {
+		figures = append(figures, ledger.TableFigures{Table: table.Name, Figures: table.Figures})
+	}
+	return figures
+}
+
+func (r *Result) alerts() (alerts []ledger.Alert) {
+	for _, p := range r.Problems {
+		if p.Severity != Notice {
+			alerts = append(alerts, ledger.Alert{Run: r.Run, Table: p.Table, Severity: string(p.Severity), Message: p.Message})
 		}
 	}
-	return w.insertion(ddl.Metrics, rows...)
+	return alerts
 }

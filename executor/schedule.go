@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"starloom/executor/engine"
+	"starloom/executor/ledger"
 	"starloom/internal/fault"
 	"starloom/planner"
 	"starloom/spec"
@@ -109,8 +110,8 @@ func (w *Warehouse) Execute(ctx context.Context, plan planner.Plan, options Opti
 	return result
 }
 
-// execute also returns the ledger entries that are owed for files that were not loaded.
-func (w *Warehouse) execute(ctx context.Context, plan planner.Plan, options Options, number int64) (*Result, []string) {
+// execute also returns the files that needed no loading, for the run to record.
+func (w *Warehouse) execute(ctx context.Context, plan planner.Plan, options Options, number int64) (*Result, ledger.Findings) {
 	e := &execution{Warehouse: w, Options: options, plan: plan, number: number, sessions: map[string]*session{}}
 	e.startEmbedded = sync.OnceValues(func() (_ engine.Engine, err error) {
 		e.embeddedEngine, err = options.Embedded()
@@ -143,17 +144,17 @@ func (w *Warehouse) execute(ctx context.Context, plan planner.Plan, options Opti
 		// It holds only temporary tables.
 		_ = e.embeddedEngine.Close()
 	}
-	var owed []string
+	var found ledger.Findings
 	for _, table := range result.Tables {
 		result.Problems = append(result.Problems, e.sessions[table.Name].problems...)
-		owed = append(owed, e.sessions[table.Name].unloadedEntries()...)
+		e.sessions[table.Name].addSkippedFiles(&found)
 	}
 	// Assertions and freshness belong to no table.
 	result.Tables = slices.DeleteFunc(result.Tables, func(t *TableResult) bool { return t.Name == "" })
 	if ctx.Err() != nil {
 		result.Problems = append(result.Problems, Problem{Severity: Failure, Message: "the run was cancelled; what it finished is kept, and the next run does the rest"})
 	}
-	return result, owed
+	return result, found
 }
 
 func (e *execution) attempt(ctx context.Context, step *planner.Step, isReady bool) (succeeded bool) {

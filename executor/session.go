@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"starloom/executor/engine"
+	"starloom/executor/ledger"
 	"starloom/internal/display"
 	"starloom/internal/fault"
 	"starloom/internal/sqltext"
@@ -48,7 +49,10 @@ func (e *execution) newSession(table string) *session {
 	return s
 }
 
-func (s *session) set(name string, value any) { s.params[name] = s.literal(value) }
+// ledgers uses the table's own connection, as other sessions run at the same time.
+func (s *session) ledgers() ledger.Ledgers { return ledger.On(s.conn, s.Location) }
+
+func (s *session) set(name string, value any) { s.params[name] = engine.Literal(s.Dialect, value) }
 
 func (s *session) holds(conditions []string) bool {
 	return !slices.ContainsFunc(conditions, func(condition string) bool {
@@ -76,7 +80,7 @@ func (s *session) endStep() {
 	if s.stepsLeft--; s.stepsLeft > 0 || s.conn == nil {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), farewell)
+	ctx, cancel := engine.CleanupContext(context.Background())
 	defer cancel()
 	var err error
 	for _, cleanup := range s.cleanups {
@@ -92,7 +96,7 @@ func (s *session) connect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.conn = s.fence(conn)
+	s.conn = s.lease.Guard(conn)
 	return conn.Exec(ctx, s.Dialect.Use(s.Catalog, s.Schema))
 }
 
@@ -159,7 +163,7 @@ func (s *session) perform(ctx context.Context, statement planner.Statement) erro
 		return s.seal(ctx, statement.Folder)
 	case statement.Role == planner.Work:
 		s.set(planner.Untidy, true)
-		return s.blameParquet(ctx, s.discreet(s.conn.Exec(ctx, sql)))
+		return s.blameParquet(ctx, s.hideValues(s.conn.Exec(ctx, sql)))
 	case sql == "":
 		return s.judge(statement.Thresholds, s.result.Figures)
 	case statement.Embedded:
@@ -167,7 +171,7 @@ func (s *session) perform(ctx context.Context, statement planner.Statement) erro
 	}
 	rows, err := conn.Query(ctx, sql)
 	if err != nil {
-		return s.blameParquet(ctx, s.discreet(err))
+		return s.blameParquet(ctx, s.hideValues(err))
 	}
 	switch statement.Role {
 	case planner.Probe, planner.Measure:

@@ -5,12 +5,10 @@ package executor
 import (
 	"context"
 	"errors"
-	"fmt"
-	"time"
 
 	"starloom/ddl"
 	"starloom/executor/engine"
-	"starloom/internal/fault"
+	"starloom/executor/ledger"
 	"starloom/spec"
 )
 
@@ -18,16 +16,18 @@ import (
 type Warehouse struct {
 	ddl.Location
 	Project *spec.Project
-	// Format is the version of its ledgers. A writer brings it up to date.
-	Format int64
-	// Conn serves the ledgers. Steps have connections of their own.
+	// Format is the version of its ledgers. Connect leaves it unset.
+	Format ledger.Format
+	// Conn serves the ledgers and the commands. Steps have connections of their own.
 	Conn   engine.Conn
 	engine engine.Engine
-	lease  *lease
+	lease  *ledger.Lease
+	// leaseKeeper is a second opening of the warehouse, which only the lease uses.
+	leaseKeeper *Warehouse
 }
 
-// farewell bounds what is still sent to an engine after a run is cancelled or its connection is lost.
-const farewell = 2 * time.Minute
+// Ledgers gives Starloom's own tables.
+func (w *Warehouse) Ledgers() ledger.Ledgers { return ledger.On(w.Conn, w.Location) }
 
 // Open opens the project's target. With ReadWrite it also makes the ledgers
 // and finishes any write that an earlier run left half done.
@@ -36,7 +36,7 @@ func Open(ctx context.Context, driver engine.Driver, p *spec.Project, access eng
 	if err != nil {
 		return nil, err
 	}
-	err = w.checkFormat(ctx)
+	w.Format, err = w.Ledgers().Format(ctx)
 	if isNew := errors.Is(err, engine.ErrNoWarehouse); access == engine.ReadWrite && (isNew || err == nil) {
 		err = w.prepareToWrite(ctx, driver, isNew)
 	}
@@ -61,43 +61,58 @@ func Connect(ctx context.Context, driver engine.Driver, p *spec.Project, access 
 
 func (w *Warehouse) prepareToWrite(ctx context.Context, driver engine.Driver, isNew bool) error {
 	if isNew {
-		if err := w.Restructure(ctx, w.Bootstrap()); err != nil {
-			// These statements are the same for every model, so the target is at fault.
-			return errors.New("making Starloom's own tables: " + err.Error())
+		if err := w.Ledgers().Create(ctx); err != nil {
+			return err
 		}
 	}
 	if w.Dialect.Capabilities().NeedsLease {
-		own, err := Connect(ctx, driver, w.Project, engine.ReadWrite)
-		if err != nil {
+		if err := w.takeLease(ctx, driver); err != nil {
 			return err
 		}
-		if w.lease, err = takeLease(ctx, own, w.Dialect.Clock()); err != nil {
-			return err
-		}
-		w.Conn = w.fence(w.Conn)
 	}
 	if !w.Dialect.Capabilities().Transactions {
-		if err := w.finishInterrupted(ctx); err != nil {
+		if err := w.Ledgers().FinishIntents(ctx); err != nil {
 			return err
 		}
 	}
-	// Another writer may have made or upgraded the ledgers before this one had the lease.
-	if w.Format < ddl.FormatVersion {
-		if err := w.checkFormat(ctx); err != nil {
-			return err
-		}
+	if w.Format.IsCurrent() {
+		return nil
 	}
-	if w.Format < ddl.FormatVersion {
-		return w.upgrade(ctx)
+	return w.upgrade(ctx)
+}
+
+func (w *Warehouse) takeLease(ctx context.Context, driver engine.Driver) (err error) {
+	if w.leaseKeeper, err = Connect(ctx, driver, w.Project, engine.ReadWrite); err != nil {
+		return err
 	}
+	if w.lease, err = w.leaseKeeper.Ledgers().TakeLease(ctx, w.Project.Target.Lease); err != nil {
+		return err
+	}
+	w.Conn = w.lease.Guard(w.Conn)
 	return nil
 }
 
-func (w *Warehouse) fence(conn engine.Conn) engine.Conn {
-	if w.lease == nil {
-		return conn
+func (w *Warehouse) upgrade(ctx context.Context) (err error) {
+	// Another writer may have made or upgraded the ledgers before this one had the lease.
+	if w.Format, err = w.Ledgers().Format(ctx); err != nil || w.Format.IsCurrent() {
+		return err
 	}
-	return fenced{conn, w.lease}
+	var today []ledger.TableLogic
+	for _, table := range w.Project.Order {
+		if table.Source != nil {
+			today = append(today, ledger.TableLogic{Table: table.Name, Logic: table.Logic()})
+		}
+	}
+	if err := w.Ledgers().Upgrade(ctx, today); err != nil {
+		return err
+	}
+	w.Format = ddl.FormatVersion
+	return nil
+}
+
+// Restructure runs statements that change tables' structure, in one transaction if the engine allows that.
+func (w *Warehouse) Restructure(ctx context.Context, statements []string) error {
+	return engine.Restructure(ctx, w.Dialect, w.Conn, statements)
 }
 
 // Upload sends Parquet files to a remote engine, for Conn to read.
@@ -123,36 +138,10 @@ func Peek(ctx context.Context, driver engine.Driver, p *spec.Project) (*Warehous
 	return w, err
 }
 
-// Close releases the warehouse and its lock.
+// Close releases the warehouse and its lock. It does nothing to a nil warehouse.
 func (w *Warehouse) Close() error {
 	if w == nil {
 		return nil
 	}
-	return errors.Join(w.Conn.Close(), w.engine.Close(), w.lease.release())
-}
-
-func (w *Warehouse) checkFormat(ctx context.Context) error {
-	rows, err := w.Conn.Query(ctx, "SELECT max(version) FROM "+w.TableName(ddl.Format))
-	switch {
-	case fault.Is(err):
-		return engine.ErrNoWarehouse
-	case err != nil:
-		return err
-	case rows.Rows[0].Int(0) > ddl.FormatVersion:
-		return fmt.Errorf("the warehouse has format %d, from a newer Starloom, and this one reads up to %d; upgrade", rows.Rows[0].Int(0), ddl.FormatVersion)
-	}
-	w.Format = rows.Rows[0].Int(0)
-	return nil
-}
-
-// Select runs a query on the ledgers' connection. Tables and lists of columns
-// among the arguments are written as names, and anything else as a literal.
-func (w *Warehouse) Select(ctx context.Context, format string, args ...any) ([]engine.Row, error) {
-	rows, err := w.Conn.Query(ctx, w.Dialect.Respell(w.sql(format, args...)))
-	return rows.Rows, err
-}
-
-// Amend is Select for a statement that changes a ledger.
-func (w *Warehouse) Amend(ctx context.Context, format string, args ...any) error {
-	return w.Conn.Exec(ctx, w.sql(format, args...))
+	return errors.Join(w.Conn.Close(), w.engine.Close(), w.lease.Release(), w.leaseKeeper.Close())
 }

@@ -15,6 +15,7 @@ import (
 
 	"starloom/executor"
 	"starloom/executor/engine"
+	"starloom/executor/ledger"
 	"starloom/internal/command/erase"
 	"starloom/internal/command/load"
 	"starloom/internal/command/redo"
@@ -23,11 +24,11 @@ import (
 )
 
 // loadCommand wires a command that runs plans. `shape` completes its job from the flags.
-func (a *app) loadCommand(command *cobra.Command, shape func(job *load.Job, args []string) error) *cobra.Command {
+func (a *app) loadCommand(command *cobra.Command, kind ledger.Command, shape func(job *load.Job, args []string) error) *cobra.Command {
 	output, tables := formatFlag(command, "text", "json"), selectFlag(command)
 	profiles := command.Flags().Bool("profile", false, "also show where the engine's time went")
 	command.RunE = a.onTarget(func(ctx context.Context, driver engine.Driver, args []string) (err error) {
-		job := load.Job{Command: command.Name()}
+		job := load.Job{Command: kind}
 		if job.Choices, err = tables.of(a.project); err != nil {
 			return err
 		}
@@ -83,7 +84,7 @@ func (a *app) applyCommand() *cobra.Command {
 	keep := flags.Bool("keep-old-rows", false, "accept the rows that older logic computed")
 	flags.Var(&from, "from", "with --reload: the first day on which the deliveries were loaded")
 	flags.Var(&to, "to", "with --reload: the last day")
-	return a.loadCommand(command, func(job *load.Job, _ []string) error {
+	return a.loadCommand(command, ledger.Apply, func(job *load.Job, _ []string) error {
 		switch selected := job.Choices.Selected; {
 		case *reload && *keep:
 			return errors.New("use --reload or --keep-old-rows, not both")
@@ -110,7 +111,7 @@ func (a *app) reconcileCommand() *cobra.Command {
 		Example: "  starloom reconcile --select dim_customer --revive",
 	}
 	revive := command.Flags().Bool("revive", false, "queue again the rows that were given up")
-	return a.loadCommand(command, func(job *load.Job, _ []string) error {
+	return a.loadCommand(command, ledger.Reconcile, func(job *load.Job, _ []string) error {
 		job.Choices.RepairOnly, job.Choices.Revive = true, *revive
 		return nil
 	})
@@ -122,12 +123,12 @@ func (a *app) unloadCommand() *cobra.Command {
 		Example: "  starloom unload landing/orders/2026-05-31.csv\n  starloom unload --run 42 --yes",
 	}
 	run, confirm := command.Flags().Int64("run", 0, "take back every file that this run loaded"), a.confirmFlag(command)
-	return a.loadCommand(command, func(job *load.Job, paths []string) error {
+	return a.loadCommand(command, ledger.Unload, func(job *load.Job, paths []string) error {
 		if (len(paths) == 0) == (*run == 0) {
 			return errors.New("name files, or a run with --run")
 		}
 		job.Prepare = redo.Unload{
-			Paths: paths, Notes: a.stderr, Run: *run, Selected: job.Choices.Selected, Confirm: confirm, Options: executor.Options{Now: a.now.Time},
+			Paths: paths, Notes: a.stderr, Run: *run, Selected: job.Choices.Selected, Confirm: confirm, Now: a.now.Time,
 		}.Prepare
 		return nil
 	})
@@ -139,7 +140,7 @@ func (a *app) eraseCommand() *cobra.Command {
 		Example: "  starloom erase dim_customer --key C100\n  starloom erase dim_account --key bank=7 --key account=1234",
 	}
 	key, confirm := command.Flags().StringArray("key", nil, "the business key; repeat it for each of its columns"), a.confirmFlag(command)
-	return a.loadCommand(command, func(job *load.Job, args []string) error {
+	return a.loadCommand(command, ledger.Erase, func(job *load.Job, args []string) error {
 		if job.Choices.Selected != nil {
 			return errors.New("an erasure covers every table, so it takes no --select")
 		}

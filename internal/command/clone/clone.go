@@ -12,6 +12,7 @@ import (
 	"starloom/ddl"
 	"starloom/executor"
 	"starloom/executor/engine"
+	"starloom/executor/ledger"
 	"starloom/internal/dialect"
 	"starloom/internal/display"
 	"starloom/internal/fault"
@@ -42,7 +43,7 @@ func Run(ctx context.Context, driver engine.Driver, from, to *spec.Project, conf
 		return 0, fmt.Errorf("target %s: %w", from.Target.Name, err)
 	}
 	defer func() { err = errors.Join(err, source.Close()) }()
-	before, err := source.AtRest(ctx)
+	before, err := idleActivity(ctx, source)
 	if err != nil {
 		return 0, err
 	}
@@ -60,11 +61,20 @@ func Run(ctx context.Context, driver engine.Driver, from, to *spec.Project, conf
 	}
 	defer func() { err = errors.Join(err, c.to.Close()) }()
 	return len(copied), c.copy(ctx, copied, views, func() error {
-		if after, err := source.AtRest(ctx); err != nil || after == before {
+		if after, err := idleActivity(ctx, source); err != nil || after == before {
 			return err
 		}
 		return errors.New("a run wrote to " + from.Target.Name + " while it was being copied; clone it again")
 	})
+}
+
+// idleActivity fails if the warehouse is being written, as a copy could then hold half of a run.
+func idleActivity(ctx context.Context, w *executor.Warehouse) (ledger.Activity, error) {
+	activity, err := w.Ledgers().Activity(ctx)
+	if activity.IsWriting {
+		err = errors.New("a run on target " + w.Project.Target.Name + " is under way or was cut short; let it end, or apply again, and then retry")
+	}
+	return activity, err
 }
 
 // pair refuses targets that share any table, as a rehearsal on the copy would change the original.
@@ -97,12 +107,12 @@ func pair(from, to *spec.Project, d dialect.Dialect) (places []place, err error)
 	return places, nil
 }
 
-func (c *cloner) copy(ctx context.Context, copied []table, views []string, stillAtRest func() error) error {
-	w, catalog := c.to, c.from.Catalog
+func (c *cloner) copy(ctx context.Context, copied []table, views []string, checkSourceUnchanged func() error) error {
+	w, source := c.to, c.from.Location
 	if w.Dialect.Capabilities().WarehouseIsFile {
-		catalog = sourceCatalog
+		source.Catalog = sourceCatalog
 		path, _ := filepath.Abs(c.from.Project.Resolve(c.from.Project.Target.Path))
-		if err := w.Conn.Exec(ctx, w.Dialect.Attach(path, catalog)); err != nil {
+		if err := w.Conn.Exec(ctx, w.Dialect.Attach(path, source.Catalog)); err != nil {
 			return err
 		}
 	}
@@ -110,16 +120,10 @@ func (c *cloner) copy(ctx context.Context, copied []table, views []string, still
 	if err != nil {
 		return err
 	}
-	var last []string
 	for _, t := range copied {
-		from, to := dialect.Qualify(w.Dialect, catalog, t.from, t.name), dialect.Qualify(w.Dialect, w.Catalog, t.to, t.name)
-		switch {
-		case t.is(c.from, ddl.Migrations):
-			// Until this last step, the destination's own ledger says that the copy is not whole.
-			last = []string{"INSERT INTO " + to + " SELECT * FROM " + from, "DELETE FROM " + to + " WHERE version = " + fmt.Sprint(executor.UnfinishedClone)}
-		case t.is(c.from, ddl.Alerts):
-			statements = append(append(statements, w.Dialect.CopyTable(from, to, t.details())...), "UPDATE "+to+" SET unsent = FALSE WHERE unsent")
-		default:
+		// The ledger of migrations is filled last, as until then it says that the copy is not whole.
+		if !t.is(c.from, ddl.Migrations) {
+			from, to := dialect.Qualify(w.Dialect, source.Catalog, t.from, t.name), dialect.Qualify(w.Dialect, w.Catalog, t.to, t.name)
 			statements = append(statements, w.Dialect.CopyTable(from, to, t.details())...)
 		}
 	}
@@ -129,8 +133,8 @@ func (c *cloner) copy(ctx context.Context, copied []table, views []string, still
 	if err := w.Restructure(ctx, statements); err != nil {
 		return err
 	}
-	if err := stillAtRest(); err != nil {
+	if err := checkSourceUnchanged(); err != nil {
 		return err
 	}
-	return w.Restructure(ctx, last)
+	return w.Restructure(ctx, w.Ledgers().FinishCloneSQL(source))
 }

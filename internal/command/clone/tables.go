@@ -2,7 +2,6 @@ package clone
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -111,11 +110,7 @@ func (c *cloner) clearing(ctx context.Context) ([]string, error) {
 	for _, file := range folder.Files {
 		all = append(all, file.Statements()...)
 	}
-	ledger := w.TableName(ddl.Migrations)
-	statements := []string{
-		fmt.Sprintf("INSERT INTO %s (version, statement) VALUES (%d, 0)", ledger, executor.UnfinishedClone),
-		fmt.Sprintf("DELETE FROM %s WHERE version <> %d", ledger, executor.UnfinishedClone),
-	}
+	statements := w.Ledgers().BeginCloneSQL()
 	for _, p := range c.places {
 		statements = append(statements, "CREATE SCHEMA IF NOT EXISTS "+dialect.Qualify(w.Dialect, w.Catalog, p.to))
 	}
@@ -128,12 +123,8 @@ func (c *cloner) clearing(ctx context.Context) ([]string, error) {
 	tables, err := owned(ctx, w, c.places, func(p place) string { return p.to }, mentioned)
 	for _, t := range tables {
 		isLedger := t.to == w.StateSchema && slices.ContainsFunc(append(ddl.Ledgers(), ddl.Format), func(l ddl.Table) bool { return strings.EqualFold(l.Name, t.name) })
-		switch name := dialect.Qualify(w.Dialect, w.Catalog, t.to, t.name); {
-		case !isLedger:
-			statements = append(statements, "DROP TABLE IF EXISTS "+name)
-		case strings.EqualFold(t.name, ddl.Overlaps.Name) || strings.EqualFold(t.name, ddl.Erasures.Name):
-			// A source of format 1 has none to put in their place.
-			statements = append(statements, "DELETE FROM "+name)
+		if !isLedger {
+			statements = append(statements, "DROP TABLE IF EXISTS "+dialect.Qualify(w.Dialect, w.Catalog, t.to, t.name))
 		}
 	}
 	return append(statements, w.Dialect.Use(w.Catalog, w.Schema)), err

@@ -68,14 +68,14 @@ func Run(ctx context.Context, driver engine.Driver, p *spec.Project, now time.Ti
 
 func tryTable(ctx context.Context, w *executor.Warehouse, table ddl.Table) error {
 	name := w.TableName(table)
-	err := executor.ExecAll(ctx, w.Conn, []string{
+	err := engine.ExecAll(ctx, w.Conn, []string{
 		"CREATE SCHEMA IF NOT EXISTS " + dialect.Qualify(w.Dialect, w.Catalog, w.SchemaOf(table)),
 		"CREATE TABLE " + name + " (n BIGINT)" + w.Dialect.TableOptions("", false),
 	})
 	if err != nil {
 		return err
 	}
-	return errors.Join(executor.ExecAll(ctx, w.Conn, []string{"INSERT INTO " + name + " VALUES (1)", w.Dialect.DeleteMatching(name, "(SELECT 1 AS n)", "t.n = s.n")}),
+	return errors.Join(engine.ExecAll(ctx, w.Conn, []string{"INSERT INTO " + name + " VALUES (1)", w.Dialect.DeleteMatching(name, "(SELECT 1 AS n)", "t.n = s.n")}),
 		w.Conn.Exec(ctx, "DROP TABLE "+name))
 }
 

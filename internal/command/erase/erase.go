@@ -11,6 +11,7 @@ import (
 	"starloom/ddl"
 	"starloom/executor"
 	"starloom/executor/engine"
+	"starloom/executor/ledger"
 	"starloom/internal/dialect"
 	"starloom/internal/display"
 	"starloom/internal/fault"
@@ -67,7 +68,7 @@ func (r Request) Prepare(ctx context.Context, w *executor.Warehouse) ([]planner.
 	for i, value := range r.Key {
 		literals[i] = dialect.Literal(w.Dialect, &value, d.Key[i].Type)
 	}
-	member := executor.Verbatim(planner.MemberText(w.Dialect, literals))
+	member := planner.MemberText(w.Dialect, literals)
 	var lines []string
 	var found int64
 	for _, subject := range w.Project.Subjects(d) {
@@ -76,13 +77,14 @@ func (r Request) Prepare(ctx context.Context, w *executor.Warehouse) ([]planner.
 			key = append(key, w.Dialect.Quote(column.Name))
 		}
 		table := ddl.Of(w.Project, subject.Table)
-		rows, err := w.Select(ctx, "SELECT count(*) FROM %s WHERE %s = %s", table, executor.Verbatim(planner.MemberText(w.Dialect, key)), member)
+		stored, err := w.Conn.Query(ctx, fmt.Sprintf("SELECT count(*) FROM %s WHERE %s = %s", w.TableName(table), planner.MemberText(w.Dialect, key), member))
 		if err != nil {
 			return nil, err
 		}
-		if found += rows[0].Int(0); len(w.Project.Erasable(subject.Table)) > 0 {
+		count := stored.Rows[0].Int(0)
+		if found += count; len(w.Project.Erasable(subject.Table)) > 0 {
 			lines = append(lines, fmt.Sprintf("%s: blank %s in %s, and in its side tables and copies",
-				table.Name, strings.Join(spec.Names(w.Project.Erasable(subject.Table)), ", "), display.Count(rows[0].Int(0), "row")))
+				table.Name, strings.Join(spec.Names(w.Project.Erasable(subject.Table)), ", "), display.Count(count, "row")))
 		}
 	}
 	if lines == nil {
@@ -94,18 +96,18 @@ func (r Request) Prepare(ctx context.Context, w *executor.Warehouse) ([]planner.
 	if err := r.Confirm(strings.Join(lines, "\n") + "\nThis cannot be undone."); err != nil {
 		return nil, err
 	}
-	return []planner.Options{{RepairOnly: true}}, w.Amend(ctx, "INSERT INTO %s SELECT %s, %s, %s, FALSE", ddl.Erasures, d.Name, member, r.Now)
+	return []planner.Options{{RepairOnly: true}}, w.Ledgers().RequestErasure(ctx, d.Name, engine.Verbatim(member), r.Now)
 }
 
 // Standing names the dimensions that have erased members, and lists those with an erasure that is unfinished.
 func Standing(ctx context.Context, w *executor.Warehouse) (erased map[string]bool, unfinished []*spec.Dimension, err error) {
-	if erased = map[string]bool{}; w == nil || w.Format < 2 {
+	if erased = map[string]bool{}; w == nil || !w.Format.HasErasures() {
 		return erased, nil, nil
 	}
-	rows, err := w.Select(ctx, "SELECT table_name, count(CASE WHEN NOT finished THEN 1 END) FROM %s GROUP BY table_name", ddl.Erasures)
+	recorded, err := w.Ledgers().ErasedDimensions(ctx)
 	for _, d := range w.Project.Dimensions {
-		if i := slices.IndexFunc(rows, func(row engine.Row) bool { return row.Text(0) == d.Name }); i >= 0 {
-			if erased[d.Name] = true; rows[i].Int(1) > 0 {
+		if i := slices.IndexFunc(recorded, func(e ledger.ErasedDimension) bool { return e.Name == d.Name }); i >= 0 {
+			if erased[d.Name] = true; recorded[i].IsUnfinished {
 				unfinished = append(unfinished, d)
 			}
 		}

@@ -12,6 +12,7 @@ import (
 	"starloom/executor"
 	"starloom/executor/engine"
 	"starloom/executor/engine/duckdb"
+	"starloom/executor/ledger"
 	"starloom/internal/command/erase"
 	"starloom/internal/command/migrate"
 	"starloom/internal/command/redo"
@@ -25,16 +26,16 @@ type Report struct {
 	// Earlier holds the runs before the last, where a backlog took several.
 	Earlier []*executor.Result `json:"earlier_runs,omitempty"`
 	*executor.Result
-	Outcome string  `json:"outcome"`
-	Seconds float64 `json:"seconds"`
+	Outcome ledger.Outcome `json:"outcome"`
+	Seconds float64        `json:"seconds"`
 	// Profile is set if it was asked for.
 	Profile []executor.Timing `json:"profile,omitempty"`
 }
 
 // Job is what a command asks for.
 type Job struct {
-	// Command is apply, reconcile, unload or erase. Only apply migrates.
-	Command string
+	// Command is any but ledger.Reload. Only ledger.Apply migrates.
+	Command ledger.Command
 	Choices planner.Options
 	// Prepare, if set, gives runs to make once the warehouse is locked and current. Only apply goes on to its own.
 	Prepare func(context.Context, *executor.Warehouse) ([]planner.Options, error)
@@ -43,7 +44,7 @@ type Job struct {
 // Run does the job.
 func (j Job) Run(ctx context.Context, driver engine.Driver, p *spec.Project, options executor.Options) (report Report, err error) {
 	start := time.Now()
-	report.Outcome = "failed"
+	report.Outcome = ledger.Failed
 	w, err := executor.Open(ctx, driver, p, engine.ReadWrite)
 	if err != nil {
 		return report, err
@@ -52,7 +53,7 @@ func (j Job) Run(ctx context.Context, driver engine.Driver, p *spec.Project, opt
 		err = errors.Join(err, w.Close())
 		report.Seconds = time.Since(start).Seconds()
 	}()
-	isApply := j.Command == "apply"
+	isApply := j.Command == ledger.Apply
 	if isApply {
 		report.Migrations, err = migrate.Up(ctx, w, options.Now)
 	} else {
@@ -65,7 +66,7 @@ func (j Job) Run(ctx context.Context, driver engine.Driver, p *spec.Project, opt
 	options.Webhook, options.Embedded = os.Getenv(p.WebhookEnv), duckdb.Scratch
 	for _, choices := range runs {
 		if err == nil && ctx.Err() == nil {
-			err = report.run(ctx, w, map[bool]string{true: "reload", false: j.Command}[isApply], choices, options)
+			err = report.run(ctx, w, j.preparedCommand(), choices, options)
 		}
 	}
 	for choices, goesOn := j.Choices, isApply || j.Prepare == nil; goesOn && err == nil; {
@@ -83,21 +84,34 @@ func (j Job) Run(ctx context.Context, driver engine.Driver, p *spec.Project, opt
 	return report, err
 }
 
-func (r *Report) run(ctx context.Context, w *executor.Warehouse, command string, choices planner.Options, options executor.Options) (err error) {
+// preparedCommand is what the runs that Prepare gives are recorded as.
+func (j Job) preparedCommand() ledger.Command {
+	switch j.Command {
+	case ledger.Apply:
+		return ledger.Reload
+	case ledger.Erase:
+		// The blanking has a run of its own, and this one carries the blanks into copies.
+		return ledger.Reconcile
+	default:
+		return j.Command
+	}
+}
+
+func (r *Report) run(ctx context.Context, w *executor.Warehouse, command ledger.Command, choices planner.Options, options executor.Options) (err error) {
 	if choices.Rebuild, err = migrate.Rebuilds(ctx, w.Project, w.Dialect, w, nil); err != nil {
 		return err
 	}
 	var unfinished []*spec.Dimension
 	if choices.Erased, unfinished, err = erase.Standing(ctx, w); err == nil && len(unfinished) > 0 {
-		err = r.execute(ctx, w, "erase", planner.Erase(w.Project, w.Location, unfinished), options)
+		err = r.execute(ctx, w, ledger.Erase, planner.Erase(w.Project, w.Location, unfinished), options)
 	}
 	if err != nil {
 		return err
 	}
-	return r.execute(ctx, w, map[bool]string{true: "reconcile", false: command}[command == "erase"], planner.Load(w.Project, w.Location, choices), options)
+	return r.execute(ctx, w, command, planner.Load(w.Project, w.Location, choices), options)
 }
 
-func (r *Report) execute(ctx context.Context, w *executor.Warehouse, command string, plan planner.Plan, options executor.Options) (err error) {
+func (r *Report) execute(ctx context.Context, w *executor.Warehouse, command ledger.Command, plan planner.Plan, options executor.Options) (err error) {
 	isPlanned := map[string]bool{}
 	for _, step := range plan.Steps {
 		isPlanned[step.Table] = true

@@ -30,7 +30,7 @@ type State struct {
 // Inspect changes nothing. A nil warehouse has applied nothing.
 func Inspect(ctx context.Context, p *spec.Project, d dialect.Dialect, w *executor.Warehouse) (*State, error) {
 	folder, err := ddl.OpenFolder(p.Dir, d.Engine())
-	if failure := (*fs.PathError)(nil); errors.As(err, &failure) {
+	if _, isUnreadable := errors.AsType[*fs.PathError](err); isUnreadable {
 		return nil, err
 	} else if err != nil {
 		return nil, fault.Mark(err)
@@ -122,7 +122,7 @@ func (s *State) write(name string, report *Report) error {
 	return nil
 }
 
-// Up runs the due files. On the embedded engine it first writes a missing one, unless that would lose data.
+// Up runs the due files. It first writes a missing one, unless that would lose data or the engine asks for a review.
 func Up(ctx context.Context, w *executor.Warehouse, now time.Time) (Report, error) {
 	report := Report{Written: []string{}, Applied: []string{}}
 	s, err := Inspect(ctx, w.Project, w.Dialect, w)
@@ -167,9 +167,9 @@ func Rebuilds(ctx context.Context, p *spec.Project, d dialect.Dialect, w *execut
 	if w == nil {
 		return asked, nil
 	}
-	marks, err := w.Select(ctx, "SELECT table_name FROM %s WHERE mark = %s", ddl.Marks, ddl.MarkRebuild)
-	for _, row := range marks {
-		asked[row.Text(0)] = true
+	requests, err := w.Ledgers().RebuildRequests(ctx)
+	for _, name := range requests {
+		asked[name] = true
 	}
 	return asked, err
 }

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"starloom/ddl"
 	"starloom/executor"
+	"starloom/executor/ledger"
 	"starloom/internal/fault"
 	"starloom/planner"
 	"starloom/spec"
@@ -15,16 +15,16 @@ import (
 
 // Outdated says which stored rows were computed by logic that the model no longer has. A nil warehouse has none.
 func Outdated(ctx context.Context, w *executor.Warehouse, selected map[*spec.Table]bool) (notices []executor.Problem, err error) {
-	if w == nil || w.Format < 2 {
+	if w == nil || !w.Format.HasLogic() {
 		return nil, nil
 	}
-	stored, err := w.Select(ctx, "SELECT DISTINCT table_name, logic FROM %s WHERE NOT skipped ORDER BY 1, 2", ddl.Deliveries)
+	stored, err := w.Ledgers().LogicInUse(ctx)
 	if err != nil {
 		return nil, err
 	}
 	logics := map[string][]string{}
-	for _, row := range stored {
-		logics[row.Text(0)] = append(logics[row.Text(0)], row.Text(1))
+	for _, used := range stored {
+		logics[used.Table] = append(logics[used.Table], used.Logic)
 	}
 	for _, table := range w.Project.Order {
 		// Any other source is read whole by the next load.
@@ -44,23 +44,23 @@ func Outdated(ctx context.Context, w *executor.Warehouse, selected map[*spec.Tab
 }
 
 func describeOutdated(ctx context.Context, w *executor.Warehouse, table *spec.Table) (string, error) {
-	l := &ledger{w: w, table: table}
-	if err := l.countRows(ctx); fault.Is(err) {
+	h := &history{w: w, table: table}
+	if err := h.countRows(ctx); fault.Is(err) {
 		// A migration that is still due has yet to make or rename the table.
 		return "", nil
 	} else if err != nil {
 		return "", err
 	}
-	entries, err := w.Select(ctx, "SELECT delivery, loaded_at, logic FROM %s WHERE table_name = %s AND NOT skipped ORDER BY loaded_at", ddl.Deliveries, table.Name)
+	entries, err := w.Ledgers().LogicOfDeliveries(ctx, table.Name)
 	var outdated []planner.Delivery
 	var changed []string
 	changesSince := map[string][]string{}
-	for _, row := range entries {
-		if _, known := changesSince[row.Text(2)]; !known {
-			changesSince[row.Text(2)] = table.ChangedSince(row.Text(2))
+	for _, d := range entries {
+		if _, known := changesSince[d.Logic]; !known {
+			changesSince[d.Logic] = table.ChangedSince(d.Logic)
 		}
-		if parts := changesSince[row.Text(2)]; len(parts) > 0 && l.rows[row.Int(0)] > 0 {
-			outdated, changed = append(outdated, planner.Delivery{Number: row.Int(0), At: row.Time(1)}), append(changed, parts...)
+		if parts := changesSince[d.Logic]; len(parts) > 0 && h.rows[d.Number] > 0 {
+			outdated, changed = append(outdated, planner.Delivery{Number: d.Number, At: d.LoadedAt}), append(changed, parts...)
 		}
 	}
 	if len(outdated) == 0 {
@@ -69,7 +69,7 @@ func describeOutdated(ctx context.Context, w *executor.Warehouse, table *spec.Ta
 	slices.Sort(changed)
 	first, last := outdated[0].At.Format("2006-01-02"), outdated[len(outdated)-1].At.Format("2006-01-02")
 	return fmt.Sprintf("older logic for %s computed %s, loaded from %s to %s\n`starloom apply --reload --select %s --from %[3]s --to %[4]s` computes them again; `--keep-old-rows` accepts them as they are",
-		strings.Join(slices.Compact(changed), ", "), l.extent(outdated), first, last, table.Name), err
+		strings.Join(slices.Compact(changed), ", "), h.extent(outdated), first, last, table.Name), err
 }
 
 // Accept records the selected tables' rows as computed by today's logic.
@@ -85,5 +85,5 @@ func Accept(ctx context.Context, w *executor.Warehouse, selected map[*spec.Table
 }
 
 func acceptLogic(ctx context.Context, w *executor.Warehouse, table *spec.Table) error {
-	return w.Amend(ctx, "UPDATE %s SET logic = %s WHERE table_name = %s", ddl.Deliveries, table.Logic(), table.Name)
+	return w.Ledgers().SetLogic(ctx, ledger.TableLogic{Table: table.Name, Logic: table.Logic()})
 }

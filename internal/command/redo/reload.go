@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"starloom/ddl"
 	"starloom/executor"
 	"starloom/internal/fault"
 	"starloom/planner"
@@ -56,7 +55,7 @@ func (r Reload) Prepare(ctx context.Context, w *executor.Warehouse) ([]planner.O
 		return nil, err
 	}
 	for _, table := range rewound {
-		if err := w.Amend(ctx, "DELETE FROM %s WHERE table_name = %s AND mark LIKE %s", ddl.Marks, table.Name, ddl.MarkCursor+":%"); err != nil {
+		if err := w.Ledgers().RewindCursor(ctx, table.Name); err != nil {
 			return nil, err
 		}
 		if err := acceptLogic(ctx, w, table); err != nil {
@@ -74,19 +73,19 @@ func (r Reload) Prepare(ctx context.Context, w *executor.Warehouse) ([]planner.O
 }
 
 func (r Reload) consider(ctx context.Context, w *executor.Warehouse, table *spec.Table) ([]planner.Delivery, string, error) {
-	l, err := readLedger(ctx, w, table)
+	h, err := readHistory(ctx, w, table)
 	if err == nil {
-		err = l.countRows(ctx)
+		err = h.countRows(ctx)
 	}
 	if err != nil {
 		return nil, "", err
 	}
-	found, gone, err := l.refind(ctx, keep(l.loaded, func(d planner.Delivery) bool {
+	found, gone, err := h.refind(ctx, keep(h.loaded, func(d planner.Delivery) bool {
 		return !d.At.Before(r.From) && (r.Until.IsZero() || d.At.Before(r.Until))
 	}))
-	if gone = keep(gone, func(d planner.Delivery) bool { return l.rows[d.Number] > 0 }); len(gone) > 0 {
+	if gone = keep(gone, func(d planner.Delivery) bool { return h.rows[d.Number] > 0 }); len(gone) > 0 {
 		return nil, "", fault.Errorf("%s: %s cannot be computed again, as these files have gone or changed; put them back as they were, or leave them out with --from and --to:\n%s",
-			table.Name, l.extent(gone), l.describe(gone))
+			table.Name, h.extent(gone), h.describe(gone))
 	}
-	return found, fmt.Sprintf("%s: compute again %s\n%s", table.Name, l.extent(found), l.describe(found)), err
+	return found, fmt.Sprintf("%s: compute again %s\n%s", table.Name, h.extent(found), h.describe(found)), err
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"starloom/ddl"
 	"starloom/executor"
@@ -24,7 +25,7 @@ type Unload struct {
 	// Selected limits it to some tables; nil means all.
 	Selected map[*spec.Table]bool
 	Confirm  Confirm
-	Options  executor.Options
+	Now      time.Time
 	// Notes is told what is left as it is.
 	Notes io.Writer
 }
@@ -34,7 +35,10 @@ type unloading struct {
 	Unload
 	redo     map[*spec.Table]*planner.Redo
 	setAside map[string][]*landing.File
-	matched  map[string]bool
+	// matched holds the command line's paths that name a known file.
+	matched map[string]bool
+	// runIsOut is set if a file of the run has been taken back already.
+	runIsOut bool
 	lines    []string
 }
 
@@ -57,7 +61,7 @@ func (u Unload) Prepare(ctx context.Context, w *executor.Warehouse) ([]planner.O
 			return nil, fault.Errorf("%s is neither loaded nor due; `starloom status --deliveries` lists what is loaded", path)
 		}
 	}
-	if len(s.lines) == 0 && u.Run != 0 && !s.matched[""] {
+	if len(s.lines) == 0 && u.Run != 0 && !s.runIsOut {
 		return nil, fault.Errorf("run %d loaded no file; `starloom status --deliveries` lists what each run loaded", u.Run)
 	}
 	if len(s.lines) == 0 {
@@ -69,7 +73,7 @@ func (u Unload) Prepare(ctx context.Context, w *executor.Warehouse) ([]planner.O
 		return nil, err
 	}
 	for table, files := range s.setAside {
-		if err := w.SetAside(ctx, table, files, u.Options); err != nil {
+		if err := w.SetAside(ctx, table, files, u.Now); err != nil {
 			return nil, err
 		}
 	}
@@ -90,19 +94,19 @@ func (s *unloading) names(p *spec.Project, source *spec.Source, path string) (na
 }
 
 func (s *unloading) consider(ctx context.Context, w *executor.Warehouse, table *spec.Table) error {
-	l, err := readLedger(ctx, w, table)
+	h, err := readHistory(ctx, w, table)
 	if err != nil {
 		return err
 	}
-	settled, err := s.findSettled(ctx, l)
+	settled, err := s.findSettled(ctx, h)
 	if err != nil {
 		return err
 	}
 	latest := map[string]int64{}
-	for _, d := range l.loaded {
+	for _, d := range h.loaded {
 		latest[d.Path] = d.Number
 	}
-	wrong := keep(l.loaded, func(d planner.Delivery) bool {
+	wrong := keep(h.loaded, func(d planner.Delivery) bool {
 		return d.Run == s.Run || latest[d.Path] == d.Number && !settled[d.Path] && s.names(w.Project, table.Source, d.Path)
 	})
 	if len(wrong) == 0 {
@@ -111,23 +115,23 @@ func (s *unloading) consider(ctx context.Context, w *executor.Warehouse, table *
 	if err := refuseLostHistory(w.Project, table); err != nil {
 		return err
 	}
-	hidden, err := l.hiddenBy(ctx, wrong)
+	hidden, err := h.hiddenBy(ctx, wrong)
 	if err != nil {
 		return err
 	}
-	found, gone, err := l.refind(ctx, hidden)
+	found, gone, err := h.refind(ctx, hidden)
 	if err != nil {
 		return err
 	} else if len(gone) > 0 {
 		return fault.Errorf("%s: rows that it replaced or outranked came in files that have gone or changed; put these back as they were, or deliver a correction instead:\n%s",
-			table.Name, l.describe(gone))
+			table.Name, h.describe(gone))
 	}
-	if err := l.countRows(ctx); err != nil {
+	if err := h.countRows(ctx); err != nil {
 		return err
 	}
-	s.lines = append(s.lines, fmt.Sprintf("%s: take out %s, and repair what links to them\n%s", table.Name, l.extent(wrong), l.describe(wrong)))
+	s.lines = append(s.lines, fmt.Sprintf("%s: take out %s, and repair what links to them\n%s", table.Name, h.extent(wrong), h.describe(wrong)))
 	if len(found) > 0 {
-		s.lines = append(s.lines, fmt.Sprintf("%s: restore the rows that they hid from\n%s", table.Name, l.describe(found)))
+		s.lines = append(s.lines, fmt.Sprintf("%s: restore the rows that they hid from\n%s", table.Name, h.describe(found)))
 	}
 	s.redo[table] = &planner.Redo{Withdrawn: numbers(wrong), Reread: found, Unload: true}
 	return nil
@@ -135,48 +139,44 @@ func (s *unloading) consider(ctx context.Context, w *executor.Warehouse, table *
 
 // findSettled gives the paths whose earlier deliveries must stay: those with new content that is due, which is
 // set aside instead, and those whose last content is out already.
-func (s *unloading) findSettled(ctx context.Context, l *ledger) (map[string]bool, error) {
-	p, source, settled := l.w.Project, l.table.Source, map[string]bool{}
-	out, err := l.w.Select(ctx, `SELECT path, run, skipped AND delivery IS NOT NULL FROM %s WHERE table_name = %s ORDER BY run`, ddl.Deliveries, l.table.Name)
-	if err != nil {
-		return nil, err
-	}
-	for _, row := range out {
-		if settled[row.Text(0)] = row[2] == true; row[2] == true {
-			s.names(p, source, row.Text(0))
-			s.matched[""] = s.matched[""] || row.Int(1) == s.Run
+func (s *unloading) findSettled(ctx context.Context, h *history) (map[string]bool, error) {
+	p, source, settled := h.w.Project, h.table.Source, map[string]bool{}
+	for _, d := range h.all {
+		if settled[d.Path] = d.State.IsTakenBack(); settled[d.Path] {
+			s.names(p, source, d.Path)
+			s.runIsOut = s.runIsOut || d.Run == s.Run
 		}
 	}
 	if !slices.ContainsFunc(s.Paths, func(path string) bool { return spec.IsS3(path) == spec.IsS3(source.Path) }) {
 		return settled, nil
 	}
-	batch, err := l.w.Due(ctx, p, l.table.Name, &planner.Input{Source: source, PathMatters: true}, s.Options.Now)
+	batch, err := h.w.Due(ctx, p, h.table.Name, &planner.Input{Source: source, PathMatters: true}, s.Now)
 	if err != nil {
 		return nil, err
 	}
 	for _, file := range batch.Due {
 		if s.names(p, source, file.Path) {
-			settled[file.Path], s.setAside[l.table.Name] = true, append(s.setAside[l.table.Name], file)
-			s.lines = append(s.lines, l.table.Name+": set aside, without loading it\n  "+display.Printable(p.Redact(file.Shown)))
+			settled[file.Path], s.setAside[h.table.Name] = true, append(s.setAside[h.table.Name], file)
+			s.lines = append(s.lines, h.table.Name+": set aside, without loading it\n  "+display.Printable(p.Redact(file.Shown)))
 		}
 	}
 	return settled, nil
 }
 
 // hiddenBy finds the deliveries that share a grain with some, directly or through deliveries that are out.
-func (l *ledger) hiddenBy(ctx context.Context, wrong []planner.Delivery) ([]planner.Delivery, error) {
-	if strings.HasSuffix(ddl.Holders(l.w.Project, l.table)[0].Name, "__log") {
+func (h *history) hiddenBy(ctx context.Context, wrong []planner.Delivery) ([]planner.Delivery, error) {
+	if strings.HasSuffix(ddl.Holders(h.w.Project, h.table)[0].Name, "__log") {
 		// A change log hides nothing.
 		return nil, nil
 	}
-	pairs, err := l.w.Select(ctx, "SELECT DISTINCT delivery, other FROM %s WHERE table_name = %s", ddl.Overlaps, l.table.Name)
+	pairs, err := h.w.Ledgers().Overlaps(ctx, h.table.Name)
 	neighbours, stays := map[int64][]int64{}, map[int64]bool{}
 	for _, pair := range pairs {
-		a, b := pair.Int(0), pair.Int(1)
+		a, b := pair.Delivery, pair.Other
 		neighbours[a], neighbours[b] = append(neighbours[a], b), append(neighbours[b], a)
 	}
 	queue := numbers(wrong)
-	for _, d := range l.loaded {
+	for _, d := range h.loaded {
 		stays[d.Number] = !slices.Contains(queue, d.Number)
 	}
 	reached := map[int64]bool{}
@@ -188,7 +188,7 @@ func (l *ledger) hiddenBy(ctx context.Context, wrong []planner.Delivery) ([]plan
 			reached[next] = true
 		}
 	}
-	return keep(l.loaded, func(d planner.Delivery) bool { return reached[d.Number] && stays[d.Number] }), err
+	return keep(h.loaded, func(d planner.Delivery) bool { return reached[d.Number] && stays[d.Number] }), err
 }
 
 // refuseLostHistory stops at a type 2 dimension that read the table: its versions do not say which file they came from.

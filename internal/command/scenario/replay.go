@@ -13,6 +13,7 @@ import (
 
 	"starloom/executor"
 	"starloom/executor/engine/duckdb"
+	"starloom/executor/ledger"
 	"starloom/internal/dialect"
 	"starloom/internal/fault"
 	"starloom/planner"
@@ -74,7 +75,7 @@ func (r *replay) apply(ctx context.Context, now time.Time, deliveries []*deliver
 		}
 		r.latest[d.String()] = d
 	}
-	result, err := r.Run(ctx, "apply", r.plan, executor.Options{Now: now, Embedded: duckdb.Scratch})
+	result, err := r.Run(ctx, ledger.Apply, r.plan, executor.Options{Now: now, Embedded: duckdb.Scratch})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -140,7 +140,7 @@ func (s *sandbox) open(ctx context.Context, p *spec.Project) (*executor.Warehous
 	if err != nil {
 		return nil, err
 	}
-	if err := executor.ExecAll(ctx, w.Conn, s.creation); err != nil {
+	if err := engine.ExecAll(ctx, w.Conn, s.creation); err != nil {
 		return nil, errors.Join(err, w.Close())
 	}
 	return w, nil

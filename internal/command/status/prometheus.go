@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"starloom/executor/ledger"
 	"starloom/spec"
 )
 
@@ -44,7 +45,12 @@ func (g *gauges) addTable(t Table) {
 	}
 }
 
-func oneIf(condition bool) float64 { return map[bool]float64{true: 1}[condition] }
+func oneIf(condition bool) float64 {
+	if condition {
+		return 1
+	}
+	return 0
+}
 
 // Prometheus writes the text exposition format.
 func (r Report) Prometheus(out io.Writer) {
@@ -73,7 +79,7 @@ func (r Report) Prometheus(out io.Writer) {
 		last := r.Runs[len(r.Runs)-1]
 		g.add("last_run_timestamp_seconds", "The clock of the latest run.", float64(last.Clock.Unix()))
 		g.add("last_run_duration_seconds", "How long the latest run took.", last.Seconds)
-		g.add("last_run_success", "1 if the latest run ended without an error.", oneIf(last.Outcome == "ok" || last.Outcome == "warned"))
+		g.add("last_run_success", "1 if the latest run ended without an error.", oneIf(last.Outcome == ledger.OK || last.Outcome == ledger.Warned))
 	}
 	for _, name := range g.names {
 		fmt.Fprintln(out, strings.Join(g.lines[name], "\n"))

@@ -4,12 +4,14 @@ package status
 import (
 	"context"
 	"errors"
-	"slices"
+	"fmt"
 	"time"
 
 	"starloom/ddl"
 	"starloom/executor"
 	"starloom/executor/engine"
+	"starloom/executor/ledger"
+	"starloom/internal/dialect"
 	"starloom/planner"
 	"starloom/spec"
 )
@@ -75,11 +77,11 @@ type MissingKey struct {
 
 // Run is one apply or reconcile.
 type Run struct {
-	Run     int64     `json:"run"`
-	Command string    `json:"command"`
-	Clock   time.Time `json:"clock"`
-	Seconds float64   `json:"seconds"`
-	Outcome string    `json:"outcome"`
+	Run     int64          `json:"run"`
+	Command ledger.Command `json:"command"`
+	Clock   time.Time      `json:"clock"`
+	Seconds float64        `json:"seconds"`
+	Outcome ledger.Outcome `json:"outcome"`
 }
 
 // Point is a table's figures in one run.
@@ -90,23 +92,29 @@ type Point struct {
 
 // reader keeps the first error, after which every query gives no rows.
 type reader struct {
-	ctx   context.Context
+	ctx context.Context
+	// w is nil before the first run.
 	w     *executor.Warehouse
 	now   time.Time
 	drift map[string][]string
 	err   error
+
+	quarantined map[string]int64
+	figures     map[string][]ledger.RunFigures
 }
 
-func (r *reader) rows(format string, args ...any) (rows []engine.Row) {
-	if r.w != nil && r.err == nil {
-		rows, r.err = r.w.Select(r.ctx, format, args...)
+// rows queries the model's tables and their queues.
+func (r *reader) rows(query string) []engine.Row {
+	var result engine.Rows
+	if r.err == nil {
+		result, r.err = r.w.Conn.Query(r.ctx, r.w.Dialect.Respell(query))
 	}
-	return rows
+	return result.Rows
 }
 
-func (r *reader) count(format string, args ...any) int64 {
-	for _, row := range r.rows(format, args...) {
-		return row.Int(0)
+func (r *reader) count(query string) int64 {
+	if rows := r.rows(query); len(rows) > 0 {
+		return rows[0].Int(0)
 	}
 	return 0
 }
@@ -114,35 +122,49 @@ func (r *reader) count(format string, args ...any) int64 {
 // Read changes nothing. Before the first run, no table is ready.
 func Read(ctx context.Context, driver engine.Driver, p *spec.Project, now time.Time) (Report, error) {
 	r := &reader{ctx: ctx, now: now}
+	report := Report{Project: p.Name, Target: p.Target.Name, Dimensions: []Dimension{}, Facts: []Fact{}, Runs: []Run{}}
 	if r.w, r.err = executor.Peek(ctx, driver, p); r.w != nil {
 		r.drift, r.err = r.w.Drift(ctx, ddl.Tables(p))
 	}
-	report := Report{Project: p.Name, Target: p.Target.Name, Dimensions: []Dimension{}, Facts: []Fact{}, Sources: r.sources(p), Runs: []Run{}}
+	if r.w != nil && r.err == nil {
+		r.err = r.readLedgers(&report)
+	}
+	report.Sources = r.sources(p)
 	for _, d := range p.Dimensions {
 		report.Dimensions = append(report.Dimensions, r.dimension(d))
 	}
 	for _, f := range p.Facts {
 		report.Facts = append(report.Facts, r.fact(f))
 	}
-	for _, row := range slices.Backward(r.rows("SELECT run, command, clock, seconds, outcome FROM %s ORDER BY run DESC LIMIT %s", ddl.Runs, recentRuns)) {
-		report.Runs = append(report.Runs, Run{row.Int(0), row.Text(1), row.Time(2), row.Float(3), row.Text(4)})
-	}
-	report.UnsentAlerts = r.count("SELECT count(*) FROM %s WHERE unsent", ddl.Alerts)
 	return report, errors.Join(r.err, r.w.Close())
+}
+
+func (r *reader) readLedgers(report *Report) (err error) {
+	ledgers := r.w.Ledgers()
+	if r.quarantined, err = ledgers.QuarantinedRows(r.ctx); err != nil {
+		return err
+	}
+	if r.figures, err = ledgers.RecentFigures(r.ctx, recentRuns); err != nil {
+		return err
+	}
+	if report.UnsentAlerts, err = ledgers.CountUnsentAlerts(r.ctx); err != nil {
+		return err
+	}
+	runs, err := ledgers.RecentRuns(r.ctx, recentRuns)
+	for _, run := range runs {
+		report.Runs = append(report.Runs, Run{run.Number, run.Command, run.Clock, run.Seconds, run.Outcome})
+	}
+	return err
 }
 
 func (r *reader) table(table *spec.Table) Table {
 	name := table.Name
-	t := Table{Name: name, Ready: r.w != nil && r.drift[name] == nil, Trend: []Point{}}
+	t := Table{Name: name, Ready: r.w != nil && r.drift[name] == nil, Quarantined: r.quarantined[name], Trend: []Point{}}
 	if t.Ready && table.Source != nil && table.Source.Computed != nil {
-		t.Waiting = r.count("SELECT %s", executor.Verbatim(planner.WaitingRows(r.w.Location, table)))
+		t.Waiting = r.count("SELECT " + planner.WaitingRows(r.w.Location, table))
 	}
-	t.Quarantined = r.count("SELECT count(*) FROM %s WHERE table_name = %s", ddl.Quarantine, name)
-	for _, row := range r.rows("SELECT run, figure, amount FROM %s WHERE table_name = %s QUALIFY dense_rank() OVER (ORDER BY run DESC) <= %s ORDER BY run", ddl.Metrics, name, recentRuns) {
-		if len(t.Trend) == 0 || t.Trend[len(t.Trend)-1].Run != row.Int(0) {
-			t.Trend = append(t.Trend, Point{row.Int(0), spec.NoFigures()})
-		}
-		t.Trend[len(t.Trend)-1].Figures[row.Text(1)] = row.Float(2)
+	for _, run := range r.figures[name] {
+		t.Trend = append(t.Trend, Point{run.Run, run.Figures})
 	}
 	return t
 }
@@ -150,12 +172,13 @@ func (r *reader) table(table *spec.Table) Table {
 func (r *reader) dimension(d *spec.Dimension) Dimension {
 	dimension := Dimension{Table: r.table(&d.Table)}
 	if dimension.Ready {
-		for _, row := range r.rows("SELECT sum(n), count(*) FROM (SELECT count(*) AS n FROM %s WHERE %s > 0 AND NOT _retired GROUP BY %s) AS members",
-			ddl.Dimension(d), []*spec.Column{{Name: d.SurrogateKey}}, d.Key) {
+		query := fmt.Sprintf("SELECT sum(n), count(*) FROM (SELECT count(*) AS n FROM %s WHERE %s > 0 AND NOT _retired GROUP BY %s) AS members",
+			r.w.TableName(ddl.Dimension(d)), r.w.Dialect.Quote(d.SurrogateKey), dialect.List(r.w.Dialect, spec.Names(d.Key)))
+		for _, row := range r.rows(query) {
 			dimension.Rows, dimension.Members = row.Int(0), row.Int(1)
 		}
 		for _, l := range d.Outriggers {
-			pending := r.count("%s", executor.Verbatim(planner.WaitingMembers(r.w.Location, l)))
+			pending := r.count(planner.WaitingMembers(r.w.Location, l))
 			dimension.Lookups = append(dimension.Lookups, Lookup{Name: l.Name, Dimension: l.Dimension.Name, Pending: pending, MissingKeys: []MissingKey{}})
 		}
 	}
@@ -165,7 +188,7 @@ func (r *reader) dimension(d *spec.Dimension) Dimension {
 func (r *reader) fact(f *spec.Fact) Fact {
 	fact := Fact{Table: r.table(&f.Table), Lookups: []Lookup{}}
 	if fact.Ready {
-		fact.Rows = r.count("SELECT count(*) FROM %s", ddl.Fact(f))
+		fact.Rows = r.count("SELECT count(*) FROM " + r.w.TableName(ddl.Fact(f)))
 	}
 	for _, l := range f.Lookups {
 		lookup := Lookup{Name: l.Name, Dimension: l.Dimension.Name, MissingKeys: []MissingKey{}}
@@ -178,11 +201,14 @@ func (r *reader) fact(f *spec.Fact) Fact {
 }
 
 func (r *reader) readQueues(l *spec.Lookup, lookup *Lookup) {
-	lookup.GivenUp = r.count("SELECT count(*) FROM %s WHERE _lookup = %s", ddl.GivenUp(l.Fact), l.Name)
-	for _, row := range r.rows("SELECT count(*), min(_queued_at) FROM %s WHERE _lookup = %s HAVING count(*) > 0", ddl.Pending(l.Fact), l.Name) {
+	ofLookup := " WHERE _lookup = " + r.w.Dialect.Text(l.Name)
+	givenUp, pending := r.w.TableName(ddl.GivenUp(l.Fact))+ofLookup, r.w.TableName(ddl.Pending(l.Fact))+ofLookup
+	key := dialect.List(r.w.Dialect, spec.Names(l.Key))
+	lookup.GivenUp = r.count("SELECT count(*) FROM " + givenUp)
+	for _, row := range r.rows("SELECT count(*), min(_queued_at) FROM " + pending + " HAVING count(*) > 0") {
 		lookup.Pending, lookup.OldestPendingDays = row.Int(0), max(r.now.Sub(row.Time(1)).Hours()/24, 0)
 	}
-	for _, row := range r.rows("SELECT count(*), %[1]s FROM %[2]s WHERE _lookup = %[3]s GROUP BY %[1]s ORDER BY 1 DESC, %[1]s LIMIT %[4]s", l.Key, ddl.Pending(l.Fact), l.Name, missingKeys) {
+	for _, row := range r.rows(fmt.Sprintf("SELECT count(*), %[1]s FROM %[2]s GROUP BY %[1]s ORDER BY 1 DESC, %[1]s LIMIT %[3]d", key, pending, missingKeys)) {
 		missing := MissingKey{Rows: row.Int(0)}
 		for i, column := range l.Key {
 			missing.Key = append(missing.Key, keyText(row[i+1:], column))
@@ -192,11 +218,14 @@ func (r *reader) readQueues(l *spec.Lookup, lookup *Lookup) {
 }
 
 func keyText(value engine.Row, column *spec.Column) string {
-	if column.Personal {
+	switch {
+	case column.Personal:
 		return spec.Hidden
+	case column.Type.Kind == spec.Date:
+		return value.Time(0).Format(time.DateOnly)
+	case column.Type.Kind == spec.Timestamp:
+		return value.Time(0).Format(time.DateTime + ".999999")
+	default:
+		return value.Text(0)
 	}
-	if layout, isTime := map[spec.Kind]string{spec.Date: time.DateOnly, spec.Timestamp: time.DateTime + ".999999"}[column.Type.Kind]; isTime {
-		return value.Time(0).Format(layout)
-	}
-	return value.Text(0)
 }

@@ -34,7 +34,7 @@ func (r Report) Text(out io.Writer) {
 	}
 	var rows [][]string
 	for _, run := range r.Runs {
-		rows = append(rows, []string{fmt.Sprint(run.Run), run.Command, run.Clock.Format(time.DateTime), run.Outcome, fmt.Sprintf("%.2fs", run.Seconds)})
+		rows = append(rows, []string{fmt.Sprint(run.Run), string(run.Command), run.Clock.Format(time.DateTime), string(run.Outcome), fmt.Sprintf("%.2fs", run.Seconds)})
 	}
 	fmt.Fprintln(out)
 	display.Table(out, display.Columns(4, "run", "command", "clock", "outcome", "time"), rows)

@@ -6,11 +6,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"time"
 
-	"starloom/ddl"
 	"starloom/executor"
 	"starloom/executor/engine"
+	"starloom/executor/ledger"
 	"starloom/internal/display"
 	"starloom/internal/publish/design"
 	"starloom/spec"
@@ -22,32 +21,17 @@ const chartedRuns = 60
 type Health struct {
 	Target string
 	// runs is keyed by table, oldest first.
-	runs map[string][]run
-}
-
-type run struct {
-	number  int64
-	clock   time.Time
-	figures spec.Figures
+	runs map[string][]ledger.RunFigures
 }
 
 // ReadHealth reads the ledgers, and changes nothing.
 func ReadHealth(ctx context.Context, driver engine.Driver, p *spec.Project) (*Health, error) {
-	health := &Health{p.Target.Name, map[string][]run{}}
+	health := &Health{Target: p.Target.Name}
 	w, err := executor.Peek(ctx, driver, p)
 	if w == nil {
 		return health, err
 	}
-	rows, err := w.Select(ctx, `SELECT m.table_name, m.run, r.clock, m.figure, m.amount
-		FROM (SELECT table_name, run, figure, amount, dense_rank() OVER (PARTITION BY table_name ORDER BY run DESC) AS age FROM %s) AS m
-		JOIN %s AS r ON r.run = m.run WHERE m.age <= %s ORDER BY m.run`, ddl.Metrics, ddl.Runs, chartedRuns)
-	for _, row := range rows {
-		runs := health.runs[row.Text(0)]
-		if len(runs) == 0 || runs[len(runs)-1].number != row.Int(1) {
-			runs = append(runs, run{row.Int(1), row.Time(2), spec.Figures{}})
-		}
-		runs[len(runs)-1].figures[row.Text(3)], health.runs[row.Text(0)] = row.Float(4), runs
-	}
+	health.runs, err = w.Ledgers().RecentFigures(ctx, chartedRuns)
 	return health, errors.Join(err, w.Close())
 }
 
@@ -80,7 +64,7 @@ type factsByHealth struct{ Late, OnTime, NotLoaded []*design.Object }
 
 // Sort leaves out the facts that have no lookups.
 func (h *Health) Sort(facts []*design.Object) (sorted factsByHealth) {
-	isLate := func(r run) bool { return r.figures["late_pct"] > 0 || r.figures["pending_rows"] > 0 }
+	isLate := func(r ledger.RunFigures) bool { return r.Figures["late_pct"] > 0 || r.Figures["pending_rows"] > 0 }
 	for _, fact := range facts {
 		switch runs := h.runs[fact.Name]; {
 		case fact.LooksUp() == nil:
@@ -95,24 +79,24 @@ func (h *Health) Sort(facts []*design.Object) (sorted factsByHealth) {
 	return sorted
 }
 
-func chartOf(runs []run, title, unit string, figure func(spec.Figures) (float64, bool)) chart {
+func chartOf(runs []ledger.RunFigures, title, unit string, figure func(spec.Figures) (float64, bool)) chart {
 	const minute = "2006-01-02 15:04"
 	highest := 1.0
 	for _, r := range runs {
-		value, _ := figure(r.figures)
+		value, _ := figure(r.Figures)
 		highest = max(highest, value)
 	}
 	step := math.Pow(10, math.Floor(math.Log10(highest)))
 	top := math.Ceil(highest/step) * step
-	c := chart{Title: title, Latest: "none", Top: display.Number(top) + unit, First: runs[0].clock.Format(minute), Last: runs[len(runs)-1].clock.Format(minute)}
+	c := chart{Title: title, Latest: "none", Top: display.Number(top) + unit, First: runs[0].Clock.Format(minute), Last: runs[len(runs)-1].Clock.Format(minute)}
 	for _, r := range runs {
 		shown := "no rows"
-		value, ok := figure(r.figures)
+		value, ok := figure(r.Figures)
 		if ok {
 			shown = display.Number(value) + unit
 			c.Latest = shown
 		}
-		c.Bars = append(c.Bars, bar{math.Round(value/top*1000) / 10, fmt.Sprintf("Run %d, %s: %s", r.number, r.clock.Format(minute), shown), !ok})
+		c.Bars = append(c.Bars, bar{math.Round(value/top*1000) / 10, fmt.Sprintf("Run %d, %s: %s", r.Run, r.Clock.Format(minute), shown), !ok})
 	}
 	return c
 }

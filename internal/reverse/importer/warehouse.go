@@ -84,24 +84,26 @@ func (d *draft) readLedgers(ctx context.Context, w *executor.Warehouse, sides []
 		owners[name] = !strings.Contains(name, "__")
 	}
 	for _, side := range sides {
-		var rows []engine.Row
 		switch owner, suffix, _ := strings.Cut(strings.ToLower(side.Name), "__"); {
 		case suffix == "log" || suffix == "pending" || suffix == "tombstones":
 			owners[owner] = true
 		case owner == ddl.Deliveries.Name && suffix == "":
-			rows, err = w.Select(ctx, "SELECT DISTINCT table_name, '' AS mark, '' AS detail FROM %s", ddl.Deliveries)
+			tables, err := w.Ledgers().DeliveredTables(ctx)
+			if err != nil {
+				return nil, err
+			}
+			for _, table := range tables {
+				owners[strings.ToLower(table)] = true
+			}
 		case owner == ddl.Marks.Name && suffix == "":
-			rows, err = w.Select(ctx, "SELECT table_name, mark, detail FROM %s ORDER BY table_name, mark", ddl.Marks)
-		}
-		if err != nil {
-			return nil, err
-		}
-		for _, row := range rows {
-			name, isLookup := strings.CutPrefix(row.Text(1), ddl.LookupMark(""))
-			if r := parseRules(row.Text(0), name, row.Text(2)); isLookup && r != nil {
-				d.rules = append(d.rules, r)
-			} else if row.Text(1) == "" {
-				owners[strings.ToLower(row.Text(0))] = true
+			lookups, err := w.Ledgers().LookupRules(ctx)
+			if err != nil {
+				return nil, err
+			}
+			for _, l := range lookups {
+				if r := parseRules(l.Table, l.Lookup, l.Rules); r != nil {
+					d.rules = append(d.rules, r)
+				}
 			}
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"starloom/executor"
 	"starloom/executor/engine"
 	"starloom/executor/engine/duckdb"
 	"starloom/executor/landing"
@@ -77,7 +76,7 @@ func Read(ctx context.Context, project *spec.Project, source *spec.Source, needs
 		return Profile{}, err
 	}
 	defer func() { err = errors.Join(err, p.conn.Close()) }()
-	if err := executor.ExecAll(ctx, p.conn, p.Setup()); err != nil {
+	if err := engine.ExecAll(ctx, p.conn, p.Setup()); err != nil {
 		return Profile{}, err
 	}
 	if err := p.load(project); err != nil {

@@ -2,6 +2,7 @@
 package redo
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"starloom/ddl"
 	"starloom/executor"
+	"starloom/executor/ledger"
 	"starloom/internal/display"
 	"starloom/planner"
 	"starloom/spec"
@@ -17,42 +19,47 @@ import (
 // Confirm shows what is about to happen, and gives an error unless the user agrees.
 type Confirm func(description string) error
 
-// ledger is what one table has loaded from files.
-type ledger struct {
+// history is what one table has read from files.
+type history struct {
 	w     *executor.Warehouse
 	table *spec.Table
+	// all is in the order of the runs.
+	all []ledger.Delivery
 	// loaded is oldest first, and leaves out what was unloaded.
 	loaded []planner.Delivery
 	// rows counts the stored rows that came in each delivery, once countRows has run.
 	rows map[int64]int64
 }
 
-func readLedger(ctx context.Context, w *executor.Warehouse, table *spec.Table) (*ledger, error) {
-	rows, err := w.Select(ctx, "SELECT delivery, run, path, fingerprint, stamp, loaded_at FROM %s WHERE table_name = %s AND NOT skipped ORDER BY delivery", ddl.Deliveries, table.Name)
-	l := &ledger{w: w, table: table}
-	for _, row := range rows {
-		l.loaded = append(l.loaded, planner.Delivery{Number: row.Int(0), Run: row.Int(1), Path: row.Text(2), Fingerprint: row.Text(3), Stamp: row.Text(4), At: row.Time(5)})
+func readHistory(ctx context.Context, w *executor.Warehouse, table *spec.Table) (*history, error) {
+	all, err := w.Ledgers().Deliveries(ctx, table.Name)
+	h := &history{w: w, table: table, all: all}
+	for _, d := range all {
+		if d.State == ledger.Loaded {
+			h.loaded = append(h.loaded, planner.Delivery{Number: d.Number, Run: d.Run, Path: d.Path, Fingerprint: d.Fingerprint, Stamp: d.Stamp, At: d.LoadedAt})
+		}
 	}
-	return l, err
+	slices.SortFunc(h.loaded, func(a, b planner.Delivery) int { return cmp.Compare(a.Number, b.Number) })
+	return h, err
 }
 
-func (l *ledger) countRows(ctx context.Context) error {
-	l.rows = map[int64]int64{}
-	for _, holder := range ddl.Holders(l.w.Project, l.table) {
-		counts, err := l.w.Select(ctx, "SELECT _delivery, count(*) FROM %s GROUP BY _delivery", holder)
+func (h *history) countRows(ctx context.Context) error {
+	h.rows = map[int64]int64{}
+	for _, holder := range ddl.Holders(h.w.Project, h.table) {
+		counts, err := h.w.Conn.Query(ctx, "SELECT _delivery, count(*) FROM "+h.w.TableName(holder)+" GROUP BY _delivery")
 		if err != nil {
 			return err
 		}
-		for _, row := range counts {
-			l.rows[row.Int(0)] += row.Int(1)
+		for _, row := range counts.Rows {
+			h.rows[row.Int(0)] += row.Int(1)
 		}
 	}
 	return nil
 }
 
 // refind parts deliveries into those whose file is as it was, and the rest.
-func (l *ledger) refind(ctx context.Context, deliveries []planner.Delivery) (found, gone []planner.Delivery, err error) {
-	batch, err := executor.Refind(ctx, l.w.Project, l.table.Source, deliveries)
+func (h *history) refind(ctx context.Context, deliveries []planner.Delivery) (found, gone []planner.Delivery, err error) {
+	batch, err := executor.Refind(ctx, h.w.Project, h.table.Source, deliveries)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -70,11 +77,11 @@ func (l *ledger) refind(ctx context.Context, deliveries []planner.Delivery) (fou
 	return found, gone, nil
 }
 
-func (l *ledger) describe(deliveries []planner.Delivery) string {
+func (h *history) describe(deliveries []planner.Delivery) string {
 	const mostShown = 20
 	var lines []string
 	for _, d := range deliveries[:min(len(deliveries), mostShown)] {
-		lines = append(lines, fmt.Sprintf("  %s (run %d, %s)", l.w.Project.Redact(l.table.Source.Shown(d.Path)), d.Run, d.At.Format("2006-01-02")))
+		lines = append(lines, fmt.Sprintf("  %s (run %d, %s)", h.w.Project.Redact(h.table.Source.Shown(d.Path)), d.Run, d.At.Format("2006-01-02")))
 	}
 	if more := len(deliveries) - mostShown; more > 0 {
 		lines = append(lines, "  and "+display.Number(more)+" more")
@@ -83,13 +90,13 @@ func (l *ledger) describe(deliveries []planner.Delivery) string {
 }
 
 // extent says how much of the table some deliveries account for.
-func (l *ledger) extent(deliveries []planner.Delivery) string {
+func (h *history) extent(deliveries []planner.Delivery) string {
 	var count int64
 	for _, d := range deliveries {
-		count += l.rows[d.Number]
+		count += h.rows[d.Number]
 	}
 	noun := "stored row"
-	if name := ddl.Holders(l.w.Project, l.table)[0].Name; strings.HasSuffix(name, "__snapshots") {
+	if name := ddl.Holders(h.w.Project, h.table)[0].Name; strings.HasSuffix(name, "__snapshots") {
 		noun = "snapshot part"
 	} else if strings.HasSuffix(name, "__log") {
 		noun = "logged row"

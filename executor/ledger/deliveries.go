@@ -1,0 +1,133 @@
+package ledger
+
+import (
+	"context"
+	"time"
+
+	"starloom/ddl"
+	"starloom/executor/engine"
+)
+
+// Delivery is one content of a file, or one reading of a table or query, and what a table did with it.
+type Delivery struct {
+	File
+	// Number is what the table's rows hold in _delivery. It is 0 if they were never loaded.
+	Number   int64
+	State    State
+	Run      int64
+	LoadedAt time.Time
+}
+
+// File is a file as one table found it.
+type File struct {
+	Table string
+	Path  string
+	// Fingerprint identifies the content.
+	Fingerprint string
+	// PathValues holds the values that columns take from the path.
+	PathValues string
+	// Stamp changes whenever the file is written. While it is the same, the content is not read again.
+	Stamp string
+}
+
+// State is what became of a delivery.
+type State string
+
+// The states.
+const (
+	Loaded State = "loaded"
+	// Repeat is content that the table had already loaded.
+	Repeat State = "repeat"
+	// Unloaded was loaded, and then taken back.
+	Unloaded State = "unloaded"
+	// SetAside was taken back before it was loaded.
+	SetAside State = "set aside"
+)
+
+// IsTakenBack reports whether `unload` has named the delivery.
+func (s State) IsTakenBack() bool { return s == Unloaded || s == SetAside }
+
+const selectDeliveries = "SELECT table_name, path, fingerprint, path_values, stamp, delivery, skipped, run, loaded_at FROM %s "
+
+func deliveryOf(row engine.Row) Delivery {
+	d := Delivery{
+		File:   File{Table: row.Text(0), Path: row.Text(1), Fingerprint: row.Text(2), PathValues: row.Text(3), Stamp: row.Text(4)},
+		Number: row.Int(5), Run: row.Int(7), LoadedAt: row.Time(8),
+	}
+	switch isSkipped := row[6] == true; {
+	case !isSkipped:
+		d.State = Loaded
+	case row[5] == nil:
+		d.State = Repeat
+	case d.Number == 0:
+		d.State = SetAside
+	default:
+		d.State = Unloaded
+	}
+	return d
+}
+
+// Deliveries lists one table's deliveries, by run.
+func (l Ledgers) Deliveries(ctx context.Context, table string) ([]Delivery, error) {
+	return read(ctx, l, l.sql(selectDeliveries+"WHERE table_name = %s ORDER BY run", ddl.Deliveries, table), deliveryOf)
+}
+
+// AllDeliveries lists every table's deliveries, by run, table and path.
+func (l Ledgers) AllDeliveries(ctx context.Context) ([]Delivery, error) {
+	return read(ctx, l, l.sql(selectDeliveries+"ORDER BY run, table_name, path", ddl.Deliveries), deliveryOf)
+}
+
+// LastDelivery is the highest number that a table has given a delivery, or 0.
+func (l Ledgers) LastDelivery(ctx context.Context, table string) (int64, error) {
+	return l.number(ctx, l.sql("SELECT max(delivery) FROM %s WHERE table_name = %s", ddl.Deliveries, table))
+}
+
+// DeliveredTables names the tables that have any delivery.
+func (l Ledgers) DeliveredTables(ctx context.Context) ([]string, error) {
+	return read(ctx, l, l.sql("SELECT DISTINCT table_name FROM %s", ddl.Deliveries), firstText)
+}
+
+// SetAside keeps due files from being loaded until their content changes. The entries belong to the next run.
+func (l Ledgers) SetAside(ctx context.Context, files []File, now time.Time) error {
+	last, err := l.LastRun(ctx)
+	if err != nil {
+		return err
+	}
+	return engine.ExecAll(ctx, l.conn, l.insertSkipped(files, SetAside, last.Number+1, now))
+}
+
+// insertSkipped records files that were not loaded, as a Repeat or as SetAside.
+func (l Ledgers) insertSkipped(files []File, state State, run int64, now time.Time) []string {
+	rows := make([]engine.Row, len(files))
+	for i, f := range files {
+		rows[i] = engine.Row{f.Table, nil, f.Path, f.Fingerprint, f.PathValues, f.Stamp, true, run, now, nil}
+		if state == SetAside {
+			rows[i][1] = 0
+		}
+	}
+	return l.insert(ddl.Deliveries, rows...)
+}
+
+// updateStamps records the new stamps of files that were written again with the same content.
+func (l Ledgers) updateStamps(files []File) []string {
+	if len(files) == 0 {
+		return nil
+	}
+	rows := make([]engine.Row, len(files))
+	for i, f := range files {
+		rows[i] = engine.Row{f.Table, f.Path, f.Fingerprint, f.Stamp}
+	}
+	return []string{l.sql(`MERGE INTO %s AS t
+USING (SELECT * FROM (VALUES (%s)) AS v (table_name, path, fingerprint, stamp)) AS s
+  ON t.table_name = s.table_name AND t.path = s.path AND t.fingerprint = s.fingerprint
+WHEN MATCHED THEN UPDATE SET stamp = s.stamp`, ddl.Deliveries, engine.Verbatim(engine.Tuples(l.at.Dialect, rows)))}
+}
+
+// Overlap is two deliveries that have rows for the same thing.
+type Overlap struct{ Delivery, Other int64 }
+
+// Overlaps lists a table's overlaps, in no order.
+func (l Ledgers) Overlaps(ctx context.Context, table string) ([]Overlap, error) {
+	return read(ctx, l, l.sql("SELECT DISTINCT delivery, other FROM %s WHERE table_name = %s", ddl.Overlaps, table),
+		func(row engine.Row) Overlap { return Overlap{row.Int(0), row.Int(1)} })
+}

@@ -1,0 +1,31 @@
+package ledger
+
+import (
+	"context"
+	"strings"
+
+	"starloom/ddl"
+	"starloom/executor/engine"
+)
+
+// LookupRules is the rules that a lookup last linked by, as its plan recorded them.
+type LookupRules struct{ Table, Lookup, Rules string }
+
+// LookupRules lists every lookup that has run, by table and name.
+func (l Ledgers) LookupRules(ctx context.Context) ([]LookupRules, error) {
+	prefix := ddl.LookupMark("")
+	return read(ctx, l, l.sql("SELECT table_name, mark, detail FROM %s WHERE mark LIKE %s ORDER BY table_name, mark", ddl.Marks, prefix+"%"),
+		func(row engine.Row) LookupRules {
+			return LookupRules{row.Text(0), strings.TrimPrefix(row.Text(1), prefix), row.Text(2)}
+		})
+}
+
+// RebuildRequests names the dimensions that a migration has asked the next run to rebuild.
+func (l Ledgers) RebuildRequests(ctx context.Context) ([]string, error) {
+	return read(ctx, l, l.sql("SELECT table_name FROM %s WHERE mark = %s", ddl.Marks, ddl.MarkRebuild), firstText)
+}
+
+// RewindCursor makes a table's next load read its source from the start.
+func (l Ledgers) RewindCursor(ctx context.Context, table string) error {
+	return l.conn.Exec(ctx, l.sql("DELETE FROM %s WHERE table_name = %s AND mark LIKE %s", ddl.Marks, table, ddl.MarkCursor+":%"))
+}

@@ -1,0 +1,17 @@
+package ledger
+
+import (
+	"context"
+
+	"starloom/ddl"
+)
+
+// QuarantinedRows counts, by table, the bad rows that were set aside.
+func (l Ledgers) QuarantinedRows(ctx context.Context) (map[string]int64, error) {
+	result, err := l.conn.Query(ctx, l.sql("SELECT table_name, count(*) FROM %s GROUP BY table_name", ddl.Quarantine))
+	counts := map[string]int64{}
+	for _, row := range result.Rows {
+		counts[row.Text(0)] = row.Int(1)
+	}
+	return counts, err
+}
