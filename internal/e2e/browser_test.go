@@ -85,6 +85,7 @@ func (b browser) shows(selector string, want ...string) {
 }
 
 func TestSiteInABrowser(t *testing.T) {
+	onlyIfLong(t)
 	t.Parallel()
 	p := publishing(t)
 	p.run("docs")

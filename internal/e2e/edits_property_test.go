@@ -104,7 +104,7 @@ func TestRandomEditsLoseNothing(test *testing.T) {
 			for _, part := range strings.Fields("dimension fact key color grain amount lookup") {
 				m.names[part], m.settings[part] = part+"_0", map[string]string{}
 			}
-			p := newProject(test, e.inProcess(), m.yaml())
+			p := newProject(test, e, m.yaml())
 			p.t = t
 			p.items("a", "red@1", "blue@3", "red@5", "B=grey@2").sales("a", "1=A@2#1", "2=A@4#1", "3=C@4#1", "4=-@4#9").apply()
 			want := m.contents(p)

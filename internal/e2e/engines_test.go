@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/csv"
@@ -24,7 +25,7 @@ import (
 // testEngine is what the behaviour suite takes as its parameter.
 type testEngine struct {
 	name string
-	// driver is nil for the binary. Otherwise the command line runs in this process.
+	// driver, if set, serves every command, whatever engine the target names.
 	driver engine.Driver
 	// target is YAML for the inside of a flow mapping, and empty for the embedded engine.
 	target string
@@ -34,31 +35,75 @@ func binary() testEngine { return testEngine{name: "duckdb"} }
 
 // withoutTransactions is DuckDB planned as for Delta, where only single statements are atomic.
 func withoutTransactions() testEngine {
-	return testEngine{name: "duckdb_without_transactions", driver: duckdb.Driver{SQL: dialect.DuckDB{NoTransactions: true}}}
+	return testEngine{name: "duckdb_without_transactions", driver: embeddedDriver(dialect.DuckDB{NoTransactions: true})}
 }
 
-// engines gives the one that STARLOOM_TEST_ENGINE names, or else the embedded ones.
-func engines() []testEngine {
+var runningEngines duckdb.Pool
+
+// embeddedDriver reuses running engines. With -long it is the binary's own driver, which starts one for each command.
+func embeddedDriver(sql dialect.DuckDB) engine.Driver {
+	if *long {
+		return duckdb.Driver{SQL: sql}
+	}
+	return duckdb.Pooled{Driver: duckdb.Driver{SQL: sql}, Pool: &runningEngines}
+}
+
+// driverFor is the harness's form of drivers.For.
+func (e testEngine) driverFor(name string) engine.Driver {
+	switch {
+	case e.driver != nil:
+		return e.driver
+	case name == spec.DuckDB:
+		return embeddedDriver(dialect.DuckDB{})
+	default:
+		return drivers.For(name)
+	}
+}
+
+// namedEngine gives the server that STARLOOM_TEST_ENGINE names.
+func namedEngine(t *testing.T, name string) testEngine {
 	s3 := fmt.Sprintf("s3: {endpoint: %q}", os.Getenv("STARLOOM_TEST_S3"))
-	name := os.Getenv("STARLOOM_TEST_ENGINE")
-	if name == "" {
-		return []testEngine{binary(), withoutTransactions()}
+	e := testEngine{name: name}
+	switch name {
+	case "spark":
+		e.target = fmt.Sprintf("engine: spark, remote: %q, staging: .staging, %s", os.Getenv("STARLOOM_TEST_SPARK"), s3)
+	case "databricks_stand_in":
+		e.target = standInOnSpark().target(filepath.Join(os.TempDir(), "starloom-volume")) + ", catalog: spark_catalog, " + s3
+	case "snowflake_emulator":
+		e.target = fmt.Sprintf(`engine: snowflake, host: %q, account: test, user: test, password: "${env.STARLOOM_TEST_PASSWORD}", %s`,
+			os.Getenv("STARLOOM_TEST_FAKESNOW"), s3)
+	case "account":
+		e.target = os.Getenv("STARLOOM_TEST_TARGET")
+	default:
+		t.Fatalf("STARLOOM_TEST_ENGINE cannot be %q", name)
 	}
-	if name == "databricks_stand_in" {
-		return []testEngine{{name: name, target: standInOnSpark().target(filepath.Join(os.TempDir(), "starloom-volume")) + ", catalog: spark_catalog, " + s3}}
-	}
-	return []testEngine{{name: name, target: map[string]string{
-		"spark": fmt.Sprintf("engine: spark, remote: %q, staging: .staging, %s", os.Getenv("STARLOOM_TEST_SPARK"), s3),
-		"snowflake_emulator": fmt.Sprintf(`engine: snowflake, host: %q, account: test, user: test, password: "${env.STARLOOM_TEST_PASSWORD}", %s`,
-			os.Getenv("STARLOOM_TEST_FAKESNOW"), s3),
-		"account": os.Getenv("STARLOOM_TEST_TARGET"),
-	}[name]}}
+	return e
 }
 
+// onEachEngine runs a test on DuckDB, and with -long also on DuckDB planned without transactions.
+// STARLOOM_TEST_ENGINE names a server to use in their place.
 func onEachEngine(t *testing.T, test func(t *testing.T, e testEngine)) {
 	t.Helper()
+	if *long {
+		withAndWithoutTransactions(t, test)
+	} else {
+		onEngines(t, test, binary())
+	}
+}
+
+// withAndWithoutTransactions is onEachEngine for a test that needs both kinds of plan even without -long.
+func withAndWithoutTransactions(t *testing.T, test func(t *testing.T, e testEngine)) {
+	t.Helper()
+	onEngines(t, test, binary(), withoutTransactions())
+}
+
+func onEngines(t *testing.T, test func(t *testing.T, e testEngine), engines ...testEngine) {
+	t.Helper()
 	t.Parallel()
-	for _, e := range engines() {
+	if name := os.Getenv("STARLOOM_TEST_ENGINE"); name != "" {
+		engines = []testEngine{namedEngine(t, name)}
+	}
+	for _, e := range engines {
 		t.Run(e.name, func(t *testing.T) {
 			t.Parallel()
 			test(t, e)
@@ -68,16 +113,13 @@ func onEachEngine(t *testing.T, test func(t *testing.T, e testEngine)) {
 
 func (e testEngine) isRemote() bool { return e.target != "" }
 
-// inProcess gives the same command line without the cost of starting a process.
-func (e testEngine) inProcess() testEngine {
-	if e.driver == nil {
-		kind, _, _ := strings.Cut(strings.TrimPrefix(e.target, "engine: "), ",")
-		if e.driver = drivers.For(kind); !e.isRemote() {
-			e.driver = duckdb.Driver{}
-		}
-	}
-	return e
+// targetDriver is the driver that commands reach the warehouse with.
+func (e testEngine) targetDriver() engine.Driver {
+	name, _, _ := strings.Cut(strings.TrimPrefix(e.target, "engine: "), ",")
+	return e.driverFor(cmp.Or(name, spec.DuckDB))
 }
+
+func (e testEngine) inProcess() testEngine { return e }
 
 // settings is starloom.yaml. On a remote engine each project has schemas of its own.
 func (e testEngine) settings(t *testing.T) string {

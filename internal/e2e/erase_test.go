@@ -3,7 +3,6 @@ package e2e
 import (
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -55,7 +54,7 @@ func (p *project) holding(text string) []string {
 func TestErase(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e testEngine) {
 		const people, orders, lines = "person,name,city,at", "cart,person,store,address,at", "cart,line,amount"
-		p := newProject(t, e.inProcess(), personalModel)
+		p := newProject(t, e, personalModel)
 		holders := []string{"dim_person", "dim_person__log", "dim_store", "fact_sale", "kept_orders", "quarantine", "the mirror"}
 		if e.isRemote() {
 			holders = holders[:6]
@@ -87,7 +86,7 @@ func TestErase(t *testing.T) {
 
 func TestFreshness(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e testEngine) {
-		p := shop{sales: "freshness: {warn_after: 1d, fail_after: 2d}"}.open(t, e.inProcess()).write("model/more.yaml", `
+		p := shop{sales: "freshness: {warn_after: 1d, fail_after: 2d}"}.open(t, e).write("model/more.yaml", `
 sources: {totals: {query: select count(*) as n from dim_item, freshness: {warn_after: 36h}, columns: {n: bigint}}}
 facts: {fact_count: {source: totals, grain: [n]}}`)
 		p.items("a", "red@1").sales("a", "1=A@1").apply()
@@ -105,7 +104,7 @@ facts: {fact_count: {source: totals, grain: [n]}}`)
 
 func TestAssertions(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e testEngine) {
-		p := shop{}.open(t, e.inProcess()).write("model/rules.yaml", `
+		p := shop{}.open(t, e).write("model/rules.yaml", `
 assertions:
   few_sales: select 1 as one from fact_sale having count(*) > 2
   nothing_waits: {description: Sales have their item, query: select sale from fact_sale__pending, action: warn}`)
@@ -121,7 +120,7 @@ assertions:
 
 func TestCloneRehearsesAMigration(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e testEngine) {
-		p := shop{dimension: "scd: 7, effective_at: at"}.open(t, e.inProcess())
+		p := shop{dimension: "scd: 7, effective_at: at"}.open(t, e)
 		settings := p.read("starloom.yaml") + "targets:\n  dev: {engine: duckdb}\n  copy: {engine: duckdb, path: copy.duckdb, schema: gold}\n"
 		if original := p.read("starloom.yaml"); e.isRemote() {
 			_, target, _ := strings.Cut(original, "  dev: ")
@@ -144,38 +143,5 @@ func TestCloneRehearsesAMigration(t *testing.T) {
 		}
 		p.run("query", "--format", "csv", "select sale, color from fact_sale order by 1").says("1,red\n2,\n")
 		p.run("status").says("owed")
-	})
-}
-
-// Each of these is a group of writes like a load's, so a sample of the statements will do.
-func TestCrashInAnUnloadReloadOrErasure(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e testEngine) {
-		if e = e.inProcess(); e.isRemote() {
-			t.Skip("a remote warehouse cannot be copied")
-		}
-		start := eventfulRun(t, e).edit("city: string", "city: {type: string, tags: [pii]}")
-		start.apply()
-		// The next apply drops these.
-		isLeftover := func(row string) bool { return strings.HasPrefix(row, "leftover") }
-		start.edit("{color: }", "{color: {type: string, sql: upper(color)}}")
-		for _, command := range [][]string{{"unload", "--run", "2"}, {"apply", "--reload"}, {"erase", "dim_store", "--key", "N"}} {
-			command = append(command, "--yes", "--now", "2026-06-03")
-			clean := copyOf(t, e, start.dir)
-			clean.run(command...)
-			want := clean.everything()
-			if slices.Equal(want, start.everything()) {
-				t.Fatalf("%s changed nothing", command)
-			}
-			for at := 2; ; at += *crashStride {
-				dying := &crash{Driver: e.driver, at: at, afterEffect: at%2 == 0, onlyWrites: true}
-				p := copyOf(t, testEngine{driver: dying}, start.dir)
-				if p.try(command...); dying.fatal == "" {
-					break
-				}
-				p.testEngine = e
-				p.run(command...)
-				p.same(command[0]+" again after dying at "+dying.fatal, slices.DeleteFunc(p.everything(), isLeftover), want)
-			}
-		}
 	})
 }

@@ -10,7 +10,7 @@ import (
 
 func TestRenamesKeepRowsQueuesAndLedgers(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e testEngine) {
-		p := shop{columns: "color: {tags: [pii]}"}.open(t, e.inProcess())
+		p := shop{columns: "color: {tags: [pii]}"}.open(t, e)
 		p.items("a", "red@1", "blue@3").sales("a", "1=A@2", "2=B@2").apply()
 		p.must(os.RemoveAll(p.path("items")))
 		p.edit("dim_item: {", "dim_thing: {renamed_from: dim_item, ").edit("item_sk: {dimension: dim_item", "thing_sk: {renamed_from: item_sk, dimension: dim_thing")
@@ -39,7 +39,7 @@ func TestRenameThatWasNotRecordedIsNotRepeated(t *testing.T) {
 
 func TestNewColumnsAreFilledFromStoredOnes(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e testEngine) {
-		p := shop{}.open(t, e.inProcess())
+		p := shop{}.open(t, e)
 		p.items("a", "red@1", "blue@3").sales("a", "1=A@2").deliver("sales/b.csv", saleHeader, "2,A,2026-01-04,,,").apply()
 		p.must(os.RemoveAll(p.path("sales")))
 		p.edit("{amount: }", "{more: {type: int, sql: twice + 1}, twice: {type: bigint, sql: amount * 2}, amount: {required: true, backfill: 0}, op: {backfill: \"'old'\"}}")
@@ -59,7 +59,7 @@ func TestRequiredIsProvedOnStoredRows(t *testing.T) {
 		if e.name == "snowflake_emulator" {
 			t.Skip("the emulator answers a broken constraint with a server error")
 		}
-		p := shop{}.open(t, e.inProcess())
+		p := shop{}.open(t, e)
 		p.deliver("sales/a.csv", saleHeader, "1,A,2026-01-04,,,").apply()
 		p.edit("{amount: }", "{amount: {required: true}}").applyExits(cli.ExitFault).says("V002", "failed")
 		p.sql("update fact_sale set amount = 1")
@@ -72,7 +72,7 @@ func TestRequiredIsProvedOnStoredRows(t *testing.T) {
 func TestAColumnsHistoryCanChange(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e testEngine) {
 		for _, feed := range []string{changes, snapshots} {
-			p := shop{dimension: feed, columns: "color: {scd: 1}"}.open(t, e.inProcess())
+			p := shop{dimension: feed, columns: "color: {scd: 1}"}.open(t, e)
 			p.items("a", "red@1", "blue@3").sales("a", "1=A@2").apply()
 			p.must(os.RemoveAll(p.path("items")))
 			p.edit("{scd: 1}", "{scd: 2}").apply()
@@ -99,7 +99,7 @@ func TestTwoBranchesThatTookOneNumber(t *testing.T) {
 
 func TestPersonalValuesStayOutOfMessages(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e testEngine) {
-		p := newProject(t, e.inProcess(), `
+		p := newProject(t, e, `
 domains: {private: {type: string, tags: [pii]}}
 sources:
   people: {path: people, columns: {email: private, born: date, name: string}}

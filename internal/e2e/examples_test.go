@@ -10,7 +10,7 @@ import (
 )
 
 func example(t *testing.T, e testEngine, name string) *project {
-	if !e.isRemote() && e.driver != nil {
+	if e.name == withoutTransactions().name {
 		t.Skip("the examples' migrations are for DuckDB with transactions")
 	}
 	p := copyOf(t, e, filepath.Join("..", "..", "examples", name))
@@ -74,12 +74,10 @@ func TestDemo(t *testing.T) {
 
 // publicData finds files that are too large, or not ours, to keep in the repository.
 func publicData(t *testing.T, pattern string) []string {
+	onlyIfLong(t)
 	root := os.Getenv("STARLOOM_TEST_DATA")
-	if root == "" {
-		root = "../../../shared/data"
-	}
 	files, _ := filepath.Glob(filepath.Join(root, pattern))
-	if len(files) == 0 {
+	if root == "" || len(files) == 0 {
 		t.Skip("set STARLOOM_TEST_DATA to a folder that holds " + pattern)
 	}
 	return files

@@ -10,28 +10,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rogpeppe/go-internal/testscript"
-
 	"starloom/cmd/starloom/cli"
 	"starloom/executor/engine"
 	"starloom/executor/engine/duckdb"
 	"starloom/internal/dialect"
 )
-
-// TestMain puts this program on the PATH as `starloom`.
-func TestMain(m *testing.M) {
-	for _, setting := range []string{
-		"SNOWFLAKE_DISABLE_PLATFORM_DETECTION=true", "SF_DISABLE_MINICORE=true", "AWS_EC2_METADATA_DISABLED=true", "DO_NOT_TRACK=1",
-	} {
-		name, value, _ := strings.Cut(setting, "=")
-		_ = os.Setenv(name, value)
-	}
-	if filepath.Base(os.Args[0]) != "starloom" {
-		// A developer's own webhook must not hear from the tests.
-		_ = os.Unsetenv("STARLOOM_WEBHOOK_URL")
-	}
-	testscript.Main(m, map[string]func(){"starloom": cli.Main})
-}
 
 // reporter is the part of testing.T that rapid.T has too.
 type reporter interface {
@@ -135,8 +118,9 @@ func (p *project) try(args ...string) outcome {
 		p.try("migrate", "new")
 	}
 	var stdout, stderr strings.Builder
-	if p.driver != nil {
-		code := cli.Run(context.Background(), append([]string{"-C", p.dir}, args...), &stdout, &stderr, func(string) engine.Driver { return p.driver })
+	// Only a process of its own can have an environment of its own.
+	if p.driver != nil || len(p.env) == 0 {
+		code := cli.Run(context.Background(), append([]string{"-C", p.dir}, args...), &stdout, &stderr, p.driverFor)
 		return outcome{p.t, stdout.String(), stderr.String(), code}
 	}
 	command := p.command(args...)
@@ -145,6 +129,13 @@ func (p *project) try(args ...string) outcome {
 		p.must(err)
 	}
 	return outcome{p.t, stdout.String(), stderr.String(), command.ProcessState.ExitCode()}
+}
+
+// through gives the same project, with another driver for its commands.
+func (p *project) through(driver engine.Driver) *project {
+	other := *p
+	other.driver = driver
+	return &other
 }
 
 func (p *project) exits(code int, args ...string) outcome {

@@ -75,7 +75,7 @@ const (
 func TestUnloadOfAKeptSourcesFile(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e testEngine) {
 		skipIfHurried(t, e)
-		p := newProject(t, e.inProcess(), joinedSales)
+		p := newProject(t, e, joinedSales)
 		p.lines("a", "1,1,10", "2,1,20").orders("a", "1,,al,").apply()
 		p.lines("wrong", "1,2,30").orders("wrong", "1,,zed,", "2,,zed,").apply()
 		p.expect(joinedRows, "1,1,zed,0.25", "1,2,zed,0.75", "2,1,zed,1.00")
@@ -92,7 +92,7 @@ func TestUnloadOfAKeptSourcesFile(t *testing.T) {
 func TestRowsThatAKeptSourceReplacesAreGoneDownstream(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e testEngine) {
 		skipIfHurried(t, e)
-		p := newProject(t, e.inProcess(), joinedSales).edit("path: lines,", "path: lines, replace_by: order_id,")
+		p := newProject(t, e, joinedSales).edit("path: lines,", "path: lines, replace_by: order_id,")
 		p.lines("a", "1,1,10", "1,2,30", "2,1,20").orders("a", "1,,al,", "2,,bo,").apply()
 		p.lines("b", "1,2,30").apply()
 		p.expect(joinedRows, "1,2,al,1.00", "2,1,bo,1.00")
@@ -113,25 +113,4 @@ func TestJoinedLoadReadsOnlyWhatChanged(t *testing.T) {
 	p.deliver("buyers/b.csv", "buyer", "cy").apply()
 	p.expect(waitingNow, "0")
 	p.expect(joinedRows, "1,1,cy,0.25", "1,2,cy,0.75", "2,1,bo,1.00")
-}
-
-func TestCrashInAJoinedLoad(t *testing.T) {
-	t.Parallel()
-	e := withoutTransactions()
-	start := newProject(t, e, joinedSales).edit("path: lines,", "path: lines, replace_by: order_id,")
-	start.lines("a", "1,1,10", "1,2,30", "2,1,20").orders("a", "1,,al,").apply()
-	start.lines("b", "1,2,30", "1,3,90").orders("b", "2,,bo,")
-	for at := *crashStride; ; at += *crashStride {
-		dying := &crash{Driver: e.driver, at: at, afterEffect: true, onlyWrites: true}
-		p := copyOf(t, testEngine{driver: dying}, start.dir)
-		if p.try("apply"); dying.fatal == "" {
-			if at == *crashStride {
-				t.Fatal("no run died")
-			}
-			return
-		}
-		p.testEngine = e
-		p.apply()
-		p.same("the rerun after dying at "+dying.fatal, p.rows(joinedRows), []string{"1,2,al,0.25", "1,3,al,0.75", "2,1,bo,1.00"})
-	}
 }

@@ -42,7 +42,7 @@ func TestEntitiesBecomeTablesThatSourcesRead(t *testing.T) {
 
 func TestMistakesInALogicalModel(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, binary().inProcess(), "")
+	p := newProject(t, binary(), "")
 	for _, c := range [][3]string{
 		{"name: purchase, ", "", `model.yaml:6:3: SL106 "order" is a reserved word`},
 		{"{zip: }", "{postal_code: {from: zip}}", "write zip"},

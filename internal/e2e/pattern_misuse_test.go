@@ -65,7 +65,7 @@ dimensions:
 facts:
   fact_x: {%s}`
 	const dimension, fact = "source: s, key: a", "source: s, grain: a"
-	p := newProject(t, binary().inProcess(), fmt.Sprintf(model, dimension, fact))
+	p := newProject(t, binary(), fmt.Sprintf(model, dimension, fact))
 	p.run("validate")
 	for _, line := range strings.Split(misusedDimensions, "\n")[1:] {
 		settings, message, _ := strings.Cut(line, " → ")

@@ -1,10 +1,8 @@
 package e2e
 
 import (
-	"flag"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -108,16 +106,9 @@ func (f family) play(p *project, shipments []shipment) {
 	p.run("check")
 }
 
-const checksPerCase = 20
-
-func numberFlag(name string) int {
-	n, _ := strconv.Atoi(flag.Lookup(name).Value.String())
-	return n
-}
-
 // skipIfHurried spares a server the slower tests, where -rapid.checks is lowered to save time.
 func skipIfHurried(t *testing.T, e testEngine) {
-	if t.Helper(); e.isRemote() && numberFlag("rapid.checks") < checksPerCase {
+	if t.Helper(); e.isRemote() && numberFlag("rapid.checks") < fullChecks {
 		t.Skip("slow on a server, where TestRetail covers each pattern; it runs unless -rapid.checks is lowered")
 	}
 }
@@ -127,11 +118,14 @@ func TestPatternsInAnyOrder(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e testEngine) {
 		skipIfHurried(t, e)
 		for _, f := range []family{historyFamily(), bandsFamily(), joinsFamily(), bridgesFamily()} {
-			for i := range max(1, numberFlag("rapid.checks")/checksPerCase) {
+			for i := range max(1, numberFlag("rapid.checks")/fullChecks) {
 				// The embedded engines get different cases, to cover more.
-				seed := 2*(numberFlag("rapid.seed")+i) + map[bool]int{true: 1}[e.name == withoutTransactions().name]
+				seed := 2 * (int(seed()) + i)
+				if e.name == withoutTransactions().name {
+					seed++
+				}
 				t.Run(fmt.Sprint(f.name, "_", seed), func(t *testing.T) {
-					f.play(newProject(t, e.inProcess(), f.yaml()), rapid.Custom(f.drawShipments).Example(seed))
+					f.play(newProject(t, e, f.yaml()), rapid.Custom(f.drawShipments).Example(seed))
 				})
 			}
 		}

@@ -1,22 +1,12 @@
 package e2e
 
 import (
-	"flag"
 	"fmt"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
 )
-
-func init() {
-	// Seeded and quick. The same flags on the command line explore further.
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "20", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, value); err != nil {
-			panic(err)
-		}
-	}
-}
 
 func (r rules) yaml() string {
 	feed := "effective_at: at"
@@ -123,8 +113,7 @@ func drawDeliveries(t *rapid.T, r rules) []delivery {
 }
 
 func TestAnyOrderGivesTheOraclesWarehouse(test *testing.T) {
-	onEachEngine(test, func(test *testing.T, e testEngine) {
-		e = e.inProcess()
+	withAndWithoutTransactions(test, func(test *testing.T, e testEngine) {
 		rapid.Check(test, func(t *rapid.T) {
 			o := &oracle{snapshotDays: map[int]bool{}, rules: rules{
 				scd: rapid.SampledFrom([]int{2, 2, 2, 1}).Draw(t, "scd"), snapshots: rapid.Bool().Draw(t, "snapshots"),

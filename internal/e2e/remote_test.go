@@ -23,7 +23,7 @@ func onRemoteEngine(t *testing.T, test func(t *testing.T, e testEngine)) {
 
 // The cases share two runs, each under its own keys, for engines where a run takes long.
 func TestManyCasesAtOnce(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e testEngine) {
+	withAndWithoutTransactions(t, func(t *testing.T, e testEngine) {
 		p := shop{dimension: changes + ", sequence: seq, " + deletes, fact: "sequence: seq, " + deletes, lookup: "late_flag: is_late"}.open(t, e)
 		p.items("a", strings.Fields(`A=red@1#1 A=red@2#1 A=blue@3#1  B=red@1#1 B=blue@2#1 B=red@3#1  C=red@1#1 C=red@5#1  D=red@1#1 D=blue@9#1
 			E=@1#1 E=Kochi@2#1  F=red@5#1  G=red@1#1 G=blue@3#1  H=blue@1#2  UNKNOWN=red@1#1 #1=red@1#1
@@ -81,7 +81,7 @@ func TestLease(t *testing.T) {
 		p.run("migrate", "new")
 		model := p.connect()
 		p.must(model.Close())
-		first, err := executor.Open(context.Background(), e.inProcess().driver, model.Project, engine.ReadWrite)
+		first, err := executor.Open(context.Background(), e.targetDriver(), model.Project, engine.ReadWrite)
 		p.must(err)
 		expiry := func() string {
 			return p.run("query", model.Fill("SELECT expires_at FROM {catalog}.{state_schema}.lease")).stdout
@@ -98,31 +98,5 @@ func TestLease(t *testing.T) {
 		await(t, "the take-over", func() bool { return p.try("apply").code == cli.ExitDone })
 		p.expect("select id from fact_row", "1")
 		p.run("migrate", "up")
-	})
-}
-
-// A remote warehouse cannot be copied, so one run after another dies a little
-// later, each also finishing what the one before left.
-func TestCrashOnARemoteEngine(t *testing.T) {
-	onRemoteEngine(t, func(t *testing.T, e testEngine) {
-		p := shop{}.open(t, e)
-		p.items("a", "red@1", "blue@3").sales("a", "1=A@4", "2=B@2", "3=A@2").apply()
-		p.items("b", "red@3", "B=pink@1").sales("b", "3=C@2", "4=B@1")
-		crashes := 0
-		for at := 3; ; at += 5 {
-			dying := &crash{Driver: e.inProcess().driver, at: at, afterEffect: crashes%2 == 0, onlyWrites: true}
-			p.driver = dying
-			if p.try("apply"); dying.fatal == "" {
-				break
-			}
-			crashes++
-			p.expect("select count(*) from fact_sale where item_sk not in (select item_sk from dim_item)", "0")
-		}
-		if p.driver = nil; crashes < 2 {
-			t.Fatalf("only %d runs crashed", crashes)
-		}
-		p.history("A red 1-", "B pink 1-")
-		p.links("1 red", "2 pink", "3 ?", "4 pink")
-		p.pending("3")
 	})
 }

@@ -3,12 +3,8 @@ package e2e
 import (
 	"os"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
 	"testing"
-
-	"starloom/executor/engine/duckdb"
 )
 
 const (
@@ -27,7 +23,7 @@ const (
 
 func TestRetail(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e testEngine) {
-		p := retail(t, e.inProcess())
+		p := retail(t, e)
 		p.apply().omits(filepath.Join("ddl", "duckdb", "V002"))
 		p.expect(retailSales,
 			"O1,1,80.00,20260310,10:15:00,Pune,low,West,Kettle,Spring sale,card,false",
@@ -55,17 +51,10 @@ func TestRetail(t *testing.T) {
 		p.expect("select count(*) from metrics where run = 2 and figure in ('waiting_rows', 'pending_rows') and amount > 0", "0")
 		expectRetailsOtherTables(p)
 		if p.run("check"); e.name == binary().name {
-			expectNoWrites(p)
+			_, sent := p.record("apply", "--now", "2026-06-03")
+			p.same("the writes of a run with nothing new", lastingWrites(sent), nil)
 		}
 	})
-}
-
-func expectNoWrites(p *project) {
-	driver := &recording{Driver: duckdb.Driver{}}
-	p.driver = driver
-	p.apply()
-	harmless := regexp.MustCompile(`^(BEGIN|COMMIT|USE |CREATE (OR REPLACE )?TEMP |(INSERT INTO|UPDATE) \S+\."(runs|metrics|alerts)"|MERGE INTO \S+\."deliveries")`)
-	p.same("a run with nothing new", slices.DeleteFunc(driver.statements, harmless.MatchString), nil)
 }
 
 func retail(t *testing.T, e testEngine) *project {

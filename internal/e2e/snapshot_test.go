@@ -106,7 +106,7 @@ func TestSnapshotsDatedByTheRun(t *testing.T) {
 
 // The cases share two runs, for engines where a run takes long.
 func TestManyCasesOfSnapshotsAtOnce(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e testEngine) {
+	withAndWithoutTransactions(t, func(t *testing.T, e testEngine) {
 		p := newProject(t, e, datedByName)
 		p.deliver("items/2026-01-01.csv", "item,color", "A,red", "B,x", "C,x", "L,x", "P,x").deliver("items/2026-01-03.csv", "item,color", "A,red", "B,x", "C,x", "W,x").apply()
 		p.deliver("items/2026-01-02.csv", "item,color", "A,blue", "C,x", "P,x").deliver("items/rest/2026-01-03.csv", "item,color", "P,x")

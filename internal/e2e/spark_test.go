@@ -16,10 +16,10 @@ import (
 )
 
 func onSpark(t *testing.T) *project {
-	if engines()[0].name != "spark" {
+	if os.Getenv("STARLOOM_TEST_ENGINE") != "spark" {
 		t.Skip("see `make test-engines`")
 	}
-	p := shop{}.open(t, engines()[0])
+	p := shop{}.open(t, namedEngine(t, "spark"))
 	p.run("migrate", "new")
 	return p
 }

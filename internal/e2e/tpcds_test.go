@@ -84,6 +84,7 @@ func tpcdsTotals() []claim {
 }
 
 func TestTPCDS(t *testing.T) {
+	onlyIfLong(t)
 	t.Parallel()
 	p, totals := newProject(t, binary(), tpcdsStar), family{claims: tpcdsTotals()}
 	// What is under later/ comes a run after the rest.

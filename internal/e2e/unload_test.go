@@ -14,8 +14,8 @@ func (p *project) unload(args ...string) outcome {
 }
 
 func TestUnload(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e testEngine) {
-		p := shop{fact: deletes}.open(t, e.inProcess())
+	withAndWithoutTransactions(t, func(t *testing.T, e testEngine) {
+		p := shop{fact: deletes}.open(t, e)
 		p.items("a", "red@1", "B=grey@1").sales("a", "1=A@4", "2=B@4", "3=A@4").apply()
 		keys := p.keyOf("true")
 		p.items("wrong", "blue@3", "C=pink@1").sales("wrong", "1=C@4", "2=-@4", "4=X@4").apply()
@@ -60,7 +60,7 @@ func TestUnloadSetsABlockingFileAside(t *testing.T) {
 
 func TestUnloadOfARewrittenSnapshotNeedsItsEarlierContent(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e testEngine) {
-		p := shop{dimension: snapshots}.open(t, e.inProcess())
+		p := shop{dimension: snapshots}.open(t, e)
 		p.items("1", "red@1", "B=grey@1").items("3", "red@3", "B=grey@3").apply()
 		p.items("1", "blue@1").items("2", "pink@2").apply()
 		p.exits(cli.ExitFault, "unload", "-y", "--run", "2").says("items/1.csv (run 1")
@@ -72,7 +72,7 @@ func TestUnloadOfARewrittenSnapshotNeedsItsEarlierContent(t *testing.T) {
 
 func TestReloadAfterTheLogicChanges(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e testEngine) {
-		p := shop{}.open(t, e.inProcess()).edit("{amount: }", "{amount: , gross: {type: int, sql: amount * 2}}")
+		p := shop{}.open(t, e).edit("{amount: }", "{amount: , gross: {type: int, sql: amount * 2}}")
 		p.items("a", "red@1", "blue@3").sales("a", "1=A@2", "2=A@2", "3=X@2").apply()
 		p.deliver("sales/b.csv", saleHeader, "2,A,2026-01-03 01:00:00,7,x,").apply()
 		p.edit("amount * 2", "AMOUNT*2").apply().omits("older logic")
@@ -102,7 +102,7 @@ func TestReloadAfterTheLogicChanges(t *testing.T) {
 func TestReloadOfDimensions(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e testEngine) {
 		for _, feed := range []string{changes, snapshots, "scd: 2"} {
-			p := shop{dimension: feed}.open(t, e.inProcess())
+			p := shop{dimension: feed}.open(t, e)
 			p.items("a", "red@1").sales("a", "1=A@2").apply()
 			p.items("b", "blue@2").apply()
 			keys := p.keyOf("true")
@@ -122,7 +122,7 @@ sources: {lines: {path: in, columns: {cart: int, line: int, item: string, seq: i
 dimensions: {dim_item: {source: items, key: [item]}}
 facts: {fact_line: {source: lines, grain: [cart, line], replace_by: [cart], lookups: {item_sk: {dimension: dim_item}}}}`
 		const header, lines = "cart,line,item,seq", "select cart, line, item from fact_line order by 1, 2"
-		p := newProject(t, e.inProcess(), model)
+		p := newProject(t, e, model)
 		p.deliver("in/a.csv", header, "1,1,A,", "1,2,B,", "2,1,C,").deliver("in/a2.csv", header, "1,3,D,").apply()
 		p.deliver("in/b.csv", header, "1,1,A,").apply()
 		p.expect(lines, "1,1,A", "2,1,C")
@@ -139,7 +139,7 @@ facts: {fact_line: {source: lines, grain: [cart, line], replace_by: [cart], look
 		p.deliver("in/d.csv", header, "3,1,A,").applyExits(cli.ExitFault).says("would delete 11 of the 12 rows")
 		p.run("check")
 
-		ranked := newProject(t, e.inProcess(), strings.Replace(model, "replace_by", "sequence: seq, replace_by", 1))
+		ranked := newProject(t, e, strings.Replace(model, "replace_by", "sequence: seq, replace_by", 1))
 		ranked.deliver("in/new.csv", header, "1,1,A,1", "1,3,C,5").apply()
 		ranked.deliver("in/old.csv", header, "1,1,X,2", "1,2,B,2").apply()
 		ranked.expect(lines, "1,1,A", "1,3,C")

@@ -66,12 +66,9 @@ func start() (*database, error) {
 
 // Open attaches the target's file under the name of its catalog.
 func (d Driver) Open(ctx context.Context, p *spec.Project, access engine.Access) (engine.Engine, error) {
-	path, err := filepath.Abs(p.Resolve(p.Target.Path))
+	path, err := warehouseFile(p, access)
 	if err != nil {
 		return nil, err
-	}
-	if _, err := os.Stat(path); access == engine.ReadOnly && errors.Is(err, fs.ErrNotExist) {
-		return nil, engine.ErrNoWarehouse
 	}
 	e, err := start()
 	if err != nil {
@@ -81,6 +78,17 @@ func (d Driver) Open(ctx context.Context, p *spec.Project, access engine.Access)
 		return nil, errors.Join(err, e.Close())
 	}
 	return e, nil
+}
+
+func warehouseFile(p *spec.Project, access engine.Access) (string, error) {
+	path, err := filepath.Abs(p.Resolve(p.Target.Path))
+	if err != nil {
+		return "", err
+	}
+	if _, err := os.Stat(path); access == engine.ReadOnly && errors.Is(err, fs.ErrNotExist) {
+		return "", engine.ErrNoWarehouse
+	}
+	return path, nil
 }
 
 func (e *database) attach(ctx context.Context, d Driver, p *spec.Project, path string, access engine.Access) error {
