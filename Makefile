@@ -4,8 +4,6 @@ export SF_DISABLE_MINICORE := true
 export AWS_EC2_METADATA_DISABLED := true
 export DO_NOT_TRACK := 1
 
-LINTER_VERSION := v2.15.0
-LINTER := .tools/$(LINTER_VERSION)/golangci-lint
 PYTHON_TOOLS := .tools/engines/python/bin
 PYTHON := .ci/engines/*.py internal/publish/export/launch.py $(wildcard bench/peers/*.py)
 FUZZ_TIME ?= 1m
@@ -35,15 +33,12 @@ fuzz:
 	go test ./spec -run '^$$' -fuzz FuzzSettings -fuzztime $(FUZZ_TIME) -fuzzminimizetime 1x
 	go test ./internal/sqltext -run '^$$' -fuzz FuzzSplit -fuzztime $(FUZZ_TIME)
 
-lint: $(LINTER)
+lint:
 	go vet ./...
-	$(LINTER) run ./...
+	go tool -modfile=.ci/lint/go.mod golangci-lint run ./...
 	.ci/engines/install
 	$(PYTHON_TOOLS)/ruff check --no-cache --select E,F,I,B,ANN --line-length 120 $(PYTHON)
 	$(PYTHON_TOOLS)/mypy --strict --ignore-missing-imports --cache-dir .tools/mypy $(PYTHON)
-
-$(LINTER):
-	GOBIN="$(CURDIR)/$(dir $@)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION)
 
 bench: build
 	go run ./bench $(BENCH)

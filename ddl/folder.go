@@ -15,7 +15,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/natefinch/atomic"
+	"github.com/google/renameio/v2/maybe"
 
 	"starloom/internal/sqltext"
 	"starloom/spec"
@@ -216,7 +216,7 @@ func (f *Folder) replace(name, content string) error {
 	if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
 		return err
 	}
-	if err := atomic.WriteFile(target, strings.NewReader(content)); err != nil {
+	if err := maybe.WriteFile(target, []byte(content), 0o644); err != nil {
 		return err
 	}
 	return os.Chmod(target, 0o644)

@@ -4,30 +4,32 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/santhosh-tekuri/jsonschema/v5"
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 )
 
 const schemaURL = "starloom:///schema.json"
 
-// schemaChecker holds documents against a JSON Schema and words the findings
+// schemaChecker checks documents against a JSON Schema and words the findings
 // for someone who is editing YAML.
 type schemaChecker struct {
+	source   any
 	compiler *jsonschema.Compiler
 	root     *jsonschema.Schema
 	problems *Diagnostics
 }
 
 func newSchemaChecker(schema string, problems *Diagnostics) *schemaChecker {
+	source, err := jsonschema.UnmarshalJSON(strings.NewReader(schema))
 	compiler := jsonschema.NewCompiler()
-	if err := compiler.AddResource(schemaURL, strings.NewReader(schema)); err != nil {
+	if err := errors.Join(err, compiler.AddResource(schemaURL, source)); err != nil {
 		panic(err)
 	}
-	return &schemaChecker{compiler, compiler.MustCompile(schemaURL), problems}
+	return &schemaChecker{source, compiler, compiler.MustCompile(schemaURL), problems}
 }
 
 // check reports what breaks the schema and marks it, so that the rest can
@@ -38,7 +40,7 @@ func (c *schemaChecker) check(document *node) {
 		return
 	}
 	for _, failure := range failures {
-		if failure.keyword == "additionalProperties" {
+		if _, ok := failure.kind.(*kind.AdditionalProperties); ok {
 			c.reportUnknownKeys(failure.node, failure.schema)
 		}
 	}
@@ -48,14 +50,14 @@ func (c *schemaChecker) check(document *node) {
 }
 
 type schemaFailure struct {
-	node    *node
-	schema  *jsonschema.Schema
-	keyword string
+	node   *node
+	schema *jsonschema.Schema
+	kind   jsonschema.ErrorKind
 }
 
 func (c *schemaChecker) failures(document *node) []schemaFailure {
-	var root *jsonschema.ValidationError
-	if !errors.As(c.root.Validate(document.plain()), &root) {
+	root, failed := errors.AsType[*jsonschema.ValidationError](c.root.Validate(document.plain()))
+	if !failed {
 		return nil
 	}
 	var failures []schemaFailure
@@ -65,18 +67,16 @@ func (c *schemaChecker) failures(document *node) []schemaFailure {
 		if pending = append(pending, failure.Causes...); len(failure.Causes) > 0 {
 			continue
 		}
-		location := failure.AbsoluteKeywordLocation
-		cut := strings.LastIndex(location, "/")
 		failures = append(failures, schemaFailure{
-			node:    keys.at(document, failure.InstanceLocation),
-			schema:  c.compiler.MustCompile(location[:cut]),
-			keyword: location[cut+1:],
+			node:   keys.at(document, failure.InstanceLocation),
+			schema: c.compiler.MustCompile(failure.SchemaURL),
+			kind:   failure.ErrorKind,
 		})
 	}
 	return failures
 }
 
-// keyIndex finds the keys of mappings, of which one may have thousands at fault.
+// keyIndex finds the keys of a mapping without a search, because thousands of them may be wrong.
 type keyIndex map[*node]map[string]*node
 
 func (k keyIndex) child(n *node, key string) *node {
@@ -89,11 +89,10 @@ func (k keyIndex) child(n *node, key string) *node {
 	return k[n][key]
 }
 
-// at follows a JSON pointer as far as it leads.
-func (k keyIndex) at(n *node, pointer string) *node {
-	for _, part := range strings.Split(pointer, "/")[1:] {
-		part, _ = url.PathUnescape(part)
-		next := k.child(n, strings.ReplaceAll(strings.ReplaceAll(part, "~1", "/"), "~0", "~"))
+// at follows a path of keys and list positions as far as it leads.
+func (k keyIndex) at(n *node, path []string) *node {
+	for _, part := range path {
+		next := k.child(n, part)
 		if i, err := strconv.Atoi(part); err == nil && n.shape == sequence {
 			next = n.children[i]
 		}
@@ -133,7 +132,7 @@ func (c *schemaChecker) report(failure schemaFailure) {
 	if n.key != nil {
 		subject = fmt.Sprintf("%q", n.name())
 	}
-	if failure.keyword == "required" {
+	if _, ok := failure.kind.(*kind.Required); ok {
 		for _, key := range schema.Required {
 			if !n.has(key) {
 				c.problems.Add(n.namePos(), CodeMissingKey, fmt.Sprintf("add `%s:`", key), "%s needs the key %q", subject, key)
@@ -145,21 +144,38 @@ func (c *schemaChecker) report(failure schemaFailure) {
 		return
 	}
 	n.broken = true
-	switch failure.keyword {
-	case "enum":
-		choices := make([]string, len(schema.Enum))
-		for i, choice := range schema.Enum {
+	switch failure.kind.(type) {
+	case *kind.Enum:
+		choices := make([]string, len(schema.Enum.Values))
+		for i, choice := range schema.Enum.Values {
 			choices[i] = fmt.Sprint(choice)
 		}
 		c.problems.Add(n.pos, CodeBadValue, Suggest(n.value, choices), "%s cannot be %q", subject, n.value)
-	case "type":
-		c.problems.Add(n.pos, CodeBadValue, "write "+describeTypes(schema.Types), "%s has the wrong kind of value", subject)
-	case "minLength", "minItems", "minProperties":
+	case *kind.Type:
+		c.problems.Add(n.pos, CodeBadValue, "write "+describeTypes(c.declaredTypes(schema)), "%s has the wrong kind of value", subject)
+	case *kind.MinLength, *kind.MinItems, *kind.MinProperties:
 		c.problems.Add(n.pos, CodeBadValue, "give it a value", "%s is empty", subject)
 	default:
 		c.problems.Add(n.pos, CodeBadValue, "see docs/spec.md for its form", "%s cannot be %q", subject, n.value)
 	}
 	n.children = nil
+}
+
+// declaredTypes lists a schema's types in the order in which they are written,
+// which puts the usual one first. The compiled schema does not keep that order.
+func (c *schemaChecker) declaredTypes(schema *jsonschema.Schema) []string {
+	_, pointer, _ := strings.Cut(schema.Location, "#")
+	value := c.source
+	for _, key := range strings.Split(pointer+"/type", "/")[1:] {
+		object, _ := value.(map[string]any)
+		value = object[key]
+	}
+	declared, _ := value.([]any)
+	types := schema.Types.ToStrings()
+	slices.SortStableFunc(types, func(a, b string) int {
+		return slices.Index(declared, any(a)) - slices.Index(declared, any(b))
+	})
+	return types
 }
 
 func describeTypes(types []string) string {

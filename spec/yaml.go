@@ -6,10 +6,10 @@ import (
 	"io"
 	"os"
 	"regexp"
-	"strconv"
 	"strings"
+	"unicode/utf8"
 
-	"gopkg.in/yaml.v3"
+	"go.yaml.in/yaml/v4"
 )
 
 // Limits on one YAML file. Bytes and values are counted with aliases expanded.
@@ -20,10 +20,14 @@ const (
 )
 
 var (
-	yamlErrorPattern = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
-	decimalHead      = regexp.MustCompile(`(?i)^decimal\(\s*\d+$`)
-	decimalTail      = regexp.MustCompile(`^\d+\s*\)$`)
+	loneDash    = regexp.MustCompile(`([\s\[,])-([,\]}])`)
+	decimalHead = regexp.MustCompile(`(?i)^decimal\(\s*\d+$`)
+	decimalTail = regexp.MustCompile(`^\d+\s*\)$`)
 )
+
+// dashStandIn is a private-use character that takes the place of a lone dash while a file is decoded.
+// People write `null_values: [NA, -]`, which the decoder refuses because YAML 1.2 does.
+const dashStandIn = "\uE02D"
 
 // parser turns one file into nodes.
 type parser struct {
@@ -31,6 +35,7 @@ type parser struct {
 	problems      *Diagnostics
 	values, bytes int
 	refused       bool
+	dashesHidden  bool
 }
 
 // parseFile returns the documents of a file; ok is false if it could not be read whole.
@@ -57,13 +62,16 @@ func parseFile(dir, file string, problems *Diagnostics) (documents []*node, ok b
 		return nil, false
 	}
 	p := parser{file: file, problems: problems}
+	if p.dashesHidden = utf8.Valid(content) && !bytes.Contains(content, []byte(dashStandIn)); p.dashesHidden {
+		content = loneDash.ReplaceAll(content, []byte("${1}"+dashStandIn+"${2}"))
+	}
 	decoder := yaml.NewDecoder(bytes.NewReader(content))
 	for {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return documents, true
 		} else if err != nil {
-			p.reportSyntax(err)
+			p.reportSyntax(err, content)
 			return nil, false
 		}
 		documents = append(documents, p.convert(document.Content[0], 0))
@@ -73,17 +81,27 @@ func parseFile(dir, file string, problems *Diagnostics) (documents []*node, ok b
 	}
 }
 
-func (p *parser) reportSyntax(err error) {
+func (p *parser) reportSyntax(err error, content []byte) {
 	message, line := err.Error(), 1
-	if match := yamlErrorPattern.FindStringSubmatch(message); match != nil {
-		message = message[len(match[0]):]
-		line, _ = strconv.Atoi(match[1])
+	if failure, ok := errors.AsType[*yaml.LoadError](err); ok {
+		lastLine := bytes.Count(bytes.TrimSuffix(content, []byte("\n")), []byte("\n")) + 1
+		message, line = failure.Message, min(lineAtFault(failure), lastLine)
 	}
 	fix := "indent with spaces, and quote a value that holds `: ` or starts with a symbol"
 	if strings.Contains(message, "UTF-8") {
 		fix = "save the file as UTF-8"
 	}
 	p.problems.Add(Pos{p.file, max(line, 1), 1}, CodeSyntax, fix, "this is not valid YAML: %s", message)
+}
+
+// lineAtFault is where an unfinished quote, key or bracket begins, since the decoder
+// notices those only later. In an indented block it is the line that does not fit.
+func lineAtFault(failure *yaml.LoadError) int {
+	inBlock := failure.Stage == yaml.ParserStage && strings.Contains(failure.ContextMsg, "block")
+	if inBlock || failure.ContextMark.Line == 0 {
+		return failure.Mark.Line
+	}
+	return failure.ContextMark.Line
 }
 
 func (p *parser) convert(y *yaml.Node, depth int) *node {
@@ -109,6 +127,9 @@ func (p *parser) convert(y *yaml.Node, depth int) *node {
 		p.convertEntries(n, y.Content, depth+1)
 	default:
 		n.tag, n.value = y.ShortTag(), y.Value
+		if p.dashesHidden {
+			n.value = strings.ReplaceAll(n.value, dashStandIn, "-")
+		}
 	}
 	return n
 }

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/djherbis/times"
 	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
 
@@ -202,9 +201,7 @@ func (f *File) stat() (state string, changedAt time.Time, err error) {
 		return "", time.Time{}, fault.Errorf("%s is not a regular file", f.Shown)
 	}
 	f.Size = info.Size()
-	if changedAt = info.ModTime(); times.Get(info).HasChangeTime() {
-		changedAt = times.Get(info).ChangeTime()
-	}
+	changedAt = changeTime(info)
 	return fmt.Sprintf("%d/%d/%d", info.Size(), info.ModTime().UnixNano(), changedAt.UnixNano()), changedAt, nil
 }
 

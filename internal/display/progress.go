@@ -6,9 +6,9 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"github.com/briandowns/spinner"
 	"golang.org/x/term"
 )
 
@@ -21,18 +21,38 @@ func Progress(out io.Writer) (update func(running []string, done, total int), st
 	if !ok || !term.IsTerminal(int(file.Fd())) || os.Getenv("TERM") == "dumb" {
 		return nil, func() {}
 	}
-	var mutex sync.Mutex
-	status, start := "starting", time.Now()
-	wheel := spinner.New(spinner.CharSets[14], 100*time.Millisecond, spinner.WithWriterFile(file), spinner.WithHiddenCursor(false))
-	wheel.PreUpdate = func(s *spinner.Spinner) {
-		mutex.Lock()
-		defer mutex.Unlock()
-		s.Suffix = fmt.Sprintf(" %s %.60s", time.Since(start).Truncate(time.Second), status)
+	return spin(file)
+}
+
+// spin redraws one line with a turning wheel, the time so far and the running steps. Stopping erases the line.
+func spin(terminal *os.File) (update func(running []string, done, total int), stop func()) {
+	const eraseLine = "\r\x1b[K"
+	var status atomic.Pointer[string]
+	status.Store(new("starting"))
+	wheel, start := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"), time.Now()
+	stopped := make(chan struct{})
+	var drawing sync.WaitGroup
+	drawing.Go(func() {
+		defer fmt.Fprint(terminal, eraseLine)
+		for frame := 0; ; frame++ {
+			line := fmt.Sprintf("%c %s %.60s", wheel[frame%len(wheel)], time.Since(start).Truncate(time.Second), *status.Load())
+			// A line that wraps could not be erased.
+			if width, _, err := term.GetSize(int(terminal.Fd())); err == nil && width > 1 {
+				line = fmt.Sprintf("%.*s", width-1, line)
+			}
+			fmt.Fprint(terminal, eraseLine+line)
+			select {
+			case <-stopped:
+				return
+			case <-time.After(100 * time.Millisecond):
+			}
+		}
+	})
+	update = func(running []string, done, total int) {
+		status.Store(new(fmt.Sprintf("[%d/%d] %s", done, total, strings.Join(running, ", "))))
 	}
-	wheel.Start()
-	return func(running []string, done, total int) {
-		mutex.Lock()
-		defer mutex.Unlock()
-		status = fmt.Sprintf("[%d/%d] %s", done, total, strings.Join(running, ", "))
-	}, wheel.Stop
+	return update, sync.OnceFunc(func() {
+		close(stopped)
+		drawing.Wait()
+	})
 }

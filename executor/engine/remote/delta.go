@@ -8,7 +8,7 @@ import (
 
 	"starloom/executor/engine"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
 )
 
 // Delta is a connection to Delta tables, whose writes are optimistic.
@@ -26,6 +26,7 @@ func (d Delta) Exec(ctx context.Context, sql string) error {
 		}
 		return struct{}{}, err
 	}, backoff.WithBackOff(pauses), backoff.WithMaxTries(10), backoff.WithMaxElapsedTime(0))
+	err = backoff.LastError(err)
 	if err != nil && strings.HasPrefix(sql, "ALTER TABLE") && strings.Contains(sql, " ADD CO") && mentions(err, "FIELD_ALREADY_EXISTS", "FIELDS_ALREADY_EXISTS", "CONSTRAINT_ALREADY_EXISTS") {
 		return nil
 	}

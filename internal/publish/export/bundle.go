@@ -2,14 +2,13 @@
 package export
 
 import (
-	"bytes"
 	_ "embed"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
 
-	"gopkg.in/yaml.v3"
+	"go.yaml.in/yaml/v4"
 
 	"starloom/internal/fault"
 	"starloom/spec"
@@ -119,9 +118,5 @@ func describe(project string, targets []string) bundle {
 }
 
 func asYAML(value any) ([]byte, error) {
-	var content bytes.Buffer
-	encoder := yaml.NewEncoder(&content)
-	encoder.SetIndent(2)
-	err := encoder.Encode(value)
-	return content.Bytes(), err
+	return yaml.Dump(value, yaml.WithV3Defaults(), yaml.WithIndent(2), yaml.WithLineWidth(-1))
 }

@@ -1,12 +1,10 @@
 package importer
 
 import (
-	"bytes"
-	"errors"
 	"regexp"
 	"strings"
 
-	"gopkg.in/yaml.v3"
+	"go.yaml.in/yaml/v4"
 
 	"starloom/internal/display"
 )
@@ -106,9 +104,6 @@ func (m mapping) merge(other mapping) {
 var sectionStart = regexp.MustCompile(`\n([a-z_]+:\n)`)
 
 func (m mapping) render() ([]byte, error) {
-	var out bytes.Buffer
-	encoder := yaml.NewEncoder(&out)
-	encoder.SetIndent(2)
-	err := errors.Join(encoder.Encode(m.Node), encoder.Close())
-	return sectionStart.ReplaceAll(out.Bytes(), []byte("\n\n$1")), err
+	out, err := yaml.Dump(m.Node, yaml.WithV3Defaults(), yaml.WithIndent(2), yaml.WithLineWidth(-1))
+	return sectionStart.ReplaceAll(out, []byte("\n\n$1")), err
 }
