@@ -17,8 +17,8 @@ type Backfill struct {
 	Declared bool
 }
 
-// backfillOf finds a column's `backfill`, or its `sql` if the stored columns
-// are enough for that. SQL that holds the environment cannot stand in a file.
+// backfillOf finds a column's `backfill`, or else its `sql` if that reads only stored columns.
+// SQL that uses an environment variable is left out, as its value must not reach a migration file.
 func backfillOf(t *spec.Table, c *spec.Column, stored []*spec.Column) *Backfill {
 	if c.Backfill != nil {
 		return &Backfill{SQL: c.Backfill.Shown, Needs: namesIn(c.Backfill, stored), Declared: true}
@@ -54,7 +54,7 @@ func (f *differ) backfill(t Table, due []Column) []Column {
 			return due
 		}
 		c := due[i]
-		f.add(t, "fill "+t.Name+"."+c.Name+" in the stored rows", Safe, filling(f.dialect, t, c))
+		f.add(Rewrite, t, c.Name, "fill "+t.Name+"."+c.Name+" in the stored rows", Safe, filling(f.dialect, t, c))
 		f.rebuild(t)
 		due = slices.Delete(due, i, i+1)
 	}

@@ -9,28 +9,37 @@ import (
 	"starloom/spec"
 )
 
-// Constraint is something declared on a table after its columns: a key, a check, its clustering, a tag or a grant.
+// Constraint is something declared on a table after its columns, such as a key, a check, a view or a grant.
 type Constraint struct {
-	Kind string `json:"kind"`
-	Add  string `json:"add"`
+	Kind ConstraintKind
+	// Name is set for a view or a reserved member.
+	Name string
+	Add  string
 	// Drop is empty for what is left in place.
-	Drop string `json:"drop"`
+	Drop string
 	// Label names it in a migration's summary, where Kind is not enough.
-	Label string `json:"label,omitempty"`
+	Label string
 }
+
+// ConstraintKind is a kind of Constraint. Snapshots store its values.
+type ConstraintKind string
 
 // The kinds of constraint, in the order in which they can be added.
 const (
-	primaryKey  = "primary key"
-	foreignKey  = "foreign key"
-	check       = "check"
-	requirement = "requirement"
-	clustering  = "clustering"
-	member      = "member"
-	view        = "view"
-	tag         = "tag"
-	grant       = "grant"
+	PrimaryKey ConstraintKind = "primary key"
+	ForeignKey ConstraintKind = "foreign key"
+	Check      ConstraintKind = "check"
+	// Requirement is a check that stands in for NOT NULL.
+	Requirement ConstraintKind = "requirement"
+	Clustering  ConstraintKind = "clustering"
+	// Member is one of a dimension's reserved members.
+	Member ConstraintKind = "member"
+	View   ConstraintKind = "view"
+	Tag    ConstraintKind = "tag"
+	Grant  ConstraintKind = "grant"
 )
+
+func labelOf(kind ConstraintKind, name string) string { return "the " + string(kind) + " " + name }
 
 // Constrained is Tables, with the constraints that an engine declares.
 func Constrained(d dialect.Dialect, p *spec.Project) []Table {
@@ -68,9 +77,9 @@ type declarer struct {
 	table   Table
 }
 
-func (c declarer) named(kind, suffix, definition string) Constraint {
+func (c declarer) named(kind ConstraintKind, suffix, definition string) Constraint {
 	alter, name := "ALTER TABLE "+placeholderName(c, c.table), c.Quote(c.table.Name+"__"+suffix)
-	if (kind == primaryKey || kind == foreignKey) && c.project.RelyOnKeys {
+	if (kind == PrimaryKey || kind == ForeignKey) && c.project.RelyOnKeys {
 		definition += " RELY"
 	}
 	return Constraint{Kind: kind, Add: alter + " ADD CONSTRAINT " + name + " " + definition, Drop: alter + " DROP CONSTRAINT IF EXISTS " + name}
@@ -80,14 +89,14 @@ func (c declarer) primaryKey(columns []string) []Constraint {
 	if !c.Capabilities().DeclaresKeys {
 		return nil
 	}
-	return []Constraint{c.named(primaryKey, "pk", "PRIMARY KEY ("+dialect.List(c, columns)+")")}
+	return []Constraint{c.named(PrimaryKey, "pk", "PRIMARY KEY ("+dialect.List(c, columns)+")")}
 }
 
 func (c declarer) foreignKey(columns []string, parent Table, key []string) []Constraint {
 	if !c.Capabilities().DeclaresKeys {
 		return nil
 	}
-	return []Constraint{c.named(foreignKey, strings.Join(columns, "_")+"_fk",
+	return []Constraint{c.named(ForeignKey, strings.Join(columns, "_")+"_fk",
 		fmt.Sprintf("FOREIGN KEY (%s) REFERENCES %s (%s)", dialect.List(c, columns), placeholderName(c, parent), dialect.List(c, key)))}
 }
 
@@ -109,11 +118,11 @@ func (c declarer) relationships(child *spec.Entity) (constraints []Constraint) {
 	return constraints
 }
 
-// requirements stand in for NOT NULL.
+// requirements gives the checks that stand in for NOT NULL.
 func (c declarer) requirements() (constraints []Constraint) {
 	for _, column := range c.table.Columns {
-		if column.Laxity == byCheck {
-			constraint := c.named(requirement, column.Name+"_required", "CHECK ("+c.Quote(column.Name)+" IS NOT NULL)")
+		if column.RequiredBy == RequiredByCheck {
+			constraint := c.named(Requirement, column.Name+"_required", "CHECK ("+c.Quote(column.Name)+" IS NOT NULL)")
 			constraint.Label = "the requirement on " + column.Name
 			constraints = append(constraints, constraint)
 		}
@@ -121,15 +130,16 @@ func (c declarer) requirements() (constraints []Constraint) {
 	return constraints
 }
 
-// checks leaves out what a stored table cannot say, or what would put the
-// environment in a file. Dimensions get none, as the unknown member may break
-// them; nor does a fact whose held rows may be older than the check.
+// checks declares a fact's checks to the engine. It leaves out those that read a
+// column which is not stored, and those that would write an environment variable's
+// value into a migration file. A fact that holds rows back gets none, because those
+// rows may be older than the check. Nor does a dimension, whose unknown member may break one.
 func (c declarer) checks(f *spec.Fact) (constraints []Constraint) {
 	for _, column := range f.Columns {
 		for i, condition := range column.Checks {
 			if c.Capabilities().DeclaresChecks && !f.Rejects() && f.Stores(condition) && condition.SQL == condition.Shown {
 				// Delta fails a check that gives NULL.
-				constraints = append(constraints, c.named(check, fmt.Sprintf("%s_check_%d", column.Name, i+1), "CHECK (coalesce(("+condition.SQL+"), TRUE))"))
+				constraints = append(constraints, c.named(Check, fmt.Sprintf("%s_check_%d", column.Name, i+1), "CHECK (coalesce(("+condition.SQL+"), TRUE))"))
 			}
 		}
 	}
@@ -141,5 +151,5 @@ func (c declarer) clustering(columns []string) []Constraint {
 	if len(columns) == 0 || set == "" {
 		return nil
 	}
-	return []Constraint{{Kind: clustering, Add: set, Drop: remove}}
+	return []Constraint{{Kind: Clustering, Add: set, Drop: remove}}
 }

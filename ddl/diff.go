@@ -1,62 +1,12 @@
 package ddl
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"starloom/internal/dialect"
 )
-
-// Change is one step of a migration.
-type Change struct {
-	Summary    string   `json:"summary"`
-	Risk       Risk     `json:"risk"`
-	Statements []string `json:"sql"`
-	// Advice says what is left for the user to do.
-	Advice string `json:"advice,omitempty"`
-	// Side marks a change to a side table.
-	Side bool `json:"side,omitempty"`
-}
-
-// Risk says what a change can cost.
-type Risk string
-
-// The risks.
-const (
-	Safe Risk = "safe"
-	// Breaking keeps the data, but readers of the table may fail, or stored rows may stop the migration.
-	Breaking    Risk = "breaking"
-	Destructive Risk = "destructive"
-)
-
-// Migration leads from one set of tables to another.
-type Migration struct {
-	Changes []Change
-	// Tables is the structure after it, which differs from the model's only in Column.Laxity.
-	Tables []Table
-}
-
-// Destructive lists the changes that lose data.
-func (m Migration) Destructive() []string {
-	var summaries []string
-	for _, change := range m.Changes {
-		if change.Risk == Destructive {
-			summaries = append(summaries, change.Summary)
-		}
-	}
-	return summaries
-}
-
-// ErrNoMigration marks a change to the model that would misread stored rows.
-var ErrNoMigration = errors.New("no migration can make this change to a table that may hold rows")
-
-const wayForward = `Undo it, or build the new shape beside the old one:
-  1. Copy the table in the model under a new name, without ` + "`renamed_from`" + `, make the change there, and apply. It loads from the source.
-     If a dimension's old files are gone, ` + "`adopt:`" + ` takes over the old table's keys and history; a fact can read the old table as a source.
-  2. Point lookups and readers at the new table, remove the old one, and run ` + "`starloom migrate new --allow-destructive`" + `.
-  3. To have the old name back, rename the new table with ` + "`renamed_from`"
 
 type differ struct {
 	dialect  dialect.Dialect
@@ -65,12 +15,12 @@ type differ struct {
 	// retyped holds table.column in lower case.
 	retyped map[string]bool
 	created map[string]bool
-	// required holds table.column, so that side tables are filled along with their table.
+	// required holds each table.column that this migration makes NOT NULL. Its side tables are then backfilled too.
 	required map[string]bool
 	rebuilt  []string
 }
 
-// Diff works out the migration from the tables before to the tables wanted.
+// Diff works out the migration from the tables before to the tables wanted. Its only error is a RefusedError.
 func Diff(d dialect.Dialect, before, wanted []Table) (Migration, error) {
 	f := &differ{dialect: d, retyped: map[string]bool{}, created: map[string]bool{}, required: map[string]bool{}}
 	existing, schemas := map[string]Table{}, map[string]bool{}
@@ -92,19 +42,19 @@ func Diff(d dialect.Dialect, before, wanted []Table) (Migration, error) {
 			schemas[schema] = true
 			statements = append(statements, schema)
 		}
-		f.add(table, "create "+table.Name, Safe, append(statements, creation(d, table)...)...)
+		f.add(Create, table, "", "create "+table.Name, Safe, append(statements, creation(d, table)...)...)
 		after[i], f.created[table.Name] = table, true
 	}
 	for _, table := range before {
 		if _, gone := existing[strings.ToLower(table.Name)]; gone {
-			f.add(table, "drop "+table.Name, lossOf(table), removal(d, table)...)
+			f.add(Drop, table, "", "drop "+table.Name, lossOf(table), removal(d, table)...)
 		}
 	}
 	for _, name := range f.rebuilt {
-		f.add(Table{}, "have the next run rebuild "+name+" from its log", Safe, RebuildRequest(d, name))
+		f.add(Rewrite, Table{Name: name}, "", "have the next run rebuild "+name+" from its log", Safe, RebuildRequest(d, name))
 	}
 	if len(f.refusals) > 0 {
-		return Migration{}, fmt.Errorf("%w:\n  %s\n%s", ErrNoMigration, strings.Join(f.refusals, "\n  "), wayForward)
+		return Migration{}, RefusedError{f.refusals}
 	}
 	return Migration{slices.Concat(f.constraintChanges(before, after, true), f.changes, f.constraintChanges(after, before, false)), after}, nil
 }
@@ -116,12 +66,12 @@ func lossOf(t Table) Risk {
 	return Destructive
 }
 
-func (f *differ) add(t Table, summary string, risk Risk, statements ...string) *Change {
+func (f *differ) add(action Action, t Table, column, summary string, risk Risk, statements ...string) *Change {
 	if t.State && risk == Breaking {
 		// Only Starloom reads a side table.
 		risk = Safe
 	}
-	f.changes = append(f.changes, Change{Summary: summary, Risk: risk, Statements: statements, Side: t.Name != t.Owner()})
+	f.changes = append(f.changes, Change{Action: action, Table: t.Name, Column: column, Summary: summary, Risk: risk, Statements: statements, Side: t.Kind.IsSide()})
 	return &f.changes[len(f.changes)-1]
 }
 
@@ -137,7 +87,7 @@ func (f *differ) renameTables(existing map[string]Table, wanted []Table) {
 		if _, isThere := existing[name]; isThere || !wasThere || slices.ContainsFunc(wanted, func(t Table) bool { return strings.EqualFold(t.Name, former) }) {
 			continue
 		}
-		f.add(table, "rename "+old.Name+" to "+table.Name, Breaking, tableRenaming(f.dialect, old, table.Name)...)
+		f.add(Rename, table, "", "rename "+old.Name+" to "+table.Name, Breaking, tableRenaming(f.dialect, old, table.Name)...)
 		delete(existing, former)
 		old.Name = table.Name
 		existing[name] = old
@@ -146,8 +96,8 @@ func (f *differ) renameTables(existing map[string]Table, wanted []Table) {
 
 // alter returns the table as the migration leaves it.
 func (f *differ) alter(old, table Table) Table {
-	if old.Kind != table.Kind {
-		f.refuse("%s was %s and would be %s", table.Name, old.Kind, table.Kind)
+	if old.Kind != table.Kind || old.History != table.History {
+		f.refuse("%s was %s and would be %s", table.Name, old.Describe(), table.Describe())
 		return table
 	}
 	if old.Name != table.Name || old.Schema != table.Schema {
@@ -164,17 +114,17 @@ func (f *differ) alter(old, table Table) Table {
 			previous = f.alterColumn(table, previous, *column)
 		} else {
 			f.addColumn(table, *column)
-			previous.Laxity = loadsOnly
+			previous.RequiredBy = RequiredByLoads
 		}
 		isDeclared := column.Backfill != nil && column.Backfill.Declared
-		tightens := column.NotNull && !previous.NotNull && (previous.Laxity == "" || previous.Laxity == loadsOnly && isDeclared)
+		tightens := column.NotNull && !previous.NotNull && (previous.RequiredBy == "" || previous.RequiredBy == RequiredByLoads && isDeclared)
 		if !exists && column.Fill == nil || isDeclared && (tightens || f.required[table.Owner()+"."+column.Name]) {
 			unfilled = append(unfilled, *column)
 		}
 		if tightens {
 			tightened = append(tightened, column)
 		} else if column.NotNull && !previous.NotNull {
-			column.NotNull, column.Laxity = false, previous.Laxity
+			column.NotNull, column.RequiredBy = false, previous.RequiredBy
 		}
 	}
 	f.adviseOn(table, f.backfill(table, unfilled))
@@ -187,7 +137,7 @@ func (f *differ) alter(old, table Table) Table {
 		}
 	}
 	if old.Comment != table.Comment {
-		f.add(table, "describe "+table.Name, Safe, f.dialect.Comment(placeholderName(f.dialect, table), "", table.Comment))
+		f.add(Alter, table, "", "describe "+table.Name, Safe, f.dialect.Comment(placeholderName(f.dialect, table), "", table.Comment))
 	}
 	table.Constraints = slices.Concat(table.Constraints, declarer{Dialect: f.dialect, table: table}.requirements())
 	return table

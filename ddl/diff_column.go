@@ -11,7 +11,7 @@ import (
 // predecessor finds the column that holds the values of a wanted one.
 func predecessor(old, table Table, column Column) (Column, bool) {
 	for _, candidate := range old.Columns {
-		if strings.EqualFold(candidate.Name, column.Name) || column.Role == roleSurrogateKey && candidate.Role == roleSurrogateKey {
+		if strings.EqualFold(candidate.Name, column.Name) || column.Role.Kind == RoleSurrogateKey && candidate.Role.Kind == RoleSurrogateKey {
 			return candidate, true
 		}
 	}
@@ -22,37 +22,37 @@ func predecessor(old, table Table, column Column) (Column, bool) {
 }
 
 func (f *differ) addColumn(table Table, column Column) {
-	if column.Role == roleKey {
+	if column.Role.Kind == RoleKey {
 		f.refuse("%s.%s would join the key", table.Name, column.Name)
 	}
-	f.add(table, fmt.Sprintf("add %s.%s", table.Name, column.Name), Safe, columnAddition(f.dialect, table, column)...)
+	f.add(Create, table, column.Name, fmt.Sprintf("add %s.%s", table.Name, column.Name), Safe, columnAddition(f.dialect, table, column)...)
 	if column.FromLog {
 		f.rebuild(table)
 	}
 }
 
-// adviseOn says how to fill the new columns of a fact that no migration can.
+// adviseOn tells the user how to fill those new columns of a fact that the migration leaves NULL.
 func (f *differ) adviseOn(table Table, unfilled []Column) {
 	for _, column := range unfilled {
-		i := slices.IndexFunc(f.changes, func(c Change) bool { return c.Summary == "add "+table.Name+"."+column.Name })
-		if _, isFact := table.Column("_delivery"); i >= 0 && isFact && table.Name == table.Owner() && column.Lookup == "" {
+		i := slices.IndexFunc(f.changes, func(c Change) bool { return c.Action == Create && c.Table == table.Name && c.Column == column.Name })
+		if i >= 0 && table.Kind == KindFact && column.Lookup == "" {
 			f.changes[i].Advice = "it is NULL in stored rows until `starloom apply --reload --select " + table.Name + "` reads their deliveries again"
 		}
 	}
 }
 
 func (f *differ) dropColumn(table Table, column Column) {
-	if column.Role == roleKey {
+	if column.Role.Kind == RoleKey {
 		f.refuse("%s.%s would leave the key", table.Name, column.Name)
 	}
-	f.add(table, fmt.Sprintf("drop %s.%s", table.Name, column.Name), lossOf(table), columnRemoval(f.dialect, table, column)...)
+	f.add(Drop, table, column.Name, fmt.Sprintf("drop %s.%s", table.Name, column.Name), lossOf(table), columnRemoval(f.dialect, table, column)...)
 }
 
 // alterColumn returns the old column as these changes leave it.
 func (f *differ) alterColumn(table Table, old, column Column) Column {
 	d, name, subject := f.dialect, placeholderName(f.dialect, table), table.Name+"."+column.Name
 	if d.Quote(old.Name) != d.Quote(column.Name) {
-		f.add(table, fmt.Sprintf("rename %s.%s to %s", table.Name, old.Name, column.Name), Breaking,
+		f.add(Rename, table, column.Name, fmt.Sprintf("rename %s.%s to %s", table.Name, old.Name, column.Name), Breaking,
 			append([]string{renaming(d, table, old.Name, column.Name)}, lookupRenaming(d, table, old, column)...)...)
 	}
 	if old.Role != column.Role {
@@ -66,44 +66,37 @@ func (f *differ) alterColumn(table Table, old, column Column) Column {
 			}
 		}
 		statements := retyping(d, table, old, column)
-		f.add(table, fmt.Sprintf("%s %s from %s to %s", verb, subject, old.Type, column.Type), risk, statements...)
+		f.add(Alter, table, column.Name, fmt.Sprintf("%s %s from %s to %s", verb, subject, old.Type, column.Type), risk, statements...)
 		if f.retyped[strings.ToLower(subject)] = true; len(statements) > 1 && old.NotNull {
 			// The values went to a new column, which allows NULL.
 			old.NotNull = false
 		}
 	}
 	if old.NotNull && !column.NotNull {
-		f.add(table, "allow NULL in "+subject, Safe, fmt.Sprintf("ALTER TABLE %s ALTER COLUMN %s DROP NOT NULL", name, d.Quote(column.Name)))
+		f.add(Alter, table, column.Name, "allow NULL in "+subject, Safe, fmt.Sprintf("ALTER TABLE %s ALTER COLUMN %s DROP NOT NULL", name, d.Quote(column.Name)))
 	}
 	if old.Comment != column.Comment {
-		f.add(table, "describe "+subject, Safe, d.Comment(name, column.Name, column.Comment))
+		f.add(Alter, table, column.Name, "describe "+subject, Safe, d.Comment(name, column.Name, column.Comment))
 	}
 	if table.Seeded && dialect.Literal(d, old.Seed, column.Type) != dialect.Literal(d, column.Seed, column.Type) {
-		f.add(table, "set the unknown member's "+subject, Safe, reseed(d, table, column))
+		f.add(Rewrite, table, column.Name, "set the unknown member's "+subject, Safe, reseed(d, table, column))
 	}
 	return old
 }
 
 // changeRole can change how an attribute keeps history, as the log holds every value that it had.
 func (f *differ) changeRole(table Table, old, column Column) {
-	summary := fmt.Sprintf("%s.%s was %s and would be %s", table.Name, column.Name, describeRole(old.Role), describeRole(column.Role))
-	if slices.ContainsFunc([]string{old.Role, column.Role}, func(role string) bool { return role == roleKey || role == roleSurrogateKey }) {
-		f.refuse("%s", summary)
+	was := fmt.Sprintf("%s.%s was %s", table.Name, column.Name, old.Role)
+	if old.Role.identifiesRows() || column.Role.identifiesRows() {
+		f.refuse("%s and would be %s", was, column.Role)
 		return
 	}
-	risk := Breaking
-	if old.Role == roleTracked {
+	summary, risk := fmt.Sprintf("%s and becomes %s", was, column.Role), Breaking
+	if old.Role.Kind == RoleTracked {
 		summary, risk = summary+", so versions that differ only in it merge", Destructive
 	}
-	f.add(table, strings.Replace(summary, "would be", "becomes", 1), risk)
+	f.add(Alter, table, column.Name, summary, risk)
 	f.rebuild(table)
-}
-
-func describeRole(role string) string {
-	if role == "" {
-		return "an ordinary column"
-	}
-	return role
 }
 
 // require makes the engine refuse NULL, by a check where it cannot alter the column.
@@ -111,10 +104,10 @@ func (f *differ) require(table Table, column *Column) {
 	f.required[table.Name+"."+column.Name] = true
 	statement := f.dialect.Require(placeholderName(f.dialect, table), column.Name)
 	if statement == "" {
-		column.NotNull, column.Laxity = false, byCheck
+		column.NotNull, column.RequiredBy = false, RequiredByCheck
 		return
 	}
-	f.add(table, "require "+table.Name+"."+column.Name, Breaking, statement).Advice = requireAdvice
+	f.add(Alter, table, column.Name, "require "+table.Name+"."+column.Name, Breaking, statement).Advice = requireAdvice
 }
 
 const requireAdvice = "this fails if a stored row holds NULL; `backfill` on the column gives those rows a value"

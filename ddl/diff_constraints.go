@@ -1,7 +1,6 @@
 package ddl
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -17,26 +16,28 @@ func (f *differ) constraintChanges(tables, others []Table, isRemoval bool) (chan
 			existing[c.Add], labels[table.Name+" "+c.Label] = true, true
 		}
 	}
-	for _, kind := range []string{primaryKey, foreignKey, check, requirement, clustering, member, view, tag, grant} {
+	for _, kind := range []ConstraintKind{PrimaryKey, ForeignKey, Check, Requirement, Clustering, Member, View, Tag, Grant} {
 		for _, table := range tables {
 			for _, c := range table.Constraints {
-				if c.Kind != kind || existing[c.Add] && !f.isInTheWay(table, c) || isRemoval && c.Drop == "" {
+				if c.Kind != kind || existing[c.Add] && !f.blocksRetyping(table, c) || isRemoval && c.Drop == "" {
 					continue
 				}
 				// Several tables may need the same grant on their schema.
 				existing[c.Add] = true
-				label := cmp.Or(c.Label, strings.TrimSuffix("a "+kind, "a "+clustering), clustering)
-				change := Change{Summary: "add " + label + " to " + table.Name, Risk: Safe, Statements: []string{c.Add}, Side: table.State}
+				label := c.label()
+				change := Change{
+					Action: AddConstraint, Table: table.Name, Summary: "add " + label + " to " + table.Name, Risk: Safe, Statements: []string{c.Add}, Side: table.State,
+				}
 				switch {
 				case isRemoval:
-					change.Summary, change.Statements = "remove "+label+" from "+table.Name, []string{c.Drop}
-					if (kind == grant || kind == view) && !labels[table.Name+" "+c.Label] {
+					change.Action, change.Summary, change.Statements = RemoveConstraint, "remove "+label+" from "+table.Name, []string{c.Drop}
+					if (kind == Grant || kind == View) && !labels[table.Name+" "+c.Label] {
 						change.Risk = Breaking
 					}
 				case f.created[table.Name]:
-				case kind == check:
+				case kind == Check:
 					change.Risk, change.Advice = Breaking, "this fails if a stored row breaks the check"
-				case kind == requirement:
+				case kind == Requirement:
 					change.Risk, change.Advice = Breaking, requireAdvice
 				}
 				changes = append(changes, change)
@@ -49,7 +50,17 @@ func (f *differ) constraintChanges(tables, others []Table, isRemoval bool) (chan
 	return changes
 }
 
-func (f *differ) isInTheWay(table Table, c Constraint) bool {
+func (c Constraint) label() string {
+	switch {
+	case c.Label != "":
+		return c.Label
+	case c.Kind == Clustering:
+		return string(c.Kind)
+	}
+	return "a " + string(c.Kind)
+}
+
+func (f *differ) blocksRetyping(table Table, c Constraint) bool {
 	return len(f.retyped) > 0 && slices.ContainsFunc(sqltext.References(c.Add), func(r sqltext.Reference) bool {
 		return f.retyped[strings.ToLower(table.Name+"."+r.Name)]
 	})

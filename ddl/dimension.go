@@ -1,7 +1,6 @@
 package ddl
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -26,37 +25,33 @@ func dimensionTables(d *spec.Dimension) []Table {
 // another tool keeps it, a mirror of it as last seen.
 func Dimension(d *spec.Dimension) Table {
 	columns := []Column{{
-		Name: d.SurrogateKey, Type: bigint, NotNull: true, Role: roleSurrogateKey, Seed: new(UnknownKey),
+		Name: d.SurrogateKey, Type: bigint, NotNull: true, Role: Role{Kind: RoleSurrogateKey}, Seed: new(UnknownKey),
 		Comment: "Surrogate key; -1 is the unknown member",
 	}}
 	for i, c := range d.Columns {
 		column := Column{Name: c.Name, Type: c.Type, Comment: c.Description, Seed: c.Unknown, RenamedFrom: c.RenamedFrom, Tags: c.Tags, Backfill: dimensionBackfill(d, c)}
 		switch isKey := i < len(d.Key); {
 		case isKey:
-			column.Role = roleKey
+			column.Role.Kind = RoleKey
 		case c.History == spec.First:
-			column.Role = roleFirst
+			column.Role.Kind = RoleFirst
 		case d.SCD == 2 && c.History == spec.Tracked:
-			column.Role = roleTracked
+			column.Role.Kind = RoleTracked
 		case d.SCD == 2 && c.History == spec.Overwritten:
-			column.Role = roleOverwritten
+			column.Role.Kind = RoleOverwritten
 		}
-		column.NotNull = (column.Role == roleKey || c.Required) && c.Unknown != nil
+		column.NotNull = (column.Role.Kind == RoleKey || c.Required) && c.Unknown != nil
 		columns = append(columns, column)
 	}
 	columns = slices.Concat(columns, extraColumns(d), generatedColumns(d))
 	if d.External != nil {
-		mirror := sideTable(d.Name, "mirror", "The other tool's table as last seen, to find what changed", stripped(columns))
+		mirror := sideTable(d.Name, KindMirror, "The other tool's table as last seen, to find what changed", asSideColumns(columns))
 		mirror.Derived = true
 		return mirror
 	}
-	feed := "changes"
-	if d.Snapshots {
-		feed = "snapshots"
-	}
 	return Table{
 		Name: d.Name, Schema: d.Schema, Comment: d.Description, Columns: columns, Seeded: true, Tags: d.Tags,
-		Kind: fmt.Sprintf("a type %d dimension fed by %s", d.SCD, feed),
+		Kind: KindDimension, History: History{SCD: d.SCD, FromSnapshots: d.Snapshots},
 	}
 }
 
@@ -95,8 +90,8 @@ func Log(d *spec.Dimension) Table {
 			{Name: "_effective_at", Type: timestamp}, {Name: "_overrides", Type: bigint},
 		}
 	}
-	return sideTable(d.Name, "log", "What the feed said; the dimension is rebuilt from it",
-		bare(d.Key), observed(d, Logged(d)), bookkeeping, sequenceColumn(&d.Table), []Column{{Name: "_delivery", Type: bigint}})
+	return sideTable(d.Name, KindLog, "What the feed said; the dimension is rebuilt from it",
+		sideColumns(d.Key), loggedColumns(d, Logged(d)), bookkeeping, sequenceColumn(&d.Table), []Column{{Name: "_delivery", Type: bigint}})
 }
 
 func dimensionBackfill(d *spec.Dimension, c *spec.Column) *Backfill {
@@ -106,9 +101,9 @@ func dimensionBackfill(d *spec.Dimension, c *spec.Column) *Backfill {
 	return backfillOf(&d.Table, c, slices.Concat(d.Key, Logged(d)))
 }
 
-// observed gives columns as the tables that history is rebuilt from hold them.
-func observed(d *spec.Dimension, columns []*spec.Column) []Column {
-	physical := bare(columns)
+// loggedColumns gives columns as the tables that history is rebuilt from hold them.
+func loggedColumns(d *spec.Dimension, columns []*spec.Column) []Column {
+	physical := sideColumns(columns)
 	for i, c := range columns {
 		physical[i].Backfill = dimensionBackfill(d, c)
 	}
@@ -123,22 +118,22 @@ func Logged(d *spec.Dimension) []*spec.Column {
 
 // Snapshots lists the snapshot times, and numbers the files that make up each.
 func Snapshots(d *spec.Dimension) Table {
-	return sideTable(d.Name, "snapshots", "The snapshots seen, one row per file", []Column{
+	return sideTable(d.Name, KindSnapshots, "The snapshots seen, one row per file", []Column{
 		{Name: "_snapshot_at", Type: timestamp}, {Name: "_part", Type: bigint}, {Name: "_path", Type: text}, {Name: "_delivery", Type: bigint},
 	})
 }
 
 // Adopted holds the history taken over from another tool's table, as observations.
 func Adopted(d *spec.Dimension) Table {
-	return sideTable(d.Name, "adopted", "History taken over from another table",
-		observed(d, d.Columns), []Column{{Name: "_effective_at", Type: timestamp}, {Name: "_deleted", Type: boolean}})
+	return sideTable(d.Name, KindAdopted, "History taken over from another table",
+		loggedColumns(d, d.Columns), []Column{{Name: "_effective_at", Type: timestamp}, {Name: "_deleted", Type: boolean}})
 }
 
 // Changes records which facts a change to the dimension may have made wrong:
 // those that link to _was, between _from and _to. A row that names a _column
 // concerns only lookups that copy it.
 func Changes(d *spec.Dimension) Table {
-	table := sideTable(d.Name, "changes", "Changes that some lookup has yet to pass", []Column{
+	table := sideTable(d.Name, KindChanges, "Changes that some lookup has yet to pass", []Column{
 		{Name: "_change", Type: bigint}, {Name: "_was", Type: bigint}, {Name: "_from", Type: timestamp}, {Name: "_to", Type: timestamp},
 		{Name: "_column", Type: text}, {Name: "_retired", Type: boolean},
 	})

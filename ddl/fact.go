@@ -32,7 +32,7 @@ func Fact(f *spec.Fact) Table {
 			Backfill: backfillOf(&f.Table, c, f.Columns),
 		}
 		if i < len(f.Key) {
-			column.Role, column.NotNull = roleKey, true
+			column.Role.Kind, column.NotNull = RoleKey, true
 		}
 		columns = append(columns, column)
 	}
@@ -55,7 +55,7 @@ func Fact(f *spec.Fact) Table {
 	}
 	delivery := []Column{{Name: "_delivery", Type: bigint, NotNull: true, Comment: "The delivery that the row came in"}}
 	return Table{
-		Name: f.Name, Schema: f.Schema, State: f.Kind == spec.Kept, Kind: "a fact", Comment: f.Description, Tags: f.Tags,
+		Name: f.Name, Schema: f.Schema, State: f.Kind == spec.Kept, Kind: KindFact, Comment: f.Description, Tags: f.Tags,
 		Columns: slices.Concat(columns, sequenceColumn(&f.Table), delivery, loadTimes(nil)),
 	}
 }
@@ -77,8 +77,8 @@ func Queued(f *spec.Fact) []*spec.Column {
 
 // Pending has one entry per row and lookup that waits for a member.
 func Pending(f *spec.Fact) Table {
-	table := sideTable(f.Name, "pending", "Rows that wait for a member, per lookup",
-		[]Column{{Name: "_lookup", Type: text}}, bare(Queued(f)),
+	table := sideTable(f.Name, KindPending, "Rows that wait for a member, per lookup",
+		[]Column{{Name: "_lookup", Type: text}}, sideColumns(Queued(f)),
 		[]Column{{Name: "_delivery", Type: bigint}, {Name: "_queued_at", Type: timestamp}})
 	table.Derived = true
 	return table
@@ -86,7 +86,7 @@ func Pending(f *spec.Fact) Table {
 
 // GivenUp is the audit table of entries that waited too long.
 func GivenUp(f *spec.Fact) Table {
-	table := sideTable(f.Name, "given_up", "Rows that are no longer retried, per lookup",
+	table := sideTable(f.Name, KindGivenUp, "Rows that are no longer retried, per lookup",
 		Pending(f).Columns, []Column{{Name: "_given_up_at", Type: timestamp}})
 	table.Derived = true
 	return table
@@ -94,11 +94,11 @@ func GivenUp(f *spec.Fact) Table {
 
 // Held keeps whole rows out of the fact while a `missing: reject` lookup waits.
 func Held(f *spec.Fact) Table {
-	return sideTable(f.Name, "held", "Rows held back until their member comes", stripped(Fact(f).Columns))
+	return sideTable(f.Name, KindHeld, "Rows held back until their member comes", asSideColumns(Fact(f).Columns))
 }
 
 // Tombstones remembers deleted rows, so that an older insert cannot revive them.
 func Tombstones(f *spec.Fact) Table {
-	return sideTable(f.Name, "tombstones", "Deleted rows", bare(f.Key), sequenceColumn(&f.Table),
+	return sideTable(f.Name, KindTombstones, "Deleted rows", sideColumns(f.Key), sequenceColumn(&f.Table),
 		[]Column{{Name: "_delivery", Type: bigint}, {Name: "_updated_at", Type: timestamp}})
 }

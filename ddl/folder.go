@@ -3,7 +3,6 @@ package ddl
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -22,9 +21,8 @@ import (
 )
 
 const (
-	snapshotName    = "snapshot.json"
-	snapshotVersion = 2
-	scriptHeader    = "-- Starloom migration, format 1. Review it, commit it, and never edit it once applied.\n"
+	snapshotName = "snapshot.json"
+	scriptHeader = "-- Starloom migration, format 1. Review it, commit it, and never edit it once applied.\n"
 )
 
 var (
@@ -66,13 +64,6 @@ type Folder struct {
 	projectDir string
 	path       string
 	version    int
-}
-
-type snapshot struct {
-	Format int `json:"format"`
-	// Version is the number of the migration that was written with it.
-	Version int     `json:"version"`
-	Tables  []Table `json:"tables"`
 }
 
 // FolderError is a fault in a file of the folder.
@@ -138,24 +129,13 @@ func (f *Folder) readSnapshot() error {
 	if err != nil {
 		return err
 	}
-	var stored snapshot
-	err = json.Unmarshal(content, &stored)
-	if stored.Format > snapshotVersion {
-		return FolderError{name, fmt.Sprintf("%s has format %d, from a newer Starloom", name, stored.Format), "upgrade"}
+	if format := formatOf(content); format > snapshotFormat {
+		return FolderError{name, fmt.Sprintf("%s has format %d, from a newer Starloom", name, format), "upgrade"}
 	}
-	if err != nil {
+	if f.version, f.Tables, err = decodeSnapshot(content); err != nil {
 		return FolderError{name, fmt.Sprintf("%s is damaged (%v)", name, err),
 			"restore it from version control; after a merge, take the other branch's, delete your branch's generated files and run `starloom migrate new`"}
 	}
-	for _, table := range stored.Tables {
-		for i, column := range table.Columns {
-			if stored.Format < 2 && !column.NotNull {
-				// Format 1 does not say which of these were required, and they may hold NULL.
-				table.Columns[i].Laxity = loadsOnly
-			}
-		}
-	}
-	f.Tables, f.version = stored.Tables, stored.Version
 	return nil
 }
 
@@ -185,7 +165,7 @@ func (f *Folder) Next(name string, m Migration) File {
 		name = "create_tables"
 	} else if name == "" {
 		// Constraints are removed first, often only to be added again.
-		main := slices.IndexFunc(m.Changes, func(c Change) bool { return !c.Side && !strings.HasPrefix(c.Summary, "remove ") })
+		main := slices.IndexFunc(m.Changes, func(c Change) bool { return !c.Side && c.Action != RemoveConstraint })
 		name = notInFileName.ReplaceAllString(m.Changes[max(main, 0)].Summary, "_")
 	}
 	file.Path = path.Join(f.path, fmt.Sprintf("V%03d__%.60s.sql", file.Version, name))
@@ -197,7 +177,7 @@ func commentLine(text string) string { return "-- " + strings.Join(strings.Field
 // Write adds a migration's file and then updates the snapshot.
 func (f *Folder) Write(name string, m Migration) (File, error) {
 	file := f.Next(name, m)
-	content, err := json.MarshalIndent(snapshot{snapshotVersion, file.Version, m.Tables}, "", "  ")
+	content, err := encodeSnapshot(file.Version, m.Tables)
 	if err != nil {
 		return File{}, err
 	}
@@ -208,7 +188,7 @@ func (f *Folder) Write(name string, m Migration) (File, error) {
 		f.Files = append(f.Files, file)
 	}
 	f.Tables = m.Tables
-	return file, f.replace(path.Join(f.path, snapshotName), string(content)+"\n")
+	return file, f.replace(path.Join(f.path, snapshotName), string(content))
 }
 
 func (f *Folder) replace(name, content string) error {

@@ -15,7 +15,7 @@ func (c declarer) tags() (constraints []Constraint) {
 				label += " on " + column.Name
 			}
 			if set, unset := c.Tag(placeholderName(c, c.table), column.Name, placeholderSchema(c, Table{}), name, value); set != "" {
-				constraints = append(constraints, Constraint{tag, set, unset, label})
+				constraints = append(constraints, Constraint{Kind: Tag, Add: set, Drop: unset, Label: label})
 			}
 		}
 	}
@@ -28,8 +28,8 @@ func (c declarer) grants() (constraints []Constraint) {
 		useSchema, grantee := c.Grant(placeholderSchema(c, c.table), g.Role)
 		if object := "SELECT ON TABLE " + placeholderName(c, c.table); grantee != "" && slices.Contains(g.Tables, c.table.Name) {
 			constraints = append(constraints,
-				Constraint{grant, useSchema, "", "schema access for " + g.Role},
-				Constraint{grant, "GRANT " + object + " TO " + grantee, "REVOKE " + object + " FROM " + grantee, "read access for " + g.Role})
+				Constraint{Kind: Grant, Add: useSchema, Label: "schema access for " + g.Role},
+				Constraint{Kind: Grant, Add: "GRANT " + object + " TO " + grantee, Drop: "REVOKE " + object + " FROM " + grantee, Label: "read access for " + g.Role})
 		}
 	}
 	return constraints

@@ -16,9 +16,9 @@ func extraColumns(d *spec.Dimension) (columns []Column) {
 		column := Column{Name: c.Name, Type: c.Type, Comment: c.Description, Seed: c.Unknown, RenamedFrom: c.RenamedFrom, Tags: c.Tags, FromLog: c.Via == nil}
 		switch c.History {
 		case spec.Previous:
-			column.Role = "the previous " + c.Of.Name
+			column.Role = Role{RolePrevious, c.Of.Name}
 		case spec.Current:
-			column.Role = "the current " + c.Of.Name
+			column.Role = Role{RoleCurrent, c.Of.Name}
 		case spec.Linked:
 			column.Lookup = c.Via.Name
 		default:
@@ -33,7 +33,8 @@ func extraColumns(d *spec.Dimension) (columns []Column) {
 	return columns
 }
 
-// reservedMembers are never removed, as facts may point at them. Each has its name where the unknown member has text.
+// reservedMembers inserts a dimension's reserved members. Each is the unknown member with its own key,
+// and its own name in the text columns. None is ever removed, as facts may point at it.
 func (c declarer) reservedMembers(d *spec.Dimension) (constraints []Constraint) {
 	for _, m := range d.Reserved {
 		key := strconv.Itoa(m.Key)
@@ -41,9 +42,9 @@ func (c declarer) reservedMembers(d *spec.Dimension) (constraints []Constraint) 
 		for _, column := range c.table.Columns {
 			value := column.Seed
 			switch {
-			case column.Role == roleSurrogateKey || d.DurableKey != nil && column.Name == d.DurableKey.Name:
+			case column.Role.Kind == RoleSurrogateKey || d.DurableKey != nil && column.Name == d.DurableKey.Name:
 				value = &key
-			case value != nil && column.Type.Kind == spec.String && column.Role == roleKey:
+			case value != nil && column.Type.Kind == spec.String && column.Role.Kind == RoleKey:
 				value = new(strings.ToUpper(m.Name))
 			case value != nil && column.Type.Kind == spec.String:
 				value = &m.Name
@@ -52,13 +53,14 @@ func (c declarer) reservedMembers(d *spec.Dimension) (constraints []Constraint) 
 			names, values, assignments = append(names, name), append(values, literal), append(assignments, name+" = "+literal)
 		}
 		table := placeholderName(c, c.table)
-		constraints = append(constraints, Constraint{Kind: member, Label: "the member " + m.Name, Add: fmt.Sprintf("UPDATE %s\nSET %s\nWHERE %s;\n%s",
+		constraints = append(constraints, Constraint{Kind: Member, Name: m.Name, Label: labelOf(Member, m.Name), Add: fmt.Sprintf("UPDATE %s\nSET %s\nWHERE %s;\n%s",
 			table, strings.Join(assignments[1:], ", "), assignments[0], insertOnce(table, names, values, assignments[0]))})
 	}
 	return constraints
 }
 
-// views name their columns, so that a view is made again whenever its table changes. They name no catalog, so that a clone reads its own tables.
+// views makes a dimension's views. Each lists its columns, so that its SQL changes, and it is made again,
+// whenever the table changes. Its query names no catalog, so that a clone's views read the clone's tables.
 func (c declarer) views(d *spec.Dimension) (constraints []Constraint) {
 	for _, v := range d.Views {
 		var columns []string
@@ -85,7 +87,9 @@ func (c declarer) views(d *spec.Dimension) (constraints []Constraint) {
 				statements = append(statements, "GRANT SELECT ON VIEW "+name+" TO "+grantee)
 			}
 		}
-		constraints = append(constraints, Constraint{view, strings.Join(statements, ";\n"), "DROP VIEW IF EXISTS " + name, "the view " + v.Name})
+		constraints = append(constraints, Constraint{
+			Kind: View, Name: v.Name, Label: labelOf(View, v.Name), Add: strings.Join(statements, ";\n"), Drop: "DROP VIEW IF EXISTS " + name,
+		})
 	}
 	return constraints
 }

@@ -50,7 +50,7 @@ func createTable(d dialect.Dialect, t Table, mayExist bool) string {
 	if mayExist {
 		guard = "IF NOT EXISTS "
 	}
-	return fmt.Sprintf("CREATE TABLE %s%s (\n%s\n)%s", guard, placeholderName(d, t), strings.Join(definitions, ",\n"), d.TableOptions(t.Comment, t.Kind != ""))
+	return fmt.Sprintf("CREATE TABLE %s%s (\n%s\n)%s", guard, placeholderName(d, t), strings.Join(definitions, ",\n"), d.TableOptions(t.Comment, t.Kind.isModelled()))
 }
 
 func creation(d dialect.Dialect, t Table) []string {
@@ -60,19 +60,26 @@ func creation(d dialect.Dialect, t Table) []string {
 	if t.Comment != "" && commentsApart {
 		statements = append(statements, d.Comment(name, "", t.Comment))
 	}
-	var columns, seeds []string
 	for _, c := range t.Columns {
 		if c.Comment != "" && commentsApart {
 			statements = append(statements, d.Comment(name, c.Name, c.Comment))
 		}
+	}
+	if t.Seeded {
+		statements = append(statements, InsertUnknownMember(d, t))
+	}
+	return statements
+}
+
+// InsertUnknownMember is the statement that gives a seeded table its unknown member, unless it has one.
+func InsertUnknownMember(d dialect.Dialect, t Table) string {
+	var columns, seeds []string
+	for _, c := range t.Columns {
 		if c.Seed != nil {
 			columns, seeds = append(columns, d.Quote(c.Name)), append(seeds, dialect.Literal(d, c.Seed, c.Type))
 		}
 	}
-	if t.Seeded {
-		statements = append(statements, insertOnce(name, columns, seeds, isUnknownMember(d, t)))
-	}
-	return statements
+	return insertOnce(placeholderName(d, t), columns, seeds, isUnknownMember(d, t))
 }
 
 func insertOnce(table string, columns, values []string, isThere string) string {
@@ -91,7 +98,7 @@ func reseed(d dialect.Dialect, t Table, c Column) string {
 // removal also clears a table's ledger entries, so that one of the same name starts afresh.
 func removal(d dialect.Dialect, t Table) []string {
 	statements := []string{"DROP TABLE IF EXISTS " + placeholderName(d, t)}
-	if t.Name == t.Owner() {
+	if !t.Kind.IsSide() {
 		for _, ledger := range []Table{Deliveries, Overlaps, Marks, Quarantine} {
 			statements = append(statements, fmt.Sprintf("DELETE FROM %s WHERE table_name = %s", placeholderName(d, ledger), d.Text(t.Name)))
 		}
@@ -142,7 +149,7 @@ func renaming(d dialect.Dialect, t Table, from, to string) string {
 func tableRenaming(d dialect.Dialect, old Table, name string) []string {
 	statements := []string{d.RenameTable(placeholderSchema(d, old), old.Name, name)}
 	for _, ledger := range Ledgers() {
-		if _, isByTable := ledger.Column("table_name"); isByTable && old.Name == old.Owner() {
+		if _, isByTable := ledger.Column("table_name"); isByTable && !old.Kind.IsSide() {
 			statements = append(statements, fmt.Sprintf("UPDATE %s SET table_name = %s WHERE table_name = %s", placeholderName(d, ledger), d.Text(name), d.Text(old.Name)))
 		}
 	}
@@ -163,10 +170,10 @@ func lookupRenaming(d dialect.Dialect, t Table, old, c Column) (statements []str
 }
 
 func queuesOf(t Table) []Table {
-	if t.Seeded {
+	if t.Kind != KindFact {
 		return nil
 	}
-	return []Table{sideTable(t.Name, "pending", ""), sideTable(t.Name, "given_up", "")}
+	return []Table{sideTable(t.Name, KindPending, ""), sideTable(t.Name, KindGivenUp, "")}
 }
 
 // retyping copies the values to a new column where the engine cannot change the type in place.

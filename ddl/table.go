@@ -13,63 +13,58 @@ import (
 	"starloom/spec"
 )
 
-// Table is a physical table. Its JSON form is the snapshot's stored format.
+// Table is a physical table. A snapshot keeps all of it but the fields marked as the model's.
 type Table struct {
-	Name string `json:"name"`
+	Name string
 	// Schema is empty for the target's schema. State puts the table beside the ledgers.
-	Schema string `json:"schema,omitempty"`
-	State  bool   `json:"state,omitempty"`
-	// Kind says how a model's table is loaded. No migration can change it.
-	Kind string `json:"kind,omitempty"`
+	Schema string
+	State  bool
+	// No migration can change a table's Kind or History, as its stored rows would be misread.
+	Kind    Kind
+	History History
 	// Derived tables hold nothing that a run cannot work out again.
-	Derived bool     `json:"derived,omitempty"`
-	Comment string   `json:"comment,omitempty"`
-	Columns []Column `json:"columns"`
+	Derived bool
+	Comment string
+	Columns []Column
 	// Seeded tables start with the unknown member, made of each column's Seed.
-	Seeded      bool         `json:"seeded,omitempty"`
-	Constraints []Constraint `json:"constraints,omitempty"`
+	Seeded      bool
+	Constraints []Constraint
 
-	Tags        []string `json:"-"`
-	RenamedFrom string   `json:"-"`
+	// These are the model's.
+	Tags        []string
+	RenamedFrom string
 }
 
 // Column is a physical column.
 type Column struct {
-	Name    string    `json:"name"`
-	Type    spec.Type `json:"type"`
-	NotNull bool      `json:"not_null,omitempty"`
-	// Laxity is set on a required column that the engine was not told is NOT NULL.
-	Laxity  string `json:"laxity,omitempty"`
-	Comment string `json:"comment,omitempty"`
-	// Role says how the column is loaded.
-	Role string `json:"role,omitempty"`
+	Name    string
+	Type    spec.Type
+	NotNull bool
+	// RequiredBy is set on a required column that the engine was not told is NOT NULL.
+	RequiredBy RequiredBy
+	Comment    string
+	Role       Role
 	// Lookup names the lookup that fills the column.
-	Lookup string  `json:"lookup,omitempty"`
-	Seed   *string `json:"seed,omitempty"`
-	// Fill is what existing rows get when the column is added.
-	Fill        *string   `json:"-"`
-	RenamedFrom string    `json:"-"`
-	Backfill    *Backfill `json:"-"`
+	Lookup string
+	Seed   *string
+
+	// The rest are the model's. Fill is what existing rows get when the column is added.
+	Fill        *string
+	RenamedFrom string
+	Backfill    *Backfill
 	// FromLog is set on a dimension's column that a rebuild works out.
-	FromLog bool     `json:"-"`
-	Tags    []string `json:"-"`
+	FromLog bool
+	Tags    []string
 }
 
-// The kinds of laxity.
-const (
-	// loadsOnly: the column is newer than some rows, so only loads refuse NULL.
-	loadsOnly = "loads only"
-	// byCheck: the engine cannot make a column NOT NULL, so a check refuses NULL.
-	byCheck = "by check"
-)
+// RequiredBy says what keeps NULL out of a column in place of NOT NULL. Snapshots store its values.
+type RequiredBy string
 
-// The roles of columns.
 const (
-	roleKey          = "part of the key"
-	roleSurrogateKey = "the surrogate key"
-	roleFirst        = "scd 0"
-	roleTracked      = "scd 2"
-	roleOverwritten  = "scd 1"
+	// RequiredByLoads is for a column that is newer than some rows, which may hold NULL.
+	RequiredByLoads RequiredBy = "loads only"
+	// RequiredByCheck is for an engine that cannot make an existing column NOT NULL.
+	RequiredByCheck RequiredBy = "by check"
 )
 
 // UnknownKey is the surrogate key of the unknown member.
@@ -139,12 +134,6 @@ func Holders(p *spec.Project, table *spec.Table) []Table {
 	return slices.DeleteFunc(FactTables(f), func(t Table) bool { return t.Derived })
 }
 
-// Owner names the model's table that this is, or that this is a side table of.
-func (t Table) Owner() string {
-	owner, _, _ := strings.Cut(t.Name, "__")
-	return owner
-}
-
 // ColumnNames lists the columns in order.
 func (t Table) ColumnNames() []string {
 	names := make([]string, len(t.Columns))
@@ -162,12 +151,12 @@ func (t Table) Column(name string) (Column, bool) {
 	return Column{}, false
 }
 
-func sideTable(owner, suffix, comment string, columns ...[]Column) Table {
-	return Table{Name: owner + "__" + suffix, State: true, Comment: comment, Columns: slices.Concat(columns...)}
+func sideTable(owner string, kind Kind, comment string, columns ...[]Column) Table {
+	return Table{Name: owner + sideSeparator + kind.Suffix(), Kind: kind, State: true, Comment: comment, Columns: slices.Concat(columns...)}
 }
 
-// bare gives the model's columns as side tables hold them.
-func bare(columns []*spec.Column) []Column {
+// sideColumns gives the model's columns as side tables hold them: without comments, and allowing NULL.
+func sideColumns(columns []*spec.Column) []Column {
 	physical := make([]Column, len(columns))
 	for i, c := range columns {
 		physical[i] = Column{Name: c.Name, Type: c.Type, RenamedFrom: c.RenamedFrom, Tags: c.Tags}
@@ -175,8 +164,8 @@ func bare(columns []*spec.Column) []Column {
 	return physical
 }
 
-// stripped gives a table's columns as a side table that holds whole rows has them.
-func stripped(columns []Column) []Column {
+// asSideColumns is sideColumns for a side table that holds whole rows of another table.
+func asSideColumns(columns []Column) []Column {
 	for i, c := range columns {
 		columns[i] = Column{Name: c.Name, Type: c.Type, RenamedFrom: c.RenamedFrom, Tags: c.Tags, Backfill: c.Backfill}
 	}

@@ -67,7 +67,7 @@ func versions(old compare.Revision, p *spec.Project) (before, after version) {
 func (v version) definitions() map[string]string {
 	defined := map[string]string{}
 	for _, t := range v.tables {
-		defined[t.Name] = fmt.Sprint(t.Schema, t.Kind, t.Comment, t.Constraints)
+		defined[t.Name] = fmt.Sprint(t.Schema, t.Describe(), t.Comment, t.Constraints)
 		for _, c := range t.Columns {
 			defined[t.Name] += fmt.Sprintln(c.Name, c.Type, c.NotNull, c.Comment, c.Role, c.Tags)
 		}

@@ -2,7 +2,6 @@ package scenario
 
 import (
 	"slices"
-	"strings"
 
 	"starloom/ddl"
 	"starloom/spec"
@@ -52,11 +51,11 @@ func sheetsOf(p *spec.Project) (sheets []*sheet) {
 		sheets = append(sheets, own)
 		own.describe(lookups, members)
 		for _, stored := range tables {
-			if suffix, ok := strings.CutPrefix(stored.Name, own.name+"__"); ok && slices.Contains([]string{pending, "given_up", "held"}, suffix) {
-				side := &sheet{name: own.name + "." + suffix, stored: stored, table: own.table}
-				if sheets = append(sheets, side); suffix == pending {
+			if stored.Owner() == own.name && slices.Contains([]ddl.Kind{ddl.KindPending, ddl.KindGivenUp, ddl.KindHeld}, stored.Kind) {
+				side := &sheet{name: own.name + "." + stored.Kind.Suffix(), stored: stored, table: own.table}
+				if sheets = append(sheets, side); stored.Kind == ddl.KindPending {
 					own.queue = side
-				} else if suffix == "held" {
+				} else if stored.Kind == ddl.KindHeld {
 					side.queue = own.queue
 				}
 				side.describe(lookups, members)

@@ -53,7 +53,7 @@ type baseline struct {
 func Run(ctx context.Context, driver engine.Driver, p *spec.Project, against string) (Report, error) {
 	d := driver.Dialect()
 	folder, err := ddl.OpenFolder(p.Dir, d.Engine())
-	if failure := (*fs.PathError)(nil); errors.As(err, &failure) {
+	if _, isSystem := errors.AsType[*fs.PathError](err); isSystem {
 		return Report{}, err
 	} else if err != nil {
 		return Report{}, fault.Mark(err)
@@ -112,31 +112,26 @@ func redacted(p *spec.Project, changes []ddl.Change) []ddl.Change {
 
 func (b baseline) changes(d dialect.Dialect, wanted []ddl.Table) (changes, refused []ddl.Change) {
 	m, err := ddl.Diff(d, b.tables, wanted)
-	if err != nil {
-		// The refusals are the indented lines after the first.
-		for _, line := range strings.Split(err.Error(), "\n")[1:] {
-			if !strings.HasPrefix(line, " ") {
-				break
-			}
-			refused = append(refused, ddl.Change{Summary: strings.TrimSpace(line), Risk: Refused, Advice: "no migration can do this; `starloom migrate new` gives the way forward"})
+	if refusal, ok := errors.AsType[ddl.RefusedError](err); ok {
+		for _, reason := range refusal.Reasons {
+			refused = append(refused, ddl.Change{Summary: reason, Risk: Refused, Advice: "no migration can do this; `starloom migrate new` gives the way forward"})
 		}
-		if len(refused) == 0 {
-			refused = []ddl.Change{{Summary: err.Error(), Risk: Refused}}
-		}
-		m, _ = ddl.Diff(d, conceded(b.tables, wanted), conceded(wanted, b.tables))
+		m, _ = ddl.Diff(d, withoutRefused(b.tables, wanted), withoutRefused(wanted, b.tables))
 	}
 	for _, table := range wanted {
 		if slices.Contains(b.unseeded, table.Name) {
-			creation, _ := ddl.Diff(d, nil, []ddl.Table{table})
-			statements := creation.Changes[0].Statements
-			m.Changes = append(m.Changes, ddl.Change{Summary: "insert the unknown member of " + table.Name, Risk: ddl.Safe, Statements: statements[len(statements)-1:]})
+			m.Changes = append(m.Changes, ddl.Change{
+				Action: ddl.Rewrite, Table: table.Name, Summary: "insert the unknown member of " + table.Name, Risk: ddl.Safe,
+				Statements: []string{ddl.InsertUnknownMember(d, table)},
+			})
 		}
 	}
 	return m.Changes, refused
 }
 
-// conceded leaves out what cannot change and differs in the other tables, so that the rest can still be listed.
-func conceded(tables, others []ddl.Table) []ddl.Table {
+// withoutRefused blanks out the differences from the other tables that no migration can make.
+// Once both sides have been through it, their remaining differences can be listed.
+func withoutRefused(tables, others []ddl.Table) []ddl.Table {
 	tables = slices.Clone(tables)
 	for i := range tables {
 		t := &tables[i]
@@ -147,14 +142,18 @@ func conceded(tables, others []ddl.Table) []ddl.Table {
 			continue
 		}
 		other := others[at]
-		isRebuilt := t.Kind != other.Kind
-		if t.Kind, t.Schema, t.Columns = "", min(t.Schema, other.Schema), slices.Clone(t.Columns); strings.EqualFold(t.Name, other.Name) {
+		isRebuilt := t.Kind != other.Kind || t.History != other.History
+		if isRebuilt {
+			t.Kind, t.History = ddl.KindOther, ddl.History{}
+		}
+		t.Schema, t.Columns = min(t.Schema, other.Schema), slices.Clone(t.Columns)
+		if strings.EqualFold(t.Name, other.Name) {
 			t.Name = max(t.Name, other.Name)
 		}
 		for j, c := range t.Columns {
 			theirs, _ := other.Column(c.Name)
-			if strings.Contains(c.Role+theirs.Role, "part of the key") || isRebuilt && strings.HasPrefix(c.Role, "scd") && theirs.Role == "" {
-				t.Columns[j].Role = ""
+			if c.Role.Kind == ddl.RoleKey || theirs.Role.Kind == ddl.RoleKey || isRebuilt && c.Role.IsSCD() && theirs.Role.Kind == ddl.RoleOrdinary {
+				t.Columns[j].Role = ddl.Role{}
 			}
 		}
 	}

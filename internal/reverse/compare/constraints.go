@@ -27,7 +27,7 @@ func (e expectation) constraints(d dialect.Dialect, live *catalog.Table, probed 
 		isThere, isProbed := probed[c.Add]
 		if !isProbed {
 			isThere = isUnread && i < len(e.Constraints) || !isUnread && isUnderstood && includes(live, declared)
-		} else if c.Kind == member {
+		} else if c.Kind == ddl.Member {
 			// Its values are not read, so a member that the model has changed is not there yet.
 			isThere = isThere && i < len(e.Constraints)
 		}
@@ -46,17 +46,11 @@ func (e expectation) constraints(d dialect.Dialect, live *catalog.Table, probed 
 				schema = d.Quote(e.Schema)
 			}
 			drop := "ALTER TABLE {catalog}." + schema + "." + d.Quote(e.Name) + " DROP CONSTRAINT IF EXISTS " + d.Quote(k.Name)
-			present = append(present, ddl.Constraint{Kind: strings.ToLower(string(k.Kind)), Add: drop, Drop: drop, Label: k.Name})
+			present = append(present, ddl.Constraint{Kind: ddl.ConstraintKind(strings.ToLower(string(k.Kind))), Add: drop, Drop: drop, Label: k.Name})
 		}
 	}
 	return present
 }
-
-// The kinds of constraint that are no part of a table's description, as the snapshot names them.
-const (
-	view   = "view"
-	member = "member"
-)
 
 // probe looks for a dimension's views, with the columns that they should have, and for its reserved members.
 func (e expectation) probe(ctx context.Context, w *executor.Warehouse) (map[string]bool, error) {
@@ -66,10 +60,10 @@ func (e expectation) probe(ctx context.Context, w *executor.Warehouse) (map[stri
 		var err error
 		switch _, isDone := isThere[c.Add]; {
 		case isDone:
-		case c.Kind == view:
+		case c.Kind == ddl.View:
 			result, err = w.Conn.Query(ctx, w.Fill("SELECT * FROM "+strings.TrimPrefix(c.Drop, "DROP VIEW IF EXISTS ")+" LIMIT 0"))
 			isThere[c.Add] = slices.EqualFunc(selected(c.Add), result.Fields, func(name string, f dialect.Field) bool { return strings.EqualFold(name, f.Name) })
-		case c.Kind == member:
+		case c.Kind == ddl.Member:
 			// The statement that inserts it ends with the query that finds it.
 			result, err = w.Conn.Query(ctx, w.Fill(strings.TrimSuffix(c.Add[strings.LastIndex(c.Add, "(SELECT 1 FROM ")+1:], ")")))
 			isThere[c.Add] = len(result.Rows) > 0

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"starloom/ddl"
 	"starloom/spec"
 )
 
@@ -74,7 +75,7 @@ func (d *draft) classify() {
 	}
 	decide(dimension, "", func(t *table) bool { return t.isOwn && t.Column("_retired") != nil })
 	decide(entity, "", func(t *table) bool {
-		return strings.Contains(t.recorded.Kind, "entity") || t.isOwn && len(t.sides) == 0 && !factName.MatchString(words(t.Name))
+		return t.recorded.Kind == ddl.KindEntity || t.isOwn && len(t.sides) == 0 && !factName.MatchString(words(t.Name))
 	})
 	decide(fact, "", func(t *table) bool { return t.isOwn })
 	decide(fact, "its name says so", func(t *table) bool { return factName.MatchString(words(t.Name)) })

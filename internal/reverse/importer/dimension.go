@@ -6,15 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"starloom/ddl"
 	"starloom/internal/reverse/catalog"
 	"starloom/spec"
-)
-
-// Some of the roles that snapshot.json gives columns.
-const (
-	roleKey         = "part of the key"
-	roleOverwritten = "scd 1"
-	roleFirst       = "scd 0"
 )
 
 var businessKeyComment = regexp.MustCompile(`(?i)\b(business|natural|durable) key`)
@@ -54,7 +48,7 @@ func (d *draft) readDimension(t *table) {
 }
 
 func (t *table) businessKey(versions []*column) []*column {
-	if key := t.withRole(roleKey); key != nil {
+	if key := t.withRole(ddl.RoleKey); key != nil {
 		return key
 	}
 	for _, declared := range append([][]*column{t.primary}, t.uniques...) {
@@ -91,9 +85,9 @@ func (d *draft) readOwnDimension(t *table) {
 		}
 		return
 	}
-	log := t.sides["log"]
+	log := t.sides[ddl.KindLog]
 	var clock *column
-	if t.sides["snapshots"] != nil {
+	if t.sides[ddl.KindSnapshots] != nil {
 		// The log leaves out a stored column that holds the snapshot's time.
 		clock = first(t.stored, func(c *column) bool {
 			return log != nil && log.Column(c.Name) == nil && c.Type.IsTime() && !previousValue.MatchString(c.Comment) && !currentValue.MatchString(c.Comment)
@@ -104,7 +98,7 @@ func (d *draft) readOwnDimension(t *table) {
 			t.settings.text("snapshot_at", t.input("snapshot_at", ofKind(spec.Timestamp)))
 		}
 	} else {
-		if untracked := first(t.withRole(""), func(c *column) bool { return c.Type.IsTime() && log != nil && log.Column(c.Name) != nil }); t.isVersions && untracked != nil {
+		if untracked := first(t.withRole(ddl.RoleOrdinary), func(c *column) bool { return c.Type.IsTime() && log != nil && log.Column(c.Name) != nil }); t.isVersions && untracked != nil {
 			t.settings.text("effective_at", untracked.Name)
 		} else if t.isVersions {
 			t.settings.text("effective_at", t.input("changed_at", ofKind(spec.Timestamp)))
@@ -120,14 +114,14 @@ func (d *draft) readOwnDimension(t *table) {
 	if t.isVersions && t.recorded.Name == "" {
 		t.note("guessed that every column opens a version; set `scd: 1` on those that are overwritten")
 	}
-	if t.sides["adopted"] != nil {
+	if t.sides[ddl.KindAdopted] != nil {
 		t.note("it took over the history of another table, which the warehouse does not name; add `adopt`")
 	}
 }
 
 // flag finds one of Starloom's flags, unless the name is that of an attribute, which the log would hold.
 func (t *table) flag(name string) *column {
-	if log := t.sides["log"]; log != nil && log.Column(name) != nil || t.isExternal {
+	if log := t.sides[ddl.KindLog]; log != nil && log.Column(name) != nil || t.isExternal {
 		return nil
 	}
 	return t.Column(name)
@@ -141,7 +135,7 @@ func (t *table) readSequence(sequence *column) {
 
 // ownKey relies on the key's columns coming first.
 func (d *draft) ownKey(t *table) []*column {
-	if key := t.withRole(roleKey); key != nil {
+	if key := t.withRole(ddl.RoleKey); key != nil {
 		return key
 	}
 	for _, r := range d.rules {
@@ -171,7 +165,7 @@ func (d *draft) ownKey(t *table) []*column {
 // isQueuedWith reports whether some fact's queue has both columns, as it has the whole of a key.
 func (d *draft) isQueuedWith(key, c *column) bool {
 	return !c.Type.IsTime() && slices.ContainsFunc(d.tables, func(t *table) bool {
-		queue := t.sides["pending"]
+		queue := t.sides[ddl.KindPending]
 		return queue != nil && queue.Column(key.Name) != nil && queue.Column(c.Name) != nil
 	})
 }

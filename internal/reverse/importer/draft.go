@@ -158,9 +158,9 @@ func (d *draft) columnYAML(t *table, c *column, m mapping, checks []string) mapp
 		condition, _ := d.spell(t, map[bool]string{true: checks[0], false: "(" + strings.Join(checks, ") AND (") + ")"}[len(checks) == 1])
 		m.text("check", condition)
 	}
-	if recorded, _ := t.recorded.Column(c.Name); t.isVersions && recorded.Role == roleOverwritten {
+	if recorded, _ := t.recorded.Column(c.Name); t.isVersions && recorded.Role.Kind == ddl.RoleOverwritten {
 		m.set("scd", word("1"))
-	} else if recorded.Role == roleFirst {
+	} else if recorded.Role.Kind == ddl.RoleFirst {
 		m.set("scd", word("0"))
 	}
 	return m.list("tags", tags(c.Tags))

@@ -7,6 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"starloom/ddl"
 	"starloom/spec"
 )
 
@@ -20,7 +21,7 @@ type relationship struct {
 
 func (t *table) readEntity() {
 	if t.key = t.primary; t.key == nil {
-		t.key = t.withRole(roleKey)
+		t.key = t.withRole(ddl.RoleKey)
 	}
 	if t.readSequence(t.Column("_sequence")); len(t.key) > 0 {
 		return

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"starloom/ddl"
 	"starloom/spec"
 )
 
@@ -23,7 +24,7 @@ func (d *draft) readFact(t *table) {
 	}
 	t.readEventTime()
 	t.readSequence(t.Column("_sequence"))
-	if t.sides["tombstones"] != nil {
+	if t.sides[ddl.KindTombstones] != nil {
 		t.settings.text("deleted_when", t.input("deleted", ofKind(spec.Boolean)))
 	}
 }
@@ -51,13 +52,13 @@ func (t *table) declaredGrain() (grain []*column) {
 }
 
 func (t *table) grain() []*column {
-	if grain := t.withRole(roleKey); grain != nil {
+	if grain := t.withRole(ddl.RoleKey); grain != nil {
 		return grain
 	}
 	if grain := t.declaredGrain(); grain != nil {
 		return grain
 	}
-	if tombstones := t.sides["tombstones"]; tombstones != nil {
+	if tombstones := t.sides[ddl.KindTombstones]; tombstones != nil {
 		return where(t.stored, func(c *column) bool { return tombstones.Column(c.Name) != nil })
 	}
 	var grain []*column
@@ -82,7 +83,7 @@ func (t *table) ownGrain() []*column {
 		last := run[size-1]
 		// Anything else is in the queue only because it is in the grain.
 		mayBeRequired := t.isLookupKey(last) || last.Type.IsTime() && first(without(queued, run...), func(c *column) bool { return c.Type.IsTime() }) == nil
-		if t.sides["pending"] == nil {
+		if t.sides[ddl.KindPending] == nil {
 			mayBeRequired = !keyName.MatchString(words(last.Name))
 		}
 		// Without an identifier of its own, a fact is likely one row for each member and time.
@@ -109,7 +110,7 @@ func (t *table) readEventTime() {
 		}
 		isNeeded = isNeeded || l.dimension.isVersions && (l.rules == nil || l.rules.byTime)
 	}
-	if clock == nil && t.sides["pending"] != nil {
+	if clock == nil && t.sides[ddl.KindPending] != nil {
 		clock = t.likelyEventTime(where(t.queued(), func(c *column) bool { return !t.isLookupKey(c) && !slices.Contains(t.key, c) }))
 	}
 	if clock == nil && isNeeded {
@@ -131,7 +132,7 @@ func (d *draft) readMissing() {
 	for _, t := range d.of(fact) {
 		all = append(all, t.lookups...)
 		rejecting := where(t.lookups, func(l *lookup) bool { return l.rules != nil && l.rules.reject })
-		if t.sides["held"] != nil && len(rejecting) == 0 && len(t.lookups) > 0 {
+		if t.sides[ddl.KindHeld] != nil && len(rejecting) == 0 && len(t.lookups) > 0 {
 			rejecting = []*lookup{cmp.Or(first(t.lookups, func(l *lookup) bool { return l.dimension.flag(spec.IsInferred) == nil }), t.lookups[0])}
 			t.note("guessed that %s is the lookup that holds rows back", rejecting[0].Name)
 		}

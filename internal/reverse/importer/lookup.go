@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"starloom/ddl"
 	"starloom/spec"
 )
 
@@ -28,6 +29,7 @@ type rules struct {
 	byTime, nearest, reject bool
 }
 
+// rulesPattern reads the detail of a lookup's mark. Warehouses store that text, so its form is fixed.
 var rulesPattern = regexp.MustCompile(`^(\S+) \[(.*?)\] by_time=(\w+) nearest=(\w+) reject=(\w+) copy=\[(.*?)\]`)
 
 func parseRules(fact, lookup, detail string) *rules {
@@ -35,8 +37,10 @@ func parseRules(fact, lookup, detail string) *rules {
 	if match == nil || match[2] == "" {
 		return nil
 	}
+	// The mark names the table that the lookup reads, which is a mirror if another tool keeps the dimension.
+	dimension, _ := ddl.ParseName(match[1])
 	return &rules{
-		fact: fact, lookup: lookup, dimension: strings.TrimSuffix(match[1], "__mirror"), inputs: strings.Fields(match[2]), copies: strings.Fields(match[6]),
+		fact: fact, lookup: lookup, dimension: dimension, inputs: strings.Fields(match[2]), copies: strings.Fields(match[6]),
 		byTime: match[3] == "true", nearest: match[4] == "true", reject: match[5] == "true",
 	}
 }
@@ -68,7 +72,7 @@ func (d *draft) findLookups(t *table) {
 		recorded, _ := t.recorded.Column(c.Name)
 		switch r := d.rulesOf(t, c); {
 		case t.isLookupKey(c):
-		case t.isOwn && (t.sides["pending"] == nil || t.sides["pending"].Column(c.Name) != nil || !c.Type.IsInteger()):
+		case t.isOwn && (t.sides[ddl.KindPending] == nil || t.sides[ddl.KindPending].Column(c.Name) != nil || !c.Type.IsInteger()):
 		case t.isOwn && r == nil && !t.mayBeOwnLookup(c):
 		case r != nil && d.dimension(r.dimension) != nil:
 			t.addLookup(d, c, d.dimension(r.dimension))
@@ -137,7 +141,9 @@ func canHold(ours, theirs *column) bool {
 
 // queued lists the columns that may be a fact's grain, event time or lookup keys.
 func (t *table) queued() []*column {
-	return where(t.stored, func(c *column) bool { return t.sides["pending"] == nil || t.sides["pending"].Column(c.Name) != nil })
+	return where(t.stored, func(c *column) bool {
+		return t.sides[ddl.KindPending] == nil || t.sides[ddl.KindPending].Column(c.Name) != nil
+	})
 }
 
 // keyFor finds the fact's columns that hold a dimension's key, with nil for those that it lacks.

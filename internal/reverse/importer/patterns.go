@@ -8,14 +8,15 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"starloom/ddl"
 	"starloom/internal/reverse/catalog"
 )
 
 // This file reads what only Starloom's own dimensions have.
 
 var (
-	previousValue = regexp.MustCompile(`^The value of (\S+) before its last change$|^the previous (\S+)$`)
-	currentValue  = regexp.MustCompile(`^The member's latest (\S+)$|^the current (\S+)$`)
+	previousValue = regexp.MustCompile(`^The value of (\S+) before its last change$`)
+	currentValue  = regexp.MustCompile(`^The member's latest (\S+)$`)
 	memberKey     = regexp.MustCompile(` = (-\d+)\)$`)
 )
 
@@ -34,14 +35,7 @@ func (t *table) attributes() []*column { return slices.Concat(t.stored, t.extras
 func (d *draft) readExtras(t *table) {
 	var l *lookup
 	for _, c := range t.extras {
-		recorded, _ := t.recorded.Column(c.Name)
-		of := func(pattern *regexp.Regexp) *column {
-			match := pattern.FindStringSubmatch(cmp.Or(recorded.Role, c.Comment))
-			if match == nil || !slices.Contains(t.stored, t.Column(match[1]+match[2])) {
-				return nil
-			}
-			return t.Column(match[1] + match[2])
-		}
+		previous, current := t.derivedFrom(c, ddl.RolePrevious, previousValue), t.derivedFrom(c, ddl.RoleCurrent, currentValue)
 		var attribute *column
 		if l != nil {
 			attribute = t.copied(l, c, true)
@@ -53,16 +47,31 @@ func (d *draft) readExtras(t *table) {
 			t.completeKey(l)
 		case strings.HasPrefix(c.Comment, "Durable key") && t.isVersions && attribute == nil:
 			t.settings.text("durable_key", c.Name)
-		case of(previousValue) != nil:
-			t.derived.set(c.Name, derivedYAML("previous", of(previousValue), c, previousValue))
-		case of(currentValue) != nil:
-			t.derived.set(c.Name, derivedYAML("current", of(currentValue), c, currentValue))
+		case previous != nil:
+			t.derived.set(c.Name, derivedYAML("previous", previous, c, previousValue))
+		case current != nil:
+			t.derived.set(c.Name, derivedYAML("current", current, c, currentValue))
 		case attribute != nil:
 			l.copies = append(l.copies, [2]*column{c, attribute})
 		default:
 			t.guessDerived(c)
 		}
 	}
+}
+
+// derivedFrom finds the attribute whose previous or current value a column holds. Where the
+// project records no role for the column, the comment that Starloom gives it by default may tell.
+func (t *table) derivedFrom(c *column, role ddl.RoleKind, defaultComment *regexp.Regexp) *column {
+	var of *column
+	if recorded, _ := t.recorded.Column(c.Name); recorded.Role.Kind == role {
+		of = t.Column(recorded.Role.Of)
+	} else if match := defaultComment.FindStringSubmatch(c.Comment); match != nil && recorded.Role.Kind == ddl.RoleOrdinary {
+		of = t.Column(match[1])
+	}
+	if !slices.Contains(t.stored, of) {
+		return nil
+	}
+	return of
 }
 
 func derivedYAML(kind string, of, c *column, standard *regexp.Regexp) *yaml.Node {
@@ -117,10 +126,10 @@ func (t *table) recallViewsAndMembers() {
 	var roles []string
 	members := inline()
 	for _, k := range t.recorded.Constraints {
-		if view, isView := strings.CutPrefix(k.Label, "the view "); isView && view != t.Name+"_current" {
-			roles = append(roles, strings.TrimPrefix(view, "dim_"))
-		} else if name, isMember := strings.CutPrefix(k.Label, "the member "); isMember && memberKey.MatchString(k.Add) {
-			members.set(name, word(memberKey.FindStringSubmatch(k.Add)[1]))
+		if k.Kind == ddl.View && k.Name != t.Name+"_current" {
+			roles = append(roles, strings.TrimPrefix(k.Name, "dim_"))
+		} else if k.Kind == ddl.Member && memberKey.MatchString(k.Add) {
+			members.set(k.Name, word(memberKey.FindStringSubmatch(k.Add)[1]))
 		}
 	}
 	t.settings.list("roles", roles).set("reserved_members", members.Node)

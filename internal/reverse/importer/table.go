@@ -28,7 +28,7 @@ type table struct {
 	notes []string
 	// isOwn is set for a table that Starloom loads. Its side tables and what the project records of it are evidence.
 	isOwn    bool
-	sides    map[string]*catalog.Table
+	sides    map[ddl.Kind]*catalog.Table
 	recorded ddl.Table
 	// isModelled is set where the project has the table already.
 	isModelled bool
@@ -115,10 +115,10 @@ func (t *table) input(name string, of spec.Type) string {
 	return c.Name
 }
 
-// withRole lists the stored columns to which the project gives a role. The roles are part of the snapshot's format.
-func (t *table) withRole(role string) (columns []*column) {
+// withRole lists the stored columns to which the project gives a role.
+func (t *table) withRole(role ddl.RoleKind) (columns []*column) {
 	for _, recorded := range t.recorded.Columns {
-		if c := t.Column(recorded.Name); recorded.Role == role && slices.Contains(t.stored, c) {
+		if c := t.Column(recorded.Name); recorded.Role.Kind == role && slices.Contains(t.stored, c) {
 			columns = append(columns, c)
 		}
 	}
@@ -140,20 +140,21 @@ func isStarlooms(t *catalog.Table) bool {
 // gather sets the side tables beside their owners, and links and names the rest.
 func (d *draft) gather(found []*catalog.Table) {
 	byName, wrapped := map[string][]*catalog.Table{}, map[*catalog.Table]*table{}
-	sides := map[string]map[string]*catalog.Table{}
+	sides := map[string]map[ddl.Kind]*catalog.Table{}
 	for _, source := range found {
-		owner, suffix, _ := strings.Cut(strings.ToLower(source.Name), "__")
+		spelt, sideKind := ddl.ParseName(source.Name)
+		owner := strings.ToLower(spelt)
 		isSide := source.Schema == catalog.StateSchema || strings.EqualFold(source.Schema, d.target.StateSchema)
 		if sides[owner] == nil {
-			sides[owner] = map[string]*catalog.Table{}
+			sides[owner] = map[ddl.Kind]*catalog.Table{}
 		}
-		if isSide && suffix != "mirror" {
-			sides[owner][suffix] = source
+		if isSide && sideKind != ddl.KindMirror {
+			sides[owner][sideKind] = source
 			continue
 		}
 		t := &table{Table: source, spelt: map[*column]string{}, taken: nameSet{}, settings: block(), derived: block(), isExternal: isSide}
 		if isSide {
-			t.Name, t.Schema, t.Comment = source.Name[:strings.Index(source.Name, "__")], "", ""
+			t.Name, t.Schema, t.Comment = spelt, "", ""
 		}
 		if t.isOwn = isStarlooms(source); t.isOwn {
 			t.sides = sides[owner]

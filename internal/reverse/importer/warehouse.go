@@ -30,10 +30,11 @@ func (d *draft) readWarehouse(ctx context.Context, driver engine.Driver, p *spec
 	}
 	defer func() { err = errors.Join(err, w.Close()) }()
 	sides, err := catalog.Read(ctx, w, w.StateSchema, func(name string) bool {
-		if strings.HasPrefix(strings.ToLower(name), "kept_") && !strings.Contains(name, "__") {
+		_, kind := ddl.ParseName(name)
+		if kind == ddl.KindFact {
 			d.skipped = append(d.skipped, catalog.Skipped{Place: w.StateSchema, Statement: name, Reason: "it holds a source that another was computed from, and the warehouse does not say how"})
 		}
-		return strings.Contains(name, "__") || strings.EqualFold(name, ddl.Marks.Name) || strings.EqualFold(name, ddl.Deliveries.Name)
+		return kind.IsSide() || strings.EqualFold(name, ddl.Marks.Name) || strings.EqualFold(name, ddl.Deliveries.Name)
 	})
 	if err != nil {
 		return nil, err
@@ -45,7 +46,7 @@ func (d *draft) readWarehouse(ctx context.Context, driver engine.Driver, p *spec
 	if tables, err = d.readSchemas(ctx, w, schemas, owners); err != nil {
 		return nil, err
 	}
-	if len(tables) == 0 && !slices.ContainsFunc(sides, func(t *catalog.Table) bool { return strings.HasSuffix(strings.ToLower(t.Name), "__mirror") }) {
+	if len(tables) == 0 && !slices.ContainsFunc(sides, isMirror) {
 		return nil, fault.Errorf("found no tables in %s; name their schema with --schema", cmp.Or(strings.Join(schemas, ", "), w.Schema))
 	}
 	for _, t := range tables {
@@ -59,6 +60,11 @@ func (d *draft) readWarehouse(ctx context.Context, driver engine.Driver, p *spec
 		}
 	}
 	return tables, err
+}
+
+func isMirror(t *catalog.Table) bool {
+	_, kind := ddl.ParseName(t.Name)
+	return kind == ddl.KindMirror
 }
 
 // recall takes from the snapshot what Snowflake does not tell: the sizes of integers, tags and grants.
@@ -80,14 +86,14 @@ func recall(t *catalog.Table, recorded ddl.Table) {
 // readLedgers learns how lookups link, and gives the names of the tables that Starloom keeps.
 func (d *draft) readLedgers(ctx context.Context, w *executor.Warehouse, sides []*catalog.Table) (owners nameSet, err error) {
 	owners = nameSet{}
-	for name := range d.recorded {
-		owners[name] = !strings.Contains(name, "__")
+	for name, table := range d.recorded {
+		owners[name] = !table.Kind.IsSide()
 	}
 	for _, side := range sides {
-		switch owner, suffix, _ := strings.Cut(strings.ToLower(side.Name), "__"); {
-		case suffix == "log" || suffix == "pending" || suffix == "tombstones":
+		switch owner, kind := ddl.ParseName(strings.ToLower(side.Name)); {
+		case kind == ddl.KindLog || kind == ddl.KindPending || kind == ddl.KindTombstones:
 			owners[owner] = true
-		case owner == ddl.Deliveries.Name && suffix == "":
+		case owner == ddl.Deliveries.Name && kind == ddl.KindOther:
 			tables, err := w.Ledgers().DeliveredTables(ctx)
 			if err != nil {
 				return nil, err
@@ -95,7 +101,7 @@ func (d *draft) readLedgers(ctx context.Context, w *executor.Warehouse, sides []
 			for _, table := range tables {
 				owners[strings.ToLower(table)] = true
 			}
-		case owner == ddl.Marks.Name && suffix == "":
+		case owner == ddl.Marks.Name && kind == ddl.KindOther:
 			lookups, err := w.Ledgers().LookupRules(ctx)
 			if err != nil {
 				return nil, err
