@@ -5,40 +5,6 @@ import (
 	"strings"
 )
 
-// Statement is one statement of a script, without its semicolon.
-type Statement struct {
-	SQL  string
-	Line int
-}
-
-// Split cuts a script at its semicolons and drops the comments between statements.
-func Split(script string) []Statement {
-	var statements []Statement
-	start, end, startLine := -1, 0, 0
-	offset, line := 0, 1
-	flush := func() {
-		if start >= 0 {
-			statements = append(statements, Statement{script[start:end], startLine})
-		}
-		start = -1
-	}
-	for token := range Tokens(script) {
-		switch {
-		case token.Text == ";":
-			flush()
-		case token.Kind != Space && token.Kind != Comment:
-			if start < 0 {
-				start, startLine = offset, line
-			}
-			end = offset + len(token.Text)
-		}
-		offset += len(token.Text)
-		line += strings.Count(token.Text, "\n")
-	}
-	flush()
-	return statements
-}
-
 // Fragment makes sql safe to put between parentheses: it drops comments and a
 // final semicolon, and refuses text that would reach outside them.
 func Fragment(sql string) (string, error) {

@@ -37,7 +37,7 @@ func (p *parser) alter(c cursor) error {
 		isSet := c.at("SET")
 		c.until("(")
 		for _, item := range c.group().items() {
-			if !t.tagByProperty(item.step()[0].value, item.text(), isSet) {
+			if !t.tagByProperty(item.step()[0].Value, item.text(), isSet) {
 				err = errNotStructure
 			}
 		}
@@ -79,9 +79,9 @@ func (t *Table) alterEach(actions []cursor) error {
 		case c.take("SET COMMENT", "COMMENT"):
 			t.Comment = c.text()
 			continue
-		case act == nil, c.at("SET", "OWNER", "RENAME") && len(c) > 1 && !c[1].is("."):
+		case act == nil, c.at("SET", "OWNER", "RENAME") && len(c) > 1 && !c[1].Is("."):
 			return errNotStructure
-		case len(column) > 2 && column[2].is("TAG"):
+		case len(column) > 2 && column[2].Is("TAG"):
 			// Snowflake lists a column's further tags after commas.
 			c = slices.Concat(column[:3], c)
 		}
@@ -98,7 +98,7 @@ func (t *Table) alterEach(actions []cursor) error {
 
 func (t *Table) addMore(c cursor) error {
 	c.take("COLUMNS", "COLUMN")
-	if mayExist := c.take("IF NOT EXISTS"); mayExist && len(c) > 0 && t.Column(c[0].value) != nil {
+	if mayExist := c.take("IF NOT EXISTS"); mayExist && len(c) > 0 && t.Column(c[0].Value) != nil {
 		return nil
 	}
 	if c.at("DEFAULT") {
@@ -153,7 +153,7 @@ func (t *Table) alterColumn(c cursor) error {
 		column.Tags = retag(column.Tags, c, false)
 	case c.take("SET DEFAULT nextval", "ADD GENERATED"):
 		column.Identity = true
-	case c.take("SET DATA TYPE", "TYPE"), len(c) > 0 && kindNamed(strings.ToLower(c[0].value)) != "":
+	case c.take("SET DATA TYPE", "TYPE"), len(c) > 0 && kindNamed(strings.ToLower(c[0].Value)) != "":
 		column.setType(c.dataType())
 		t.describe(column, c)
 	case c.at("COMMENT", "NOT NULL", "FIRST", "AFTER"):

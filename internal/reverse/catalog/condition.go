@@ -28,7 +28,7 @@ func (c cursor) condition() string {
 
 // conditionOf is condition for a check as an engine gives it.
 func conditionOf(sql string, backslashes bool) string {
-	tokens, err := lex(sql, backslashes)
+	tokens, err := sqltext.LexForeign(sql, backslashes)
 	if err != nil {
 		return sql
 	}
@@ -37,15 +37,15 @@ func conditionOf(sql string, backslashes bool) string {
 
 // Respell gives a condition with an engine's strings, and with the names replaced for which there is an answer.
 func Respell(condition string, d dialect.Dialect, rename func(name string) (string, bool)) string {
-	tokens, err := lex(condition, false)
+	tokens, err := sqltext.LexForeign(condition, false)
 	if err != nil {
 		return condition
 	}
 	for i, t := range tokens {
 		if t.Kind == sqltext.String {
-			tokens[i].Kind, tokens[i].Text = sqltext.Word, d.Text(t.value)
-		} else if t.isName() && !cursor(tokens[i+1:]).at("(") {
-			if name, ok := rename(t.value); ok {
+			tokens[i].Kind, tokens[i].Text = sqltext.Word, d.Text(t.Value)
+		} else if t.IsName() && !cursor(tokens[i+1:]).at("(") {
+			if name, ok := rename(t.Value); ok {
 				tokens[i].Kind, tokens[i].Text = sqltext.Word, name
 			}
 		}
@@ -55,10 +55,10 @@ func Respell(condition string, d dialect.Dialect, rename func(name string) (stri
 
 // Same compares constraints, whatever their names, spacing, quotes and letter case.
 func (c Constraint) Same(other Constraint) bool {
-	ours, _ := lex(c.Condition, false)
-	theirs, _ := lex(other.Condition, false)
+	ours, _ := sqltext.LexForeign(c.Condition, false)
+	theirs, _ := sqltext.LexForeign(other.Condition, false)
 	return c.Kind == other.Kind && strings.EqualFold(c.Parent, other.Parent) && slices.EqualFunc(c.Columns, other.Columns, strings.EqualFold) &&
-		slices.EqualFunc(ours, theirs, func(a, b token) bool {
-			return a.Text == b.Text || a.isName() && b.isName() && strings.EqualFold(a.value, b.value)
+		slices.EqualFunc(ours, theirs, func(a, b sqltext.Lexeme) bool {
+			return a.Text == b.Text || a.IsName() && b.IsName() && strings.EqualFold(a.Value, b.Value)
 		})
 }

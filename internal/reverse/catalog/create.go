@@ -71,7 +71,7 @@ func (t *Table) define(c cursor) error {
 			// Hive's form declares further columns here.
 			list := c.group()
 			for _, item := range list.items() {
-				if len(item) > 1 && item[1].isName() {
+				if len(item) > 1 && item[1].IsName() {
 					_ = t.add(item)
 				}
 			}

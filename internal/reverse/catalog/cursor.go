@@ -8,25 +8,13 @@ import (
 )
 
 // cursor is the tokens that are still to be read.
-type cursor []token
+type cursor []sqltext.Lexeme
 
 // take passes the first of some phrases that comes next.
 func (c *cursor) take(phrases ...string) bool {
-	for _, phrase := range phrases {
-		n := 0
-		for word := range strings.SplitSeq(phrase, " ") {
-			if n >= len(*c) || !(*c)[n].is(word) {
-				n = -1
-				break
-			}
-			n++
-		}
-		if n > 0 {
-			*c = (*c)[n:]
-			return true
-		}
-	}
-	return false
+	n := sqltext.Phrase(*c, phrases...)
+	*c = (*c)[n:]
+	return n > 0
 }
 
 func (c cursor) at(phrases ...string) bool { return c.take(phrases...) }
@@ -40,9 +28,9 @@ func (c *cursor) takeAll(phrases ...string) {
 func (c *cursor) step() cursor {
 	n := 0
 	for depth := 0; n < len(*c) && (n == 0 || depth > 0); n++ {
-		if (*c)[n].is("(") {
+		if (*c)[n].Is("(") {
 			depth++
-		} else if (*c)[n].is(")") {
+		} else if (*c)[n].Is(")") {
 			depth--
 		}
 	}
@@ -91,10 +79,10 @@ func (c cursor) items() (items []cursor) {
 
 // name is empty if no name comes next.
 func (c *cursor) name() string {
-	if len(*c) == 0 || !(*c)[0].isName() {
+	if len(*c) == 0 || !(*c)[0].IsName() {
 		return ""
 	}
-	return c.step()[0].value
+	return c.step()[0].Value
 }
 
 // path reads a qualified name. It has at least one part.
@@ -117,7 +105,7 @@ func (c *cursor) names() (names []string) {
 // text reads a string, which may be written in several pieces.
 func (c *cursor) text() (text string) {
 	for c.take("="); len(*c) > 0 && ((*c)[0].Kind == sqltext.String || (*c)[0].Kind == sqltext.QuotedName); {
-		text += c.step()[0].value
+		text += c.step()[0].Value
 	}
 	return text
 }
@@ -126,14 +114,14 @@ func (c *cursor) text() (text string) {
 func (c cursor) String() string {
 	var out strings.Builder
 	for i, t := range c {
-		if t.spaced && i > 0 && !t.is(")") && !t.is(",") && !c[i-1].is("(") {
+		if t.Spaced && i > 0 && !t.Is(")") && !t.Is(",") && !c[i-1].Is("(") {
 			out.WriteByte(' ')
 		}
 		switch {
 		case t.Kind == sqltext.String:
-			out.WriteString("'" + strings.ReplaceAll(t.value, "'", "''") + "'")
+			out.WriteString("'" + strings.ReplaceAll(t.Value, "'", "''") + "'")
 		case t.Kind == sqltext.QuotedName && t.Text[0] == '`':
-			out.WriteString(`"` + strings.ReplaceAll(t.value, `"`, `""`) + `"`)
+			out.WriteString(`"` + strings.ReplaceAll(t.Value, `"`, `""`) + `"`)
 		default:
 			out.WriteString(t.Text)
 		}

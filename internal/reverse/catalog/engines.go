@@ -10,6 +10,7 @@ import (
 
 	"starloom/executor/engine"
 	"starloom/internal/dialect"
+	"starloom/internal/sqltext"
 )
 
 func (r *reader) duckDB() {
@@ -33,7 +34,7 @@ func (r *reader) snowflake() {
 	for _, row := range r.inSchema(`SELECT table_name, comment, clustering_key FROM {catalog}.information_schema.tables
 WHERE table_schema = {schema} AND table_type = 'BASE TABLE'`, schema) {
 		if t := r.add(row.Text(0), row.Text(1)); t != nil && row.Text(2) != "" {
-			tokens, _ := lex(row.Text(2), true)
+			tokens, _ := sqltext.LexForeign(row.Text(2), true)
 			t.cluster((*cursor)(&tokens))
 		}
 	}

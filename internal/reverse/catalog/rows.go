@@ -91,7 +91,7 @@ func literal(c cursor) *string {
 	text := strings.ToLower(strings.ReplaceAll(value.String(), " ", ""))
 	switch {
 	case len(value) == 1 && value[0].Kind == sqltext.String:
-		return &value[0].value
+		return &value[0].Value
 	case text == "true" || text == "false" || text != "" && strings.Trim(text, "-.0123456789") == "":
 		return &text
 	}

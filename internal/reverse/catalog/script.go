@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -30,6 +31,9 @@ type parser struct {
 	schema string
 }
 
+// backslashSigns finds what only those dialects have in which a backslash escapes a quote.
+var backslashSigns = regexp.MustCompile("(?i)\\bcomment\\s*=?\\s*'|\\busing\\s+delta\\b|\\btimestamp_[nl]tz\\b|\\btable\\s+(if not exists\\s+)?[\\w{}.]*`")
+
 var errNotStructure = errors.New("it has no place in a model")
 
 // Parse gives the tables that some scripts leave behind.
@@ -39,17 +43,18 @@ func Parse(scripts []Script) (tables []*Table, skipped []Skipped, err error) {
 	for _, script := range scripts {
 		// A script that does not show its dialect is taken to share that of the others, unless its strings would not end then.
 		backslashes := backslashSigns.MatchString(script.Text) || someEscape && !strings.Contains(script.Text, `\'`)
-		tokens, err := lex(script.Text, backslashes)
+		tokens, err := sqltext.LexForeign(script.Text, backslashes)
 		if err != nil && !backslashes {
-			if escaped, _ := lex(script.Text, true); escaped != nil {
+			if escaped, _ := sqltext.LexForeign(script.Text, true); escaped != nil {
 				tokens, err = escaped, nil
 			}
 		}
 		if err != nil {
 			return nil, nil, fmt.Errorf("%s:%w", script.Path, err)
 		}
-		for _, statement := range statements(tokens) {
-			place := fmt.Sprintf("%s:%d", script.Path, statement[0].line)
+		for _, code := range sqltext.SplitForeign(tokens) {
+			statement := cursor(code)
+			place := fmt.Sprintf("%s:%d", script.Path, statement[0].Line)
 			if statement.at("CREATE", "ALTER") && !isBalanced(statement) {
 				return nil, nil, fmt.Errorf("%s: the parentheses of `%s` do not match", place, opening(statement))
 			}
@@ -68,8 +73,8 @@ func Declared(on *Table, sql string, backslashes bool) (declared *Table, underst
 		declared.Columns = append(declared.Columns, &Column{Name: c.Name})
 	}
 	p := &parser{byName: map[string][]*Table{strings.ToLower(on.Name): {declared}}}
-	tokens, err := lex(sql, backslashes)
-	for _, statement := range statements(tokens) {
+	tokens, err := sqltext.LexForeign(sql, backslashes)
+	for _, statement := range sqltext.SplitForeign(tokens) {
 		err = cmp.Or(err, p.run(statement))
 	}
 	return declared, err == nil
@@ -78,9 +83,9 @@ func Declared(on *Table, sql string, backslashes bool) (declared *Table, underst
 func isBalanced(c cursor) bool {
 	depth := 0
 	for _, t := range c {
-		if t.is("(") {
+		if t.Is("(") {
 			depth++
-		} else if t.is(")") {
+		} else if t.Is(")") {
 			depth--
 		}
 	}
@@ -92,10 +97,10 @@ func opening(c cursor) string {
 	const mostWords = 6
 	words := 0
 	for i, t := range c {
-		if t.spaced {
+		if t.Spaced {
 			words++
 		}
-		if i > 0 && (words > mostWords || t.Kind == sqltext.String || !t.isName() && !t.is(".") || t.is("VALUES") || t.is("AS") || i > 10*mostWords) {
+		if i > 0 && (words > mostWords || t.Kind == sqltext.String || !t.IsName() && !t.Is(".") || t.Is("VALUES") || t.Is("AS") || i > 10*mostWords) {
 			return c[:i].String()
 		}
 	}
@@ -256,7 +261,7 @@ func retag(tags []Tag, c cursor, isSet bool) []Tag {
 		c = c.group()
 	}
 	for _, item := range c.items() {
-		name := item[0].value
+		name := item[0].Value
 		if item[0].Kind == sqltext.String {
 			item.step()
 		} else {
