@@ -2,7 +2,8 @@ package executor
 
 import (
 	"context"
-	"encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"net/http"
@@ -51,7 +52,7 @@ func post(ctx context.Context, webhook, text string) error {
 	body, err := json.Marshal(struct {
 		Text     string `json:"text"`
 		Markdown bool   `json:"mrkdwn"`
-	}{Text: text})
+	}{Text: text}, jsontext.AllowInvalidUTF8(true), jsontext.EscapeForHTML(true), jsontext.EscapeForJS(true))
 	if err != nil {
 		return err
 	}

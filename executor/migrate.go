@@ -16,8 +16,8 @@ import (
 )
 
 var (
-	isRepeatable = regexp.MustCompile(`^CREATE (TABLE|SCHEMA) IF NOT EXISTS `)
-	renaming     = regexp.MustCompile(`^ALTER TABLE ((.+\.)\S+) RENAME (?:COLUMN (\S+) )?TO (?:.+\.)?(\S+)$`)
+	repeatablePattern = regexp.MustCompile(`^CREATE (TABLE|SCHEMA) IF NOT EXISTS `)
+	renamePattern     = regexp.MustCompile(`^ALTER TABLE ((.+\.)\S+) RENAME (?:COLUMN (\S+) )?TO (?:.+\.)?(\S+)$`)
 )
 
 // Migration is a file, and how far the warehouse has come with it.
@@ -29,8 +29,8 @@ type Migration struct {
 	AppliedAt time.Time
 }
 
-// Migrations holds the files against the ledger, and refuses history that was
-// rewritten. A nil warehouse has applied nothing.
+// Migrations compares the files with the ledger, and refuses a file that was
+// edited or removed after it ran. A nil warehouse has applied nothing.
 func (w *Warehouse) Migrations(ctx context.Context, files []ddl.File) ([]Migration, error) {
 	migrations, checksums := make([]Migration, len(files)), map[int][]string{}
 	for i, file := range files {
@@ -83,7 +83,7 @@ func (w *Warehouse) Migrate(ctx context.Context, m Migration, now time.Time) err
 		for _, statement := range statements {
 			script = append(script, w.Fill(statement.SQL))
 		}
-		if err := w.Restructure(ctx, append(script, recordFinished...)); !fault.Is(err) && !isTooMuchAtOnce(err) {
+		if err := w.Restructure(ctx, append(script, recordFinished...)); !fault.Is(err) && !needsSeparateCommits(err) {
 			return err
 		}
 	}
@@ -91,10 +91,10 @@ func (w *Warehouse) Migrate(ctx context.Context, m Migration, now time.Time) err
 	for i := m.Done; i < len(statements); i++ {
 		script := []string{w.Fill(statements[i].SQL)}
 		// A statement that can be repeated is recorded along with a later one, which saves a commit.
-		if done = append(done, entry(i+1)); !isRepeatable.MatchString(script[0]) {
+		if done = append(done, entry(i+1)); !repeatablePattern.MatchString(script[0]) {
 			script = append(script, w.Ledgers().RecordAppliedSQL(done...)...)
 		}
-		if i == m.Done && w.isRenamed(ctx, script[0]) {
+		if i == m.Done && w.isAlreadyRenamed(ctx, script[0]) {
 			script = script[1:]
 		}
 		if err := w.Restructure(ctx, script); err != nil {
@@ -103,16 +103,16 @@ func (w *Warehouse) Migrate(ctx context.Context, m Migration, now time.Time) err
 			}
 			return fmt.Errorf("%s:%d: statement %d failed, and the next run resumes there: %w", m.Path, statements[i].Line, i+1, err)
 		}
-		if !isRepeatable.MatchString(script[0]) {
+		if !repeatablePattern.MatchString(script[0]) {
 			done = nil
 		}
 	}
 	return engine.ExecAll(ctx, w.Conn, recordFinished)
 }
 
-// isRenamed reports that a rename took effect in a run that died before it could record it.
-func (w *Warehouse) isRenamed(ctx context.Context, statement string) bool {
-	match := renaming.FindStringSubmatch(statement)
+// isAlreadyRenamed reports that a rename took effect in a run that died before it could record it.
+func (w *Warehouse) isAlreadyRenamed(ctx context.Context, statement string) bool {
+	match := renamePattern.FindStringSubmatch(statement)
 	if match == nil || w.Dialect.Capabilities().AtomicMigrations {
 		return false
 	}
@@ -126,7 +126,7 @@ func (w *Warehouse) isRenamed(ctx context.Context, statement string) bool {
 	return fault.Is(lacksOld) && lacksNew == nil
 }
 
-// isTooMuchAtOnce spots DuckDB's refusal to alter a table that the same transaction has written to.
-func isTooMuchAtOnce(err error) bool {
+// needsSeparateCommits spots DuckDB's refusal to alter a table that the same transaction has written to.
+func needsSeparateCommits(err error) bool {
 	return err != nil && strings.Contains(err.Error(), "TransactionContext Error")
 }

@@ -28,9 +28,14 @@ func withoutValues(p *spec.Project, err error) error {
 		}
 	}
 	line, _, _ := strings.Cut(err.Error(), "\n")
-	if strings.ContainsAny(quotedText.ReplaceAllStringFunc(line, func(quoted string) string {
-		return map[bool]string{false: quoted}[names[strings.ToLower(quoted[1:len(quoted)-1])]]
-	}), "'\"`") {
+	withoutNames := quotedText.ReplaceAllStringFunc(line, func(quoted string) string {
+		if names[strings.ToLower(quoted[1:len(quoted)-1])] {
+			return ""
+		}
+		return quoted
+	})
+	// A value may itself hold a quote, so everything from the first quote on is dropped.
+	if strings.ContainsAny(withoutNames, "'\"`") {
 		line = fromQuote.ReplaceAllString(line, "…")
 	}
 	if line = figure.ReplaceAllString(line, "…"); line == err.Error() {

@@ -17,10 +17,13 @@ import (
 type Profile struct {
 	engine.Driver
 	mutex   sync.Mutex
-	timings map[[2]string]Timing
+	timings map[timingKey]Timing
 }
 
-// Timing is the time that like statements took. Bookkeeping has no step.
+type timingKey struct{ step, statement string }
+
+// Timing is the total time of one step's statements that have the same verb and table.
+// Step is empty for statements outside any step, such as those on the ledgers.
 type Timing struct {
 	Step      string  `json:"step"`
 	Statement string  `json:"statement"`
@@ -30,7 +33,7 @@ type Timing struct {
 
 // NewProfile times what goes to a driver's engine.
 func NewProfile(driver engine.Driver) *Profile {
-	return &Profile{Driver: driver, timings: map[[2]string]Timing{}}
+	return &Profile{Driver: driver, timings: map[timingKey]Timing{}}
 }
 
 // Timings lists the slowest first.
@@ -47,7 +50,7 @@ func (p *Profile) Timings() (timings []Timing) {
 func (p *Profile) record(step, statement string, start time.Time) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	key := [2]string{step, statement}
+	key := timingKey{step, statement}
 	p.timings[key] = Timing{step, statement, p.timings[key].Count + 1, p.timings[key].Seconds + time.Since(start).Seconds()}
 }
 
@@ -73,7 +76,7 @@ func (e profiledEngine) Upload(ctx context.Context, conn engine.Conn, folder, na
 	return e.Engine.(engine.Uploader).Upload(ctx, conn, folder, name)
 }
 
-// Close is where DuckDB writes its checkpoint.
+// Close is timed because an engine may write its checkpoint then.
 func (e profiledEngine) Close() error {
 	defer e.profile.record("", "closing", time.Now())
 	return e.Engine.Close()

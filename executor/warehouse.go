@@ -115,7 +115,7 @@ func (w *Warehouse) Restructure(ctx context.Context, statements []string) error 
 	return engine.Restructure(ctx, w.Dialect, w.Conn, statements)
 }
 
-// Upload sends Parquet files to a remote engine, for Conn to read.
+// Upload sends Parquet files for Conn to read. The engine must have the capability UploadsRows.
 func (w *Warehouse) Upload(ctx context.Context, folder, name string) (engine.Upload, error) {
 	return w.upload(ctx, w.Conn, folder, name)
 }
@@ -123,7 +123,7 @@ func (w *Warehouse) Upload(ctx context.Context, folder, name string) (engine.Upl
 func (w *Warehouse) upload(ctx context.Context, conn engine.Conn, folder, name string) (engine.Upload, error) {
 	upload, err := w.engine.(engine.Uploader).Upload(ctx, conn, folder, w.Catalog+"."+w.StateSchema+"."+name)
 	if err != nil {
-		// Whatever the engine calls it, the data is not at fault.
+		// The cause is not wrapped, which drops any mark as a fault: the data is not to blame for a failed upload.
 		err = errors.New("uploading the rows: " + err.Error())
 	}
 	return upload, err

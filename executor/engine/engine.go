@@ -27,7 +27,9 @@ var ErrNoWarehouse = errors.New("the warehouse does not exist yet; run `starloom
 
 // Driver reaches one kind of engine.
 type Driver interface {
+	// Dialect gives the SQL that plans for this driver are written in.
 	Dialect() dialect.Dialect
+	// Open reaches the project's target. With ReadOnly, it may give ErrNoWarehouse.
 	Open(ctx context.Context, p *spec.Project, access Access) (Engine, error)
 }
 
@@ -38,7 +40,7 @@ type Engine interface {
 	Close() error
 }
 
-// Uploader is an Engine that runs elsewhere.
+// Uploader is an Engine whose dialect has the capability UploadsRows.
 type Uploader interface {
 	// Upload sends a folder of Parquet files for conn to read. No two uploads in use at once have the same name.
 	Upload(ctx context.Context, conn Conn, folder, name string) (Upload, error)

@@ -15,3 +15,9 @@ func (l Ledgers) QuarantinedRows(ctx context.Context) (map[string]int64, error) 
 	}
 	return counts, err
 }
+
+// QuarantinedRowsSQL gives a query of one table's bad rows, for a caller that has the engine take
+// them apart. Its columns are `reason`, and `content`, which holds the row as a JSON object.
+func (l Ledgers) QuarantinedRowsSQL(table string) string {
+	return l.sql("SELECT reason, content FROM %s WHERE table_name = %s", ddl.Quarantine, table)
+}

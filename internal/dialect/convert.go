@@ -10,7 +10,7 @@ import (
 	"starloom/spec"
 )
 
-// converter is what Convert needs of a remote engine.
+// converter is what Convert needs of an engine that has no conversion macros.
 type converter interface {
 	Dialect
 	matches(text, pattern string) string
@@ -63,7 +63,10 @@ func fits(number string, to spec.Type) string {
 		largest := cmp.Or(strings.Repeat("9", to.Precision-to.Scale), "0") + strings.TrimSuffix("."+strings.Repeat("9", to.Scale), ".")
 		return fmt.Sprintf("%s BETWEEN -%s AND %[2]s", number, largest)
 	}
-	largest := map[spec.Kind]int64{spec.Int: math.MaxInt32, spec.BigInt: math.MaxInt64}[to.Kind]
+	largest := int64(math.MaxInt64)
+	if to.Kind == spec.Int {
+		largest = math.MaxInt32
+	}
 	return fmt.Sprintf("%s BETWEEN %d AND %d", number, -largest-1, largest)
 }
 

@@ -59,7 +59,7 @@ func (Delta) Timestamp(value time.Time) string { return DuckDB{}.Timestamp(value
 
 func (Delta) Type(t spec.Type) string { return strings.ToUpper(t.String()) }
 
-// Stores takes a decimal of any size where the driver does not give one.
+// Stores accepts a bare DECIMAL for any decimal, as the Databricks driver does not report its size.
 func (Delta) Stores(stored string, t spec.Type) bool {
 	if t.Kind == spec.Timestamp {
 		return stored == "TIMESTAMPTZ"
@@ -78,7 +78,7 @@ func (d Delta) Respell(sql string) string {
 
 func (d Delta) Use(catalog, schema string) string { return "USE " + Qualify(d, catalog, schema) }
 
-// WorkTable is plain Parquet where the catalog allows: nothing reads it before it is whole.
+// WorkTable is plain Parquet where the catalog allows. It needs no Delta log, as nothing reads it before it is whole.
 func (d Delta) WorkTable(name, query string) []string {
 	if d.Databricks {
 		return DuckDB{}.WorkTable(name, query)
@@ -167,7 +167,7 @@ func (d Delta) address(path string) string {
 	return path
 }
 
-// Objects decodes the file's path, which Spark gives as a URL, where a plus is a plus.
+// Objects decodes the file's path, which Spark gives as a URL. A plus is escaped first, or it would decode as a space.
 func (d Delta) Objects() (prepare []string, relation string, isBetterCopied bool) {
 	return nil, `(
   SELECT *, _metadata.row_index AS _record,

@@ -63,7 +63,9 @@ func (a *app) validateCommand() *cobra.Command {
 			err = validate.Folders(p)
 		}
 		r := validate.Report{Valid: err == nil, Diagnostics: spec.Diagnostics{}, Dir: a.dir, Project: p}
-		if err != nil && !errors.As(err, &r.Diagnostics) {
+		if diagnostics, ok := errors.AsType[spec.Diagnostics](err); ok {
+			r.Diagnostics = diagnostics
+		} else if err != nil {
 			return err
 		}
 		if err := output.write(a.stdout, r, r.GitHub); err != nil || r.Valid {

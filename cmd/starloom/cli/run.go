@@ -66,19 +66,19 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer, driverFor
 
 // conclude reports a command's error, and gives its exit code.
 func (a *app) conclude(ctx context.Context, command *cobra.Command, err error) int {
-	var code reported
-	var problems spec.Diagnostics
+	code, isReported := errors.AsType[reported](err)
+	problems, hasProblems := errors.AsType[spec.Diagnostics](err)
 	switch {
 	case err == nil:
 		return ExitDone
-	case errors.As(err, &code):
+	case isReported:
 		return int(code)
-	case errors.As(err, &problems) && a.log() != nil:
+	case hasProblems && a.log() != nil:
 		for _, d := range problems {
 			a.log().Error(d.Message, "file", d.File, "line", d.Line, "column", d.Column, "code", d.Code, "fix", d.Fix)
 		}
 		return ExitFault
-	case errors.As(err, &problems):
+	case hasProblems:
 		validate.Report{Diagnostics: problems}.Text(a.stderr)
 		return ExitFault
 	case ctx.Err() != nil:
@@ -94,12 +94,17 @@ func (a *app) conclude(ctx context.Context, command *cobra.Command, err error) i
 	case !a.started:
 		fmt.Fprintf(a.stderr, "See `%s --help`.\n", command.CommandPath())
 		return ExitUsage
-	case errors.As(err, &usageError{}) || errors.As(err, &spec.ChoiceError{}) || errors.Is(err, scaffold.ErrInTheWay) ||
-		errors.Is(err, compare.ErrNoRevision) || errors.As(err, &importer.UsageError{}):
+	case wraps[usageError](err) || wraps[spec.ChoiceError](err) || wraps[importer.UsageError](err) ||
+		errors.Is(err, scaffold.ErrInTheWay) || errors.Is(err, compare.ErrNoRevision):
 		return ExitUsage
 	case fault.Is(err):
 		return ExitFault
 	default:
 		return ExitFailure
 	}
+}
+
+func wraps[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
 }

@@ -69,9 +69,9 @@ func (a *app) queryCommand() *cobra.Command {
 		Use: "query SQL", Short: "Run a SELECT; the model's tables need no schema prefix", Args: cobra.ExactArgs(1),
 		Example: `  starloom query "select city, sum(amount) from fact_order group by city" --format csv`,
 	}
-	output := formatFlag(command, "table", "csv", "json")
+	output := formatFlag(command, string(query.Table), string(query.CSV), string(query.JSON))
 	command.RunE = a.onTarget(func(ctx context.Context, driver engine.Driver, args []string) error {
-		return query.Run(ctx, driver, a.project, args[0], output.chosen, a.stdout)
+		return query.Run(ctx, driver, a.project, args[0], query.Format(output.chosen), a.stdout)
 	})
 	return command
 }

@@ -46,8 +46,12 @@ func (Driver) Open(ctx context.Context, p *spec.Project, _ engine.Access) (engin
 	logger.SetLogOutput(io.Discard)
 	c, err := remote.Reveal(ctx, p)
 	if err == nil {
-		err = remote.Require(p, "`host`", c.Host, "`http_path`", c.HTTPPath,
-			"`token` or `client_id`", c.Token+c.ClientID, "`token` or `client_secret`", c.Token+c.ClientSecret)
+		err = cmp.Or(
+			remote.Require(p, "`host`", c.Host),
+			remote.Require(p, "`http_path`", c.HTTPPath),
+			remote.Require(p, "`token` or `client_id`", c.Token, c.ClientID),
+			remote.Require(p, "`token` or `client_secret`", c.Token, c.ClientSecret),
+		)
 	}
 	if err != nil {
 		return nil, err
@@ -79,13 +83,13 @@ func (e *database) Connect(ctx context.Context) (engine.Conn, error) {
 		return nil, fmt.Errorf("connecting to Databricks: %s", explain(err).Error())
 	}
 	return remote.Delta{Conn: sqlconn.Conn{Conn: pinned, Explain: explain, TypeOf: typeOf, Before: func(ctx context.Context) (context.Context, error) {
-		return driverctx.NewContextWithQueryTags(cancelledLate(ctx), map[string]string{"starloom": remote.Tag(e.project, engine.StepOf(ctx))}), ctx.Err()
+		return driverctx.NewContextWithQueryTags(delayCancellation(ctx), map[string]string{"starloom": remote.Tag(e.project, engine.StepOf(ctx))}), ctx.Err()
 	}}}, nil
 }
 
-// cancelledLate waits out a statement's first request. Cancelled during it, the
-// driver never learns the statement's handle, and so leaves it running.
-func cancelledLate(ctx context.Context) context.Context {
+// delayCancellation holds a cancellation back until a statement's first request has had time to end.
+// A driver that is cancelled during it never learns the statement's handle, and so leaves it running.
+func delayCancellation(ctx context.Context) context.Context {
 	const firstRequest = 10 * time.Second
 	earliest := time.Now().Add(firstRequest)
 	late, cancel := context.WithCancel(context.WithoutCancel(ctx))
@@ -121,8 +125,7 @@ func (e *database) Upload(ctx context.Context, conn engine.Conn, folder, name st
 func (e *database) Close() error { return e.db.Close() }
 
 func explain(err error) error {
-	var failure dbsqlerr.DBExecutionError
-	if errors.As(err, &failure) {
+	if failure, ok := errors.AsType[dbsqlerr.DBExecutionError](err); ok {
 		return remote.Explain(failure.SqlState(), failure.Error())
 	}
 	return err

@@ -12,7 +12,15 @@ import (
 
 // For returns the driver of an engine that the spec allows.
 func For(name string) engine.Driver {
-	return map[string]engine.Driver{
-		spec.DuckDB: duckdb.Driver{}, spec.Snowflake: snowflake.Driver{}, spec.Databricks: databricks.Driver{}, spec.Spark: spark.Driver{},
-	}[name]
+	switch name {
+	case spec.DuckDB:
+		return duckdb.Driver{}
+	case spec.Snowflake:
+		return snowflake.Driver{}
+	case spec.Databricks:
+		return databricks.Driver{}
+	case spec.Spark:
+		return spark.Driver{}
+	}
+	return nil
 }

@@ -20,8 +20,8 @@ func wrap(pinned *sql.Conn) engine.Conn {
 // explain drops the SQL that the engine quotes back, which may hold a secret,
 // and marks the errors that running again would not cure.
 func explain(err error) error {
-	var failure *duckdbgo.Error
-	if !errors.As(err, &failure) {
+	failure, ok := errors.AsType[*duckdbgo.Error](err)
+	if !ok {
 		return err
 	}
 	message, _, _ := strings.Cut(failure.Msg, "\nLINE ")

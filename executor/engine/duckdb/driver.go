@@ -52,8 +52,8 @@ func Scratch() (engine.Engine, error) {
 }
 
 func start() (*database, error) {
-	// Extensions would be fetched from the network. A checkpoint before the one at
-	// closing would compress the work tables too, only for them to be dropped.
+	// Extensions are not installed, as they would be fetched from the network. The threshold puts
+	// every checkpoint off until closing: an earlier one would compress work tables that are soon dropped.
 	connector, err := duckdbgo.NewConnector("?autoinstall_known_extensions=false&temp_directory=&checkpoint_threshold=1TB", nil)
 	if err != nil {
 		return nil, err

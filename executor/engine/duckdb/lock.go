@@ -30,8 +30,8 @@ func lock(ctx context.Context, warehouse string, access engine.Access) (unlock f
 		try = file.TryLock
 	}
 	// A writer waits a little for readers, such as a monitor's `status`, but never for another writer.
-	const patience, pause = 5 * time.Second, 20 * time.Millisecond
-	for deadline := time.Now().Add(patience); ; time.Sleep(pause) {
+	const longestWait, pause = 5 * time.Second, 20 * time.Millisecond
+	for deadline := time.Now().Add(longestWait); ; time.Sleep(pause) {
 		if locked, err := try(); err != nil {
 			return nil, err
 		} else if locked {
@@ -46,7 +46,7 @@ func lock(ctx context.Context, warehouse string, access engine.Access) (unlock f
 	}
 	if access == engine.ReadWrite {
 		host, _ := os.Hostname()
-		// The name is only a courtesy, so a full disk must not fail here.
+		// The name only improves another writer's error message, so a full disk must not fail here.
 		_ = os.WriteFile(path, fmt.Appendf(nil, "process %d on %s, since %s", os.Getpid(), host, time.Now().UTC().Format(time.RFC3339)), 0o644)
 	}
 	return file.Unlock, nil

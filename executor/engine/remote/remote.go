@@ -2,6 +2,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,12 +20,10 @@ func Reveal(ctx context.Context, p *spec.Project) (spec.Connection, error) {
 	return p.Reveal(func(name string) (string, error) { return objects.Secret(ctx, p.Target.S3, name) })
 }
 
-// Require names the first of some keys that has no value. They come as key, value, key, value.
-func Require(p *spec.Project, settings ...string) error {
-	for pair := range slices.Chunk(settings, 2) {
-		if pair[1] == "" {
-			return fmt.Errorf("target %s needs %s to reach %s", p.Target.Name, pair[0], p.Target.Engine)
-		}
+// Require fails, and says that the target needs a setting, unless one of the values that would serve is set.
+func Require(p *spec.Project, setting string, values ...string) error {
+	if cmp.Or(values...) == "" {
+		return fmt.Errorf("target %s needs %s to reach %s", p.Target.Name, setting, p.Target.Engine)
 	}
 	return nil
 }
@@ -37,14 +36,16 @@ func Explain(state, message string) error {
 	}
 	err := errors.New(strings.TrimSpace(message))
 	const denied, noSuchPath = "42501", "42K03"
-	isSetUp := state != denied && state != noSuchPath && !strings.Contains(message, "Stage '")
-	if isSetUp && slices.ContainsFunc([]string{"0A", "21", "22", "23", "42"}, func(class string) bool { return strings.HasPrefix(state, class) }) {
+	// These have the class of a mistake in the SQL, but it is the target's set-up that must change.
+	isSetUpWrong := state == denied || state == noSuchPath || strings.Contains(message, "Stage '")
+	// The classes are: unsupported feature, too many rows, bad data, broken constraint, and bad SQL.
+	if !isSetUpWrong && slices.ContainsFunc([]string{"0A", "21", "22", "23", "42"}, func(class string) bool { return strings.HasPrefix(state, class) }) {
 		return fault.Mark(err)
 	}
 	return err
 }
 
-// Shared is a connection that outlives each of its users.
+// Shared is a connection that several steps use in turn, and that none of them may close.
 type Shared struct{ engine.Conn }
 
 // Close leaves it to the engine to close.

@@ -44,8 +44,11 @@ func configure(ctx context.Context, p *spec.Project) (*gosnowflake.Config, error
 		err = fillFromFile(&c)
 	}
 	if err == nil {
-		err = remote.Require(p, "`account`", c.Account, "`user`", c.User,
-			"`private_key_path`, `private_key`, `token` or `password`", c.PrivateKeyPath+c.PrivateKey+c.Token+c.Password)
+		err = cmp.Or(
+			remote.Require(p, "`account`", c.Account),
+			remote.Require(p, "`user`", c.User),
+			remote.Require(p, "`private_key_path`, `private_key`, `token` or `password`", c.PrivateKeyPath, c.PrivateKey, c.Token, c.Password),
+		)
 	}
 	if err != nil {
 		return nil, err

@@ -34,8 +34,8 @@ type database struct {
 	db      *sql.DB
 	// warehouse serves the steps that name no other.
 	warehouse string
-	// only is the one session of a target whose steps take turns.
-	only engine.Conn
+	// shared is the one session of a target that runs one step at a time.
+	shared engine.Conn
 }
 
 // Open does not connect yet.
@@ -61,8 +61,8 @@ func (Driver) Open(ctx context.Context, p *spec.Project, _ engine.Access) (engin
 }
 
 func (e *database) Connect(ctx context.Context) (engine.Conn, error) {
-	if e.only != nil {
-		return remote.Shared{Conn: e.only}, nil
+	if e.shared != nil {
+		return remote.Shared{Conn: e.shared}, nil
 	}
 	pinned, err := e.db.Conn(ctx)
 	if err != nil {
@@ -81,7 +81,7 @@ func (e *database) Connect(ctx context.Context) (engine.Conn, error) {
 	if e.project.Target.Parallel > 1 {
 		return conn, nil
 	}
-	e.only = conn
+	e.shared = conn
 	return remote.Shared{Conn: conn}, nil
 }
 
@@ -108,18 +108,18 @@ func (e *database) Upload(ctx context.Context, conn engine.Conn, folder, name st
 }
 
 func (e *database) Close() (err error) {
-	if e.only != nil {
-		err = e.only.Close()
+	if e.shared != nil {
+		err = e.shared.Close()
 	}
 	return errors.Join(err, e.db.Close())
 }
 
 func explain(err error) error {
-	var failure *gosnowflake.SnowflakeError
-	if !errors.As(err, &failure) {
+	failure, ok := errors.AsType[*gosnowflake.SnowflakeError](err)
+	if !ok {
 		return err
 	}
-	// A missing schema has the state of "no data".
+	// Snowflake reports a missing schema with the state for "no data", which would not count as a fault.
 	const noSuchObject, noSuchSchema = 2003, 2043
 	if failure.Number == noSuchObject || failure.Number == noSuchSchema {
 		failure.SQLState = "42S02"

@@ -3,7 +3,7 @@ package spark
 import (
 	"context"
 	"crypto/tls"
-	"encoding/json"
+	"encoding/json/v2"
 	"errors"
 	"net"
 	"strconv"
@@ -23,37 +23,38 @@ import (
 	"google.golang.org/protobuf/types/known/emptypb"
 )
 
-// line is the client's channel, with two calls that the client lacks. Spark goes
-// on with a statement whose caller has gone, and keeps an idle session for an hour.
-type line struct {
+// sessionChannel adds two calls that the client lacks: one interrupts a statement, and one ends the session.
+// Without them Spark goes on with a statement whose caller has gone, and keeps an idle session for an hour.
+type sessionChannel struct {
 	*channel.BaseBuilder
 	conn    *grpc.ClientConn
 	session atomic.Pointer[string]
 }
 
-// sent is the part of the client's own request that identifies it.
-type sent interface {
+// identifiedRequest is the part of the client's own request that identifies it.
+type identifiedRequest interface {
 	GetSessionId() string
 	GetOperationId() string
 }
 
 type operationKey struct{}
 
+// watchedStream notes the identifiers of what it sends, which the client does not reveal.
 type watchedStream struct {
 	grpc.ClientStream
-	line      *line
+	channel   *sessionChannel
 	operation *string
 }
 
 func (s watchedStream) SendMsg(message any) error {
-	if request, ok := message.(sent); ok && s.operation != nil {
-		s.line.session.Store(new(request.GetSessionId()))
+	if request, ok := message.(identifiedRequest); ok && s.operation != nil {
+		s.channel.session.Store(new(request.GetSessionId()))
 		*s.operation = request.GetOperationId()
 	}
 	return s.ClientStream.SendMsg(message)
 }
 
-func (l *line) Build(context.Context) (_ *grpc.ClientConn, err error) {
+func (ch *sessionChannel) Build(context.Context) (_ *grpc.ClientConn, err error) {
 	// Spark's own limit on a message; gRPC's is 4 MiB.
 	const largestMessage = 128 << 20
 	options := []grpc.DialOption{
@@ -61,33 +62,33 @@ func (l *line) Build(context.Context) (_ *grpc.ClientConn, err error) {
 		grpc.WithStreamInterceptor(func(ctx context.Context, d *grpc.StreamDesc, c *grpc.ClientConn, method string, open grpc.Streamer, o ...grpc.CallOption) (grpc.ClientStream, error) {
 			stream, err := open(ctx, d, c, method, o...)
 			operation, _ := ctx.Value(operationKey{}).(*string)
-			return watchedStream{stream, l, operation}, err
+			return watchedStream{stream, ch, operation}, err
 		}),
 	}
-	if l.Token() != "" {
+	if ch.Token() != "" {
 		options = append(options, grpc.WithTransportCredentials(credentials.NewTLS(&tls.Config{})),
-			grpc.WithPerRPCCredentials(oauth.TokenSource{TokenSource: oauth2.StaticTokenSource(&oauth2.Token{AccessToken: l.Token()})}))
+			grpc.WithPerRPCCredentials(oauth.TokenSource{TokenSource: oauth2.StaticTokenSource(&oauth2.Token{AccessToken: ch.Token()})}))
 	}
-	l.conn, err = grpc.NewClient(net.JoinHostPort(l.Host(), strconv.Itoa(l.Port())), options...)
-	return l.conn, err
+	ch.conn, err = grpc.NewClient(net.JoinHostPort(ch.Host(), strconv.Itoa(ch.Port())), options...)
+	return ch.conn, err
 }
 
 // watch gives a context for a statement, and a function that interrupts the statement if it was cancelled.
-func (l *line) watch(ctx context.Context) (context.Context, func()) {
+func (ch *sessionChannel) watch(ctx context.Context) (context.Context, func()) {
 	operation := new("")
 	return context.WithValue(ctx, operationKey{}, operation), func() {
 		if ctx.Err() != nil && *operation != "" {
 			// If this fails, so will the release of the session, which is reported.
-			_ = l.call("Interrupt", request{InterruptType: "INTERRUPT_TYPE_OPERATION_ID", Operation: *operation})
+			_ = ch.call("Interrupt", request{InterruptType: "INTERRUPT_TYPE_OPERATION_ID", Operation: *operation})
 		}
 	}
 }
 
-func (l *line) close() (err error) {
-	if l.session.Load() != nil {
-		err = l.call("ReleaseSession", request{})
+func (ch *sessionChannel) close() (err error) {
+	if ch.session.Load() != nil {
+		err = ch.call("ReleaseSession", request{})
 	}
-	return errors.Join(err, l.conn.Close())
+	return errors.Join(err, ch.conn.Close())
 }
 
 type request struct {
@@ -100,18 +101,18 @@ type request struct {
 }
 
 // call builds its message from JSON, as the client keeps the generated types to itself.
-func (l *line) call(method string, r request) error {
+func (ch *sessionChannel) call(method string, r request) error {
 	kind, err := protoregistry.GlobalTypes.FindMessageByName(protoreflect.FullName("spark.connect." + method + "Request"))
 	if err != nil {
 		return err
 	}
-	r.Session, r.User.ID = *l.session.Load(), l.User()
+	r.Session, r.User.ID = *ch.session.Load(), ch.User()
 	message := kind.New().Interface()
 	text, err := json.Marshal(r)
 	if err := errors.Join(err, protojson.Unmarshal(text, message)); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(metadata.NewOutgoingContext(context.Background(), metadata.New(l.Headers())), 30*time.Second)
+	ctx, cancel := context.WithTimeout(metadata.NewOutgoingContext(context.Background(), metadata.New(ch.Headers())), 30*time.Second)
 	defer cancel()
-	return l.conn.Invoke(ctx, "/spark.connect.SparkConnectService/"+method, message, &emptypb.Empty{})
+	return ch.conn.Invoke(ctx, "/spark.connect.SparkConnectService/"+method, message, &emptypb.Empty{})
 }

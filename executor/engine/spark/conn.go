@@ -20,11 +20,11 @@ import (
 
 type conn struct {
 	session sparksql.SparkSession
-	line    *line
+	channel *sessionChannel
 }
 
 func (c conn) Exec(ctx context.Context, sql string) error {
-	ctx, interrupt := c.line.watch(ctx)
+	ctx, interrupt := c.channel.watch(ctx)
 	defer interrupt()
 	_, err := c.session.Sql(ctx, sql)
 	return explain(err)
@@ -35,7 +35,7 @@ func (c conn) Query(ctx context.Context, sql string) (engine.Rows, error) {
 }
 
 func (c conn) Each(ctx context.Context, sql string, visit func(engine.Row) error) ([]dialect.Field, error) {
-	ctx, interrupt := c.line.watch(ctx)
+	ctx, interrupt := c.channel.watch(ctx)
 	defer interrupt()
 	frame, err := c.session.Sql(ctx, sql)
 	if err != nil {
@@ -96,7 +96,10 @@ func typeOf(t arrow.DataType) string {
 	case *arrow.Decimal128Type:
 		return fmt.Sprintf("DECIMAL(%d,%d)", t.Precision, t.Scale)
 	case *arrow.TimestampType:
-		return map[bool]string{true: "TIMESTAMP", false: "TIMESTAMPTZ"}[t.TimeZone == ""]
+		if t.TimeZone == "" {
+			return "TIMESTAMP"
+		}
+		return "TIMESTAMPTZ"
 	}
 	return cmp.Or(map[arrow.Type]string{
 		arrow.BOOL: "BOOLEAN", arrow.INT8: "TINYINT", arrow.INT16: "SMALLINT", arrow.INT32: "INTEGER", arrow.INT64: "BIGINT", arrow.NULL: "NULL",
@@ -106,12 +109,11 @@ func typeOf(t arrow.DataType) string {
 
 // explain unwraps the client's errors, which quote the whole statement.
 func explain(err error) error {
-	var failure *sparkerrors.SparkError
-	if errors.As(err, &failure) {
+	if failure, ok := errors.AsType[*sparkerrors.SparkError](err); ok {
 		return remote.Explain(failure.SqlState, failure.Message)
 	}
 	if err != nil {
-		failure = sparkerrors.FromRPCError(err)
+		failure := sparkerrors.FromRPCError(err)
 		_, cause, _ := strings.Cut(failure.Message, "failed to call ExecutePlan in session ")
 		_, cause, _ = strings.Cut(cause, ": ")
 		return errors.New(cmp.Or(cause, "Spark's answer could not be read"))

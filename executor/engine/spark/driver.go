@@ -24,7 +24,7 @@ type Driver struct{}
 // Dialect gives the SQL that plans for this driver are written in.
 func (Driver) Dialect() dialect.Dialect { return dialect.Delta{} }
 
-// engine is one Spark session, which takes statements side by side.
+// database is one Spark session, which takes statements side by side.
 type database struct {
 	dialect.Delta
 	project *spec.Project
@@ -51,8 +51,8 @@ func (Driver) Open(ctx context.Context, p *spec.Project, _ engine.Access) (engin
 	if err != nil {
 		return nil, fmt.Errorf("`remote` of target %s is not an address such as sc://localhost:15002", p.Target.Name)
 	}
-	e := &database{project: p, staging: c.Staging, conn: conn{line: &line{BaseBuilder: builder}}}
-	if e.session, err = sparksql.NewSessionBuilder().WithChannelBuilder(e.line).Build(ctx); err != nil {
+	e := &database{project: p, staging: c.Staging, conn: conn{channel: &sessionChannel{BaseBuilder: builder}}}
+	if e.session, err = sparksql.NewSessionBuilder().WithChannelBuilder(e.channel).Build(ctx); err != nil {
 		return nil, err
 	}
 	for _, setting := range settings(p.Target) {
@@ -63,7 +63,7 @@ func (Driver) Open(ctx context.Context, p *spec.Project, _ engine.Access) (engin
 	return e, nil
 }
 
-// settings puts the target's own after the defaults, and before what plans rely on.
+// settings are applied in order, so the target's own override the defaults but not what plans rely on.
 func settings(target spec.Target) []spec.Pair {
 	var all []spec.Pair
 	set := func(value string, names ...string) {
@@ -78,7 +78,7 @@ func settings(target spec.Target) []spec.Pair {
 	// The default stream of Hadoop 3.5 remembers an object for minutes after it is overwritten.
 	all = append(all, spec.Pair{Name: "fs.s3a.input.stream.type", Value: "classic"})
 	all = append(all, target.Settings...)
-	// Or each statement that reads a view would list its files again.
+	// Without this, each statement that reads a view would list its files again.
 	set("true", "sql.legacy.storeAnalyzedPlanForView")
 	set("UTC", "sql.session.timeZone")
 	set("CORRECTED", "sql.parquet.datetimeRebaseModeInWrite", "sql.parquet.int96RebaseModeInWrite")
@@ -92,7 +92,7 @@ func (e *database) Connect(context.Context) (engine.Conn, error) {
 	return remote.Delta{Conn: e.conn}, nil
 }
 
-// Upload also removes what a killed run left.
+// Upload gives a Discard that also removes what a killed run uploaded under the same name.
 func (e *database) Upload(ctx context.Context, _ engine.Conn, local, name string) (engine.Upload, error) {
 	if err := remote.Require(e.project, "`staging`, a folder on S3 or shared with the cluster, for files", e.staging); err != nil {
 		return engine.Upload{}, err
@@ -112,4 +112,4 @@ func (e *database) Upload(ctx context.Context, _ engine.Conn, local, name string
 	return engine.Upload{Relation: e.Parquet(path), Discard: discard}, folder.Fill(ctx, own, local)
 }
 
-func (e *database) Close() error { return e.line.close() }
+func (e *database) Close() error { return e.channel.close() }

@@ -19,25 +19,24 @@ import (
 	"starloom/spec"
 )
 
-// sourceCatalog is the name under which a DuckDB file is attached to be copied.
+// sourceCatalog is the name under which a source that is a file is attached to the destination.
 const sourceCatalog = "starloom_cloned"
 
-// place is a schema of the source, and the one that its tables go to.
-type place struct{ from, to string }
+// schemaPair is a schema of the source, and the one that its tables go to.
+type schemaPair struct{ from, to string }
 
 type cloner struct {
-	// to is the open destination, and from the source as that connection reaches it.
 	to, from *executor.Warehouse
-	places   []place
+	schemas  []schemaPair
 }
 
 // Run replaces the warehouse of one target with a copy of another's, and says how many tables that has.
 func Run(ctx context.Context, driver engine.Driver, from, to *spec.Project, confirm func(description string) error) (count int, err error) {
-	places, err := pair(from, to, driver.Dialect())
+	schemas, err := pairSchemas(from, to, driver.Dialect())
 	if err != nil {
 		return 0, err
 	}
-	// On DuckDB, having it open keeps writers out.
+	// Where the driver takes a lock, having the source open keeps writers out.
 	source, err := executor.Open(ctx, driver, from, engine.ReadOnly)
 	if err != nil {
 		return 0, fmt.Errorf("target %s: %w", from.Target.Name, err)
@@ -47,8 +46,8 @@ func Run(ctx context.Context, driver engine.Driver, from, to *spec.Project, conf
 	if err != nil {
 		return 0, err
 	}
-	c := &cloner{from: source, places: places}
-	copied, views, err := c.inventory(ctx)
+	c := &cloner{from: source, schemas: schemas}
+	copied, views, err := c.sourceObjects(ctx)
 	if err != nil {
 		return 0, err
 	}
@@ -77,18 +76,18 @@ func idleActivity(ctx context.Context, w *executor.Warehouse) (ledger.Activity, 
 	return activity, err
 }
 
-// pair refuses targets that share any table, as a rehearsal on the copy would change the original.
-func pair(from, to *spec.Project, d dialect.Dialect) (places []place, err error) {
+// pairSchemas says where each schema goes. It refuses targets that share any table, as a rehearsal on the copy would change the original.
+func pairSchemas(from, to *spec.Project, d dialect.Dialect) (schemas []schemaPair, err error) {
 	a, b := from.Target, to.Target
 	differ := func(x, y string) bool { return x != "" && y != "" && x != y }
 	if a.Engine != b.Engine || differ(a.Connection.Host, b.Connection.Host) || differ(a.Connection.Account, b.Connection.Account) {
 		return nil, fault.Errorf("%s and %s are not on the same engine, so one cannot be cloned to the other", a.Name, b.Name)
 	}
-	places = []place{{a.StateSchema, b.StateSchema}, {a.Schema, b.Schema}}
+	schemas = []schemaPair{{a.StateSchema, b.StateSchema}, {a.Schema, b.Schema}}
 	theirs := ddl.Tables(to)
 	for i, table := range ddl.Tables(from) {
-		if table.Schema != "" && i < len(theirs) && !slices.ContainsFunc(places, func(p place) bool { return p.from == table.Schema }) {
-			places = append(places, place{table.Schema, theirs[i].Schema})
+		if table.Schema != "" && i < len(theirs) && !slices.ContainsFunc(schemas, func(p schemaPair) bool { return p.from == table.Schema }) {
+			schemas = append(schemas, schemaPair{table.Schema, theirs[i].Schema})
 		}
 	}
 	isShared := strings.EqualFold(ddl.Locate(a, d).Catalog, ddl.Locate(b, d).Catalog)
@@ -99,12 +98,12 @@ func pair(from, to *spec.Project, d dialect.Dialect) (places []place, err error)
 			return nil, fault.Errorf("%s and %s are in the same file; give one another `path`", a.Name, b.Name)
 		}
 	}
-	for _, p := range places {
-		if isShared && slices.ContainsFunc(places, func(other place) bool { return strings.EqualFold(other.from, p.to) }) {
+	for _, p := range schemas {
+		if isShared && slices.ContainsFunc(schemas, func(other schemaPair) bool { return strings.EqualFold(other.from, p.to) }) {
 			return nil, fault.Errorf("%s and %s share the schema %s; give one another `catalog`", a.Name, b.Name, p.to)
 		}
 	}
-	return places, nil
+	return schemas, nil
 }
 
 func (c *cloner) copy(ctx context.Context, copied []table, views []string, checkSourceUnchanged func() error) error {
@@ -116,7 +115,7 @@ func (c *cloner) copy(ctx context.Context, copied []table, views []string, check
 			return err
 		}
 	}
-	statements, err := c.clearing(ctx)
+	statements, err := c.clearingSQL(ctx)
 	if err != nil {
 		return err
 	}

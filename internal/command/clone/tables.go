@@ -19,7 +19,7 @@ var viewStatement = regexp.MustCompile(`(?is)^(CREATE (?:OR REPLACE )?|DROP )VIE
 
 // table is a live table, and the schemas that it goes from and to.
 type table struct {
-	place
+	schemaPair
 	name string
 	live *catalog.Table
 }
@@ -36,8 +36,8 @@ func (t table) details() dialect.TableDetails {
 	return details
 }
 
-// history reads migration files: the names that they mention, in lower case, and the views that they leave, by name.
-func history(statements []sqltext.Statement) (mentioned map[string]bool, views map[string]string) {
+// scanMigrations gives, of some statements, the names that they mention, in lower case, and the views that they leave, by name.
+func scanMigrations(statements []sqltext.Statement) (mentioned map[string]bool, views map[string]string) {
 	mentioned, views = map[string]bool{}, map[string]string{}
 	for _, statement := range statements {
 		for token := range sqltext.Tokens(statement.SQL) {
@@ -53,10 +53,10 @@ func history(statements []sqltext.Statement) (mentioned map[string]bool, views m
 	return mentioned, views
 }
 
-// owned lists the tables in some schemas that migrations made, with the ledgers but the lease.
-func owned(ctx context.Context, w *executor.Warehouse, places []place, schemaOf func(place) string, mentioned map[string]bool) (tables []table, err error) {
+// ownedTables lists the tables that migrations mention, and those in the state schema other than the lease and work tables.
+func ownedTables(ctx context.Context, w *executor.Warehouse, schemas []schemaPair, schemaOf func(schemaPair) string, mentioned map[string]bool) (tables []table, err error) {
 	existing, err := catalog.Schemas(ctx, w)
-	for _, p := range places {
+	for _, p := range schemas {
 		if err != nil || !slices.ContainsFunc(existing, func(name string) bool { return strings.EqualFold(name, schemaOf(p)) }) {
 			continue
 		}
@@ -72,8 +72,8 @@ func owned(ctx context.Context, w *executor.Warehouse, places []place, schemaOf 
 	return tables, err
 }
 
-// inventory goes by the migrations that the source has run, as the model may be ahead of it.
-func (c *cloner) inventory(ctx context.Context) ([]table, []string, error) {
+// sourceObjects lists the tables to copy and the views to make. It goes by the migrations that the source has run, as the model may be ahead of it.
+func (c *cloner) sourceObjects(ctx context.Context) ([]table, []string, error) {
 	folder, err := ddl.OpenFolder(c.from.Project.Dir, c.from.Dialect.Engine())
 	if err != nil {
 		return nil, nil, fault.Mark(err)
@@ -90,8 +90,8 @@ func (c *cloner) inventory(ctx context.Context) ([]table, []string, error) {
 			applied = append(applied, statements[:m.Done]...)
 		}
 	}
-	mentioned, views := history(applied)
-	tables, err := owned(ctx, c.from, c.places, func(p place) string { return p.from }, mentioned)
+	mentioned, views := scanMigrations(applied)
+	tables, err := ownedTables(ctx, c.from, c.schemas, func(p schemaPair) string { return p.from }, mentioned)
 	var definitions []string
 	for _, name := range slices.Sorted(maps.Keys(views)) {
 		definitions = append(definitions, views[name])
@@ -99,8 +99,9 @@ func (c *cloner) inventory(ctx context.Context) ([]table, []string, error) {
 	return tables, definitions, err
 }
 
-// clearing marks the destination as unfinished, and drops what any migration made there, as an earlier rehearsal may have.
-func (c *cloner) clearing(ctx context.Context) ([]string, error) {
+// clearingSQL marks the destination as unfinished, and drops whatever a migration could have made there.
+// That includes migrations that the source has not run, as the destination may have been used to try them.
+func (c *cloner) clearingSQL(ctx context.Context) ([]string, error) {
 	w := c.to
 	folder, err := ddl.OpenFolder(w.Project.Dir, w.Dialect.Engine())
 	if err != nil {
@@ -111,7 +112,7 @@ func (c *cloner) clearing(ctx context.Context) ([]string, error) {
 		all = append(all, file.Statements()...)
 	}
 	statements := w.Ledgers().BeginCloneSQL()
-	for _, p := range c.places {
+	for _, p := range c.schemas {
 		statements = append(statements, "CREATE SCHEMA IF NOT EXISTS "+dialect.Qualify(w.Dialect, w.Catalog, p.to))
 	}
 	for _, statement := range all {
@@ -119,8 +120,8 @@ func (c *cloner) clearing(ctx context.Context) ([]string, error) {
 			statements = append(statements, w.Fill("DROP VIEW IF EXISTS "+match[2]))
 		}
 	}
-	mentioned, _ := history(all)
-	tables, err := owned(ctx, w, c.places, func(p place) string { return p.to }, mentioned)
+	mentioned, _ := scanMigrations(all)
+	tables, err := ownedTables(ctx, w, c.schemas, func(p schemaPair) string { return p.to }, mentioned)
 	for _, t := range tables {
 		isLedger := t.to == w.StateSchema && slices.ContainsFunc(append(ddl.Ledgers(), ddl.Format), func(l ddl.Table) bool { return strings.EqualFold(l.Name, t.name) })
 		if !isLedger {

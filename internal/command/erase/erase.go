@@ -28,7 +28,7 @@ type Request struct {
 	Confirm func(description string) error
 }
 
-// Read understands a command line. Each part of the key is a value, or column=value.
+// Read makes a request from a command line. Each part of the key is a value, or column=value.
 func Read(p *spec.Project, dimension string, parts []string) (Request, error) {
 	var names []string
 	for _, d := range p.Dimensions {
@@ -99,8 +99,8 @@ func (r Request) Prepare(ctx context.Context, w *executor.Warehouse) ([]planner.
 	return []planner.Options{{RepairOnly: true}}, w.Ledgers().RequestErasure(ctx, d.Name, engine.Verbatim(member), r.Now)
 }
 
-// Standing names the dimensions that have erased members, and lists those with an erasure that is unfinished.
-func Standing(ctx context.Context, w *executor.Warehouse) (erased map[string]bool, unfinished []*spec.Dimension, err error) {
+// Recorded names the dimensions that have erased members, and lists those with an erasure that is unfinished.
+func Recorded(ctx context.Context, w *executor.Warehouse) (erased map[string]bool, unfinished []*spec.Dimension, err error) {
 	if erased = map[string]bool{}; w == nil || !w.Format.HasErasures() {
 		return erased, nil, nil
 	}

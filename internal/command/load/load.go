@@ -37,7 +37,8 @@ type Job struct {
 	// Command is any but ledger.Reload. Only ledger.Apply migrates.
 	Command ledger.Command
 	Choices planner.Options
-	// Prepare, if set, gives runs to make once the warehouse is locked and current. Only apply goes on to its own.
+	// Prepare, if set, gives runs to make once the warehouse is locked and current. Only ledger.Apply
+	// goes on to a run with Choices after them.
 	Prepare func(context.Context, *executor.Warehouse) ([]planner.Options, error)
 }
 
@@ -53,35 +54,49 @@ func (j Job) Run(ctx context.Context, driver engine.Driver, p *spec.Project, opt
 		err = errors.Join(err, w.Close())
 		report.Seconds = time.Since(start).Seconds()
 	}()
-	isApply := j.Command == ledger.Apply
-	if isApply {
+	if j.Command == ledger.Apply {
 		report.Migrations, err = migrate.Up(ctx, w, options.Now)
 	} else {
 		err = migrate.RequireCurrent(ctx, w)
 	}
-	var runs []planner.Options
-	if err == nil && j.Prepare != nil {
-		runs, err = j.Prepare(ctx, w)
+	if err != nil {
+		return report, err
 	}
 	options.Webhook, options.Embedded = os.Getenv(p.WebhookEnv), duckdb.Scratch
-	for _, choices := range runs {
-		if err == nil && ctx.Err() == nil {
-			err = report.run(ctx, w, j.preparedCommand(), choices, options)
+	if err := j.makeRuns(ctx, w, options, &report); err != nil {
+		return report, err
+	}
+	if j.Command == ledger.Apply && ctx.Err() == nil {
+		notices, err := redo.Outdated(ctx, w, j.Choices.Selected)
+		if err != nil {
+			return report, err
 		}
-	}
-	for choices, goesOn := j.Choices, isApply || j.Prepare == nil; goesOn && err == nil; {
-		err = report.run(ctx, w, j.Command, choices, options)
-		goesOn = err == nil && ctx.Err() == nil && goOn(p, &choices, report.Result)
-	}
-	if err == nil && isApply && ctx.Err() == nil {
-		var notices []executor.Problem
-		notices, err = redo.Outdated(ctx, w, j.Choices.Selected)
 		report.Problems = append(report.Problems, notices...)
 	}
-	if err == nil {
-		report.Outcome = (&executor.Result{Problems: report.AllProblems()}).Outcome()
+	report.Outcome = (&executor.Result{Problems: report.AllProblems()}).Outcome()
+	return report, nil
+}
+
+// makeRuns makes the runs that Prepare gives, and then the job's own until no backlog is left.
+func (j Job) makeRuns(ctx context.Context, w *executor.Warehouse, options executor.Options, report *Report) error {
+	if j.Prepare != nil {
+		prepared, err := j.Prepare(ctx, w)
+		for _, choices := range prepared {
+			if err == nil && ctx.Err() == nil {
+				err = report.run(ctx, w, j.preparedCommand(), choices, options)
+			}
+		}
+		if err != nil || j.Command != ledger.Apply {
+			return err
+		}
 	}
-	return report, err
+	for choices, hasBacklog := j.Choices, true; hasBacklog; {
+		if err := report.run(ctx, w, j.Command, choices, options); err != nil || ctx.Err() != nil {
+			return err
+		}
+		choices.Selected, hasBacklog = nextSelection(w.Project, choices.Selected, report.Result)
+	}
+	return nil
 }
 
 // preparedCommand is what the runs that Prepare gives are recorded as.
@@ -97,12 +112,13 @@ func (j Job) preparedCommand() ledger.Command {
 	}
 }
 
+// run first finishes any erasure that is under way, so that a load never copies values that should be gone.
 func (r *Report) run(ctx context.Context, w *executor.Warehouse, command ledger.Command, choices planner.Options, options executor.Options) (err error) {
 	if choices.Rebuild, err = migrate.Rebuilds(ctx, w.Project, w.Dialect, w, nil); err != nil {
 		return err
 	}
 	var unfinished []*spec.Dimension
-	if choices.Erased, unfinished, err = erase.Standing(ctx, w); err == nil && len(unfinished) > 0 {
+	if choices.Erased, unfinished, err = erase.Recorded(ctx, w); err == nil && len(unfinished) > 0 {
 		err = r.execute(ctx, w, ledger.Erase, planner.Erase(w.Project, w.Location, unfinished), options)
 	}
 	if err != nil {
@@ -126,17 +142,15 @@ func (r *Report) execute(ctx context.Context, w *executor.Warehouse, command led
 	return err
 }
 
-// goOn reports whether any backlog is left, and takes the tables that failed out of the next run.
-func goOn(p *spec.Project, choices *planner.Options, last *executor.Result) bool {
-	selected := map[*spec.Table]bool{}
-	hasMore := false
+// nextSelection takes the tables that failed out of a selection, and reports whether any of the rest has a backlog.
+func nextSelection(p *spec.Project, selected map[*spec.Table]bool, last *executor.Result) (next map[*spec.Table]bool, hasBacklog bool) {
+	next = map[*spec.Table]bool{}
 	for _, table := range p.Order {
 		i := slices.IndexFunc(last.Tables, func(t *executor.TableResult) bool { return t.Name == table.Name })
-		selected[table] = i >= 0 && !last.Tables[i].Failed && (choices.Selected == nil || choices.Selected[table])
-		hasMore = hasMore || selected[table] && last.Tables[i].HasMore
+		next[table] = i >= 0 && !last.Tables[i].Failed && (selected == nil || selected[table])
+		hasBacklog = hasBacklog || next[table] && last.Tables[i].HasMore
 	}
-	choices.Selected = selected
-	return hasMore
+	return next, hasBacklog
 }
 
 // AllProblems lists every run's problems, each once.

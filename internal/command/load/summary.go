@@ -16,8 +16,11 @@ func (r Report) Text(out io.Writer) {
 	r.Migrations.Text(out)
 	for _, run := range r.Earlier {
 		writeTables(out, run)
-		hasMore := slices.ContainsFunc(run.Tables, func(t *executor.TableResult) bool { return t.HasMore })
-		fmt.Fprintf(out, "run %d: %s%s\n", run.Run, run.Outcome(), map[bool]string{true: "; more files are due"}[hasMore])
+		fmt.Fprintf(out, "run %d: %s", run.Run, run.Outcome())
+		if slices.ContainsFunc(run.Tables, func(t *executor.TableResult) bool { return t.HasMore }) {
+			fmt.Fprint(out, "; more files are due")
+		}
+		fmt.Fprintln(out)
 	}
 	if r.Result != nil {
 		writeTables(out, r.Result)

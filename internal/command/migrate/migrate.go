@@ -18,7 +18,7 @@ import (
 	"starloom/spec"
 )
 
-// State holds the model against an engine's migration files, and those against a warehouse.
+// State compares the model with an engine's migration files, and those with a warehouse.
 type State struct {
 	// Migrations ends with a file that is not yet written, if the model is ahead of the files.
 	Migrations []executor.Migration

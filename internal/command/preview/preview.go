@@ -72,7 +72,7 @@ func Build(ctx context.Context, driver engine.Driver, p *spec.Project, choices p
 	if choices.Rebuild, err = migrate.Rebuilds(ctx, p, at.Dialect, w, shown); err != nil {
 		return report, err
 	}
-	if choices.Erased, _, err = erase.Standing(ctx, w); err != nil {
+	if choices.Erased, _, err = erase.Recorded(ctx, w); err != nil {
 		return report, err
 	}
 	if report.Plan = printed(planner.Load(p, at, choices), at); offline {

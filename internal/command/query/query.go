@@ -5,7 +5,8 @@ import (
 	"bufio"
 	"context"
 	"encoding/csv"
-	"encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"io"
@@ -22,6 +23,16 @@ import (
 	"starloom/spec"
 )
 
+// Format is how rows are written.
+type Format string
+
+// The formats.
+const (
+	Table Format = "table"
+	CSV   Format = "csv"
+	JSON  Format = "json"
+)
+
 // result is a query whose rows have not been read yet. Each value is text or nil.
 type result struct {
 	fields []dialect.Field
@@ -29,7 +40,7 @@ type result struct {
 }
 
 // Run writes the query's rows as a table, as CSV or as JSON.
-func Run(ctx context.Context, driver engine.Driver, p *spec.Project, sql, format string, out io.Writer) (err error) {
+func Run(ctx context.Context, driver engine.Driver, p *spec.Project, sql string, format Format, out io.Writer) (err error) {
 	if driver.Dialect().Capabilities().BackslashEscapes {
 		sql = sqltext.PlainQuotes(sql)
 	}
@@ -58,8 +69,15 @@ func Run(ctx context.Context, driver engine.Driver, p *spec.Project, sql, format
 		return err
 	}}
 	buffered := bufio.NewWriter(out)
-	write := map[string]func(*bufio.Writer) error{"table": r.writeTable, "csv": r.writeCSV, "json": r.writeJSON}[format]
-	if err := write(buffered); err != nil {
+	switch format {
+	case Table:
+		err = r.writeTable(buffered)
+	case CSV:
+		err = r.writeCSV(buffered)
+	case JSON:
+		err = r.writeJSON(buffered)
+	}
+	if err != nil {
 		return err
 	}
 	return buffered.Flush()
@@ -138,9 +156,9 @@ func (r result) writeCSV(out *bufio.Writer) error {
 
 // writeJSON keeps the order of the columns, and every digit of a number.
 func (r result) writeJSON(out *bufio.Writer) error {
-	keys, isBare := make([][]byte, len(r.fields)), make([]bool, len(r.fields))
+	keys, isBare := make([]string, len(r.fields)), make([]bool, len(r.fields))
 	for i, field := range r.fields {
-		keys[i], _ = json.Marshal(field.Name)
+		keys[i] = jsonString(field.Name)
 		isBare[i] = field.Type == "BOOLEAN" || dialect.DuckDB{}.IsNumber(field.Type)
 	}
 	fmt.Fprint(out, "[")
@@ -148,11 +166,13 @@ func (r result) writeJSON(out *bufio.Writer) error {
 	err := r.each(func(row engine.Row) error {
 		pairs := make([]string, len(row))
 		for i := range row {
-			value := []byte(row.Text(i))
-			if !isBare[i] || !json.Valid(value) {
-				value, _ = json.Marshal(row[i])
+			value := row.Text(i)
+			if row[i] == nil {
+				value = "null"
+			} else if !isBare[i] || !jsontext.Value(value).IsValid() {
+				value = jsonString(value)
 			}
-			pairs[i] = string(keys[i]) + ": " + string(value)
+			pairs[i] = keys[i] + ": " + value
 		}
 		_, err := fmt.Fprintf(out, "%s\n  {%s}", separator, strings.Join(pairs, ", "))
 		separator = ","
@@ -160,4 +180,10 @@ func (r result) writeJSON(out *bufio.Writer) error {
 	})
 	fmt.Fprint(out, "\n]\n")
 	return err
+}
+
+func jsonString(text string) string {
+	// With invalid UTF-8 allowed, a string cannot fail to encode.
+	quoted, _ := json.Marshal(text, jsontext.AllowInvalidUTF8(true), jsontext.EscapeForHTML(true), jsontext.EscapeForJS(true))
+	return string(quoted)
 }

@@ -15,7 +15,8 @@ import (
 	"starloom/internal/sqltext"
 )
 
-// viewOtherSchemas stands in for a search path, which not every engine has.
+// viewOtherSchemas makes a temporary view of each table in another schema that the query names.
+// That does the work of a search path, on an engine that has none.
 func viewOtherSchemas(ctx context.Context, w *executor.Warehouse, sql string) error {
 	err := w.Conn.Exec(ctx, w.Dialect.Use(w.Catalog, w.Schema))
 	references, tables := sqltext.References(sql), append(ddl.Tables(w.Project), ddl.Ledgers()...)
@@ -29,7 +30,7 @@ func viewOtherSchemas(ctx context.Context, w *executor.Warehouse, sql string) er
 	return err
 }
 
-// asText spells a remote engine's values as the embedded one does.
+// asText spells values as DuckDB does, for an engine that cannot turn a query's columns into text itself.
 func asText(row engine.Row, fields []dialect.Field) engine.Row {
 	for i, value := range row {
 		switch v := value.(type) {

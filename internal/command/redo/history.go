@@ -57,8 +57,8 @@ func (h *history) countRows(ctx context.Context) error {
 	return nil
 }
 
-// refind parts deliveries into those whose file is as it was, and the rest.
-func (h *history) refind(ctx context.Context, deliveries []planner.Delivery) (found, gone []planner.Delivery, err error) {
+// findFiles divides deliveries into those whose file is as it was, and the rest.
+func (h *history) findFiles(ctx context.Context, deliveries []planner.Delivery) (found, gone []planner.Delivery, err error) {
 	batch, err := executor.Refind(ctx, h.w.Project, h.table.Source, deliveries)
 	if err != nil {
 		return nil, nil, err
@@ -89,8 +89,8 @@ func (h *history) describe(deliveries []planner.Delivery) string {
 	return strings.Join(lines, "\n")
 }
 
-// extent says how much of the table some deliveries account for.
-func (h *history) extent(deliveries []planner.Delivery) string {
+// describeExtent says how much of the table some deliveries account for.
+func (h *history) describeExtent(deliveries []planner.Delivery) string {
 	var count int64
 	for _, d := range deliveries {
 		count += h.rows[d.Number]
@@ -112,7 +112,7 @@ func numbers(deliveries []planner.Delivery) []int64 {
 	return list
 }
 
-func keep(deliveries []planner.Delivery, wanted func(planner.Delivery) bool) []planner.Delivery {
+func filter(deliveries []planner.Delivery, wanted func(planner.Delivery) bool) []planner.Delivery {
 	return slices.DeleteFunc(slices.Clone(deliveries), func(d planner.Delivery) bool { return !wanted(d) })
 }
 

@@ -69,7 +69,7 @@ func describeOutdated(ctx context.Context, w *executor.Warehouse, table *spec.Ta
 	slices.Sort(changed)
 	first, last := outdated[0].At.Format("2006-01-02"), outdated[len(outdated)-1].At.Format("2006-01-02")
 	return fmt.Sprintf("older logic for %s computed %s, loaded from %s to %s\n`starloom apply --reload --select %s --from %[3]s --to %[4]s` computes them again; `--keep-old-rows` accepts them as they are",
-		strings.Join(slices.Compact(changed), ", "), h.extent(outdated), first, last, table.Name), err
+		strings.Join(slices.Compact(changed), ", "), h.describeExtent(outdated), first, last, table.Name), err
 }
 
 // Accept records the selected tables' rows as computed by today's logic.

@@ -34,7 +34,7 @@ func (r Reload) Prepare(ctx context.Context, w *executor.Warehouse) ([]planner.O
 		case table.Source.Cursor != nil:
 			rewound, lines = append(rewound, table), append(lines, table.Name+": read all of source "+table.Source.Name+" again")
 		case table.Source.IsFiles():
-			found, line, err := r.consider(ctx, w, table)
+			found, line, err := r.findDeliveries(ctx, w, table)
 			if err != nil {
 				return nil, err
 			} else if len(found) > 0 {
@@ -72,7 +72,8 @@ func (r Reload) Prepare(ctx context.Context, w *executor.Warehouse) ([]planner.O
 	return runs, nil
 }
 
-func (r Reload) consider(ctx context.Context, w *executor.Warehouse, table *spec.Table) ([]planner.Delivery, string, error) {
+// findDeliveries gives a table's deliveries in the range, and a description of them for the user to confirm.
+func (r Reload) findDeliveries(ctx context.Context, w *executor.Warehouse, table *spec.Table) ([]planner.Delivery, string, error) {
 	h, err := readHistory(ctx, w, table)
 	if err == nil {
 		err = h.countRows(ctx)
@@ -80,12 +81,12 @@ func (r Reload) consider(ctx context.Context, w *executor.Warehouse, table *spec
 	if err != nil {
 		return nil, "", err
 	}
-	found, gone, err := h.refind(ctx, keep(h.loaded, func(d planner.Delivery) bool {
+	found, gone, err := h.findFiles(ctx, filter(h.loaded, func(d planner.Delivery) bool {
 		return !d.At.Before(r.From) && (r.Until.IsZero() || d.At.Before(r.Until))
 	}))
-	if gone = keep(gone, func(d planner.Delivery) bool { return h.rows[d.Number] > 0 }); len(gone) > 0 {
+	if gone = filter(gone, func(d planner.Delivery) bool { return h.rows[d.Number] > 0 }); len(gone) > 0 {
 		return nil, "", fault.Errorf("%s: %s cannot be computed again, as these files have gone or changed; put them back as they were, or leave them out with --from and --to:\n%s",
-			table.Name, h.extent(gone), h.describe(gone))
+			table.Name, h.describeExtent(gone), h.describe(gone))
 	}
-	return found, fmt.Sprintf("%s: compute again %s\n%s", table.Name, h.extent(found), h.describe(found)), err
+	return found, fmt.Sprintf("%s: compute again %s\n%s", table.Name, h.describeExtent(found), h.describe(found)), err
 }

@@ -49,7 +49,7 @@ func (u Unload) Prepare(ctx context.Context, w *executor.Warehouse) ([]planner.O
 		switch source := table.Source; {
 		case source == nil || source.Computed != nil || u.Selected != nil && !u.Selected[table]:
 		case source.IsFiles():
-			if err := s.consider(ctx, w, table); err != nil {
+			if err := s.addTable(ctx, w, table); err != nil {
 				return nil, err
 			}
 		case u.Run != 0:
@@ -81,8 +81,9 @@ func (u Unload) Prepare(ctx context.Context, w *executor.Warehouse) ([]planner.O
 	return []planner.Options{choices}, err
 }
 
-// names reports whether the command line names a file: as the model would, or from the working folder.
-func (s *unloading) names(p *spec.Project, source *spec.Source, path string) (named bool) {
+// isNamed reports whether the command line names a file: as the model would, or from the working folder.
+// It notes which paths did.
+func (s *unloading) isNamed(p *spec.Project, source *spec.Source, path string) (named bool) {
 	shown := source.Shown(path)
 	place, _ := filepath.Abs(p.Resolve(shown))
 	for _, written := range s.Paths {
@@ -93,12 +94,12 @@ func (s *unloading) names(p *spec.Project, source *spec.Source, path string) (na
 	return named
 }
 
-func (s *unloading) consider(ctx context.Context, w *executor.Warehouse, table *spec.Table) error {
+func (s *unloading) addTable(ctx context.Context, w *executor.Warehouse, table *spec.Table) error {
 	h, err := readHistory(ctx, w, table)
 	if err != nil {
 		return err
 	}
-	settled, err := s.findSettled(ctx, h)
+	kept, err := s.findPathsToKeep(ctx, h)
 	if err != nil {
 		return err
 	}
@@ -106,20 +107,20 @@ func (s *unloading) consider(ctx context.Context, w *executor.Warehouse, table *
 	for _, d := range h.loaded {
 		latest[d.Path] = d.Number
 	}
-	wrong := keep(h.loaded, func(d planner.Delivery) bool {
-		return d.Run == s.Run || latest[d.Path] == d.Number && !settled[d.Path] && s.names(w.Project, table.Source, d.Path)
+	withdrawn := filter(h.loaded, func(d planner.Delivery) bool {
+		return d.Run == s.Run || latest[d.Path] == d.Number && !kept[d.Path] && s.isNamed(w.Project, table.Source, d.Path)
 	})
-	if len(wrong) == 0 {
+	if len(withdrawn) == 0 {
 		return nil
 	}
 	if err := refuseLostHistory(w.Project, table); err != nil {
 		return err
 	}
-	hidden, err := h.hiddenBy(ctx, wrong)
+	hidden, err := h.deliveriesHiddenBy(ctx, withdrawn)
 	if err != nil {
 		return err
 	}
-	found, gone, err := h.refind(ctx, hidden)
+	found, gone, err := h.findFiles(ctx, hidden)
 	if err != nil {
 		return err
 	} else if len(gone) > 0 {
@@ -129,44 +130,45 @@ func (s *unloading) consider(ctx context.Context, w *executor.Warehouse, table *
 	if err := h.countRows(ctx); err != nil {
 		return err
 	}
-	s.lines = append(s.lines, fmt.Sprintf("%s: take out %s, and repair what links to them\n%s", table.Name, h.extent(wrong), h.describe(wrong)))
+	s.lines = append(s.lines, fmt.Sprintf("%s: take out %s, and repair what links to them\n%s", table.Name, h.describeExtent(withdrawn), h.describe(withdrawn)))
 	if len(found) > 0 {
 		s.lines = append(s.lines, fmt.Sprintf("%s: restore the rows that they hid from\n%s", table.Name, h.describe(found)))
 	}
-	s.redo[table] = &planner.Redo{Withdrawn: numbers(wrong), Reread: found, Unload: true}
+	s.redo[table] = &planner.Redo{Withdrawn: numbers(withdrawn), Reread: found, Unload: true}
 	return nil
 }
 
-// findSettled gives the paths whose earlier deliveries must stay: those with new content that is due, which is
+// findPathsToKeep gives the paths whose earlier deliveries must stay: those with new content that is due, which is
 // set aside instead, and those whose last content is out already.
-func (s *unloading) findSettled(ctx context.Context, h *history) (map[string]bool, error) {
-	p, source, settled := h.w.Project, h.table.Source, map[string]bool{}
+func (s *unloading) findPathsToKeep(ctx context.Context, h *history) (map[string]bool, error) {
+	p, source, kept := h.w.Project, h.table.Source, map[string]bool{}
 	for _, d := range h.all {
-		if settled[d.Path] = d.State.IsTakenBack(); settled[d.Path] {
-			s.names(p, source, d.Path)
+		if kept[d.Path] = d.State.IsTakenBack(); kept[d.Path] {
+			s.isNamed(p, source, d.Path)
 			s.runIsOut = s.runIsOut || d.Run == s.Run
 		}
 	}
 	if !slices.ContainsFunc(s.Paths, func(path string) bool { return spec.IsS3(path) == spec.IsS3(source.Path) }) {
-		return settled, nil
+		return kept, nil
 	}
 	batch, err := h.w.Due(ctx, p, h.table.Name, &planner.Input{Source: source, PathMatters: true}, s.Now)
 	if err != nil {
 		return nil, err
 	}
 	for _, file := range batch.Due {
-		if s.names(p, source, file.Path) {
-			settled[file.Path], s.setAside[h.table.Name] = true, append(s.setAside[h.table.Name], file)
+		if s.isNamed(p, source, file.Path) {
+			kept[file.Path], s.setAside[h.table.Name] = true, append(s.setAside[h.table.Name], file)
 			s.lines = append(s.lines, h.table.Name+": set aside, without loading it\n  "+display.Printable(p.Redact(file.Shown)))
 		}
 	}
-	return settled, nil
+	return kept, nil
 }
 
-// hiddenBy finds the deliveries that share a grain with some, directly or through deliveries that are out.
-func (h *history) hiddenBy(ctx context.Context, wrong []planner.Delivery) ([]planner.Delivery, error) {
+// deliveriesHiddenBy finds the loaded deliveries whose rows the withdrawn ones may have replaced or outranked:
+// those that overlap them, directly or through deliveries that were taken back before.
+func (h *history) deliveriesHiddenBy(ctx context.Context, withdrawn []planner.Delivery) ([]planner.Delivery, error) {
 	if strings.HasSuffix(ddl.Holders(h.w.Project, h.table)[0].Name, "__log") {
-		// A change log hides nothing.
+		// A change log keeps every row, so no delivery hides another's.
 		return nil, nil
 	}
 	pairs, err := h.w.Ledgers().Overlaps(ctx, h.table.Name)
@@ -175,7 +177,7 @@ func (h *history) hiddenBy(ctx context.Context, wrong []planner.Delivery) ([]pla
 		a, b := pair.Delivery, pair.Other
 		neighbours[a], neighbours[b] = append(neighbours[a], b), append(neighbours[b], a)
 	}
-	queue := numbers(wrong)
+	queue := numbers(withdrawn)
 	for _, d := range h.loaded {
 		stays[d.Number] = !slices.Contains(queue, d.Number)
 	}
@@ -188,7 +190,7 @@ func (h *history) hiddenBy(ctx context.Context, wrong []planner.Delivery) ([]pla
 			reached[next] = true
 		}
 	}
-	return keep(h.loaded, func(d planner.Delivery) bool { return reached[d.Number] && stays[d.Number] }), err
+	return filter(h.loaded, func(d planner.Delivery) bool { return reached[d.Number] && stays[d.Number] }), err
 }
 
 // refuseLostHistory stops at a type 2 dimension that read the table: its versions do not say which file they came from.

@@ -93,7 +93,7 @@ func Example(dir string) (Report, error) {
 	return all.write(dir, "Run `starloom apply` there. Then copy the file in later/ to landing/customers/, and apply again.\n")
 }
 
-// From drafts the model from samples or scripts, which stay where they are, and tells remarks what it guessed.
+// From drafts the model from samples or scripts, which stay where they are, and writes what it guessed to remarks.
 func From(ctx context.Context, dir string, paths []string, encoding string, remarks io.Writer) (Report, error) {
 	all, o := tooling(dir), importer.Options{Dir: dir, Encoding: encoding, Out: "model", Split: true}
 	if exists(filepath.Join(dir, spec.ProjectFile)) {

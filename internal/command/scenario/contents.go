@@ -14,7 +14,7 @@ import (
 	"starloom/executor/engine"
 )
 
-// What a foreign key is called where it links to no member of the feed.
+// The words that a scenario uses for a foreign key that links to no ordinary member.
 const (
 	unknown  = "unknown"
 	pending  = "pending"
@@ -30,10 +30,11 @@ type cell struct {
 type state byte
 
 const (
+	// unnamed is a column that an expected row leaves out, and so accepts any value in.
 	unnamed state = iota
 	null
 	known
-	// unlinked has one of the three words above as its text.
+	// unlinked has unknown, pending or reserved as its text.
 	unlinked
 )
 
@@ -91,7 +92,7 @@ func (c *contents) of(s *sheet) *records {
 		for _, column := range s.table.Source.Columns {
 			values = append(values, "json_extract_string(content, "+w.Dialect.Text("/"+column.Name)+") AS "+w.Dialect.Quote(column.Name))
 		}
-		query = fmt.Sprintf("SELECT %s FROM %s WHERE table_name = %s", strings.Join(values, ", "), w.TableName(s.stored), w.Dialect.Text(s.table.Name))
+		query = fmt.Sprintf("SELECT %s FROM (%s)", strings.Join(values, ", "), w.Ledgers().QuarantinedRowsSQL(s.table.Name))
 	}
 	result, err := w.Conn.Query(c.ctx, query)
 	r := &records{map[string]int{}, result.Rows, map[int64]engine.Row{}, map[string]bool{}}

@@ -85,7 +85,7 @@ func (b *binder) bindDelivery(set *spec.RowSet, run int, now time.Time) *deliver
 
 func (in *input) isAdopted() bool { return in.dimension != nil && in.dimension.Adopt != nil }
 
-// isTyped tells a value that is stored as a number. Any other is text for the load to judge.
+// isTyped reports whether a column is delivered as a number. Any other is text for the load to judge.
 func (in *input) isTyped(c *spec.SourceColumn) bool {
 	return c.Type.IsNumber() && (!in.IsFiles() || in.Format == spec.Parquet)
 }
@@ -109,7 +109,7 @@ func (b *binder) placeFile(d *delivery, set *spec.RowSet) {
 	}
 }
 
-// isInPath tells a column that the file's path supplies.
+// isInPath reports whether the file's path supplies a column.
 func (d *delivery) isInPath(c *spec.SourceColumn) bool {
 	return c.FromPath != nil || strings.Contains("/"+fold(path.Dir(d.path)), "/"+fold(c.Header)+"=")
 }

@@ -93,7 +93,7 @@ func (f *field) show(c cell) string {
 }
 
 func (f *field) accepts(wanted, got cell) bool {
-	return wanted.state == unnamed || wanted == got || f.isPhrase && wanted.state == known && strings.Contains(got.text, wanted.text)
+	return wanted.state == unnamed || wanted == got || f.matchesPart && wanted.state == known && strings.Contains(got.text, wanted.text)
 }
 
 func (e *expectation) differences(wanted, got []cell) (names []string) {
@@ -121,7 +121,7 @@ func (e *expectation) nearest(wanted []cell, rows [][]cell) int {
 // candidates is the rows that could be one wanted row. Equal wanted rows share theirs.
 type candidates struct {
 	rows []int
-	// taken counts those at the start that are known to have an owner.
+	// taken counts those at the start that are known to be paired already.
 	taken int
 }
 
@@ -169,7 +169,7 @@ func (e *expectation) candidates(got [][]cell) []*candidates {
 	project := func(row, like []cell) string {
 		kept := make([]cell, len(row))
 		for i, f := range e.fields {
-			if like[i].state != unnamed && !f.isPhrase {
+			if like[i].state != unnamed && !f.matchesPart {
 				kept[i] = row[i]
 			}
 		}

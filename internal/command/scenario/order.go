@@ -11,7 +11,7 @@ import (
 	"starloom/spec"
 )
 
-// The first two seeds give the orders that are the most likely to tell.
+// The first two seeds give the orders that most often show a difference: reversed, and all in one run.
 const (
 	seedReversed = 1
 	seedTogether = 2
@@ -20,13 +20,13 @@ const (
 // batch is a run of a shuffled order.
 type batch struct {
 	deliveries []*delivery
-	// pinned is one of them that holds the run to its own clock.
+	// pinned, if set, is a delivery among them whose original clock the run must keep.
 	pinned *delivery
 	now    time.Time
 }
 
-// isPinned tells a delivery whose meaning lies in its place: a table's state, a file
-// that is rewritten, or rows that the clock dates. These keep their order and clock.
+// isPinned reports whether a delivery means something else in another run: a table's state, a file
+// that is rewritten, or rows that the run's clock dates. These keep their order and clock.
 func (s *sandbox) isPinned(script *script, d *delivery) bool {
 	isRewritten := slices.ContainsFunc(script.deliveries, func(other *delivery) bool { return other != d && other.input == d.input && other.path == d.path })
 	return !d.IsFiles() || isRewritten || d.Partitions != nil && d.Partitions.Last > 0 || slices.ContainsFunc(s.project.Dimensions, func(dimension *spec.Dimension) bool {
@@ -35,7 +35,7 @@ func (s *sandbox) isPinned(script *script, d *delivery) bool {
 	})
 }
 
-// canSplit tells rows for which it does not matter what file they are in.
+// canSplit reports whether a delivery's rows mean the same if they come in two files.
 func (s *sandbox) canSplit(d *delivery) bool {
 	ranksByPath := slices.ContainsFunc(s.project.Order, func(t *spec.Table) bool {
 		return t.Source == d.Source && t.Sequence != nil && t.Sequence.Name == spec.PathColumn

@@ -80,7 +80,7 @@ func (r *replay) apply(ctx context.Context, now time.Time, deliveries []*deliver
 		return nil, nil, err
 	}
 	for _, problem := range result.Problems {
-		switch message := problem.Table + ": " + r.retrace(problem.Message); problem.Severity {
+		switch message := problem.Table + ": " + r.withScenarioLines(problem.Message); problem.Severity {
 		case executor.Failure:
 			return nil, nil, errors.New(message)
 		case executor.Error:
@@ -92,7 +92,7 @@ func (r *replay) apply(ctx context.Context, now time.Time, deliveries []*deliver
 	return errs, warnings, nil
 }
 
-func (r *replay) retrace(message string) string {
+func (r *replay) withScenarioLines(message string) string {
 	return placeInMessage.ReplaceAllStringFunc(message, func(place string) string {
 		match := placeInMessage.FindStringSubmatch(place)
 		number, _ := strconv.Atoi(match[2])
@@ -115,19 +115,19 @@ func (r *replay) play(ctx context.Context, script *script) (failures []Failure, 
 		fail := func(pos spec.Pos, format string, args ...any) {
 			failures = append(failures, Failure{Pos: pos, Run: i + 1, Message: fmt.Sprintf(format, args...)})
 		}
-		for _, phrase := range unsaid(run.Fails, errs) {
-			fail(phrase.Pos, "run %d should fail with %q, but %s", i+1, phrase.Text, whatWasSaid(errs, "did not fail"))
+		for _, phrase := range missingPhrases(run.Fails, errs) {
+			fail(phrase.Pos, "run %d should fail with %q, but %s", i+1, phrase.Text, describeMessages(errs, "did not fail"))
 		}
 		for _, message := range errs {
-			if len(unsaid(run.Fails, errs)) == 0 && len(unsaid(run.Fails, []string{message})) == len(run.Fails) {
+			if len(missingPhrases(run.Fails, errs)) == 0 && len(missingPhrases(run.Fails, []string{message})) == len(run.Fails) {
 				fail(run.Pos, "run %d failed: %s", i+1, message)
 			}
 		}
 		if len(failures) > 0 {
 			return failures, nil
 		}
-		for _, phrase := range unsaid(run.Warns, warnings) {
-			fail(phrase.Pos, "run %d should warn of %q, but %s", i+1, phrase.Text, whatWasSaid(warnings, "gave no warning"))
+		for _, phrase := range missingPhrases(run.Warns, warnings) {
+			fail(phrase.Pos, "run %d should warn of %q, but %s", i+1, phrase.Text, describeMessages(warnings, "gave no warning"))
 		}
 		stored := newContents(ctx, r.Warehouse)
 		for _, e := range run.expectations {
@@ -143,13 +143,13 @@ func (r *replay) play(ctx context.Context, script *script) (failures []Failure, 
 	return nil, nil
 }
 
-func unsaid(phrases []spec.Phrase, messages []string) []spec.Phrase {
+func missingPhrases(phrases []spec.Phrase, messages []string) []spec.Phrase {
 	return slices.DeleteFunc(slices.Clone(phrases), func(phrase spec.Phrase) bool {
 		return slices.ContainsFunc(messages, func(message string) bool { return strings.Contains(message, phrase.Text) })
 	})
 }
 
-func whatWasSaid(messages []string, otherwise string) string {
+func describeMessages(messages []string, otherwise string) string {
 	if len(messages) == 0 {
 		return "it " + otherwise
 	}

@@ -20,7 +20,7 @@ import (
 // givenSchema holds what stands in for the tables and queries that sources read.
 const givenSchema = "starloom_given"
 
-// sandbox is a model cut off from the world. Every replay shares it, and none changes it.
+// sandbox is a model that reads and writes nothing outside a replay. Every replay shares it, and none changes it.
 type sandbox struct {
 	ddl.Location
 	project  *spec.Project
@@ -35,24 +35,26 @@ type input struct {
 	// name is the source's or, for another tool's table, the dimension's.
 	name      string
 	dimension *spec.Dimension
-	// original is the query that a relation's stand-in replaces, and obstacle why it cannot run here.
-	original, obstacle string
+	// original is the query of a source that reads a table or query.
+	original string
+	// whyUnreadable is set if that query needs anything but the model's own tables.
+	whyUnreadable string
 }
 
 // newSandbox takes the project over, and points everything that it reads or writes elsewhere.
 func newSandbox(ctx context.Context, p *spec.Project) (*sandbox, error) {
 	target := p.Target
-	// As a file's name, the catalog's is changed only if DuckDB would refuse it.
+	// The catalog's name is given as the path, so that it is kept unless DuckDB would refuse it.
 	p.Target = spec.Target{Name: target.Name, Engine: spec.DuckDB, Path: cmp.Or(target.Catalog, target.Path), Schema: target.Schema, StateSchema: target.StateSchema, Parallel: 1}
 	s := &sandbox{Location: ddl.Locate(p.Target, dialect.DuckDB{}), project: p, sheets: sheetsOf(p)}
 	for _, source := range p.Sources {
 		if source.Computed == nil {
-			s.divert(&input{Source: source, name: source.Name})
+			s.redirectInput(&input{Source: source, name: source.Name})
 		}
 	}
 	for _, d := range p.Dimensions {
 		if source := cmp.Or(d.External, d.Adopt); source != nil {
-			s.divert(&input{Source: source, name: d.Name, dimension: d})
+			s.redirectInput(&input{Source: source, name: d.Name, dimension: d})
 		}
 	}
 	for _, f := range p.Facts {
@@ -72,7 +74,7 @@ func newSandbox(ctx context.Context, p *spec.Project) (*sandbox, error) {
 	return s, s.tryOriginals(ctx)
 }
 
-func (s *sandbox) divert(in *input) {
+func (s *sandbox) redirectInput(in *input) {
 	s.inputs = append(s.inputs, in)
 	switch {
 	case in.IsFiles():
@@ -102,15 +104,15 @@ func (s *sandbox) tryOriginals(ctx context.Context) (err error) {
 	}
 	for _, in := range relations {
 		if _, err := w.Conn.Query(ctx, "SELECT * FROM ("+in.original+"\n) LIMIT 0"); err != nil {
-			in.obstacle, _, _ = strings.Cut(err.Error(), "\n")
+			in.whyUnreadable, _, _ = strings.Cut(err.Error(), "\n")
 		}
 	}
 	return ctx.Err()
 }
 
-// runsAsWritten tells a table or query that a script leaves to read the model's own tables.
+// runsAsWritten reports whether a source keeps its own query, as it reads only the model's tables and the script delivers nothing to it.
 func (in *input) runsAsWritten(script *script) bool {
-	return in.original != "" && in.obstacle == "" && !script.feeds(in)
+	return in.original != "" && in.whyUnreadable == "" && !script.feeds(in)
 }
 
 // plan leaves out the tables that no row can reach, which in a large model are most.

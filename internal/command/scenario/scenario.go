@@ -1,5 +1,5 @@
 // Package scenario is `test`: it plays the deliveries that users describe on
-// warehouses in memory, and holds the result against what they expect.
+// warehouses in memory, and compares the result with what they expect.
 package scenario
 
 import (
@@ -41,14 +41,16 @@ type tester struct {
 	Options
 	// slots bounds the warehouses that exist at once.
 	slots chan struct{}
-	clock sync.Mutex
+	// secondsLock guards each result's Seconds, which the replays of one scenario add to at once.
+	secondsLock sync.Mutex
 }
 
 // Run tests the project. With a mistake in the model or in a scenario, the report holds only that.
 func Run(ctx context.Context, options Options) (Report, error) {
 	start, report := time.Now(), Report{Scenarios: []*Result{}, Diagnostics: spec.Diagnostics{}}
 	box, scripts, err := prepare(ctx, options)
-	if errors.As(err, &report.Diagnostics) {
+	if diagnostics, ok := errors.AsType[spec.Diagnostics](err); ok {
+		report.Diagnostics = diagnostics
 		return report, nil
 	} else if err != nil {
 		return report, err
@@ -139,8 +141,8 @@ func withSnippets(p *spec.Project, problems spec.Diagnostics) spec.Diagnostics {
 	return problems
 }
 
-// inTurn waits for a slot, and adds the replay's time to the result's.
-func (t *tester) inTurn(ctx context.Context, script *script, result *Result, do func(*replay) error) error {
+// timedReplay waits for a slot, and adds the replay's time to the result's.
+func (t *tester) timedReplay(ctx context.Context, script *script, result *Result, do func(*replay) error) error {
 	t.slots <- struct{}{}
 	defer func() { <-t.slots }()
 	if err := ctx.Err(); err != nil {
@@ -148,15 +150,15 @@ func (t *tester) inTurn(ctx context.Context, script *script, result *Result, do 
 	}
 	start := time.Now()
 	err := t.withReplay(ctx, script, do)
-	t.clock.Lock()
-	defer t.clock.Unlock()
+	t.secondsLock.Lock()
+	defer t.secondsLock.Unlock()
 	result.Seconds += time.Since(start).Seconds()
 	return err
 }
 
 func (t *tester) test(ctx context.Context, script *script, result *Result) error {
 	var outcome []*expectation
-	err := t.inTurn(ctx, script, result, func(r *replay) error {
+	err := t.timedReplay(ctx, script, result, func(r *replay) error {
 		failures, err := r.play(ctx, script)
 		if result.Failures = append(result.Failures, failures...); err == nil && failures == nil && t.Shuffles > 0 {
 			outcome, err = r.outcome(ctx)
@@ -170,8 +172,8 @@ func (t *tester) test(ctx context.Context, script *script, result *Result) error
 	}
 	result.Passed = len(result.Failures) == 0
 	for _, in := range t.inputs {
-		if in.obstacle != "" && !script.feeds(in) && !result.Passed {
-			result.Notes = append(result.Notes, t.project.Redact("source "+in.name+" was empty, as nothing was delivered to it and it cannot be read here: "+in.obstacle))
+		if in.whyUnreadable != "" && !script.feeds(in) && !result.Passed {
+			result.Notes = append(result.Notes, t.project.Redact("source "+in.name+" was empty, as nothing was delivered to it and it cannot be read here: "+in.whyUnreadable))
 		}
 	}
 	return err

@@ -8,7 +8,7 @@ import (
 	"starloom/spec"
 )
 
-// script is a scenario whose names and values have been held against the model.
+// script is a scenario whose names and values have been checked against the model.
 type script struct {
 	*spec.Scenario
 	runs       []scriptRun
@@ -144,7 +144,7 @@ func (b *binder) wanted(c spec.Cell, f *field) cell {
 	case f.target != nil:
 		key := f.target.field(f.target.key[0])
 		return cell{known, b.normal(c, key.Type, key.isPersonal)}
-	case f.mayMisfit:
+	case f.mayNotFitType:
 		return f.cell(*c.Value)
 	default:
 		return cell{known, b.normal(c, f.Type, f.isPersonal)}

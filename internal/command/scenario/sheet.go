@@ -34,10 +34,10 @@ type field struct {
 	// waitsOn has the key of a dimension's own lookup, which has no queue: a row at -1 waits if none is NULL.
 	waitsOn    []string
 	isPersonal bool
-	// isIncidental is set where the value depends on the order of arrival.
-	isIncidental bool
-	// mayMisfit is set on the values of bad rows, and isPhrase where part of the text is enough.
-	mayMisfit, isPhrase bool
+	// dependsOnOrder is set where the value depends on the order of arrival.
+	dependsOnOrder bool
+	// mayNotFitType is set on the values of bad rows, and matchesPart where part of the text is enough.
+	mayNotFitType, matchesPart bool
 }
 
 const reasonColumn = "_reason"
@@ -96,10 +96,10 @@ func (s *sheet) describe(lookups []*spec.Lookup, members map[*spec.Dimension]*sh
 			// A copy of an outrigger's foreign key links as that does.
 			f.target = members[declared.Via.Dimension]
 		} else if declared != nil && f.target == nil {
-			f.isPersonal, f.isIncidental = declared.Personal, declared.IsLink
+			f.isPersonal, f.dependsOnOrder = declared.Personal, declared.IsLink
 		} else if f.target == nil {
 			// A number that the model does not declare is one that Starloom hands out.
-			f.isIncidental = spec.IsReserved(c.Name) && c.Name != "_lookup" || c.Type.Kind == spec.BigInt
+			f.dependsOnOrder = spec.IsReserved(c.Name) && c.Name != "_lookup" || c.Type.Kind == spec.BigInt
 		}
 		if c.Name != s.surrogateKey && c.Name != "_sequence" {
 			s.fields = append(s.fields, f)
@@ -110,9 +110,9 @@ func (s *sheet) describe(lookups []*spec.Lookup, members map[*spec.Dimension]*sh
 // quarantineOf shows a table's bad rows under its source's columns.
 func quarantineOf(table *spec.Table) *sheet {
 	s := &sheet{name: table.Name + ".quarantined", stored: ddl.Quarantine, table: table}
-	reason := &field{name: reasonColumn, column: reasonColumn, Type: spec.Type{Kind: spec.String}, on: s, isPhrase: true}
+	reason := &field{name: reasonColumn, column: reasonColumn, Type: spec.Type{Kind: spec.String}, on: s, matchesPart: true}
 	for _, c := range table.Source.Columns {
-		s.fields = append(s.fields, &field{name: c.Name, column: c.Name, Type: c.Type, on: s, isPersonal: c.Personal, mayMisfit: true})
+		s.fields = append(s.fields, &field{name: c.Name, column: c.Name, Type: c.Type, on: s, isPersonal: c.Personal, mayNotFitType: true})
 	}
 	s.fields, s.key = append(s.fields, reason), append(spec.Names(table.Key), reasonColumn)
 	return s
@@ -139,11 +139,11 @@ func (s *sheet) identity() (fields []*field) {
 	return fields
 }
 
-// lasting lists the fields that no order of arrival may change, with each link down to its version.
-func (s *sheet) lasting() []*field {
+// orderIndependent lists the fields that no order of arrival may change, with each link down to its version.
+func (s *sheet) orderIndependent() []*field {
 	fields := s.identity()
 	for _, f := range s.fields {
-		if !f.isIncidental && !slices.Contains(fields, f) {
+		if !f.dependsOnOrder && !slices.Contains(fields, f) {
 			fields = append(fields, f)
 		}
 		if f.target != nil {

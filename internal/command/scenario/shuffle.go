@@ -28,7 +28,7 @@ func (r *replay) outcome(ctx context.Context) (all []*expectation, err error) {
 	stored := newContents(ctx, r.Warehouse)
 	// A bad row that is delivered twice is set aside twice, or once if its file is skipped.
 	for _, s := range slices.DeleteFunc(slices.Clone(r.sandbox.sheets), (*sheet).isQuarantine) {
-		e := &expectation{sheet: s, fields: s.lasting()}
+		e := &expectation{sheet: s, fields: s.orderIndependent()}
 		for _, cells := range stored.rows(s, e.fields) {
 			e.rows = append(e.rows, wantedRow{cells: cells})
 		}
@@ -68,7 +68,7 @@ func (t *tester) shuffle(ctx context.Context, script *script, outcome []*expecta
 		if key := strings.Join(describe(batches), "\n"); !seen[key] {
 			seen[key], result.Orders = true, result.Orders+1
 			group.Go(func() error {
-				return t.inTurn(ctx, script, result, func(r *replay) (err error) {
+				return t.timedReplay(ctx, script, result, func(r *replay) (err error) {
 					found[i], err = r.playShuffled(ctx, script, batches, outcome)
 					return err
 				})
@@ -79,12 +79,12 @@ func (t *tester) shuffle(ctx context.Context, script *script, outcome []*expecta
 	if i := slices.IndexFunc(found, func(failures []Failure) bool { return failures != nil }); i >= 0 {
 		seed := t.Seed + uint64(i)
 		result.Failures = found[i]
-		result.Reordering = &Reordering{seed, describe(t.order(script, seed)), t.causes(script, found[i]), t.repetition(script, seed)}
+		result.Reordering = &Reordering{seed, describe(t.order(script, seed)), t.causes(script, found[i]), t.repeatCommand(script, seed)}
 	}
 	return err
 }
 
-func (t *tester) repetition(script *script, seed uint64) string {
+func (t *tester) repeatCommand(script *script, seed uint64) string {
 	words := []string{script.Name}
 	if len(t.project.Targets) > 1 {
 		words = append(words, "--target", t.project.Target.Name)

@@ -6,7 +6,8 @@ import (
 	"compress/gzip"
 	"context"
 	"encoding/csv"
-	"encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"os"
@@ -78,7 +79,8 @@ func (d *delivery) query() string {
 		}
 		values[i] = fmt.Sprintf("CAST(given[%d] AS %s) AS %s", i+1, sql.Type(stored), sql.QuoteExact(c.Header))
 	}
-	packed, _ := json.Marshal(rows)
+	// Nothing in a list of texts can fail to encode.
+	packed, _ := json.Marshal(rows, jsontext.AllowInvalidUTF8(true))
 	return fmt.Sprintf(`SELECT %s FROM (SELECT unnest(from_json(%s, '[["VARCHAR"]]')) AS given)`, strings.Join(values, ", "), sql.Text(string(packed)))
 }
 
@@ -122,12 +124,13 @@ func (d *delivery) writeCSV(out *bytes.Buffer) error {
 
 func (d *delivery) writeJSONL(out *bytes.Buffer) error {
 	columns, rows := d.grid()
+	encoder := jsontext.NewEncoder(out, jsontext.AllowInvalidUTF8(true), jsontext.EscapeForHTML(true), jsontext.EscapeForJS(true))
 	for _, row := range rows {
 		object := map[string]*string{}
 		for i, c := range columns {
 			object[c.Header] = row[i]
 		}
-		if err := json.NewEncoder(out).Encode(object); err != nil {
+		if err := json.MarshalEncode(encoder, object, json.Deterministic(true)); err != nil {
 			return err
 		}
 	}
@@ -143,7 +146,7 @@ func (d *delivery) origin(number int) (spec.Pos, bool) {
 		number--
 	}
 	for _, row := range d.rows {
-		// A cursor hides rows, so that their numbers no longer tell.
+		// A cursor skips rows, so a row's number in the load is not its place in the scenario.
 		if number--; number == 0 && d.Cursor == nil {
 			return row.pos, true
 		}

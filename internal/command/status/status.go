@@ -49,7 +49,7 @@ type Table struct {
 type Dimension struct {
 	Table
 	Members int64 `json:"members"`
-	// Lookups are its outriggers, whose rows wait in place.
+	// Lookups are its outriggers. They have no queue, so a member that waits is counted in the dimension itself.
 	Lookups []Lookup `json:"lookups,omitempty"`
 }
 
@@ -75,7 +75,7 @@ type MissingKey struct {
 	Rows int64    `json:"rows"`
 }
 
-// Run is one apply or reconcile.
+// Run is one run of a command that writes.
 type Run struct {
 	Run     int64          `json:"run"`
 	Command ledger.Command `json:"command"`
