@@ -83,10 +83,11 @@ func (b *dimensionBuilder) checkOutrigger(l link) {
 	b.conditions = []string{"!behind"}
 	b.let("disagrees", l.disagrees(len(l.outputs())))
 	b.let("join", l.joinSQL(bySorting))
+	b.let("ruled", withReserved(b.render("(SELECT * FROM {dimension} WHERE {is_member})"), l))
 	b.let("real", when(b.d.HasInferred(), "AND NOT f."+spec.IsInferred)...)
 	b.prove(b.d.Key, "the row's link or copies are not those of its member", `
 		SELECT {f.key}
-		FROM (SELECT * FROM {dimension} WHERE {is_member}) AS f
+		FROM {ruled} AS f
 		{join}
 		WHERE {disagrees} {real}`)
 }
@@ -171,12 +172,13 @@ func (b *factBuilder) checkLinks(l link) {
 	b.let("unpassed", l.unpassedChanges())
 	b.let("concerns", l.concerns())
 	b.let("disagrees", l.disagrees(1+len(l.Copies)))
+	b.let("ruled", withReserved(b.scope["stored"][0], l))
 	b.chooseJoin([]link{l}, "TRUE", func(how join) {
 		b.let("join", l.joinSQL(how))
 		b.prove(b.f.Key, "the row's link or copies are not those of its member", `
 			SELECT {f.key}
 			FROM (
-			  SELECT f.* FROM {stored} AS f
+			  SELECT f.* FROM {ruled} AS f
 			  {join}
 			  WHERE {disagrees}
 			) AS f

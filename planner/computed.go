@@ -4,10 +4,8 @@ import (
 	"fmt"
 	"hash/crc32"
 	"slices"
-	"strings"
 
 	"starloom/ddl"
-	"starloom/internal/sqltext"
 	"starloom/spec"
 )
 
@@ -112,47 +110,20 @@ func (b *builder) computedRelation() string {
 	}
 }
 
-func (b *builder) joinedQuery() sqltext.Query {
-	query := b.table.Source.Query
-	return sqltext.ReadQuery(choose(b.options.Redacted, query.Shown, query.SQL)).With(func(name string) string {
-		if kept := b.computation().Joined[strings.ToLower(name)]; kept != nil {
-			return b.TableName(ddl.Fact(kept))
-		}
-		return ""
-	})
+func (b *builder) joinedQuery() joinedQuery {
+	return joinedQuery{b.compiler, b.computation(), b.table.Source}
 }
 
-func (b *builder) isIncremental() bool {
-	c := b.computation()
-	return c != nil && c.Joined != nil && !c.EveryRun && b.joinedQuery().IsRowByRow
-}
-
-// joinedRows has a branch for each relation: its new rows, joined to the old rows of those before it and all rows of those after.
 func (b *builder) joinedRows() string {
 	query := b.joinedQuery()
-	if !b.isIncremental() || b.readsWhole {
-		return query.String()
+	if !query.IsIncremental || b.readsWhole {
+		return query.allRows()
 	}
-	var branches, earlier []string
-	for _, r := range query.Relations {
-		i, kept := b.keptAs(r)
-		seen := fmt.Sprintf("CASE WHEN $whole THEN -1 ELSE $seen_%d END", i)
-		isNew, isOld := r.Alias+"._delivery > "+seen, r.Alias+"._delivery <= "+seen
-		hasMoved := fmt.Sprintf("%s < $latest_%d", seen, i)
-		if r.IsOuter && mayUnmatch(r, kept) {
-			// Nothing says whose match was undone, so every row without one is read again.
-			isNew, isOld = "coalesce("+isNew+", TRUE)", "coalesce("+isOld+", NOT ("+hasMoved+"))"
-		} else if r.IsOuter {
-			isOld = "coalesce(" + isOld + ", TRUE)"
-		}
-		branches = append(branches, query.Where(strings.Join(append(slices.Clone(earlier), hasMoved+" AND "+isNew), "\n  AND ")))
-		earlier = append(earlier, isOld)
-	}
-	changed := strings.Join(branches, "\nUNION ALL\n")
+	changed := query.changedRows()
 	if len(b.wholeGroups) == 0 {
 		return changed
 	}
-	return scope{"all": {query.String()}, "changed": {changed}, "group": each(b.wholeGroups, b.Dialect.Quote)}.render(`
+	return scope{"all": {query.allRows()}, "changed": {changed}, "group": each(b.wholeGroups, b.Dialect.Quote)}.render(`
 		SELECT * FROM (
 		  {all}
 		) AS a
@@ -163,45 +134,14 @@ func (b *builder) joinedRows() string {
 		)`)
 }
 
-// keptAs gives the table that a relation stands for, and the number of its mark.
-func (b *builder) keptAs(r sqltext.Relation) (int, *spec.Fact) {
-	kept := b.computation().Joined[strings.ToLower(r.Name)]
-	return slices.Index(b.computation().Follows, &kept.Table), kept
-}
-
-// mayUnmatch tells a relation in which a correction can take a row out of its join.
-func mayUnmatch(r sqltext.Relation, kept *spec.Fact) bool {
-	return len(kept.ReplaceBy) > 0 || slices.ContainsFunc(kept.NonKey(), func(c *spec.Column) bool { return slices.Contains(r.JoinedOn, strings.ToLower(c.Name)) })
-}
-
 func (b *builder) countsWaiting() bool {
-	if b.table.Source == nil || !b.isIncremental() {
-		return false
-	}
-	_, partners := b.joinedQuery().Unmatched()
-	return len(partners) > 0 && len(b.joinedQuery().Relations) > 1
+	return b.table.Source != nil && b.computation() != nil && len(b.computation().Awaited()) > 0
 }
 
-// countWaiting counts the first relation's rows that an inner join drops. Those before the first that waited have all been
-// matched, and stay so unless a partner, which has partners of its own, is corrected.
 func (b *builder) countWaiting() {
-	query := b.joinedQuery()
-	from, partners := query.Unmatched()
-	first := query.Relations[0].Alias + "._delivery"
-	bounds := []string{"SELECT " + b.mark(b.table.Name, ddl.MarkWaiting, "reached") + " AS _delivery"}
-	for _, r := range query.Relations[1 : len(query.Relations)-1] {
-		i, _ := b.keptAs(r)
-		bounds = append(bounds, fmt.Sprintf("SELECT %s\n%s\nWHERE $seen_%d BETWEEN 0 AND $latest_%[3]d - 1 AND %s._delivery > $seen_%[3]d", first, from, i, r.Alias))
-	}
-	b.addSQL(Probe, "", scope{"bounds": {strings.Join(bounds, "\nUNION ALL\n")}}.render("SELECT coalesce(min(_delivery), 0) AS waited_from FROM (\n  {bounds}\n) AS bounds"))
-	b.addSQL(Probe, "Count the rows whose partner has not come", scope{
-		"from": {from}, "delivery": {first},
-		"unmatched": {anyOf(each(partners, func(alias string) string { return alias + "._delivery IS NULL" }))},
-	}.render(`
-		SELECT count(*) AS waiting, coalesce(min({delivery}), $latest_0 + 1) AS first_waiting
-		{from}
-		WHERE ($seen_0 < 0 OR $whole OR {delivery} >= $waited_from)
-		  AND {unmatched}`))
+	bound, count := b.joinedQuery().waitingProbes(b.mark(b.table.Name, ddl.MarkWaiting, "reached"))
+	b.addSQL(Probe, "", bound)
+	b.addSQL(Probe, "Count the rows whose partner has not come", count)
 }
 
 // WaitingRows is SQL for how many of a joined source's rows wait for a partner.

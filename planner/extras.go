@@ -33,10 +33,11 @@ func (b *dimensionBuilder) completeRows() {
 	}
 	b.let("values", values...)
 	b.let("joins", strings.Join(joins, "\n"))
+	b.let("ruled", withReserved(b.scope["next"][0], each(b.d.Outriggers, b.link)...))
 	b.work("completed", "", `
 		SELECT f.*,
 		  {values}
-		FROM {next} AS f
+		FROM {ruled} AS f
 		{joins}`)
 	b.let("next", b.scope["completed"]...)
 }
@@ -91,10 +92,11 @@ func (b *dimensionBuilder) planOutrigger(l link) {
 	b.let("kept", slices.DeleteFunc(b.columnsOf(ddl.Dimension(b.d)), func(name string) bool { return slices.Contains(l.outputs(), name) })...)
 	b.let("values", l.values()...)
 	b.let("join", l.joinSQL(bySorting, l.memberIn(b.scope["old"][0])))
+	b.let("ruled", withReserved(b.scope["old"][0], l))
 	b.work("next", "", `
 		SELECT {f.kept},
 		  {values}
-		FROM {old} AS f
+		FROM {ruled} AS f
 		{join}`)
 	b.findDifferences()
 	b.add(Measure, "", `

@@ -24,11 +24,12 @@ func (b *factBuilder) linkIncoming() {
 		}
 		b.let("values", values...)
 		b.let("joins", strings.Join(joins, "\n"))
+		b.let("ruled", withReserved(b.scope["incoming"][0], b.links...))
 		b.view("linked", "", `
 			SELECT f.*,
 			  {values,}
 			  $now AS _updated_at
-			FROM {incoming} AS f
+			FROM {ruled} AS f
 			{joins}`)
 	}
 	b.chooseJoin(b.links, overlapsBatch, define)

@@ -41,7 +41,8 @@ func (b *factBuilder) planInference(l link, batchSteps []*Step) *Step {
 	b.let("waiting", b.render(stored))
 	if !b.repairOnly && !b.readsNothing() {
 		b.only("deliveries", func() {
-			b.alias("wanted", "", "{waiting}\nUNION ALL\nSELECT {named} FROM {incoming} AS f WHERE {answerable}")
+			b.let("ruled", withReserved(b.scope["incoming"][0], l))
+			b.alias("wanted", "", "{waiting}\nUNION ALL\nSELECT {named} FROM {ruled} AS f WHERE {answerable}")
 		})
 	}
 	b.only("!deliveries", func() { b.alias("wanted", "", "{waiting}") })

@@ -97,20 +97,33 @@ func (l link) answers() []string {
 	return append(values, when(l.LateFlag != "", l.unlessReserved(sk+" IS NULL AND "+l.answerable("f."), "FALSE"))...)
 }
 
+// reservedColumn holds the key of the reserved member that a rule sends a row to, or NULL.
+func (l link) reservedColumn() string { return l.Dialect.Quote(l.Name + "#reserved") }
+
+// withReserved adds each lookup's reservedColumn to some rows. The rules are evaluated
+// before any join, so a name in them can only mean a column of those rows.
+func withReserved(rows string, links ...link) string {
+	var answers []string
+	for _, l := range links {
+		branches := each(l.Rules, func(rule spec.ReservedRule) string {
+			return fmt.Sprintf("WHEN %s THEN %d", l.expression(rule.When), rule.Member.Key)
+		})
+		answers = append(answers, when(len(branches) > 0, firstOf(branches)+" AS "+l.reservedColumn())...)
+	}
+	if len(answers) == 0 {
+		return rows
+	}
+	return nested("SELECT *,\n  " + sqltext.Indent(strings.Join(answers, ",\n"), "  ") + "\nFROM " + rows + " AS f")
+}
+
 // unlessReserved gives a value, or `instead` for a row f that a rule sends to a reserved member; by default, that member's key.
+// The row must come from withReserved.
 func (l link) unlessReserved(value, instead string) string {
 	if len(l.Rules) == 0 {
 		return value
 	}
-	branches := each(l.Rules, func(rule spec.ReservedRule) string {
-		return "WHEN " + sqltext.Rename(l.expression(rule.When), func(name string) string {
-			if i := slices.IndexFunc(l.Fact.Columns, func(c *spec.Column) bool { return strings.EqualFold(c.Name, name) }); i >= 0 {
-				return "f." + l.Dialect.Quote(l.Fact.Columns[i].Name)
-			}
-			return ""
-		}) + " THEN " + cmp.Or(instead, fmt.Sprint(rule.Member.Key))
-	})
-	return "CASE " + strings.Join(branches, " ") + " ELSE " + value + " END"
+	reserved := "f." + l.reservedColumn()
+	return fmt.Sprintf("CASE WHEN %s IS NOT NULL THEN %s ELSE %s END", reserved, cmp.Or(instead, reserved), value)
 }
 
 // joinSQL attaches at most one row of the dimension to each row f. The filters

@@ -95,6 +95,7 @@ func (b *factBuilder) relink(l link) {
 	b.let("was_held", when(b.f.Rejects(), "f._held")...)
 	b.let("was", was(l.Name))
 	b.let("join", l.joinSQL(bySorting, l.memberIn(b.scope["suspects"][0])))
+	b.let("ruled", withReserved(b.scope["suspects"][0], l))
 	// Any other row that is missing its member was not pending before.
 	b.work("relinked", "", `
 		SELECT n.*, coalesce(p._queued_at, $now) AS _queued_at
@@ -104,7 +105,7 @@ func (b *factBuilder) relink(l link) {
 		      {values},
 		      {before},
 		      {was_held,} $now AS _updated_at
-		    FROM {suspects} AS f
+		    FROM {ruled} AS f
 		    {join}
 		  ) AS looked_up
 		  WHERE $relink_all AND {fk} = -1 OR {differs}

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"starloom/ddl"
-	"starloom/internal/sqltext"
 	"starloom/spec"
 )
 
@@ -35,7 +34,7 @@ func (c *compiler) planWatchers(withFreshness bool) {
 		}
 		says := strings.Join(strings.Fields(a.Description), " ")
 		begin("assertion."+a.Name, choose(says != "", says, "Its query gives no rows"), a.Reads)
-		b.let("query", sqltext.ReadQuery(choose(c.options.Redacted, a.Query.Shown, a.Query.SQL)).With(c.modelTable).String())
+		b.let("query", c.around(a.Query, c.modelTable))
 		b.let("message", b.Dialect.Text(fmt.Sprintf("%s: the assertion %s%s does not hold; rows found: ", a.Query.Pos, a.Name, choose(says != "", " ("+says+")", ""))))
 		b.add(choose(a.Fail, Gate, Warn), "", `
 			SELECT {no_row}, {message} || count(*), 1
@@ -50,7 +49,7 @@ func (c *compiler) planWatchers(withFreshness bool) {
 func (c *compiler) modelTable(name string) string {
 	for _, table := range ddl.Tables(c.project) {
 		if strings.EqualFold(table.Name, name) {
-			return c.TableName(table)
+			return "SELECT * FROM " + c.TableName(table)
 		}
 	}
 	return ""

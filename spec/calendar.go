@@ -108,7 +108,7 @@ func (t *tableResolver) generatedKey(l *Lookup, n *node) *node {
 		t.problems.Add(written.pos, CodeConflict, "give the column a name that the source does not have",
 			"%s cannot tell the table's %q from the source's", l.Name, from.Name)
 	}
-	quoted := quoteFor(t.project.Target.Engine, from.Name)
+	quoted := t.project.Target.traits().quote(from.Name)
 	column := mapNode(l.Pos, strings.TrimSuffix(l.Name, "_sk")).setText("type", "date").setText("sql", "CAST("+quoted+" AS DATE)")
 	if c.Calendar == nil {
 		parts := []string{"hour(_) * 10000", "minute(_) * 100", "second(_)"}[:map[time.Duration]int{time.Hour: 1, time.Minute: 2, time.Second: 3}[c.TimeOfDay]]

@@ -1,12 +1,9 @@
 package spec
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
-
-	"starloom/internal/sqltext"
 )
 
 // Computation says how a source's rows are worked out from the model's own tables, or from nothing.
@@ -17,7 +14,12 @@ type Computation struct {
 	EveryRun bool
 
 	// Joined gives the table that each relation of the source's query stands for, by its name in lower case.
-	Joined     map[string]*Fact
+	Joined map[string]*Fact
+	// Relations is that query's FROM clause, if it only joins kept sources and has no other clause but WHERE.
+	Relations []*Relation
+	// IsIncremental is set if the query gives the right results when a relation holds only some of its rows.
+	IsIncremental bool
+
 	Milestones *Milestones
 	Weight     *Weight
 	Hierarchy  *ParentChild
@@ -76,63 +78,6 @@ func (r *resolver) keep(source *Source, wanted Pos) *Fact {
 	r.claimName(r.tableNames, fact.name(), source.Pos)
 	source.Kept = r.addFact(fact)
 	return source.Kept
-}
-
-// entityRows names an entity's table in the query that reads it.
-const entityRows = "entity_rows"
-
-// ReadsEntity reports whether the source is the table of an entity that Starloom fills.
-func (s *Source) ReadsEntity() bool {
-	return s.Entity != nil && s.Computed != nil && s.Computed.Joined[entityRows] != nil
-}
-
-// resolveJoins finds the sources that each query names, and the entities' tables that Starloom fills.
-func (r *resolver) resolveJoins(used map[string]bool) {
-	for _, s := range r.project.Sources {
-		if e := s.Entity; e != nil && e.Loaded != nil && s.Cursor == nil && slices.Equal(s.Table, []string{cmp.Or(e.Schema, r.project.Target.Schema), e.Physical}) {
-			sql := "SELECT * FROM " + entityRows
-			s.Table, s.Query = nil, &Expr{SQL: sql, Shown: sql, Pos: s.Pos}
-			s.Computed = &Computation{Joined: map[string]*Fact{entityRows: e.Loaded}, Follows: []*Table{&e.Loaded.Table}}
-		}
-	}
-	// A source is resolved before it is kept. Cycles are reported among the tables.
-	for _, s := range inOrder(r.project.Sources, r.namedBy, func([]*Source) {}) {
-		if s.Query != nil && s.Computed == nil {
-			r.resolveJoin(s, used)
-		}
-	}
-}
-
-func (r *resolver) namedBy(s *Source) []*Source {
-	if s.Query == nil {
-		return nil
-	}
-	names := mentioned(s.Query.SQL)
-	return slices.DeleteFunc(slices.Clone(r.project.Sources), func(other *Source) bool { return !names[strings.ToLower(other.Name)] })
-}
-
-func (r *resolver) resolveJoin(s *Source, used map[string]bool) {
-	query := sqltext.ReadQuery(s.Query.SQL)
-	c := &Computation{Joined: map[string]*Fact{}, EveryRun: query.ReadsOthers}
-	for _, relation := range query.Relations {
-		other := find(r.project.Sources, func(other *Source) bool { return other != s && strings.EqualFold(other.Name, relation.Name) })
-		// Without a key, the name means a table of the warehouse, unless nothing else reads those files.
-		if other == nil || !r.sourceNodes[other].has("key") && (other.Entity == nil || other.Computed == nil) && (!other.IsFiles() || used[other.Name]) {
-			c.EveryRun = true
-		} else if kept := r.keep(other, s.Query.Pos); kept != nil {
-			if c.Joined[strings.ToLower(relation.Name)] = kept; !slices.Contains(c.Follows, &kept.Table) {
-				c.Follows = append(c.Follows, &kept.Table)
-			}
-		}
-	}
-	if len(c.Follows) == 0 {
-		return
-	}
-	s.Computed = c
-	r.forbid(r.sourceNodes[s], "to a query over other sources, which is incremental by itself", "cursor")
-	if query.IsNatural {
-		r.problems.Add(s.Query.Pos, CodeExpression, "name the columns with USING", "a NATURAL join would also compare Starloom's own columns")
-	}
 }
 
 // derive gives a table a source of its own, with another's columns.

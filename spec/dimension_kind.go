@@ -169,7 +169,7 @@ func (t *tableResolver) resolveOutriggers(d *Dimension) {
 			t.problems.Add(n.get("version").pos, CodeNoEventTime, "use `version: current`", "the rows of %s have no time by which to choose a version", d.Name)
 		}
 		t.resolveLookupColumns(l, n)
-		l.Owner, asFact.Lookups, l.Dimension.Inriggers = d, append(asFact.Lookups, l), append(l.Dimension.Inriggers, l)
+		l.Owner, asFact.Lookups, l.Dimension.DimensionLookups = d, append(asFact.Lookups, l), append(l.Dimension.DimensionLookups, l)
 		d.Extras = append(d.Extras, &Column{
 			Name: l.Name, Pos: l.Pos, Type: Type{Kind: BigInt}, History: Linked, IsLink: true, Via: l,
 			Description: cmp.Or(l.Description, "Links to "+l.Dimension.Name), RenamedFrom: l.RenamedFrom,

@@ -10,6 +10,7 @@ import (
 
 	"starloom/ddl"
 	"starloom/internal/dialect"
+	"starloom/internal/sqlparse"
 	"starloom/planner"
 	"starloom/spec"
 )
@@ -99,7 +100,7 @@ func load(t *testing.T, settings, model, target string) spec.Diagnostics {
 		}
 	}
 	t.Logf("%.2000s\n%.20000s", settings, model)
-	p, problems, err := spec.Load(dir, target)
+	p, problems, err := sqlparse.Load(dir, target)
 	if err != nil {
 		t.Fatal(err)
 	}

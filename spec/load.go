@@ -23,6 +23,7 @@ type resolver struct {
 	project   *Project
 	problems  Diagnostics
 	variables variables
+	syntax    syntaxCache
 
 	standards standards
 	entities  map[string]*Entity
@@ -43,12 +44,13 @@ type resolver struct {
 
 // Load reads the project in dir for a target, or for the default one. With
 // diagnostics, the project holds what could be resolved and must not be run.
-func Load(dir, target string) (*Project, Diagnostics, error) {
+func Load(dir, target string, parser Parser) (*Project, Diagnostics, error) {
 	if _, err := os.Stat(filepath.Join(dir, ProjectFile)); errors.Is(err, fs.ErrNotExist) {
 		return nil, nil, ChoiceError{fmt.Errorf("there is no %s in %s; name the project's folder with -C, or start one with `starloom init`", ProjectFile, dir)}
 	}
 	r := &resolver{
 		project:        &Project{Dir: dir, secrets: map[string]string{}},
+		syntax:         syntaxCache{parser: parser, known: map[Snippet]Syntax{}},
 		entities:       map[string]*Entity{},
 		loadedEntities: map[*Entity]*node{},
 		sourceNodes:    map[*Source]*node{},
@@ -75,7 +77,10 @@ func Load(dir, target string) (*Project, Diagnostics, error) {
 		return nil, nil, err
 	}
 	r.project.Outline = outline(documents)
-	r.resolveModel(documents)
+	r.parseAhead(documents)
+	if r.resolveModel(documents); r.syntax.err != nil {
+		return nil, nil, r.syntax.err
+	}
 	return r.project, r.problems, nil
 }
 

@@ -40,14 +40,6 @@ type Project struct {
 	secrets map[string]string
 }
 
-// Expr is SQL written by the user, in the form that the target's engine takes.
-type Expr struct {
-	SQL string
-	// Shown is SQL with values from the environment left as ${env.NAME}.
-	Shown string
-	Pos   Pos
-}
-
 // Format is a file format.
 type Format string
 
@@ -220,8 +212,8 @@ type Dimension struct {
 	Lookups []*Lookup
 	// Outriggers lists this dimension's own lookups into others.
 	Outriggers []*Lookup
-	// Inriggers lists other dimensions' lookups into this one.
-	Inriggers []*Lookup
+	// DimensionLookups lists other dimensions' lookups into this one.
+	DimensionLookups []*Lookup
 	// Extras are the stored columns that do not come from the source.
 	Extras     []*Column
 	DurableKey *Column
@@ -240,7 +232,7 @@ func (d *Dimension) Attribute(name string) *Column {
 }
 
 // Readers lists the lookups into the dimension, from facts and dimensions.
-func (d *Dimension) Readers() []*Lookup { return slices.Concat(d.Lookups, d.Inriggers) }
+func (d *Dimension) Readers() []*Lookup { return slices.Concat(d.Lookups, d.DimensionLookups) }
 
 // CanDelete reports whether the feed can delete a member.
 func (d *Dimension) CanDelete() bool { return d.Snapshots || d.DeletedWhen != nil }

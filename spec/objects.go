@@ -85,7 +85,7 @@ func (r *resolver) resolveMirror(f *Fact, n *node) {
 	}
 	r.checkScheme(mirror)
 	f.Mirror = strings.TrimRight(mirror.value, "/") + "/"
-	if !IsS3(f.Mirror) && r.project.Target.Engine != DuckDB {
+	if !IsS3(f.Mirror) && !r.project.Target.IsEmbedded() {
 		r.problems.Add(mirror.pos, CodeBadValue, "use s3://bucket/prefix", "a remote engine cannot write to the local folder %q", mirror.value)
 	}
 	places := map[string]string{}

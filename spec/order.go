@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-
-	"starloom/internal/sqltext"
 )
 
 // orderTables sorts the tables by what they look up and what their sources read.
@@ -47,25 +45,11 @@ func (r *resolver) orderTables() {
 }
 
 func (r *resolver) tablesReadBy(source *Source, tables []*Table) []*Table {
-	var references []sqltext.Reference
-	if n := len(source.Table); n > 0 {
-		references = []sqltext.Reference{{Name: source.Table[n-1], After: "from"}}
-		if n > 1 {
-			references[0].Qualifier = source.Table[n-2]
-		}
-	} else if source.Query != nil {
-		references = sqltext.References(source.Query.SQL)
-	}
 	var read []*Table
-	for _, reference := range references {
-		if !slices.Contains([]string{"from", "join", ","}, reference.After) {
-			continue
-		}
-		schema := r.project.Target.Schema
-		table := find(tables, func(t *Table) bool {
-			return strings.EqualFold(t.Name, reference.Name) && strings.EqualFold(cmp.Or(t.Schema, schema), cmp.Or(reference.Qualifier, schema))
-		})
-		if table == nil || source.Computed != nil && reference.Qualifier == "" && source.Computed.Joined[strings.ToLower(reference.Name)] != nil || slices.Contains(read, table) {
+	schema := r.project.Target.Schema
+	for _, named := range source.NamedTables() {
+		table := find(tables, func(t *Table) bool { return named.Is(cmp.Or(t.Schema, schema), t.Name, schema) })
+		if table == nil || source.Computed.Kept(named) != nil || slices.Contains(read, table) {
 			continue
 		}
 		if d := r.dimensions[table.Name]; d == nil || d.External == nil {

@@ -30,7 +30,7 @@ func (r *resolver) resolveSource(n *node) *Source {
 		Freshness:          r.resolveFreshness(n.get("freshness")),
 		Path:               n.get("path").text(),
 		Table:              r.resolveTableName(n.get("table")),
-		Query:              r.resolveExpr(n.get("query")),
+		Query:              r.resolveQuery(n.get("query")),
 		NullValues:         n.get("null_values").texts(),
 		Timezone:           n.get("timezone").text(),
 		DecimalSeparator:   cmp.Or(n.get("decimal_separator").text(), "."),

@@ -100,21 +100,22 @@ func (t *tableResolver) resolveColumn(n *node) *Column {
 	if check := t.resolveExpr(n.get("check")); check != nil {
 		c.Checks = append(c.Checks, check)
 	}
-	c.inherit(columnDomain, t.project.Target.Engine)
+	t.inherit(c, columnDomain)
 	if c.RenamedFrom != "" && t.node.get("columns").has(c.RenamedFrom) {
 		t.problems.Add(n.get("renamed_from").pos, CodeConflict, "remove the old column, or remove `renamed_from`", "%q is renamed but still listed", c.RenamedFrom)
 	}
 	return c
 }
 
-func (c *Column) inherit(d *Domain, engine string) {
+// inherit gives a column its domain's description, tags and check.
+func (r *resolver) inherit(c *Column, d *Domain) {
 	if d == nil {
 		return
 	}
 	c.Domain, c.Description = d, cmp.Or(c.Description, d.Description)
 	c.Tags = withTags(c.Tags, d.Tags)
 	if d.Check != nil {
-		c.Checks = append(c.Checks, d.Check.about(c.Name, engine))
+		c.Checks = append(c.Checks, r.checkFor(d.Check, c.Name))
 	}
 }
 
@@ -145,7 +146,7 @@ func (t *tableResolver) named(n *node) *Column {
 	}
 	from := t.sourceColumn(n, Names(t.table.Columns)...)
 	column := &Column{Name: n.value, Pos: n.pos, Type: from.Type, From: from, Description: from.Description, Tags: from.Tags}
-	column.inherit(from.Domain, t.project.Target.Engine)
+	t.inherit(column, from.Domain)
 	return column
 }
 
@@ -187,9 +188,8 @@ func (t *tableResolver) linkExpressions() {
 		if column.SQL == nil {
 			continue
 		}
-		names := mentioned(column.SQL.SQL)
 		for _, other := range t.table.Columns {
-			if names[strings.ToLower(other.Name)] && !t.table.Shadows(other) && !slices.Contains(column.Uses, other) {
+			if column.SQL.Mentions(other.Name) && !t.table.Shadows(other) && !slices.Contains(column.Uses, other) {
 				column.Uses = append(column.Uses, other)
 			}
 		}
@@ -207,7 +207,7 @@ func (t *Table) Shadows(c *Column) bool {
 
 // checkClusterBy runs once every stored column has claimed its name.
 func (t *tableResolver) checkClusterBy(generated ...string) {
-	if n, engine := t.node.get("cluster_by"), t.project.Target.Engine; len(n.items()) > 4 && (engine == Spark || engine == Databricks) {
+	if n, most := t.node.get("cluster_by"), t.project.Target.traits().mostClusterColumns; most > 0 && len(n.items()) > most {
 		t.problems.Add(n.pos, CodeBadValue, "keep those that queries filter by", "Delta clusters by at most four columns")
 	}
 	choices := append(slices.Sorted(maps.Keys(t.taken)), generated...)

@@ -22,7 +22,7 @@ func SplitTag(tag string) (name, value string) {
 
 func (r *resolver) resolveTags(n *node) []string {
 	for _, tag := range n.get("tags").items() {
-		if name, _ := SplitTag(tag.value); name == "" || r.project.Target.Engine == Databricks && strings.ContainsAny(name, ".,-/:") {
+		if name, _ := SplitTag(tag.value); name == "" || strings.ContainsAny(name, r.project.Target.traits().barredInTags) {
 			r.problems.Add(tag.pos, CodeName, "write name or name=value, with letters, digits and underscores in the name", "%q cannot be a tag on this engine", tag.value)
 		}
 	}
@@ -62,13 +62,11 @@ func (t *Table) Inputs(c *Column) []*SourceColumn {
 	if c.SQL == nil {
 		return slices.DeleteFunc([]*SourceColumn{c.From}, func(s *SourceColumn) bool { return s == nil })
 	}
-	names := mentioned(c.SQL.SQL)
+	var indirect []*SourceColumn
 	for _, used := range c.Uses {
-		for _, s := range t.Inputs(used) {
-			names[strings.ToLower(s.Name)] = true
-		}
+		indirect = append(indirect, t.Inputs(used)...)
 	}
-	return slices.DeleteFunc(slices.Clone(t.Source.Columns), func(s *SourceColumn) bool { return !names[strings.ToLower(s.Name)] })
+	return slices.DeleteFunc(slices.Clone(t.Source.Columns), func(s *SourceColumn) bool { return !c.SQL.Mentions(s.Name) && !slices.Contains(indirect, s) })
 }
 
 // markPersonal spreads pii from tagged columns to what they read, and from there to whatever else reads that.

@@ -49,6 +49,25 @@ type Target struct {
 	BroadcastBelow               int64
 }
 
+// embeddedTarget stands for any target on the embedded engine.
+var embeddedTarget = Target{Engine: DuckDB}
+
+func (t Target) traits() traits {
+	switch t.Engine {
+	case Snowflake:
+		return traits{backslashEscapes: true, foldsToUpper: true}
+	case Databricks:
+		return traits{backslashEscapes: true, backticks: true, mostClusterColumns: 4, barredInTags: ".,-/:"}
+	case Spark:
+		return traits{backslashEscapes: true, backticks: true, mostClusterColumns: 4}
+	default:
+		return traits{isEmbedded: true}
+	}
+}
+
+// IsEmbedded reports whether the target's engine runs inside Starloom.
+func (t Target) IsEmbedded() bool { return t.traits().isEmbedded }
+
 // S3 overrides what the AWS SDK reads from the environment.
 type S3 struct{ Endpoint, Region string }
 

@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"github.com/expr-lang/expr"
+	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/file"
+	exprparser "github.com/expr-lang/expr/parser"
 	"github.com/expr-lang/expr/vm"
 )
 
@@ -91,13 +93,20 @@ func (r *resolver) compileThreshold(when string) (Threshold, error) {
 	if threshold, ok := r.thresholds[when]; ok {
 		return threshold, nil
 	}
-	threshold, figures, names := Threshold{When: when}, Figures{}, mentioned(when)
+	threshold, figures := Threshold{When: when}, Figures{}
+	tree, err := exprparser.Parse(when)
+	if err != nil {
+		return threshold, err
+	}
 	for _, name := range FigureNames() {
-		if figures[name] = 0; names[name] {
+		isFigure := func(n ast.Node) bool {
+			identifier, ok := n.(*ast.IdentifierNode)
+			return ok && identifier.Value == name
+		}
+		if figures[name] = 0; ast.Find(tree.Node, isFigure) != nil {
 			threshold.Uses = append(threshold.Uses, name)
 		}
 	}
-	var err error
 	if threshold.program, err = expr.Compile(when, expr.Env(figures), expr.AsBool()); err == nil {
 		r.thresholds[when] = threshold
 	}

@@ -1,9 +1,9 @@
 package spec
 
 import (
+	"slices"
+	"strings"
 	"time"
-
-	"starloom/internal/sqltext"
 )
 
 // Silence is how long a source may bring nothing new.
@@ -44,16 +44,13 @@ func (r *resolver) resolveAssertions(documents []*node) {
 		if n.shape == scalar && !n.broken {
 			query = n
 		}
-		a := &Assertion{Name: n.name(), Description: n.get("description").text(), Query: r.resolveExpr(query), Fail: n.get("action").text() != "warn"}
+		a := &Assertion{Name: n.name(), Description: n.get("description").text(), Query: r.resolveQuery(query), Fail: n.get("action").text() != "warn"}
 		if a.Query == nil {
 			continue
 		}
 		for _, table := range r.project.Order {
-			for _, reference := range sqltext.References(a.Query.SQL) {
-				if matchesAny([]string{table.Name}, reference.Name) {
-					a.Reads = append(a.Reads, table)
-					break
-				}
+			if slices.ContainsFunc(a.Query.Syntax.Tables, func(named TableName) bool { return strings.EqualFold(named.Text, table.Name) }) {
+				a.Reads = append(a.Reads, table)
 			}
 		}
 		r.project.Assertions = append(r.project.Assertions, a)

@@ -18,6 +18,7 @@ import (
 	"starloom/executor/engine/drivers"
 	"starloom/executor/engine/duckdb"
 	"starloom/internal/dialect"
+	"starloom/internal/sqlparse"
 	"starloom/internal/sqltext"
 	"starloom/spec"
 )
@@ -139,7 +140,7 @@ func (e testEngine) settings(t *testing.T) string {
 
 func (p *project) connect() *executor.Warehouse {
 	p.t.Helper()
-	model, problems, err := spec.Load(p.dir, "")
+	model, problems, err := sqlparse.Load(p.dir, "")
 	if p.must(err); len(problems) > 0 {
 		p.t.Fatalf("%v", problems)
 	}

@@ -8,7 +8,7 @@ import (
 
 	"starloom/cmd/starloom/cli"
 	"starloom/ddl"
-	"starloom/spec"
+	"starloom/internal/sqlparse"
 )
 
 const personalModel = `
@@ -39,7 +39,7 @@ facts:
 // holding names the tables, and the mirror, in which some text is found.
 func (p *project) holding(text string) []string {
 	p.t.Helper()
-	model, _, err := spec.Load(p.dir, "")
+	model, _, err := sqlparse.Load(p.dir, "")
 	p.must(err)
 	var searches []string
 	for _, table := range append(ddl.Tables(model), ddl.Ledgers()...) {

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"starloom/internal/command/review"
+	"starloom/internal/sqlparse"
 	"starloom/spec"
 )
 
@@ -44,7 +45,7 @@ func (a *app) addCompletion(command *cobra.Command) {
 // completeNames offers what can be made of the project, even while it is not valid.
 func (a *app) completeNames(names func(*spec.Project) []string) cobra.CompletionFunc {
 	return func(_ *cobra.Command, _ []string, typed string) (offers []string, _ cobra.ShellCompDirective) {
-		if p, _, err := spec.Load(a.dir, ""); err == nil {
+		if p, _, err := sqlparse.Load(a.dir, ""); err == nil {
 			offers = slices.DeleteFunc(names(p), func(name string) bool { return !strings.HasPrefix(name, typed) })
 		}
 		return offers, cobra.ShellCompDirectiveNoFileComp

@@ -21,7 +21,7 @@ func viewOtherSchemas(ctx context.Context, w *executor.Warehouse, sql string) er
 	err := w.Conn.Exec(ctx, w.Dialect.Use(w.Catalog, w.Schema))
 	references, tables := sqltext.References(sql), append(ddl.Tables(w.Project), ddl.Ledgers()...)
 	for i, table := range tables {
-		isNamed := slices.ContainsFunc(references, func(r sqltext.Reference) bool { return r.Qualifier == "" && strings.EqualFold(r.Name, table.Name) })
+		isNamed := slices.ContainsFunc(references, func(r sqltext.Reference) bool { return len(r.Qualifiers) == 0 && strings.EqualFold(r.Name, table.Name) })
 		isShadowed := slices.ContainsFunc(tables[:i], func(t ddl.Table) bool { return strings.EqualFold(t.Name, table.Name) })
 		if err == nil && isNamed && !isShadowed && w.SchemaOf(table) != w.Schema {
 			err = w.Conn.Exec(ctx, fmt.Sprintf("CREATE OR REPLACE TEMP VIEW %s AS SELECT * FROM %s", w.Dialect.Quote(table.Name), w.TableName(table)))

@@ -19,6 +19,7 @@ import (
 	"starloom/internal/command/validate"
 	"starloom/internal/display"
 	"starloom/internal/reverse/importer"
+	"starloom/internal/sqlparse"
 	"starloom/schemas"
 	"starloom/spec"
 )
@@ -141,7 +142,7 @@ func seenFrom(dir, path string) string {
 
 // Schemas replaces a project's copies of the schemas.
 func Schemas(dir string) (Report, error) {
-	if _, _, err := spec.Load(dir, ""); err != nil {
+	if _, _, err := sqlparse.Load(dir, ""); err != nil {
 		return Report{}, err
 	}
 	return schemaFiles().write(dir, "A model file names its schema in its first line:\n  "+schemaLine(""))

@@ -8,20 +8,21 @@ import (
 	"strings"
 
 	"starloom/ddl"
+	"starloom/internal/sqlparse"
 	"starloom/spec"
 )
 
 // Project loads the project in dir. If it has problems, the error is a spec.Diagnostics.
 func Project(ctx context.Context, dir, target string) (*spec.Project, error) {
-	p, problems, err := spec.Load(dir, target)
+	var session sqlparse.Session
+	// The session stores nothing, so a failure to close it loses nothing.
+	defer session.Close()
+	p, problems, err := spec.Load(dir, target, &session)
 	if err != nil {
 		return nil, err
 	}
-	// Only the engine that will run an expression can say whether it binds.
-	if p.Target.Engine == spec.DuckDB {
-		if err := bindExpressions(ctx, p, &problems); err != nil {
-			return nil, err
-		}
+	if err := bindSQL(ctx, &session, p, &problems); err != nil {
+		return nil, err
 	}
 	if len(problems) == 0 {
 		return p, nil

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"starloom/internal/sqltext"
 	"starloom/spec"
 )
 
@@ -55,16 +54,9 @@ func (c *Catalog) traceSource(s *spec.Source) {
 
 // entitiesReadBy finds the tables that something other than Starloom fills, which the load order leaves out.
 func (c *Catalog) entitiesReadBy(s *spec.Source) []*Object {
-	var references []sqltext.Reference
-	if n := len(s.Table); n > 0 {
-		references = []sqltext.Reference{{Name: s.Table[n-1], Qualifier: strings.Join(s.Table[max(n-2, 0):n-1], ""), After: "from"}}
-	} else if s.Query != nil {
-		references = sqltext.References(s.Query.SQL)
-	}
 	return keep(c.Objects, func(o *Object) bool {
-		return o.Kind == Entity && slices.ContainsFunc(references, func(r sqltext.Reference) bool {
-			return slices.Contains([]string{"from", "join", ","}, r.After) &&
-				strings.EqualFold(r.Name, o.Name) && strings.EqualFold(cmp.Or(r.Qualifier, c.location.Schema), o.Schema)
+		return o.Kind == Entity && slices.ContainsFunc(s.NamedTables(), func(named spec.TableName) bool {
+			return named.Is(o.Schema, o.Name, c.location.Schema)
 		})
 	})
 }

@@ -16,6 +16,7 @@ import (
 	"starloom/ddl"
 	"starloom/internal/dialect"
 	"starloom/internal/fault"
+	"starloom/internal/sqlparse"
 	"starloom/spec"
 )
 
@@ -73,10 +74,10 @@ func AtRevision(ctx context.Context, p *spec.Project, revision string) (base Rev
 		base.Notes = []string{revision + " has no " + prefix + spec.ProjectFile}
 		return base, nil
 	}
-	old, problems, err := spec.Load(dir, p.Target.Name)
+	old, problems, err := sqlparse.Load(dir, p.Target.Name)
 	if errors.As(err, &spec.ChoiceError{}) {
 		base.Notes = []string{revision + " has no target " + p.Target.Name + ", so its default served"}
-		old, problems, err = spec.Load(dir, "")
+		old, problems, err = sqlparse.Load(dir, "")
 	}
 	if err != nil {
 		return base, err

@@ -20,6 +20,7 @@ import (
 	"starloom/internal/dialect"
 	"starloom/internal/fault"
 	"starloom/internal/reverse/catalog"
+	"starloom/internal/sqlparse"
 	"starloom/internal/sqltext"
 	"starloom/spec"
 )
@@ -88,7 +89,7 @@ func Open(o Options) (*spec.Project, error) {
 	if _, err := os.Stat(filepath.Join(o.Dir, spec.ProjectFile)); errors.Is(err, fs.ErrNotExist) && len(o.Inputs) > 0 && o.Target == "" {
 		return &spec.Project{Dir: o.Dir, Target: spec.Target{Engine: spec.DuckDB, StateSchema: catalog.StateSchema}}, nil
 	}
-	p, problems, err := spec.Load(o.Dir, o.Target)
+	p, problems, err := sqlparse.Load(o.Dir, o.Target)
 	// A model that lacks the tables or sources to be imported is no obstacle, but settings at fault are, and files that cannot be read.
 	problems = slices.DeleteFunc(problems, func(problem spec.Diagnostic) bool {
 		return problem.File != spec.ProjectFile && problem.Code != spec.CodeSyntax || problem.Code == spec.CodeMissingKey && strings.Contains(problem.Message, "no dimensions")
