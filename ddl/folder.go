@@ -16,8 +16,8 @@ import (
 
 	"github.com/google/renameio/v2/maybe"
 
+	"starloom/internal/dialect"
 	"starloom/internal/sqltext"
-	"starloom/spec"
 )
 
 const (
@@ -61,9 +61,10 @@ type Folder struct {
 	Files  []File
 	Tables []Table
 
-	projectDir string
-	path       string
-	version    int
+	projectDir       string
+	path             string
+	version          int
+	backslashEscapes bool
 }
 
 // FolderError is a fault in a file of the folder.
@@ -73,7 +74,7 @@ func (e FolderError) Error() string { return e.Problem + "; " + e.Fix }
 
 // OpenFolder reads an engine's folder, which need not exist yet.
 func OpenFolder(projectDir, engine string) (*Folder, error) {
-	folder := &Folder{projectDir: projectDir, path: path.Join("ddl", engine)}
+	folder := &Folder{projectDir: projectDir, path: path.Join("ddl", engine), backslashEscapes: dialect.For(engine).Capabilities().BackslashEscapes}
 	entries, err := os.ReadDir(filepath.Join(projectDir, folder.path))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -113,7 +114,7 @@ func (f *Folder) readFile(name string) error {
 		return err
 	}
 	file.Script = strings.ReplaceAll(strings.TrimPrefix(string(content), "\ufeff"), "\r\n", "\n")
-	if path.Base(f.path) != spec.DuckDB {
+	if f.backslashEscapes {
 		file.Script = sqltext.PlainQuotes(file.Script)
 	}
 	if header := headerPattern.FindStringSubmatch(file.Script); header != nil && header[1] != "1" {

@@ -3,7 +3,7 @@ package executor
 import (
 	"context"
 	"fmt"
-	"strings"
+	"slices"
 
 	"starloom/ddl"
 	"starloom/internal/dialect"
@@ -25,21 +25,17 @@ func (w *Warehouse) Drift(ctx context.Context, tables []ddl.Table) (map[string][
 		} else if err != nil {
 			return nil, err
 		}
-		liveTypes := map[string]string{}
-		for _, field := range live.Fields {
-			liveTypes[strings.ToUpper(field.Name)] = field.Type
-		}
-		for _, column := range table.Columns {
-			if liveType, ok := liveTypes[strings.ToUpper(column.Name)]; !ok {
+		matches := ddl.MatchColumns(w.Dialect, table.Columns, live.Fields)
+		for i, column := range table.Columns {
+			if at := slices.IndexFunc(matches, func(m ddl.ColumnMatch) bool { return m.Expected == i }); at < 0 {
 				report("lacks the column %s", column.Name)
-			} else if !w.Dialect.Stores(liveType, column.Type) {
-				report("has %s as %s, where the model has %s", column.Name, liveType, dialect.DuckDB{}.Type(column.Type))
+			} else if !matches[at].SameType {
+				report("has %s as %s, where the model has %s", column.Name, live.Fields[at].Type, dialect.DuckDB{}.Type(column.Type))
 			}
-			delete(liveTypes, strings.ToUpper(column.Name))
 		}
-		for _, field := range live.Fields {
-			if _, extra := liveTypes[strings.ToUpper(field.Name)]; extra {
-				report("has a column %s that the model lacks, and a load would empty it", field.Name)
+		for i, match := range matches {
+			if match.Expected < 0 {
+				report("has a column %s that the model lacks, and a load would empty it", live.Fields[i].Name)
 			}
 		}
 	}

@@ -19,9 +19,11 @@ type Warehouse struct {
 	// Format is the version of its ledgers. Connect leaves it unset.
 	Format ledger.Format
 	// Conn serves the ledgers and the commands. Steps have connections of their own.
-	Conn   engine.Conn
-	engine engine.Engine
-	lease  *ledger.Lease
+	Conn engine.Conn
+	// CatalogReader describes its tables.
+	CatalogReader engine.CatalogReader
+	engine        engine.Engine
+	lease         *ledger.Lease
 	// leaseKeeper is a second opening of the warehouse, which only the lease uses.
 	leaseKeeper *Warehouse
 }
@@ -52,7 +54,7 @@ func Connect(ctx context.Context, driver engine.Driver, p *spec.Project, access 
 	if err != nil {
 		return nil, err
 	}
-	w := &Warehouse{Location: ddl.Locate(p.Target, driver.Dialect()), Project: p, engine: db}
+	w := &Warehouse{Location: ddl.Locate(p.Target, driver.Dialect()), Project: p, CatalogReader: driver, engine: db}
 	if w.Conn, err = db.Connect(ctx); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}

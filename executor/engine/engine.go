@@ -31,6 +31,7 @@ type Driver interface {
 	Dialect() dialect.Dialect
 	// Open reaches the project's target. With ReadOnly, it may give ErrNoWarehouse.
 	Open(ctx context.Context, p *spec.Project, access Access) (Engine, error)
+	CatalogReader
 }
 
 // Engine is an open warehouse.

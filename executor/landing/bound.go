@@ -8,8 +8,8 @@ import (
 )
 
 // Bound leaves only the first due files that fit the limits, and reports whether
-// it left any out. Files that agree in the columns `together` stay together;
-// if that is not nil and their paths do not give those columns, all do.
+// it left any out. Files whose paths give the same values to the columns `together` are
+// never parted. If `together` is not nil but the paths do not give them all, no file is left out.
 func (b *Batch) Bound(mostFiles int, mostBytes int64, together []*spec.SourceColumn) (hasMore bool) {
 	var names []string
 	groups := map[string][]*File{}

@@ -1,11 +1,15 @@
 package landing
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/file"
@@ -13,8 +17,10 @@ import (
 
 	"starloom/executor/engine"
 	"starloom/executor/engine/duckdb"
+	"starloom/executor/objects"
 	"starloom/internal/dialect"
 	"starloom/internal/fault"
+	"starloom/spec"
 )
 
 func must[T any](value T, err error) T {
@@ -87,6 +93,48 @@ func TestDamagedFooterIsTheFilesFault(t *testing.T) {
 		}
 		if _, err := new(Batch).Footers(t.Context(), embedded(t), []*File{{Readable: path, Shown: "in/a.parquet"}}); !fault.Is(err) || !strings.HasPrefix(err.Error(), "in/a.parquet is damaged") {
 			t.Errorf("%q: %v", content, err)
+		}
+	}
+}
+
+func TestFootersOfObjectsAreReadWithoutTheirRows(t *testing.T) {
+	conn, path := embedded(t), filepath.Join(t.TempDir(), "a.parquet")
+	if err := conn.Exec(t.Context(), "COPY (SELECT hash(i) AS h, CAST(1 AS TINYINT) AS small FROM range(50000) r (i)) TO "+dialect.DuckDB{}.Text(path)); err != nil {
+		t.Fatal(err)
+	}
+	contents := map[string]string{
+		"good": string(must(os.ReadFile(path))), "short": "PAR1", "text": "PAR1 and no more", "long": "PAR1 footer\xff\xff\xff\x7fPAR1", "garbled": "PAR1\x15\x00\x00\x03\x00\x00\x00PAR1",
+	}
+	var fromTheStart atomic.Bool
+	server := httptest.NewServer(http.HandlerFunc(func(response http.ResponseWriter, request *http.Request) {
+		if !strings.HasPrefix(request.Header.Get("Range"), "bytes=") || strings.HasPrefix(request.Header.Get("Range"), "bytes=0-") {
+			fromTheStart.Store(true)
+		}
+		response.Header().Set("ETag", `"1"`)
+		http.ServeContent(response, request, "", time.Time{}, strings.NewReader(contents[filepath.Base(request.URL.Path)]))
+	}))
+	defer server.Close()
+	t.Setenv("AWS_ACCESS_KEY_ID", "test")
+	t.Setenv("AWS_SECRET_ACCESS_KEY", "test")
+	t.Setenv("AWS_REGION", "us-east-1")
+	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
+	batch := &Batch{store: must(objects.Open(t.Context(), spec.S3{Endpoint: server.URL}))}
+	defer batch.Close()
+	object := func(key string) *File {
+		size := int64(len(contents[key]))
+		return &File{Shown: "s3://lake/" + key, Size: size, Object: &objects.Object{Bucket: "lake", Key: key, ETag: `"1"`, Size: size}}
+	}
+
+	const severalGroups = 300
+	fields := must(batch.Footers(t.Context(), conn, slices.Repeat([]*File{object("good")}, severalGroups)))
+	want := []Field{{Name: "h", Type: "UBIGINT"}, {Name: "small", Type: "INTEGER"}}
+	if len(fields) != severalGroups || slices.ContainsFunc(fields, func(got []Field) bool { return !slices.Equal(got, want) }) || fromTheStart.Load() {
+		t.Errorf("got %d files, the first with %v; rows were read: %t", len(fields), fields[0], fromTheStart.Load())
+	}
+	for _, key := range []string{"short", "text", "long", "garbled"} {
+		_, err := batch.Footers(t.Context(), conn, []*File{object("good"), object(key)})
+		if !fault.Is(err) || !strings.HasPrefix(err.Error(), "s3://lake/"+key+" is damaged") {
+			t.Errorf("%s: %v", key, err)
 		}
 	}
 }

@@ -137,7 +137,7 @@ func (b *Batch) prepareText(f *File) (hasContent bool, err error) {
 		f.titleLines = f.header.line
 	}
 	if isPlain = isPlain && f.header.offset == 0; isPlain && b.source.Format == spec.CSV {
-		isPlain, err = f.isTidy()
+		isPlain, err = f.hasRegularLines()
 	} else if isPlain && f.Gzipped {
 		// The engine does not hold gzip data against its checksum.
 		err = f.withBytes(func(content *bufio.Reader) error { _, err := content.WriteTo(io.Discard); return err })

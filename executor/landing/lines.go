@@ -4,7 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/csv"
-	"encoding/json"
+	"encoding/json/jsontext"
 	"errors"
 	"io"
 	"unicode/utf8"
@@ -127,7 +127,7 @@ func (b *Batch) lineChecker(fail func(line int, format string, args ...any) bool
 		switch {
 		case !utf8.Valid(text):
 			return fail(line, "the text is not UTF-8; set `encoding` on the source, such as windows-1252")
-		case !isCSV && len(bytes.TrimSpace(text)) > 0 && !json.Valid(text):
+		case !isCSV && len(bytes.TrimSpace(text)) > 0 && !jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)):
 			return fail(line, "the line is not one complete JSON object")
 		case isCSV && len(text) > reader.LongestLine:
 			return fail(line, "the line is longer than %d MiB", reader.LongestLine>>20)

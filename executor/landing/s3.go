@@ -33,7 +33,7 @@ func (b *Batch) listObjects(ctx context.Context, firstDay, lastDay string) (file
 		// Keys are listed in order, so other days can be skipped if they are the outermost folders.
 		days = root + partitions.Column.Header + "="
 		err = b.store.List(ctx, bucket, days, "", func(objects.Object) bool {
-			// A little early, as some servers skip a folder whose own name is the marker.
+			// The listing starts just before the first day, as some servers skip a folder whose name equals the marker.
 			after = days + firstDay[:len(firstDay)-1]
 			return false
 		})

@@ -43,7 +43,7 @@ func decoderFor(source *spec.Source) (decoder transform.Transformer, isUTF8 bool
 	// The name was checked with the model.
 	declared, _ := htmlindex.Get(cmp.Or(source.Encoding, "utf-8"))
 	if isUTF8 = declared == unicode.UTF8; isUTF8 {
-		// Left alone, so that the engine refuses bad bytes rather than reading replacements.
+		// UTF-8 is not decoded, so that the engine refuses bad bytes and does not load replacement characters.
 		declared = encoding.Nop
 	}
 	return unicode.BOMOverride(declared.NewDecoder()), isUTF8
@@ -80,7 +80,7 @@ func (b *Batch) scratchFile() (*os.File, error) {
 	return os.CreateTemp(folder, "")
 }
 
-// copyForEngine writes the file in UTF-8 and tidy, less its first bytes.
+// copyForEngine writes the file in UTF-8 with regular line ends, skipping some bytes at its start.
 func (b *Batch) copyForEngine(f *File, skip int) error {
 	plain, err := b.scratchFile()
 	if err != nil {
@@ -89,7 +89,7 @@ func (b *Batch) copyForEngine(f *File, skip int) error {
 	decoder, _ := decoderFor(b.source)
 	var out io.Writer = plain
 	if delimiter := string(f.header.delimiter); b.source.Format == spec.CSV {
-		out = &tidier{out: plain, delimiter: delimiter[len(delimiter)-1], keepsSpaces: len(f.header.names) == 1}
+		out = &lineNormalizer{out: plain, delimiter: delimiter[len(delimiter)-1], keepsSpaces: len(f.header.names) == 1}
 	}
 	err = f.withBytes(func(content *bufio.Reader) error {
 		text := transform.NewReader(content, decoder)

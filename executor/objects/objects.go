@@ -99,7 +99,7 @@ func (s *Store) Copy(ctx context.Context, to io.Writer, o Object, offset, length
 // IsCurrent reports whether an object is still the version that was listed.
 func (s *Store) IsCurrent(ctx context.Context, o Object) (bool, error) {
 	head, err := s.client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &o.Bucket, Key: &o.Key})
-	if missing := (*types.NotFound)(nil); errors.As(err, &missing) {
+	if _, isMissing := errors.AsType[*types.NotFound](err); isMissing {
 		return false, nil
 	}
 	return err == nil && aws.ToString(head.ETag) == o.ETag, err

@@ -2,7 +2,8 @@ package objects
 
 import (
 	"context"
-	"encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"fmt"
 	"strings"
 
@@ -28,8 +29,8 @@ func Secret(ctx context.Context, settings spec.S3, reference string) (string, er
 		return value, nil
 	}
 	// The decoder's own errors would quote the secret.
-	var fields map[string]json.RawMessage
-	if json.Unmarshal([]byte(value), &fields) != nil || json.Unmarshal(fields[field], &value) != nil {
+	var fields map[string]jsontext.Value
+	if json.Unmarshal([]byte(value), &fields, jsontext.AllowDuplicateNames(true)) != nil || fields[field].Kind() != jsontext.KindString || json.Unmarshal(fields[field], &value) != nil {
 		return "", fmt.Errorf("the secret %s is not a JSON object with the text field %q", name, field)
 	}
 	return value, nil

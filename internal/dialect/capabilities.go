@@ -42,10 +42,16 @@ type Capabilities struct {
 	// targets then share nothing unless they name the same file.
 	WarehouseIsFile bool
 
+	// IsEmbedded is set if the engine is the embedded one. SQL that does not bind there cannot run on it.
+	IsEmbedded bool
 	// SearchPath is set if a name without a schema can be looked for in several schemas.
 	SearchPath bool
 	// BackslashEscapes is set if a backslash can escape a quote in a string.
 	BackslashEscapes bool
 	// UpperCaseNames is set if the engine stores the model's names in upper case.
 	UpperCaseNames bool
+	// HidesTagsAndGrants is set if the driver's description of a table lacks its tags and grants.
+	HidesTagsAndGrants bool
+	// RunsBundles is set if `export` can write an asset bundle that runs the project on the engine.
+	RunsBundles bool
 }

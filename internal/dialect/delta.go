@@ -26,6 +26,7 @@ func (d Delta) Engine() string {
 func (d Delta) Capabilities() Capabilities {
 	return Capabilities{
 		DeclaresKeys:       d.Databricks,
+		RunsBundles:        d.Databricks,
 		DeclaresChecks:     true,
 		UploadsRows:        true,
 		NeedsLease:         true,

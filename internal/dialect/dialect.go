@@ -200,6 +200,15 @@ func For(engine string) Dialect {
 	return nil
 }
 
+// Repeatable gives the form of a dialect whose changes of structure are safe to run twice.
+// That is the only form of an engine without AtomicMigrations.
+func Repeatable(d Dialect) Dialect {
+	if _, ok := d.(DuckDB); ok {
+		return DuckDB{NoTransactions: true}
+	}
+	return d
+}
+
 // Literal writes a value given as text, or NULL, as a type.
 func Literal(d Dialect, value *string, t spec.Type) string {
 	switch {

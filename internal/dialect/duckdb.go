@@ -31,6 +31,7 @@ func (d DuckDB) Capabilities() Capabilities {
 		StreamsWindows:         true,
 		TempTablesUseOurMemory: true,
 		WarehouseIsFile:        true,
+		IsEmbedded:             true,
 		SearchPath:             true,
 	}
 }

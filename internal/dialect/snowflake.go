@@ -21,6 +21,7 @@ func (Snowflake) Capabilities() Capabilities {
 		NeedsLease:         true,
 		ReviewedMigrations: true,
 		BackslashEscapes:   true,
+		HidesTagsAndGrants: true,
 		UpperCaseNames:     true,
 	}
 }

@@ -96,9 +96,9 @@ func (h *history) describeExtent(deliveries []planner.Delivery) string {
 		count += h.rows[d.Number]
 	}
 	noun := "stored row"
-	if name := ddl.Holders(h.w.Project, h.table)[0].Name; strings.HasSuffix(name, "__snapshots") {
+	if kind := ddl.Holders(h.w.Project, h.table)[0].Kind; kind == ddl.KindSnapshots {
 		noun = "snapshot part"
-	} else if strings.HasSuffix(name, "__log") {
+	} else if kind == ddl.KindLog {
 		noun = "logged row"
 	}
 	return display.Count(count, noun) + " from " + display.Count(len(deliveries), "delivery")

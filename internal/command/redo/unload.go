@@ -167,7 +167,7 @@ func (s *unloading) findPathsToKeep(ctx context.Context, h *history) (map[string
 // deliveriesHiddenBy finds the loaded deliveries whose rows the withdrawn ones may have replaced or outranked:
 // those that overlap them, directly or through deliveries that were taken back before.
 func (h *history) deliveriesHiddenBy(ctx context.Context, withdrawn []planner.Delivery) ([]planner.Delivery, error) {
-	if strings.HasSuffix(ddl.Holders(h.w.Project, h.table)[0].Name, "__log") {
+	if ddl.Holders(h.w.Project, h.table)[0].Kind == ddl.KindLog {
 		// A change log keeps every row, so no delivery hides another's.
 		return nil, nil
 	}

@@ -98,7 +98,7 @@ func (c *Catalog) tags(written []string, isPersonal bool) (tags []string) {
 	return tags
 }
 
-// title runs the naming standard backwards: customer_id becomes "Customer Identifier".
+// title spells out a physical name with the glossary's words: customer_id becomes "Customer Identifier".
 func (c *Catalog) title(name string) string {
 	words := strings.FieldsFunc(name, func(r rune) bool { return r == '_' })
 	for i, word := range words {
@@ -116,7 +116,7 @@ func (c *Catalog) tableTitle(name string) string {
 	return c.title(name)
 }
 
-// distinguishTitles tells dim_order from fact_order.
+// distinguishTitles gives different titles to tables that would share one, such as dim_order and fact_order.
 func (c *Catalog) distinguishTitles() {
 	tables := c.Of(Dimension, Fact, Bridge, Staging)
 	for _, retitle := range []func(*Object) string{
@@ -182,7 +182,7 @@ func (c *Catalog) relateLookups(t *spec.Table, lookups []*spec.Lookup) {
 		}
 		r.attach()
 		for _, copied := range l.Copies {
-			// A copy of a dimension's own foreign key, as a mini-dimension has, links to that one's dimension.
+			// A fact may copy a foreign key from its dimension, as with a mini-dimension. The copy links to where that key points.
 			if via := copied.Attribute.Via; via != nil && copied.Attribute.Of == nil {
 				link := child.columns[copied.Name]
 				link.Foreign = true

@@ -73,7 +73,7 @@ type Object struct {
 	columns map[string]*Column
 }
 
-// IsTable tells a table from a source, or from an entity that is only an idea.
+// IsTable is false for a source, and for an entity that has no table.
 func (o *Object) IsTable() bool { return o.Kind != Source && (o.Kind != Entity || o.Schema != "") }
 
 // Label is the name that the object goes by.

@@ -98,7 +98,8 @@ func Around(o *Object, level Level) View {
 	return viewOf(objects, level, func(r *Relationship) bool { return r.Parent == o || r.Child == o || r.Through != nil })
 }
 
-// onlyAssociates reports an entity that a many-to-many line among objects can stand for.
+// onlyAssociates reports whether an entity does nothing but join two of the
+// objects, so that a many-to-many line can replace it.
 func (o *Object) onlyAssociates(objects []*Object) bool {
 	if len(o.Relationships) != 2 {
 		return false
@@ -154,7 +155,7 @@ func (r *Relationship) line(parent, child *Box, level Level) Line {
 		line.Parents = spec.ZeroOrMore
 		return line
 	case r.Lookup != nil && level == Physical:
-		// A surrogate key is outside the grain. Where it is required, the unknown member stands in for none.
+		// A surrogate key is not part of the grain. It is never NULL, as a row without a member points at the unknown one.
 		if !r.Lookup.Required {
 			line.Parents = spec.ZeroOrOne
 		}

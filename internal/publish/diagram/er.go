@@ -60,7 +60,7 @@ func (g *Graph) focus(o *design.Object) {
 	}
 }
 
-// abridge makes a box so many rows tall, of which the last counts the rest.
+// abridge cuts a box down to a number of rows. The last of them says how many were left out.
 func (n *node) abridge(rows int) {
 	switch {
 	case rows < 2:
@@ -113,7 +113,7 @@ func (g *Graph) addView(view design.View, isApart func(design.Line) bool, abridg
 	g.spreadLeaves()
 }
 
-// spreadLeaves moves boxes that have one neighbour to its emptier side, which makes a star of a stack.
+// spreadLeaves moves each box that has one neighbour to that neighbour's emptier side, so that dimensions surround their fact.
 func (g *Graph) spreadLeaves() {
 	neighbours := map[*node][]*node{}
 	for _, e := range g.edges {

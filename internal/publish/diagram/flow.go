@@ -84,7 +84,7 @@ func (t *tracer) rowOf(c *design.Column) end {
 	return t.rows[c]
 }
 
-// link reports a new line. Surrogate keys get none, as the ER diagram shows them.
+// link adds a line, and reports whether it is new. Surrogate keys get none, as the ER diagram shows them.
 func (t *tracer) link(from, to *design.Column) bool {
 	pair := [2]*design.Column{from, to}
 	if t.isLinked[pair] || to.Foreign && to.Technical {

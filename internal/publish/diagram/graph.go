@@ -110,7 +110,7 @@ func shortened(text string) string {
 	return display.Printable(text)
 }
 
-// textWidth errs on the wide side of Arial, as the reader's fonts are unknown.
+// textWidth estimates a little more than Arial needs, as the reader's fonts are unknown.
 func textWidth(text string, fontSize float64) (pixels float64) {
 	for _, r := range shortened(text) {
 		ems := 0.57

@@ -42,7 +42,7 @@ func (g *Graph) layOut() ([]*part, point, error) {
 	if widest > 2*median {
 		cell = median
 	}
-	// A few parts are stacked, as they are then as large as can be.
+	// If there are only a few parts, they go one below another, so that each can use the page's whole width.
 	room := max(widest, cell*math.Round(pageWidth*min(float64(len(parts))/8, 1)/cell))
 	next, size := point{}, point{}
 	for _, p := range parts {
@@ -147,7 +147,7 @@ func (p *part) layOut() error {
 		return err
 	}
 	p.size = point{out.Width, out.Height}
-	// Boxes and labels stand in columns, which a line crosses on the level so as to touch none.
+	// Boxes and labels stand in columns. A line crosses each column horizontally, so that it touches none of them.
 	reach := map[float64]float64{}
 	for _, n := range out.Nodes {
 		reach[n.X] = max(reach[n.X], n.Width/2)

@@ -43,7 +43,7 @@ func (c *canvas) put(format string, args ...any) {
 	fmt.Fprintf(c, format, args...)
 }
 
-// SVG draws the graph, which it uses up. Without links, the result is a file of its own.
+// SVG draws the graph, and changes it so that it cannot be drawn again. Without links, the result is a file of its own.
 func (g *Graph) SVG(title string, links Links) (string, error) {
 	parts, size, err := g.layOut()
 	if err != nil {
@@ -182,7 +182,7 @@ func (c *canvas) route(e *edge, from, to point) {
 	}
 }
 
-// mark draws outwards from the box: first the most that there can be, then the least.
+// mark draws a line's end, outwards from the box: first the sign for the maximum, then that for the minimum.
 func (c *canvas) mark(e end) {
 	const bar, foot, ring = "M8 -6v12", "M0 -7L12 0L0 7", `<circle cx="18" r="4.5"/>`
 	shape := map[mark]string{

@@ -10,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"starloom/internal/dialect"
 	"starloom/internal/fault"
 	"starloom/spec"
 )
@@ -65,7 +66,7 @@ type target struct {
 func Bundle(p *spec.Project, replace bool) ([]string, error) {
 	var names []string
 	for _, t := range p.Targets {
-		if t.Value == spec.Databricks {
+		if d := dialect.For(t.Value); d != nil && d.Capabilities().RunsBundles {
 			names = append(names, t.Name)
 		}
 	}

@@ -20,7 +20,7 @@ func dbml(c *design.Catalog, view design.View) []byte {
 	fmt.Fprintf(w, "Project %s {\n  database_type: %s\n}\n", dbmlName(c.Name), dbmlText(c.Engine))
 	members := map[*design.Area][]string{}
 	for _, box := range view.Boxes {
-		// DBML has no table without columns, and none in two groups.
+		// DBML allows neither a table without columns nor a table that is in two groups.
 		if len(box.Rows) == 0 {
 			continue
 		}
@@ -93,7 +93,7 @@ func (w *dbmlWriter) reference(line design.Line) {
 		relation = "-"
 	}
 	reference := fmt.Sprintf("Ref: %s.%s %s %s.%s\n", w.name(line.Parent), w.columns(line.ParentKeys), relation, w.name(line.Child), w.columns(line.ChildKeys))
-	// Two lookups by one business key are the same logical reference, which DBML refuses to hear twice.
+	// Two lookups by one business key give the same logical reference, and DBML refuses a repeated one.
 	if !slices.Equal(line.ParentKeys, line.ChildKeys) && !bytes.Contains(w.Bytes(), []byte(reference)) {
 		w.WriteString(reference)
 	}

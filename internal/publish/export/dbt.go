@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"starloom/internal/dialect"
 	"starloom/internal/publish/design"
-	"starloom/spec"
 )
 
 type dbtFile struct {
@@ -60,16 +60,16 @@ func dbtSources(c *design.Catalog, objects []*design.Object) ([]byte, error) {
 			source.Quoting.Identifier = true
 			i, file.Sources = len(file.Sources), append(file.Sources, source)
 		}
-		file.Sources[i].Tables = append(file.Sources[i].Tables, dbtTablesOf(o, c.Engine)...)
+		file.Sources[i].Tables = append(file.Sources[i].Tables, dbtTablesOf(o, dialect.For(c.Engine))...)
 	}
 	return asYAML(file)
 }
 
 // dbtTablesOf gives a table and its views. It has dbt quote names, as any may be a reserved word, so it spells them as the engine stores them.
-func dbtTablesOf(o *design.Object, engine string) []dbtTable {
+func dbtTablesOf(o *design.Object, d dialect.Dialect) []dbtTable {
 	table := dbtTable{Name: o.Name, Description: notJinja(o.Description), Config: dbtTags(o.Tags)}
 	stored := func(name string) string { return name }
-	if engine == spec.Snowflake {
+	if d.Capabilities().UpperCaseNames {
 		stored, table.Identifier = strings.ToUpper, strings.ToUpper(o.Name)
 	}
 	hasSimpleKey := design.BoxOf(o, design.Physical).KeyRows == 1

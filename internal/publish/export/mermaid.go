@@ -37,7 +37,10 @@ func mermaid(view design.View) []byte {
 	left := map[spec.Cardinality]string{spec.ExactlyOne: "||", spec.ZeroOrOne: "|o", spec.ZeroOrMore: "}o", spec.OneOrMore: "}|"}
 	right := map[spec.Cardinality]string{spec.ExactlyOne: "||", spec.ZeroOrOne: "o|", spec.ZeroOrMore: "o{", spec.OneOrMore: "|{"}
 	for _, line := range view.Lines {
-		stroke := map[bool]string{true: "--", false: ".."}[line.Identifying]
+		stroke := ".."
+		if line.Identifying {
+			stroke = "--"
+		}
 		fmt.Fprintf(&out, "  %s %s %s : %s\n",
 			mermaidText(line.Parent.Name), left[line.Parents]+stroke+right[line.Children], mermaidText(line.Child.Name), mermaidText(line.Label))
 	}
@@ -48,7 +51,7 @@ func mermaidRow(row design.Row) string {
 	name, comment := mermaidWord(row.Name), row.Column.Description
 	words := []string{mermaidWord(row.Type), name}
 	if len(row.Keys) > 0 {
-		// A type 2 dimension's business key is not unique, so AK is no UK.
+		// A type 2 dimension's business key is not unique, so an alternate key is not shown as Mermaid's unique key.
 		words = append(words, strings.TrimSuffix(strings.TrimSuffix(strings.Join(row.Keys, ", "), "AK"), ", "))
 	}
 	if name != strings.ReplaceAll(row.Name, " ", "_") {

@@ -48,7 +48,7 @@ func save(dir string, files map[string][]byte, replace bool) error {
 	record := func(entries []string) error {
 		return writeWhole(root, manifestFile, []byte(strings.Join(entries, "\n")+"\n"))
 	}
-	// Both generations are listed meanwhile, so that a run that is killed can be repeated.
+	// While the files are written, the manifest lists both the old and the new, so that a run that is killed can be repeated.
 	if err := record(slices.AppendSeq(slices.Clone(entries), maps.Values(owned))); err != nil {
 		return err
 	}

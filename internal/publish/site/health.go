@@ -59,7 +59,7 @@ func (h *Health) Charts(table string) []chart {
 	}
 }
 
-// factsByHealth keeps the facts that need a chart from being lost among the others.
+// factsByHealth sets the facts that need a chart apart from the others, so that they are easy to find.
 type factsByHealth struct{ Late, OnTime, NotLoaded []*design.Object }
 
 // Sort leaves out the facts that have no lookups.

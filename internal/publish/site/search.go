@@ -1,7 +1,8 @@
 package site
 
 import (
-	"encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"slices"
 	"strings"
 
@@ -56,6 +57,6 @@ func searchIndex(c *design.Catalog, l links) ([]byte, error) {
 			}
 		}
 	}
-	index, err := json.Marshal(hits)
+	index, err := json.Marshal(hits, jsontext.EscapeForHTML(true), jsontext.EscapeForJS(true), jsontext.AllowInvalidUTF8(true))
 	return slices.Concat([]byte("const searchIndex = "), index, []byte(";\n")), err
 }

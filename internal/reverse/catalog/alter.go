@@ -57,7 +57,7 @@ func (t *Table) tagByProperty(key, value string, isSet bool) bool {
 		name, tags = name[:dot], &t.Column(name[dot+1:]).Tags
 	}
 	if isTag {
-		*tags = withTag(*tags, Tag{name, value}, isSet)
+		*tags = withTag(*tags, Tag{Name: name, Value: value}, isSet)
 	}
 	return isTag
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"starloom/executor/engine"
 	"starloom/spec"
 )
 
@@ -36,6 +37,8 @@ type Column struct {
 	Declared string
 	Type     spec.Type
 	Fit      Fit
+	// Stored is DuckDB's name for the type. It is empty for a script's column.
+	Stored   string
 	NotNull  bool
 	Identity bool
 	Comment  string
@@ -43,7 +46,7 @@ type Column struct {
 }
 
 // Tag is a label on a table or column.
-type Tag struct{ Name, Value string }
+type Tag = engine.Tag
 
 // Kind is a kind of constraint.
 type Kind string

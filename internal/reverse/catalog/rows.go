@@ -106,7 +106,10 @@ func Canonical(value string, of spec.Type) (string, bool) {
 		return strconv.FormatBool(truth), err == nil
 	case of.IsTime():
 		moment, ok := spec.ParseTime(value)
-		return moment.Format(map[bool]string{true: time.DateOnly, false: time.DateTime + ".999999"}[of.Kind == spec.Date]), ok
+		if of.Kind == spec.Date {
+			return moment.Format(time.DateOnly), ok
+		}
+		return moment.Format(time.DateTime + ".999999"), ok
 	case of.Kind == spec.Double:
 		number, err := strconv.ParseFloat(value, 64)
 		return strconv.FormatFloat(number, 'g', -1, 64), err == nil
@@ -119,8 +122,8 @@ func Canonical(value string, of spec.Type) (string, bool) {
 		if whole, _, _ := strings.Cut(strings.TrimLeft(text, "-0"), "."); of.Kind == spec.Decimal {
 			return text, ok && len(whole) <= of.Precision-of.Scale
 		}
-		_, err := strconv.ParseInt(text, 10, map[spec.Kind]int{spec.Int: 32, spec.BigInt: 64}[of.Kind])
-		return text, ok && err == nil
+		integer, err := strconv.ParseInt(text, 10, 64)
+		return text, ok && err == nil && (of.Kind == spec.BigInt || integer == int64(int32(integer)))
 	}
 	return value, true
 }

@@ -267,7 +267,7 @@ func retag(tags []Tag, c cursor, isSet bool) []Tag {
 		} else {
 			_, name = locate(item.path())
 		}
-		tags = withTag(tags, Tag{name, cmp.Or(item.text(), item.name())}, isSet)
+		tags = withTag(tags, Tag{Name: name, Value: cmp.Or(item.text(), item.name())}, isSet)
 	}
 	return tags
 }

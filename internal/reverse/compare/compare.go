@@ -72,9 +72,9 @@ func Run(ctx context.Context, driver engine.Driver, p *spec.Project, against str
 	changes, refused := base.changes(d, wanted)
 	unwritten, _ := baseline{tables: folder.Tables}.changes(d, wanted)
 	isNextMigration := slices.EqualFunc(changes, unwritten, func(a, b ddl.Change) bool { return slices.Equal(a.Statements, b.Statements) })
-	if !isNextMigration && d.Engine() == spec.DuckDB {
+	if !isNextMigration && d.Capabilities().AtomicMigrations {
 		// As a migration, the script also runs on warehouses that never drifted, so it needs IF NOT EXISTS.
-		changes, _ = base.changes(dialect.DuckDB{NoTransactions: true}, wanted)
+		changes, _ = base.changes(dialect.Repeatable(d), wanted)
 	}
 	r := Report{Against: base.name, Drift: len(changes)+len(refused) > 0, Notes: append([]string{}, base.notes...)}
 	if r.Drift && len(refused) == 0 {

@@ -12,7 +12,6 @@ import (
 	"starloom/internal/fault"
 	"starloom/internal/reverse/catalog"
 	"starloom/internal/sqltext"
-	"starloom/spec"
 )
 
 // constraints lists those of the snapshot and the model that the live table has, and Starloom's own that neither has.
@@ -21,9 +20,9 @@ func (e expectation) constraints(d dialect.Dialect, live *catalog.Table, probed 
 	var known []catalog.Constraint
 	seen := map[string]bool{}
 	for i, c := range slices.Concat(e.Constraints, e.wanted.Constraints) {
-		declared, isUnderstood := catalog.Declared(live, c.Add, d.Engine() != spec.DuckDB)
-		// Snowflake's tags and grants are not read, nor is the use of a schema.
-		isUnread := c.Drop == "" || d.Engine() == spec.Snowflake && declared.ClusterBy == nil
+		declared, isUnderstood := catalog.Declared(live, c.Add, d.Capabilities().BackslashEscapes)
+		// What the catalog does not tell is taken from the snapshot: the right to use a schema and, on some engines, all but the clustering.
+		isUnread := c.Drop == "" || d.Capabilities().HidesTagsAndGrants && declared.ClusterBy == nil
 		isThere, isProbed := probed[c.Add]
 		if !isProbed {
 			isThere = isUnread && i < len(e.Constraints) || !isUnread && isUnderstood && includes(live, declared)

@@ -50,14 +50,6 @@ func expectations(recorded, wanted []ddl.Table) (all []expectation) {
 	return all
 }
 
-// stored gives a name of the model's as the engine compares it with its own.
-func stored(d dialect.Dialect, name string, isLive bool) string {
-	if d.Engine() == spec.Snowflake && isLive {
-		return name
-	}
-	return strings.ToUpper(name)
-}
-
 func observe(ctx context.Context, driver engine.Driver, p *spec.Project, folder *ddl.Folder, wanted []ddl.Table) (base baseline, err error) {
 	base.name = "target " + p.Target.Name
 	w, err := executor.Connect(ctx, driver, p, engine.ReadOnly)
@@ -75,7 +67,7 @@ func observe(ctx context.Context, driver engine.Driver, p *spec.Project, folder 
 	}
 	for _, e := range expected {
 		live := found(e.Table)
-		// A table that has a former name of the model's, beside that of the new name, is someone else's.
+		// If a renamed table already exists under its new name, a table with the old name is someone else's.
 		if live == nil || !e.isRecorded && e.Name != e.wanted.Name && found(e.wanted) != nil {
 			continue
 		}
@@ -104,7 +96,7 @@ func observe(ctx context.Context, driver engine.Driver, p *spec.Project, folder 
 func readTables(ctx context.Context, w *executor.Warehouse, expected []expectation) (func(ddl.Table) *catalog.Table, error) {
 	type place struct{ schema, name string }
 	placeOf := func(t ddl.Table) place {
-		return place{strings.ToLower(w.SchemaOf(t)), stored(w.Dialect, t.Name, false)}
+		return place{strings.ToLower(w.SchemaOf(t)), ddl.ModelName(t.Name)}
 	}
 	tables, schemas := map[place]*catalog.Table{}, []string{}
 	for _, e := range append(expected, expectation{Table: ddl.Migrations}) {
@@ -113,14 +105,14 @@ func readTables(ctx context.Context, w *executor.Warehouse, expected []expectati
 	slices.Sort(schemas)
 	for _, schema := range slices.Compact(schemas) {
 		found, err := catalog.Read(ctx, w, schema, func(name string) bool {
-			_, isExpected := tables[place{schema, stored(w.Dialect, name, true)}]
+			_, isExpected := tables[place{schema, ddl.LiveName(w.Dialect, name)}]
 			return isExpected
 		})
 		if err != nil {
 			return nil, err
 		}
 		for _, t := range found {
-			tables[place{schema, stored(w.Dialect, t.Name, true)}] = t
+			tables[place{schema, ddl.LiveName(w.Dialect, t.Name)}] = t
 		}
 	}
 	return func(t ddl.Table) *catalog.Table { return tables[placeOf(t)] }, nil
@@ -147,15 +139,10 @@ func dueNotes(ctx context.Context, w *executor.Warehouse, folder *ddl.Folder) (n
 func (e expectation) observed(d dialect.Dialect, live *catalog.Table, probed map[string]bool) ddl.Table {
 	table := e.Table
 	table.Comment, table.Columns, table.Constraints = live.Comment, nil, e.constraints(d, live, probed)
-	for _, c := range live.Columns {
-		column := e.column(d, c)
-		if declared := strings.ToUpper(c.Declared); !isStoredAs(d, declared, column.Type) {
-			// A type that the model lacks stands under its own name.
-			if column.Type = c.Type; !isStoredAs(d, declared, c.Type) {
-				column.Type = spec.Type{Kind: spec.Kind(strings.ToLower(declared))}
-			}
-		}
-		// Without a snapshot, nothing says which of Starloom's own columns came later, and so allow NULL.
+	for i, column := range e.liveColumns(d, live) {
+		c := live.Columns[i]
+		// Starloom's own columns allow NULL if a later migration added them. Without a snapshot
+		// nothing says which those are, so none of them counts as drift.
 		isAsGoodAsRequired := column.NotNull && (!e.isRecorded && column.Fill != nil || live.IsRequiredByCheck(c))
 		column.NotNull, column.Comment = c.NotNull || isAsGoodAsRequired, c.Comment
 		if value := live.Seed[strings.ToLower(c.Name)]; live.Seed != nil && !spec.IsReserved(c.Name) && !isSameValue(value, column.Seed, c.Type) {
@@ -170,41 +157,50 @@ func (e expectation) observed(d dialect.Dialect, live *catalog.Table, probed map
 	return table
 }
 
-// column finds what is expected of a live column.
-func (e expectation) column(d dialect.Dialect, live *catalog.Column) ddl.Column {
-	name := stored(d, live.Name, true)
-	for _, c := range e.Columns {
-		if stored(d, c.Name, false) == name {
-			return c
-		}
-	}
+// candidates lists the columns that the live table may have: those of the snapshot,
+// then those of the model, each under its present name and its former one.
+func (e expectation) candidates() []ddl.Column {
+	columns := slices.Clone(e.Columns)
 	for _, c := range e.wanted.Columns {
-		if stored(d, c.Name, false) == name {
-			return c
-		} else if stored(d, c.RenamedFrom, false) == name {
-			if c.Lookup == c.Name {
-				c.Lookup = c.RenamedFrom
-			}
-			c.Name = c.RenamedFrom
-			return c
+		if columns = append(columns, c); c.RenamedFrom == "" {
+			continue
 		}
+		if c.Lookup == c.Name {
+			c.Lookup = c.RenamedFrom
+		}
+		c.Name = c.RenamedFrom
+		columns = append(columns, c)
 	}
-	if d.Engine() == spec.Snowflake && name == strings.ToUpper(name) {
-		return ddl.Column{Name: strings.ToLower(name)}
-	}
-	return ddl.Column{Name: live.Name}
+	return columns
 }
 
-func isStoredAs(d dialect.Dialect, declared string, t spec.Type) bool {
-	if d.Engine() != spec.Snowflake {
-		return declared == d.Type(t)
+// liveColumns gives what is expected of each live column, but with the type that it really has.
+func (e expectation) liveColumns(d dialect.Dialect, live *catalog.Table) []ddl.Column {
+	fields := make([]dialect.Field, len(live.Columns))
+	for i, c := range live.Columns {
+		fields[i] = dialect.Field{Name: c.Name, Type: c.Stored}
 	}
-	// Snowflake reports its types under other names than it takes them by.
-	nearest, fit := catalog.TypeOf(declared)
-	if t.Kind == spec.Timestamp {
-		return declared == "TIMESTAMP_NTZ"
+	candidates, columns := e.candidates(), make([]ddl.Column, len(fields))
+	for i, match := range ddl.MatchColumns(d, candidates, fields) {
+		c := live.Columns[i]
+		switch {
+		case match.Expected >= 0:
+			columns[i] = candidates[match.Expected]
+		case d.Capabilities().UpperCaseNames && c.Name == strings.ToUpper(c.Name):
+			columns[i].Name = strings.ToLower(c.Name)
+		default:
+			columns[i].Name = c.Name
+		}
+		switch {
+		case match.SameType:
+		case d.Stores(c.Stored, c.Type):
+			columns[i].Type = c.Type
+		default:
+			// A model has no such type, so it is shown under the engine's name.
+			columns[i].Type = spec.Type{Kind: spec.Kind(strings.ToLower(c.Declared))}
+		}
 	}
-	return fit == catalog.Holds && nearest == t || declared == "NUMBER(38,0)" && d.Stores("DECIMAL(38,0)", t)
+	return columns
 }
 
 func isSameValue(a, b *string, of spec.Type) bool {

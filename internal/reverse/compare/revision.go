@@ -27,7 +27,7 @@ func git(ctx context.Context, dir, input string, args ...string) ([]byte, error)
 	command := exec.CommandContext(ctx, "git", append([]string{"-C", dir}, args...)...)
 	command.Stdin = strings.NewReader(input)
 	out, err := command.Output()
-	if exit := (*exec.ExitError)(nil); errors.As(err, &exit) && len(exit.Stderr) > 0 {
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
 		return nil, fmt.Errorf("git: %s", bytes.TrimSpace(exit.Stderr))
 	}
 	return out, err
@@ -75,7 +75,7 @@ func AtRevision(ctx context.Context, p *spec.Project, revision string) (base Rev
 		return base, nil
 	}
 	old, problems, err := sqlparse.Load(dir, p.Target.Name)
-	if errors.As(err, &spec.ChoiceError{}) {
+	if _, ok := errors.AsType[spec.ChoiceError](err); ok {
 		base.Notes = []string{revision + " has no target " + p.Target.Name + ", so its default served"}
 		old, problems, err = sqlparse.Load(dir, "")
 	}

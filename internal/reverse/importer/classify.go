@@ -12,7 +12,8 @@ import (
 var (
 	versionStart = regexp.MustCompile(`^(dbt_|dw_|scd_|row_|record_|rec_)?((valid|effective|eff|active)_(from|start|begin)(_date|_dt|_ts|_at|_time)?|start_at)$`)
 	versionEnd   = regexp.MustCompile(`^(dbt_|dw_|scd_|row_|record_|rec_)?((valid|effective|eff|active)_(to|end|until|thru)(_date|_dt|_ts|_at|_time)?|end_at)$`)
-	// A promotion has a start and an end too, so these count only beside a current flag or a prefix.
+	// Ordinary things such as promotions have a start and an end too, so these names mean
+	// versions only beside a current flag or a prefix.
 	looseStart  = regexp.MustCompile(`^(dw_|scd_|row_|record_|rec_)?(start|begin|effective|eff|from)(_date|_dt|_ts|_at|_time)?$`)
 	looseEnd    = regexp.MustCompile(`^(dw_|scd_|row_|record_|rec_)?(end|expiry|expiration|exp|to)(_date|_dt|_ts|_at|_time)?$`)
 	versionWord = regexp.MustCompile(`^(dw|scd|row|record|rec)_`)

@@ -133,7 +133,7 @@ func (t *table) readSequence(sequence *column) {
 	}
 }
 
-// ownKey relies on the key's columns coming first.
+// ownKey finds the business key of a dimension that Starloom made, in which the key's columns come first.
 func (d *draft) ownKey(t *table) []*column {
 	if key := t.withRole(ddl.RoleKey); key != nil {
 		return key
@@ -174,7 +174,10 @@ func (d *draft) isQueuedWith(key, c *column) bool {
 func (t *table) unknownMember() mapping {
 	values, row := block(), t.UnknownMember(t.spelt[t.surrogate])
 	for _, c := range where(t.attributes(), func(c *column) bool { return slices.Contains(t.stored, c) || t.derived.has(c.Name) }) {
-		standard := map[bool]string{true: "UNKNOWN", false: "Unknown"}[slices.Contains(t.key, c)]
+		standard := "Unknown"
+		if slices.Contains(t.key, c) {
+			standard = "UNKNOWN"
+		}
 		switch value, isText := row[strings.ToLower(t.spelt[c])], c.Type.Kind == spec.String; {
 		case row == nil || value == nil && !isText || value != nil && isText && *value == standard:
 		case value == nil && !t.isOwn && !hasKey(row, strings.ToLower(t.spelt[c])):

@@ -137,7 +137,7 @@ func (d *draft) tableYAML(t *table) mapping {
 
 func (d *draft) columnYAML(t *table, c *column, m mapping, checks []string) mapping {
 	if last := len(checks) - 1; t.isOwn && last > 0 {
-		// A column has one check, so Starloom's second came from a domain.
+		// A model gives a column only one check, so a second one must have come from its domain.
 		domain := d.domainNames.claim(usable(t.Name + "_" + c.Name))
 		d.domains.set(domain, block().text("type", c.Type.String()).text("check", catalog.Respell(checks[last], dialect.For(d.target.Engine), func(name string) (string, bool) {
 			return "value", strings.EqualFold(name, t.spelt[c])
@@ -155,7 +155,11 @@ func (d *draft) columnYAML(t *table, c *column, m mapping, checks []string) mapp
 	}
 	m.text("description", description).text("additive", additive).flag("required", c.NotNull && !slices.Contains(t.key, c))
 	if len(checks) > 0 {
-		condition, _ := d.spell(t, map[bool]string{true: checks[0], false: "(" + strings.Join(checks, ") AND (") + ")"}[len(checks) == 1])
+		combined := checks[0]
+		if len(checks) > 1 {
+			combined = "(" + strings.Join(checks, ") AND (") + ")"
+		}
+		condition, _ := d.spell(t, combined)
 		m.text("check", condition)
 	}
 	if recorded, _ := t.recorded.Column(c.Name); t.isVersions && recorded.Role.Kind == ddl.RoleOverwritten {
@@ -240,7 +244,10 @@ func (d *draft) spell(t *table, condition string) (sql string, binds bool) {
 			if c == nil {
 				return "", false
 			}
-			return map[bool]string{true: engine.Quote(c.Name), false: c.Name}[isQuoted], true
+			if isQuoted {
+				return engine.Quote(c.Name), true
+			}
+			return c.Name, true
 		})
 	}
 	target := dialect.For(d.target.Engine)
@@ -249,5 +256,6 @@ func (d *draft) spell(t *table, condition string) (sql string, binds bool) {
 			return with(target, isQuoted), true
 		}
 	}
-	return with(target, false), d.target.Engine != spec.DuckDB
+	// Another engine may have functions that the embedded one lacks, so it gets the benefit of the doubt.
+	return with(target, false), !target.Capabilities().IsEmbedded
 }

@@ -26,7 +26,7 @@ func (t *table) readEntity() {
 	if t.readSequence(t.Column("_sequence")); len(t.key) > 0 {
 		return
 	}
-	// A key is required, so a column that allows NULL would not stay as it is.
+	// A model makes its keys NOT NULL, so taking a column that allows NULL for one would change the table.
 	t.key = leading(t.stored, func(c *column) bool { return c.NotNull && keyName.MatchString(words(c.Name)) })
 	if len(t.key) > 0 && t.isNamedBy(t.key[0]) {
 		t.key = t.key[:1]
@@ -72,7 +72,7 @@ func (d *draft) relate() {
 	}
 }
 
-// addRelationship says why, if it cannot.
+// addRelationship adds a relationship or, if it cannot, gives the reason.
 func (d *draft) addRelationship(child *table, r reference) string {
 	theirs := r.parentColumns
 	if theirs == nil {

@@ -14,7 +14,7 @@ var bookkeepingTime = regexp.MustCompile(`(^|_)(load|loaded|etl|dw|insert|insert
 
 func (d *draft) readFact(t *table) {
 	d.findLookups(t)
-	// A lookup that has its dimension's own name has the first claim on the key of that name.
+	// Where several lookups use one dimension, the one that is named after it chooses its key columns first.
 	for _, l := range slices.Concat(where(t.lookups, func(l *lookup) bool { return l.role() == "" }), t.lookups) {
 		t.completeKey(l)
 	}
@@ -29,7 +29,8 @@ func (d *draft) readFact(t *table) {
 	}
 }
 
-// declaredGrain has a business key where the declared one has a foreign key, as a grain comes from the source.
+// declaredGrain is the declared key with each foreign key replaced by its business
+// key, as a grain's columns must come from the source.
 func (t *table) declaredGrain() (grain []*column) {
 	declared := t.primary
 	if len(t.uniques) > 0 && (declared == nil || len(declared) == 1 && declared[0].Identity) {
@@ -74,14 +75,15 @@ func (t *table) grain() []*column {
 	return grain
 }
 
-// ownGrain relies on the grain coming first, allowing no NULL, and being in the queue.
+// ownGrain finds the grain of a fact that Starloom made. Its columns come first, allow
+// no NULL, and are also in the queue of pending rows.
 func (t *table) ownGrain() []*column {
 	queued := t.queued()
 	run := leading(t.stored, func(c *column) bool { return c.NotNull && slices.Contains(queued, c) })
 	size := len(run)
 	for ; size > 1; size-- {
 		last := run[size-1]
-		// Anything else is in the queue only because it is in the grain.
+		// The queue also holds lookup keys and the event time. Any other column in it must be part of the grain.
 		mayBeRequired := t.isLookupKey(last) || last.Type.IsTime() && first(without(queued, run...), func(c *column) bool { return c.Type.IsTime() }) == nil
 		if t.sides[ddl.KindPending] == nil {
 			mayBeRequired = !keyName.MatchString(words(last.Name))

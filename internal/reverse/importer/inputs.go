@@ -73,7 +73,7 @@ func (in *inputs) add(name string) error {
 	if err != nil || len(found) == 0 {
 		return UsageError{cmp.Or(err, fmt.Errorf("%s has no .sql, .csv, .jsonl or .parquet file", name))}
 	}
-	// V10 comes after V9.
+	// Numbers in names are compared as numbers, so that V10 comes after V9.
 	padded := func(name string) string {
 		return digits.ReplaceAllStringFunc(strings.ToLower(name), func(n string) string { return fmt.Sprintf("%020s", n) })
 	}

@@ -242,7 +242,8 @@ func (t *table) copied(l *lookup, c *column, isPlaced bool) *column {
 			return slices.ContainsFunc(l.rules.copies, func(pair string) bool { return strings.EqualFold(pair, c.Name+"="+a.Name) })
 		})
 	}
-	// A number such as a price is more likely the fact's own, and a copy is NULL at -1.
+	// A copy must allow NULL, for rows at the unknown member. In another tool's fact only text
+	// counts, as a number such as a price is more likely the fact's own.
 	alike := where(l.dimension.attributes(), func(a *column) bool {
 		return a.Type == c.Type && !c.NotNull && (t.isOwn && a.Comment == c.Comment || !t.isOwn && a.Type.Kind == spec.String && !slices.Contains(l.dimension.key, a))
 	})

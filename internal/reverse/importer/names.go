@@ -69,7 +69,8 @@ func (s nameSet) claim(name string) string {
 	return free
 }
 
-// isValidName counts apart from the pattern, where a count would add milliseconds to every command's start.
+// isValidName checks the length outside the pattern, as compiling a counted repeat
+// would add milliseconds to every command's start.
 func isValidName(name string) bool {
 	const longest = 128
 	return nameLetters.MatchString(name) && utf8.RuneCountInString(name) <= longest

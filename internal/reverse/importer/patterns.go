@@ -112,7 +112,8 @@ func (d *draft) outriggerOf(t *table, c *column) *table {
 	return into
 }
 
-// mayBeOwnLookup tells a foreign key from a copy of one, which allows NULL from the start.
+// mayBeOwnLookup reports whether a column can be a lookup's foreign key. One is NOT NULL
+// unless it was added later; a copy of one always allows NULL.
 func (t *table) mayBeOwnLookup(c *column) bool {
 	if t.recorded.Name != "" {
 		recorded, _ := t.recorded.Column(c.Name)

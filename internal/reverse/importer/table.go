@@ -125,7 +125,7 @@ func (t *table) withRole(role ddl.RoleKind) (columns []*column) {
 	return columns
 }
 
-// isStarlooms knows a table by the bookkeeping that follows its keys.
+// isStarlooms reports whether Starloom made a table, judging by its bookkeeping columns.
 func isStarlooms(t *catalog.Table) bool {
 	keys := len(leading(t.Columns, func(c *column) bool { return !spec.IsReserved(c.Name) }))
 	if t.Column("_loaded_at") == nil || t.Column("_updated_at") == nil {

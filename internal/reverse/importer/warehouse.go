@@ -54,9 +54,9 @@ func (d *draft) readWarehouse(ctx context.Context, driver engine.Driver, p *spec
 			err = errors.Join(err, catalog.ReadUnknownMember(ctx, w, t, key))
 		}
 	}
-	if tables = append(tables, sides...); p.Target.Engine == spec.Snowflake {
+	if tables = append(tables, sides...); w.Dialect.Capabilities().HidesTagsAndGrants {
 		for _, t := range tables {
-			recall(t, d.recorded[strings.ToLower(t.Name)])
+			completeFromSnapshot(w.Dialect, t, d.recorded[strings.ToLower(t.Name)])
 		}
 	}
 	return tables, err
@@ -67,15 +67,15 @@ func isMirror(t *catalog.Table) bool {
 	return kind == ddl.KindMirror
 }
 
-// recall takes from the snapshot what Snowflake does not tell: the sizes of integers, tags and grants.
-func recall(t *catalog.Table, recorded ddl.Table) {
+// completeFromSnapshot adds what an engine's catalog does not tell: tags, grants, and the sizes of integers that it stores alike.
+func completeFromSnapshot(d dialect.Dialect, t *catalog.Table, recorded ddl.Table) {
 	for _, was := range recorded.Columns {
-		if c := t.Column(was.Name); c != nil && c.Type.IsInteger() && (dialect.Snowflake{}).Stores("DECIMAL(38,0)", was.Type) {
+		if c := t.Column(was.Name); c != nil && c.Type.IsInteger() && d.Stores(c.Stored, was.Type) {
 			c.Type = was.Type
 		}
 	}
 	for _, constraint := range recorded.Constraints {
-		declared, _ := catalog.Declared(t, constraint.Add, true)
+		declared, _ := catalog.Declared(t, constraint.Add, d.Capabilities().BackslashEscapes)
 		t.Tags, t.Readers = append(t.Tags, declared.Tags...), append(t.Readers, declared.Readers...)
 		for i, c := range declared.Columns {
 			t.Columns[i].Tags = append(t.Columns[i].Tags, c.Tags...)

@@ -68,7 +68,7 @@ func (m mapping) list(key string, values []string) mapping {
 	return m.set(key, list)
 }
 
-// short writes no settings as nothing, and a type alone as itself.
+// short gives the short form of a column: null if it has no settings, and the bare type if it has only that.
 func (m mapping) short() *yaml.Node {
 	switch {
 	case len(m.Content) == 0:

@@ -174,7 +174,8 @@ func (p *profiler) declareHeader(batch *landing.Batch, f *landing.File) error {
 	return nil
 }
 
-// headerOf takes the first row that is as wide as most are and is mostly filled, as a title is not.
+// headerOf takes the first row that is mostly filled, which a title above the header is
+// not. It also counts the rows of the commonest width.
 func headerOf(text []byte, delimiter rune) (header []string, agreeing int) {
 	const mostRows = 200
 	records := csv.NewReader(bytes.NewReader(text))
@@ -189,7 +190,7 @@ func headerOf(text []byte, delimiter rune) (header []string, agreeing int) {
 	}
 	for _, row := range rows {
 		filled := slices.DeleteFunc(slices.Clone(row), func(cell string) bool { return strings.TrimSpace(cell) == "" })
-		// A row that is too wide or too narrow is the header all the same, if it is no title.
+		// A row of another width still counts as the header if it has more values than a title would.
 		if 2*len(filled) > width && (len(filled) > 2 || len(row) == width) {
 			return row, widths[width]
 		}

@@ -103,7 +103,7 @@ func (p *profiler) column(header, stored string, others []*Column) *Column {
 	return c
 }
 
-// widest leaves the type of a column on which files differ to its values.
+// widest settles a column whose type differs between files: text wins, and otherwise its values will decide.
 func widest(a, b string) string {
 	if a == "VARCHAR" || b == "VARCHAR" {
 		return "VARCHAR"
@@ -121,7 +121,7 @@ func (p *profiler) findKey() {
 			filled = append(filled, c)
 		}
 	}
-	// Rows with a second identifier, such as an order's lines, are seldom the versions of one thing.
+	// An identifier with a time suggests versions of one thing, unless a second identifier follows it, as in an order's lines.
 	isHistory := len(filled) > 1 && !isIdentifier(filled[1].Header)
 	var candidates, histories, pairs [][]*Column
 	for i, c := range filled[:min(len(filled), mostTried)] {

@@ -54,7 +54,7 @@ func (p *profiler) anyMatches(c *Column, pattern string) bool {
 	return !p.all(c, "NOT regexp_full_match(v, "+p.Text(pattern)+")")
 }
 
-// converts asks the very conversion that a load uses.
+// converts reports whether every value passes the conversion that a load would use.
 func (p *profiler) converts(c *Column, to spec.Type, format string) bool {
 	spelling := dialect.Spelling{Format: format, DecimalSeparator: p.DecimalSeparator, ThousandsSeparator: p.ThousandsSeparator}
 	return p.all(c, p.Convert("v", "", to, spelling)+" IS NOT NULL")
@@ -142,9 +142,12 @@ func (p *profiler) isNumber(c *Column, n notation) bool {
 	for _, row := range p.rows(`SELECT max(length(regexp_replace(split_part(v, %s, 1), '\D', '', 'g'))), max(length(split_part(v, %[1]s, 2))) FROM %s`, p.Text(n.decimal), p.values(c)) {
 		whole, places = int(row.Int(0)), int(row.Int(1))
 	}
-	// The digits to spare are for the files to come.
+	// The type leaves digits to spare, as later files may hold larger numbers.
 	scale := max(places, 2)
-	decimal := spec.Type{Kind: spec.Decimal, Precision: map[bool]int{true: usualDigits, false: mostDigits}[whole+scale+2 <= usualDigits], Scale: scale}
+	decimal := spec.Type{Kind: spec.Decimal, Precision: usualDigits, Scale: scale}
+	if whole+scale+2 > usualDigits {
+		decimal.Precision = mostDigits
+	}
 	switch {
 	case places == 0 && whole > usualDigits, places > 0 && isIdentifier(c.Header):
 	case places == 0 && !isMoney:
@@ -157,7 +160,7 @@ func (p *profiler) isNumber(c *Column, n notation) bool {
 	return true
 }
 
-// explainText says why a column that looks like numbers is none, without quoting values that may be personal.
+// explainText says why a column that looks numeric stays a string. It quotes no values, as they may be personal.
 func (p *profiler) explainText(c *Column, n notation) {
 	if c.stored != "" && !named(moneyName, c.Header) || named(labelName, c.Header) || !p.anyMatches(c, `\W*\d[\d\W]*`) {
 		return
@@ -173,7 +176,7 @@ func (p *profiler) explainText(c *Column, n notation) {
 	}
 }
 
-// isBoolean wants both letters of a pair, as F alone may stand for anything.
+// isBoolean takes Y and N only if both occur, as one letter alone may stand for anything.
 func (p *profiler) isBoolean(c *Column) bool {
 	if c.stored == "" && (p.allMatch(c, `(?i)true|false|yes|no`) && p.anyMatches(c, `(?i)true|false|yes`) ||
 		p.allMatch(c, `(?i)y|n`) && p.anyMatches(c, `(?i)y`) && p.anyMatches(c, `(?i)n`)) {
@@ -210,7 +213,8 @@ func (p *profiler) findTime(c *Column) {
 	}
 }
 
-// findNullValues takes no marker that may be real text elsewhere, as NA is for Namibia: a source has one list for all its columns.
+// findNullValues lists the markers that stand for NULL. A source has one list for all its columns, so a marker
+// that may be real text in any of them, as NA is for Namibia, is left out.
 func (p *profiler) findNullValues() {
 	for isSettled := false; !isSettled; {
 		isSettled, p.NullValues = true, nil
