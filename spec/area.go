@@ -57,7 +57,7 @@ func (r *resolver) resolveGrants(documents []*node) {
 	for _, document := range documents {
 		for _, role := range document.get("grants").entries() {
 			for _, item := range role.items() {
-				// A glob's symbols are no part of a name, so `sales_*` must not find the area Sales.
+				// Areas are found by their names without symbols, so a glob such as `sales_*` would wrongly find the area Sales.
 				if area := p.Area(item.value); area != nil && !IsGlob(item.value) && !slices.Contains(grantable, item.value) {
 					granted[role.name()] = slices.Concat(granted[role.name()], mapped(area.Tables, func(t *Table) string { return t.Name }), tablesOf(area.Entities))
 				} else {

@@ -2,7 +2,8 @@ package spec
 
 import "slices"
 
-// These make the nodes that a shorthand stands for, so that one resolver reads both.
+// A shorthand in the YAML is expanded into the nodes of its long form, so that
+// the resolver needs to read only the long form. These functions build such nodes.
 
 func textNode(pos Pos, value string) *node { return &node{pos: pos, tag: "!!str", value: value} }
 

@@ -9,8 +9,9 @@ import (
 // Computation says how a source's rows are worked out from the model's own tables, or from nothing.
 // One of Joined, Milestones, Weight, Hierarchy, Calendar and TimeOfDay is set.
 type Computation struct {
-	// Follows lists the tables whose changes make it due. EveryRun is set if it reads others too.
-	Follows  []*Table
+	// Follows lists the model's tables that it is computed from. It is read when one of them has changed.
+	Follows []*Table
+	// EveryRun is set if it may read other tables too, whose changes cannot be seen.
 	EveryRun bool
 
 	// Joined gives the table that each relation of the source's query stands for, by its name in lower case.
@@ -36,7 +37,7 @@ type Milestones struct {
 	Reached map[*SourceColumn]*Expr
 }
 
-// Weight shares each group of a kept source's rows out.
+// Weight gives each of a kept source's rows its share of its group, so that the shares sum to 1.
 type Weight struct {
 	Members *Fact
 	Column  *SourceColumn
@@ -66,7 +67,7 @@ func (r *resolver) keep(source *Source, wanted Pos) *Fact {
 	}
 	columns := mapNode(source.Pos, "columns")
 	for _, c := range source.Columns {
-		// The table that is computed from these rows applies the domains' checks.
+		// Only the type is copied, not the domain, because the table that is computed from these rows applies its check.
 		columns.set(c.Name, mapNode(c.Pos, c.Name).setText("type", c.Type.String()).take(n.get("columns").get(c.Name), "renamed_from"))
 	}
 	fact := mapNode(source.Pos, "kept_"+strings.Trim(strings.ReplaceAll(source.Name, "__", "_"), "_")).
@@ -80,7 +81,7 @@ func (r *resolver) keep(source *Source, wanted Pos) *Fact {
 	return source.Kept
 }
 
-// derive gives a table a source of its own, with another's columns.
+// derive replaces the table's source by a computed copy of it, which no other table shares.
 func (t *tableResolver) derive(c *Computation) {
 	from := t.table.Source
 	derived := &Source{Name: from.Name, Pos: from.Pos, DecimalSeparator: ".", Quarantine: from.Quarantine, Computed: c}
@@ -103,7 +104,7 @@ func (t *tableResolver) produce(name *node, kind Kind) *SourceColumn {
 	return column
 }
 
-// withinKey finds source columns that a correction cannot change, as they identify the kept rows.
+// withinKey finds the named source columns, and requires them to be in the kept rows' key, where no correction can change them.
 func (t *tableResolver) withinKey(names *node, kept *Fact) (columns []*SourceColumn) {
 	for _, name := range names.items() {
 		if columns = append(columns, t.sourceColumn(name)); !slices.Contains(Names(kept.Key), name.value) {

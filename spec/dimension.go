@@ -57,7 +57,7 @@ func (r *resolver) resolveDimension(n *node) *Dimension {
 	return d
 }
 
-// resolveClock returns nil where the run's time serves.
+// resolveClock finds the column that dates a row. It gives nil if rows are dated by the time of the run.
 func (t *tableResolver) resolveClock(n *node) *Column {
 	if n.text() == RunTimeColumn {
 		return nil
@@ -150,7 +150,7 @@ func (d *Dimension) Flags() []string {
 	return flags
 }
 
-// checkGeneratedColumns runs after the facts, whose lookups decide on is_inferred.
+// checkGeneratedColumns must run after the facts are resolved, because their lookups decide whether the dimension has is_inferred.
 func (r *resolver) checkGeneratedColumns(d *Dimension) {
 	generated := d.Flags()
 	if d.SCD == 2 || d.External != nil || d.Adopt != nil {

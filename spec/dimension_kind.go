@@ -153,7 +153,8 @@ func (t *tableResolver) resolveRolesAndReserved(d *Dimension) {
 	}
 }
 
-// resolveOutriggers reads a dimension's own lookups. To them it is a fact whose event time is a version's start.
+// resolveOutriggers reads a dimension's own lookups. They are resolved as a fact's are,
+// with the dimension standing in for the fact and each version's start for the event time.
 func (t *tableResolver) resolveOutriggers(d *Dimension) {
 	asFact := &Fact{EventTime: &Column{Name: ValidFrom, Type: Type{Kind: Timestamp}}}
 	for _, n := range t.node.get("lookups").entries() {

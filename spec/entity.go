@@ -14,7 +14,7 @@ func (r *resolver) resolveEntities(documents []*node) {
 		p.Entities, nodes[e], r.entities[SnakeCase(e.Name)] = append(p.Entities, e), n, e
 	}
 	through := r.resolveRelationships(documents)
-	// A key migrates on through its child, so parents come first.
+	// An identifying parent's key becomes part of its child's key, so parents are resolved first.
 	parents := map[*Entity][]*Entity{}
 	for _, rel := range p.Relationships {
 		if rel.Identifying {
@@ -39,7 +39,7 @@ func (r *resolver) resolveEntities(documents []*node) {
 	}
 }
 
-// businessSection gathers a section whose names are the business's, and may hold anything.
+// businessSection gathers a section whose entries have business names, which may hold any character.
 func (r *resolver) businessSection(documents []*node, key string) (entries []*node) {
 	taken := map[string]Pos{}
 	for _, document := range documents {

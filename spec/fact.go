@@ -19,7 +19,7 @@ func (r *resolver) resolveFact(n *node) *Fact {
 		f.ReplaceBy = append(f.ReplaceBy, t.stored(name))
 	}
 
-	// Keys claim their names first, so that a clash is reported at the copy.
+	// Foreign keys claim their names before copied columns do, so that a clash is reported at the copy.
 	entries := mapped(n.get("lookups").entries(), r.throughHistory)
 	lookups := make([]*Lookup, len(entries))
 	for i, entry := range entries {
@@ -95,7 +95,7 @@ func (t *tableResolver) resolveLookupKey(l *Lookup, n *node) {
 	names := written.items()
 	if written == nil && !n.has("key") {
 		for _, column := range d.Key {
-			// A junk dimension that shares the source lends the columns that it derives.
+			// If a junk dimension has the same source, the fact derives the key's columns just as the dimension does.
 			if lent := t.dimensionNodes[d].get("columns").get(column.Name); d.Junk && d.Source == t.table.Source && lent != nil && t.table.Column(column.Name) == nil {
 				t.addColumn(lent)
 			}
@@ -164,7 +164,8 @@ func (t *tableResolver) resolveLookupColumns(l *Lookup, n *node) {
 	}
 }
 
-// resolveRules has the table store what the rules read, as a repair reads no source.
+// resolveRules reads a lookup's `reserved`. The table stores every column that a rule reads,
+// because a repair evaluates the rules again without the source.
 func (t *tableResolver) resolveRules(l *Lookup, rules *node) {
 	members := l.Dimension.Reserved
 	for _, n := range rules.entries() {

@@ -35,7 +35,8 @@ func (t *tableResolver) resolveKind(f *Fact) {
 	}
 }
 
-// inheritReplaceBy lets the rows that a kept source drops leave a fact that has a row for each of them.
+// inheritReplaceBy copies a kept source's `replace_by` to a fact that has a row for each of
+// the source's rows, so that a row which the source drops leaves the fact too.
 func (t *tableResolver) inheritReplaceBy() {
 	source, grain := t.table.Source, t.node.get("grain").texts()
 	if source == nil || source.Computed == nil || t.node.has("replace_by") {
@@ -144,7 +145,7 @@ func (t *tableResolver) resolveWeight(n *node) {
 	w.Column.Description = "The row's share of its " + strings.Join(n.get("per").texts(), ", ") + "; the shares sum to 1"
 }
 
-// resolveHierarchy stands for a fact with a row for each member and each of its ancestors, itself included.
+// resolveHierarchy expands `hierarchy` into a fact with a row for each member and each of its ancestors, itself included.
 func (t *tableResolver) resolveHierarchy(n *node) {
 	t.forbid(t.node, "to a hierarchy", "source", "grain", "event_time", "sequence", "deleted_when", "replace_by", "weight", "milestones", "milestone_at")
 	name, parent := n.get("dimension"), n.get("parent")

@@ -31,7 +31,7 @@ type resolver struct {
 	loadedEntities map[*Entity]*node
 	sourceNodes    map[*Source]*node
 	dimensionNodes map[*Dimension]*node
-	// histories names the history of each mini-dimension.
+	// histories maps each mini-dimension's name to the name of its history table.
 	histories  map[string]string
 	tableNames map[string]Pos
 	domains    map[string]*Domain
@@ -44,6 +44,7 @@ type resolver struct {
 
 // Load reads the project in dir for a target, or for the default one. With
 // diagnostics, the project holds what could be resolved and must not be run.
+// The parser is called only if the model holds SQL.
 func Load(dir, target string, parser Parser) (*Project, Diagnostics, error) {
 	if _, err := os.Stat(filepath.Join(dir, ProjectFile)); errors.Is(err, fs.ErrNotExist) {
 		return nil, nil, ChoiceError{fmt.Errorf("there is no %s in %s; name the project's folder with -C, or start one with `starloom init`", ProjectFile, dir)}

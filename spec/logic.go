@@ -28,6 +28,7 @@ func (t *Table) Logic() string {
 }
 
 // tokens spells SQL so that neither its layout nor the case of its words counts.
+// Warehouses store digests of this spelling, so it must never change.
 func (e *Expr) tokens() string {
 	if e == nil {
 		return ""

@@ -84,7 +84,7 @@ type Source struct {
 	Reads []*Table
 }
 
-// IsFiles tells a path source from a table or query.
+// IsFiles reports whether the source has a `path`, rather than a table or a query.
 func (s *Source) IsFiles() bool { return s.Path != "" }
 
 // Column finds a column by name.
@@ -181,7 +181,7 @@ type History int
 const (
 	// Overwritten holds the latest value in every version.
 	Overwritten History = iota
-	// Tracked opens a version.
+	// Tracked opens a new version when the value changes.
 	Tracked
 	// Untracked keeps the value that a version began with. It is for columns
 	// that date or rank rows, and so differ on every row.
@@ -201,7 +201,8 @@ type Dimension struct {
 	SurrogateKey string
 	SCD          int
 	Snapshots    bool
-	// EffectiveAt and SnapshotAt are nil where the run's or snapshot's time serves.
+	// EffectiveAt is nil if a row takes effect at the time of its run or snapshot.
+	// SnapshotAt is nil if a snapshot is dated by its run.
 	EffectiveAt *Column
 	SnapshotAt  *Column
 	// External is the table of a dimension that another tool keeps, and Adopt a
@@ -217,7 +218,7 @@ type Dimension struct {
 	// Extras are the stored columns that do not come from the source.
 	Extras     []*Column
 	DurableKey *Column
-	// Junk makes the members the combinations of Key that the source has shown.
+	// Junk is set if there is one member for each combination of Key that the source has shown.
 	Junk     bool
 	Reserved []ReservedMember
 	Views    []View
@@ -226,7 +227,7 @@ type Dimension struct {
 // Attributes lists every column that a lookup can copy.
 func (d *Dimension) Attributes() []*Column { return slices.Concat(d.Columns, d.Extras) }
 
-// Attribute finds one of them.
+// Attribute finds one of the Attributes by name.
 func (d *Dimension) Attribute(name string) *Column {
 	return find(d.Attributes(), func(c *Column) bool { return c.Name == name })
 }
@@ -271,7 +272,7 @@ const (
 	Kept FactKind = "kept"
 )
 
-// InStar tells a fact or bridge from a table that only feeds one.
+// InStar is true for a fact or a bridge, and false for a table that only feeds one.
 func (f *Fact) InStar() bool { return f.Kind != EntityTable && f.Kind != Kept }
 
 // Rejects reports whether any lookup holds rows back.
@@ -296,7 +297,7 @@ type Lookup struct {
 	Pos         Pos
 	Description string
 	RenamedFrom string
-	// Fact is a stand-in for Owner, where the lookup is a dimension's.
+	// Fact holds the foreign key. If a dimension holds it, Owner is that dimension, and Fact only stands in for it.
 	Fact      *Fact
 	Owner     *Dimension
 	Dimension *Dimension
@@ -333,7 +334,7 @@ type Copy struct {
 	Attribute *Column
 }
 
-// RenamedFrom follows the attribute, unless the copy has a name of its own.
+// RenamedFrom gives the attribute's former name, unless the copy has a name of its own.
 func (c Copy) RenamedFrom() string {
 	if c.Name != c.Attribute.Name {
 		return ""

@@ -9,7 +9,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// IsS3 tells an address on S3 from a local path.
+// IsS3 reports whether a path is an address on S3.
 func IsS3(path string) bool { return strings.HasPrefix(path, "s3://") }
 
 // IsUploaded reports whether the source's rows must be sent to a remote engine, which reads only Parquet on S3 itself.

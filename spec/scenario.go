@@ -14,7 +14,7 @@ import (
 	"starloom/schemas"
 )
 
-// Scenario is a test of the model, as written: its names are not yet held against the model.
+// Scenario is a test of the model, as written: the names in it have not been checked against the model.
 type Scenario struct {
 	Name     string
 	Pos      Pos

@@ -120,7 +120,7 @@ func (s *RowSet) ReadFixture(p *Project, problems *Diagnostics) {
 	s.parseCSV(string(content), Pos{s.File, 0, 1}, problems)
 }
 
-// HasFixture reports a fixture that is not there.
+// HasFixture reports whether the fixture's file exists, and adds a problem if it does not.
 func (s *RowSet) HasFixture(p *Project, problems *Diagnostics) bool {
 	info, err := os.Stat(p.Resolve(s.File))
 	if err != nil || !info.Mode().IsRegular() {
@@ -171,7 +171,7 @@ func (s *RowSet) parseCSV(text string, above Pos, problems *Diagnostics) {
 
 func (c Cell) isBlank() bool { return c.Column == "" && c.Value == nil }
 
-// cellsOf takes the record just read. Only quotes keep the spaces around a value, or tell empty text from NULL.
+// cellsOf converts the record that was just read. A value without quotes is trimmed, and is NULL if it is empty.
 func cellsOf(record []string, reader *csv.Reader, lines []string, pos Pos) []Cell {
 	cells := make([]Cell, len(record))
 	for i, value := range record {

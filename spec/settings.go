@@ -10,7 +10,7 @@ import (
 	"starloom/schemas"
 )
 
-// asDuckDB is a prefix that no command line can hold.
+// asDuckDB marks a target's name. No argument can hold a NUL, so no user's choice is mistaken for it.
 const asDuckDB = "\x00"
 
 // AsDuckDB names a target for Load, so that the model has that target's variables and schemas but DuckDB's SQL.

@@ -22,11 +22,11 @@ type standards struct {
 	patterns      map[string][]string
 	reserved      []string
 	exempt        []string
-	// typed holds the physical names that override the glossary.
+	// typed holds the physical names that the model spells out, which override the glossary.
 	typed map[string]bool
 }
 
-// resolveStandards merges every file's. The project's own come last, and win over included ones.
+// resolveStandards merges the standards of every file. The project's own come last, and win over included ones.
 func (r *resolver) resolveStandards(documents []*node) {
 	s := &r.standards
 	s.glossary, s.patterns, s.typed = map[string]string{}, map[string][]string{}, map[string]bool{}

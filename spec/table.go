@@ -150,7 +150,7 @@ func (t *tableResolver) named(n *node) *Column {
 	return column
 }
 
-// stored is named for a column that the table must keep.
+// stored finds a column as named does, and adds it to the table if only the source has it.
 func (t *tableResolver) stored(n *node) *Column {
 	column := t.named(n)
 	if column != nil && !slices.Contains(t.table.Columns, column) && t.claimName(t.taken, column.Name, n.pos) {

@@ -75,7 +75,7 @@ func (r *resolver) markPersonal() {
 	for _, d := range p.Dimensions {
 		for _, l := range d.Readers() {
 			for i, column := range l.Key {
-				// Both hold the same values.
+				// A lookup's key and the dimension's hold the same values, so if either is personal, both are.
 				column.Tags = withTags(column.Tags, d.Key[i].Tags)
 				d.Key[i].Personal = d.Key[i].Personal || isPII(column.Tags)
 			}

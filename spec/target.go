@@ -141,7 +141,7 @@ func (r *resolver) resolveTarget(n *node, name string) Target {
 		Parallel:       4,
 	}
 	if t.Engine == Snowflake {
-		// One session may briefly miss what another has committed.
+		// Steps run one at a time, because one session may briefly miss what another has committed.
 		t.Parallel, t.Catalog = 1, cmp.Or(t.Catalog, r.project.Name)
 	}
 	t.Parallel = cmp.Or(n.get("parallel").integer(), t.Parallel)

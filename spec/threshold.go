@@ -62,7 +62,7 @@ func watches(thresholds []Threshold, figure string) bool {
 	return slices.ContainsFunc(thresholds, func(t Threshold) bool { return slices.Contains(t.Uses, figure) })
 }
 
-// resolveThresholds adds a fact's defaults, but for figures that the model watches itself.
+// resolveThresholds reads a table's thresholds. A fact also gets the default for each figure that none of its own uses.
 func (r *resolver) resolveThresholds(list *node, fact *Fact) []Threshold {
 	var thresholds []Threshold
 	for _, n := range list.items() {

@@ -24,7 +24,7 @@ type Assertion struct {
 	Reads []*Table
 }
 
-// resolveFreshness lists the gravest first.
+// resolveFreshness puts the limit that fails before the one that warns.
 func (r *resolver) resolveFreshness(n *node) (limits []Silence) {
 	for _, key := range []string{"fail_after", "warn_after"} {
 		if written := n.get(key); written != nil {

@@ -90,14 +90,19 @@ var (
 	needsExtension = regexp.MustCompile(`exists in the \w+ extension`)
 )
 
+// missingColumnIn gives the column that the engine says it cannot find, if that is its complaint.
+func missingColumnIn(message string) string {
+	if match := missingColumn.FindStringSubmatch(message); match != nil {
+		return match[1] + match[2]
+	}
+	return ""
+}
+
 // reportUnbound takes the columns that the SQL can read, to suggest one.
 func (b *binder) reportUnbound(t trial, refusal sqlparse.Refusal, columns []string) {
 	_, message, _ := strings.Cut(refusal.Message, "Error: ")
 	message, advice, _ := strings.Cut(message, "\n")
-	fix, missing := "correct the SQL", ""
-	if match := missingColumn.FindStringSubmatch(message); match != nil {
-		missing = match[1] + match[2]
-	}
+	fix, missing := "correct the SQL", missingColumnIn(message)
 	switch {
 	case needsExtension.MatchString(message), !t.expr.IsForEmbedded && (missing == "" || !isMissingEverywhere(t.expr, missing)):
 		return

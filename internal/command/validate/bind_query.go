@@ -140,17 +140,21 @@ func (b *binder) define(ctx context.Context, tables []standIn) (with string, err
 
 var missingObject = regexp.MustCompile(`(?:Function|Type|Collation) with name "?([^"\s]+)"? does not exist`)
 
-// mayBeTheWarehouses excuses a function or a type that a migration file names, as that file may have made it.
+// mayBeTheWarehouses excuses a missing function, type or column if a
+// hand-written migration file names it, as that file may have made it.
 func (b *binder) mayBeTheWarehouses(refusal sqlparse.Refusal) bool {
-	missing := missingObject.FindStringSubmatch(refusal.Message)
-	if missing == nil {
+	missing := missingColumnIn(refusal.Message)
+	if match := missingObject.FindStringSubmatch(refusal.Message); match != nil {
+		missing = match[1]
+	}
+	if missing == "" {
 		return false
 	}
 	folder, err := ddl.OpenFolder(b.project.Dir, b.project.Target.Engine)
 	// A folder at fault is reported by whatever reads it next.
 	return err != nil || slices.ContainsFunc(folder.Files, func(file ddl.File) bool {
 		for token := range sqltext.Tokens(file.Script) {
-			if name, _ := token.Name(); !file.IsGenerated() && strings.EqualFold(name, missing[1]) {
+			if name, _ := token.Name(); !file.IsGenerated() && strings.EqualFold(name, missing) {
 				return true
 			}
 		}

@@ -96,10 +96,10 @@ func TestBinding(t *testing.T) {
 	}
 }
 
-func TestQueryMayCallAMacroThatAMigrationMakes(t *testing.T) {
+func TestQueryMayUseWhatAMigrationMakes(t *testing.T) {
 	_, said := check(t, spec.DuckDB, map[string]string{
-		"model/more.yaml":           querySource("select total(amount) as id from o"),
-		"ddl/duckdb/V1__macros.sql": "CREATE MACRO total(x) AS sum(x);",
+		"model/more.yaml":           querySource("select total(amount) as id from o") + "\nassertions: {a: select note from f}",
+		"ddl/duckdb/V1__macros.sql": "CREATE MACRO total(x) AS sum(x); ALTER TABLE f ADD COLUMN note VARCHAR;",
 	})
 	if said != "" {
 		t.Error(said)
