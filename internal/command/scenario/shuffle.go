@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"starloom/ddl"
 	"starloom/spec"
 )
 
@@ -51,7 +52,7 @@ func whyNotShuffle(script *script, outcome []*expectation) string {
 	}
 }
 
-func (s *sheet) isGivenUp() bool { return strings.HasSuffix(s.name, ".given_up") }
+func (s *sheet) isGivenUp() bool { return s.stored.Kind == ddl.KindGivenUp }
 
 // shuffle tries the orders that differ from each other and from the written one, and reports the first that ends otherwise.
 func (t *tester) shuffle(ctx context.Context, script *script, outcome []*expectation, result *Result) error {
