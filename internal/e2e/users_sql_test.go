@@ -128,3 +128,26 @@ facts: {f: {source: o, grain: [id], columns: {n: }}}
 	p.expect("select id, n from f", "1,5")
 	p.run("plan", "--offline", "--format", "json").says(`{value: \"n\"}.value`, "lambda value: value = 1")
 }
+
+// The WITH around a query must mean the same on every engine, also where the query has a WITH of its own.
+func TestQueriesAreBoundOnEveryEngine(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
+		p := newProject(t, e.inProcess(), `
+sources:
+  a: {path: a, key: id, columns: {id: int, code: string}}
+  b: {path: b, key: b_id, columns: {b_id: int, code: string}}
+  to_many: {query: "select b_id as k, id as v from A join b using (code)", columns: &columns {k: int, v: int}}
+  unmatched: {query: "select id as k, b_id as v from a natural left join b", columns: *columns}
+  shadowed: {query: "with b as (select 1 as k, sum(b_id) as v from b) select * from b", columns: *columns}
+facts:
+  f_to_many: {source: to_many, grain: [k], columns: {v: }}
+  f_unmatched: {source: unmatched, grain: [k], columns: {v: }}
+  f_shadowed: {source: shadowed, grain: [k], columns: {v: }}
+`)
+		p.deliver("a/1.csv", "id,code", "1,x", "2,y", "3,z").deliver("b/1.csv", "b_id,code", "10,x").apply()
+		p.deliver("b/2.csv", "b_id,code", "10,y", "20,z").apply()
+		p.expect("select k, v from f_to_many order by k", "10,2", "20,3")
+		p.expect("select k, coalesce(v, 0) from f_unmatched order by k", "1,0", "2,10", "3,20")
+		p.expect("select v from f_shadowed", "30")
+	})
+}
