@@ -8,8 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-
-	"starloom/schemas"
 )
 
 // ProjectFile is the file that marks a project's folder.
@@ -90,7 +88,7 @@ func (r *resolver) readModelFiles(settings *node) ([]*node, error) {
 	if err != nil {
 		return nil, err
 	}
-	checker := newSchemaChecker(schemas.Model, &r.problems)
+	checker := newSchemaChecker(modelSchema(), &r.problems)
 	var all []*node
 	for _, file := range files {
 		documents, ok := parseFile(r.project.Dir, file, &r.problems)

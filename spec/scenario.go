@@ -10,8 +10,6 @@ import (
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
-
-	"starloom/schemas"
 )
 
 // Scenario is a test of the model, as written: the names in it have not been checked against the model.
@@ -44,7 +42,7 @@ func LoadScenarios(dir string, start time.Time) ([]*Scenario, Diagnostics, error
 	}
 	slices.Sort(files)
 	r := &resolver{}
-	checker, taken := newSchemaChecker(schemas.Scenario, &r.problems), map[string]Pos{}
+	checker, taken := newSchemaChecker(scenarioSchema(), &r.problems), map[string]Pos{}
 	var scenarios []*Scenario
 	for _, file := range slices.DeleteFunc(files, func(file string) bool { return strings.Contains(file, "/.") }) {
 		documents, ok := parseFile(dir, file, &r.problems)

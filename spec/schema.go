@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+
+	"starloom/schemas"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
@@ -17,19 +20,44 @@ const schemaURL = "starloom:///schema.json"
 // schemaChecker checks documents against a JSON Schema and words the findings
 // for someone who is editing YAML.
 type schemaChecker struct {
-	source   any
-	compiler *jsonschema.Compiler
-	root     *jsonschema.Schema
+	*compiledSchema
 	problems *Diagnostics
 }
 
-func newSchemaChecker(schema string, problems *Diagnostics) *schemaChecker {
-	source, err := jsonschema.UnmarshalJSON(strings.NewReader(schema))
-	compiler := jsonschema.NewCompiler()
-	if err := errors.Join(err, compiler.AddResource(schemaURL, source)); err != nil {
-		panic(err)
-	}
-	return &schemaChecker{source, compiler, compiler.MustCompile(schemaURL), problems}
+// compiledSchema is shared by every load in the process, as compiling a schema takes longer than loading a small project.
+type compiledSchema struct {
+	source any
+	root   *jsonschema.Schema
+	// mutex guards the compiler, which finds the parts of the schema that a document breaks.
+	mutex    sync.Mutex
+	compiler *jsonschema.Compiler
+}
+
+var (
+	projectSchema  = compileOnce(schemas.Project)
+	modelSchema    = compileOnce(schemas.Model)
+	scenarioSchema = compileOnce(schemas.Scenario)
+)
+
+func compileOnce(text string) func() *compiledSchema {
+	return sync.OnceValue(func() *compiledSchema {
+		source, err := jsonschema.UnmarshalJSON(strings.NewReader(text))
+		compiler := jsonschema.NewCompiler()
+		if err := errors.Join(err, compiler.AddResource(schemaURL, source)); err != nil {
+			panic(err)
+		}
+		return &compiledSchema{source: source, root: compiler.MustCompile(schemaURL), compiler: compiler}
+	})
+}
+
+func (s *compiledSchema) part(url string) *jsonschema.Schema {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.compiler.MustCompile(url)
+}
+
+func newSchemaChecker(schema *compiledSchema, problems *Diagnostics) *schemaChecker {
+	return &schemaChecker{schema, problems}
 }
 
 // check reports what breaks the schema and marks it, so that the rest can
@@ -69,7 +97,7 @@ func (c *schemaChecker) failures(document *node) []schemaFailure {
 		}
 		failures = append(failures, schemaFailure{
 			node:   keys.at(document, failure.InstanceLocation),
-			schema: c.compiler.MustCompile(failure.SchemaURL),
+			schema: c.part(failure.SchemaURL),
 			kind:   failure.ErrorKind,
 		})
 	}

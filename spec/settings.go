@@ -6,8 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"starloom/schemas"
 )
 
 // asDuckDB marks a target's name. No argument can hold a NUL, so no user's choice is mistaken for it.
@@ -19,7 +17,7 @@ func AsDuckDB(target string) string { return asDuckDB + target }
 // resolveSettings reads starloom.yaml. Only the chosen target's variables are
 // filled in, so that one target's environment is not needed to use another.
 func (r *resolver) resolveSettings(root *node, chosen string) error {
-	newSchemaChecker(schemas.Project, &r.problems).check(root)
+	newSchemaChecker(projectSchema(), &r.problems).check(root)
 	p := r.project
 	chosen, isEmbedded := strings.CutPrefix(chosen, asDuckDB)
 	targets := root.get("targets").entries()

@@ -55,7 +55,7 @@ func TestALoneDashInBracketsIsText(t *testing.T) {
 func TestAWrongTypeListsTheRightOnesInTheSchemasOrder(t *testing.T) {
 	documents, problems := parseYAMLText(t, "a: 1\nb: 1\n")
 	const schema = `{"properties": {"a": {"type": ["array", "string"]}, "b": {"$ref": "#/$defs/b"}}, "$defs": {"b": {"type": ["string", "array", "null"]}}}`
-	newSchemaChecker(schema, &problems).check(documents[0])
+	newSchemaChecker(compileOnce(schema)(), &problems).check(documents[0])
 	var fixes []string
 	for _, problem := range problems.Sorted() {
 		fixes = append(fixes, problem.Fix)

@@ -27,7 +27,13 @@ type Session struct {
 	db *sql.DB
 	// functions is the engine's catalog, which is read when a query first calls a function.
 	functions map[string]*function
+	// hasDefinitions is set once the engine is no longer empty.
+	hasDefinitions bool
 }
+
+// idleEngines holds engines that are still empty, for later sessions of this process.
+// Starting one takes longer than checking a small project.
+var idleEngines = make(chan *sql.DB, 4)
 
 // Load is spec.Load, with a session of its own.
 func Load(dir, target string) (*spec.Project, spec.Diagnostics, error) {
@@ -36,12 +42,20 @@ func Load(dir, target string) (*spec.Project, spec.Diagnostics, error) {
 	return p, problems, errors.Join(err, s.Close())
 }
 
-// Close stops the engine, if it was started.
+// Close gives up the engine, if it was started, and leaves the session as new.
 func (s *Session) Close() error {
-	if s.db == nil {
+	db, isEmpty := s.db, !s.hasDefinitions
+	if *s = (Session{}); db == nil {
 		return nil
 	}
-	return s.db.Close()
+	if isEmpty {
+		select {
+		case idleEngines <- db:
+			return nil
+		default:
+		}
+	}
+	return db.Close()
 }
 
 // Refusal is the engine's reason for not accepting a statement.
@@ -71,10 +85,16 @@ func (s *Session) Describe(ctx context.Context, query string) (columns []Column,
 
 // Define runs a statement that makes a schema or a view for later queries to bind to.
 func (s *Session) Define(ctx context.Context, statement string) error {
+	s.hasDefinitions = true
 	return s.each(ctx, statement, nil, func(*sql.Rows) error { return nil })
 }
 
 func (s *Session) start(ctx context.Context) error {
+	select {
+	case s.db = <-idleEngines:
+		return nil
+	default:
+	}
 	connector, err := duckdb.NewConnector("?threads=1", nil)
 	if err != nil {
 		return err
