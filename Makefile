@@ -3,12 +3,26 @@ export SNOWFLAKE_DISABLE_PLATFORM_DETECTION := true
 export SF_DISABLE_MINICORE := true
 export AWS_EC2_METADATA_DISABLED := true
 export DO_NOT_TRACK := 1
+export DBT_SEND_ANONYMOUS_USAGE_STATS := false
+export SQLMESH__DISABLE_ANONYMIZED_ANALYTICS := true
+export SPARK_LOCAL_IP := 127.0.0.1
 
 PYTHON_TOOLS := .tools/engines/python/bin
 PYTHON := .ci/engines/*.py internal/publish/export/launch.py $(wildcard bench/peers/*.py)
 FUZZ_TIME ?= 1m
 
-.PHONY: build install dist demo test test-engines fuzz lint bench
+# test-long draws a new seed unless it is given one. With CRASH_STRIDE=n, the lesser sweeps try every nth crash.
+ifndef SEED
+SEED := $(shell date +%s)
+endif
+CRASH_STRIDE ?= 1
+
+# Several test binaries link DuckDB, which gold does in half the time of the default linker.
+GO_TEST := go test $(if $(shell command -v ld.gold),-ldflags=-extldflags=-fuse-ld=gold) -parallel 4
+# DuckDB plans each statement with many small allocations. These settings of glibc's keep freed memory at hand.
+test test-long: export GLIBC_TUNABLES := glibc.malloc.tcache_count=2000:glibc.malloc.trim_threshold=1000000000:glibc.malloc.mmap_threshold=33554432
+
+.PHONY: build install dist demo test test-long test-engines fuzz lint bench
 
 build:
 	go build -o bin/starloom ./cmd/starloom
@@ -23,7 +37,11 @@ demo: build
 	@PATH="$(CURDIR)/bin:$$PATH" examples/late_orders/demo.sh
 
 test:
-	go test -timeout 20m ./...
+	$(GO_TEST) -timeout 20m ./internal/e2e ./...
+
+test-long:
+	@echo "To repeat this run: make test-long SEED=$(SEED) CRASH_STRIDE=$(CRASH_STRIDE)"
+	$(GO_TEST) -timeout 2h ./internal/e2e -long -rapid.seed=$(SEED) -crash.stride=$(CRASH_STRIDE)
 
 test-engines:
 	.ci/engines/with .ci/engines/test

@@ -27,7 +27,7 @@ facts: {fact_sale: {source: sales, grain: [sale], event_time: at, lookups: {item
 
 func TestBrokenBacklogDoesNotHoldFactsBack(t *testing.T) {
 	t.Parallel()
-	p := shop{}.open(t, binary()).limit("batch_size: 1B")
+	p := shop{}.open(t, embedded()).limit("batch_size: 1B")
 	p.items("a", "red@1").items("b", "B=red@soon").items("c", "C=red@1").sales("a", "1=A@2").sales("b", "2=C@2")
 	p.applyExits(cli.ExitFault).says("items/b.csv:2")
 	p.links("1 red", "2 ?")
@@ -44,7 +44,7 @@ func (p *project) limit(setting string) *project {
 
 func TestNobodyIsGivenUpWhileTheDimensionHasABacklog(t *testing.T) {
 	t.Parallel()
-	p := shop{lookup: "give_up_after: 1d"}.open(t, binary()).limit("batch_files: 1")
+	p := shop{lookup: "give_up_after: 1d"}.open(t, embedded()).limit("batch_files: 1")
 	p.sales("a", "1=B@2").apply()
 	p.items("a", "red@1").items("b", "B=blue@1").apply()
 	p.links("1 blue")

@@ -44,7 +44,7 @@ func onStandIn(t *testing.T, intercept func(ctx context.Context, sql string) err
 		}}, nil
 	})
 	t.Cleanup(server.Close)
-	p := shop{}.open(t, binary())
+	p := shop{}.open(t, embedded())
 	p.env = []string{"STARLOOM_TEST_PASSWORD=" + standInToken}
 	return p.write("starloom.yaml", "name: test\ntargets: {dev: {"+server.target(p.path("volume"))+"}}"), server
 }

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"starloom/cmd/starloom/cli"
-	"starloom/internal/dialect"
 	"starloom/spec"
 )
 
@@ -29,44 +27,18 @@ func offline(p *project, engine string) *project {
 	return p.write("starloom.yaml", "name: test\nvars: {landing: landing}\nrely_on_keys: true\ntargets: {dev: {engine: "+engine+", catalog: dw, schema: gold}}")
 }
 
-func matchesGolden(t *testing.T, name, got string) {
-	t.Helper()
-	if *update {
-		if err := os.WriteFile("testdata/"+name, []byte(got), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if want, _ := os.ReadFile("testdata/" + name); string(want) != got {
-		t.Fatalf("testdata/%s differs; run with -update and review the change:\n%s", name, got)
-	}
-}
-
 // The goldens hold what no test engine runs.
 func TestGoldenSQL(t *testing.T) {
 	t.Parallel()
 	particular := regexp.MustCompile(`COPY INTO|\$objects|:objects|:uploaded|:destination|ALTER TABLE|CREATE TABLE IF NOT EXISTS \S+(?i:gold.\..dim_item)`)
 	for _, engine := range []string{spec.Snowflake, spec.Databricks} {
 		var kept []string
-		for _, sql := range offline(newProject(t, binary(), onS3), engine).plannedSQL() {
+		for _, sql := range offline(newProject(t, embedded(), onS3), engine).plannedSQL() {
 			if particular.MatchString(sql) {
 				kept = append(kept, sql+";\n")
 			}
 		}
 		matchesGolden(t, engine+".sql", strings.Join(kept, "\n"))
-	}
-}
-
-func TestSnowflakeCopiesThroughTheStageThatHoldsTheFiles(t *testing.T) {
-	t.Parallel()
-	target := spec.Target{Stages: []spec.Pair{{Name: "s3://lake/raw", Value: "DW.RAW.LAKE"}}}
-	fields := []dialect.Field{{Name: "Item", Type: "VARCHAR"}, {Name: "at", Type: "TIMESTAMPTZ"}}
-	params, err := dialect.Snowflake{}.ObjectParams(target, "scratch", "lake", []string{"raw/day=1/it's.parquet", "raw/b.parquet"}, fields)
-	got := params["stage"] + " " + params["names"] + " " + params["extracted"]
-	if want := `@DW.RAW.LAKE/ 'day=1/it''s.parquet', 'b.parquet' $1:"Item"::VARCHAR, $1:"at"::TIMESTAMP_LTZ(9)`; err != nil || got != want {
-		t.Fatalf("%v: %s", err, got)
-	}
-	if _, err := (dialect.Snowflake{}).ObjectParams(target, "scratch", "lake", []string{"rawer/a.parquet"}, fields); err == nil {
-		t.Fatal("a file outside every stage was accepted")
 	}
 }
 
@@ -77,7 +49,7 @@ func TestSqlglotParsesEveryDialect(t *testing.T) {
 	t.Parallel()
 	for _, engine := range []string{spec.Snowflake, spec.Databricks, spec.Spark} {
 		var statements []string
-		for _, p := range append(everyFeature(t, binary()), newProject(t, binary(), onS3)) {
+		for _, p := range append(everyFeature(t, embedded()), newProject(t, embedded(), onS3)) {
 			statements = append(statements, offline(p, engine).plannedSQL()...)
 		}
 		input, _ := json.Marshal(statements)
@@ -89,13 +61,18 @@ func TestSqlglotParsesEveryDialect(t *testing.T) {
 	}
 }
 
-func TestBundle(t *testing.T) {
+func TestTagsAndGrantsOnEachEngine(t *testing.T) {
 	t.Parallel()
-	p := shop{}.open(t, binary())
-	p.exits(cli.ExitFault, "export").says("`engine: databricks`")
-	p.write("starloom.yaml", "name: shop\ndefault_target: dev\ntargets: {dev: {engine: duckdb}, test: {engine: databricks}, prod: {engine: databricks}}")
-	p.run("export").says("databricks.yml", "starloom_launch.py")
-	matchesGolden(t, "databricks.yml", p.read("databricks.yml"))
-	p.exits(cli.ExitFault, "export").says("--force")
-	p.run("export", "--force")
+	p := shop{columns: "color: {tags: [pii]}", fact: `tags: ["owner=O'Brien"]`}.open(t, embedded()).write("model/grants.yaml", "grants: {analysts: [dim_*, fact_sale]}")
+	p.write("starloom.yaml", "name: t\ndefault_target: a\ntargets: {a: {engine: snowflake}, b: {engine: databricks}, c: {engine: spark}}").run("migrate", "new")
+	p.write("model/grants.yaml", "grants: {analysts: [fact_sale]}").edit("{tags: [pii]}", "").run("migrate", "new", "less").says("breaking     remove read access for analysts from dim_item")
+	var kept []string
+	for _, engine := range []string{"snowflake", "databricks", "spark"} {
+		for line := range strings.Lines(p.read("ddl/"+engine+"/V001__create_tables.sql") + p.read("ddl/"+engine+"/V002__less.sql")) {
+			if strings.Contains(line, " TAG") || strings.Contains(line, "starloom.tag") || strings.Contains(line, " ON SCHEMA") || strings.Contains(line, "SELECT ON") {
+				kept = append(kept, line)
+			}
+		}
+	}
+	matchesGolden(t, "governance.sql", strings.Join(kept, ""))
 }

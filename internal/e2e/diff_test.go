@@ -89,7 +89,7 @@ func TestDiffFindsAndRepairsDrift(t *testing.T) {
 
 func TestDiffReadsTypesSideTablesAndTheUnknownMember(t *testing.T) {
 	t.Parallel()
-	p := shop{}.open(t, binary()).migrate()
+	p := shop{}.open(t, embedded()).migrate()
 	p.sql("alter table fact_sale alter amount type smallint", "alter table fact_sale alter color set not null", "alter table dim_item drop column _link_to",
 		"drop table starloom_main.fact_sale__given_up", "update dim_item set color = 'none'", "comment on column dim_item.item is 'x'")
 	p.differs(nil, "destructive change fact_sale.amount from smallint to int", "safe allow NULL in fact_sale.color", "safe add dim_item._link_to",
@@ -104,7 +104,7 @@ func TestDiffReadsTypesSideTablesAndTheUnknownMember(t *testing.T) {
 
 func TestDiffScriptServesAsTheNextMigration(t *testing.T) {
 	t.Parallel()
-	p := shop{}.open(t, binary()).items("1", "red@1")
+	p := shop{}.open(t, embedded()).items("1", "red@1")
 	p.apply()
 	p.edit("color: }", "color: , op: }").edit("dim_item: {", "dim_thing: {renamed_from: dim_item, surrogate_key: item_sk, ").edit("dimension: dim_item", "dimension: dim_thing")
 	p.exits(cli.ExitFault, "diff", "--script", "ddl/duckdb/V002__mine.sql").says("rename dim_item to dim_thing", "add dim_thing.op").omits("warning")
@@ -118,7 +118,7 @@ func TestDiffScriptServesAsTheNextMigration(t *testing.T) {
 
 func TestDiffListsWhatNoMigrationCanDo(t *testing.T) {
 	t.Parallel()
-	p := shop{}.open(t, binary()).migrate()
+	p := shop{}.open(t, embedded()).migrate()
 	p.edit("grain: [sale]", "grain: [sale, item]").edit("color: }", "color: , op: }")
 	for _, against := range []string{"live", "migrations"} {
 		p.differs([]string{"--against", against}, "refused fact_sale.item was an ordinary column and would be part of the key",
@@ -130,7 +130,7 @@ func TestDiffListsWhatNoMigrationCanDo(t *testing.T) {
 func TestDiffAgainstARevision(t *testing.T) {
 	t.Parallel()
 	repository := &project{t: t, dir: t.TempDir()}
-	p := &project{t: t, testEngine: binary(), dir: repository.path("marts/shop")}
+	p := &project{t: t, testEngine: embedded(), dir: repository.path("marts/shop")}
 	git, commit := repository.git, repository.commit
 	git("init", "-q")
 	repository.write("shared/domains.yaml", "domains: {units: int}")
@@ -146,4 +146,11 @@ func TestDiffAgainstARevision(t *testing.T) {
 	p.edit("key: [item]", "key: [nothing]")
 	commit()
 	p.edit("key: [nothing]", "key: [item]").exits(cli.ExitFault, "diff", "--against", "HEAD").says("the model at HEAD is not valid: model/model.yaml:5")
+}
+
+// matchesItsModel requires an empty diff, except from the emulator, which forgets comments and NOT NULL on a rename or clone.
+func (p *project) matchesItsModel(args ...string) {
+	if p.t.Helper(); p.name != "snowflake_emulator" {
+		p.run(append([]string{"diff"}, args...)...)
+	}
 }

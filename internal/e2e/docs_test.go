@@ -28,7 +28,7 @@ func TestYAMLInTheDocsIsValid(t *testing.T) {
 	count := 0
 	for name, page := range pages(t) {
 		for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(page, -1) {
-			p := shop{}.open(t, binary()).write("starloom.yaml", "name: docs\nvars: {landing: landing}\n")
+			p := shop{}.open(t, embedded()).write("starloom.yaml", "name: docs\nvars: {landing: landing}\n")
 			if count++; strings.HasPrefix(block[1], "name:") {
 				p.write("starloom.yaml", block[1])
 			} else {
@@ -53,4 +53,15 @@ func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestTheDiagramInTheDocsIsCurrent(t *testing.T) {
+	t.Parallel()
+	p := copyOf(t, embedded(), "../../examples/sales_mart")
+	committed, err := os.ReadFile("../../docs/sales_mart.svg")
+	p.must(err)
+	// Positions may round differently on another processor.
+	const texts = `>([^<]+)</text>`
+	p.same("docs/sales_mart.svg, which publishing.md says how to write",
+		found(texts, string(committed)), found(texts, p.run("export", "--format", "svg", "--select", "Sales Mart").stdout))
 }

@@ -2,24 +2,17 @@ package e2e
 
 import (
 	"cmp"
-	"context"
 	"crypto/rand"
-	"encoding/csv"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
-	"starloom/ddl"
-	"starloom/executor"
 	"starloom/executor/engine"
 	"starloom/executor/engine/drivers"
 	"starloom/executor/engine/duckdb"
 	"starloom/internal/dialect"
-	"starloom/internal/sqlparse"
-	"starloom/internal/sqltext"
 	"starloom/spec"
 )
 
@@ -32,7 +25,8 @@ type testEngine struct {
 	target string
 }
 
-func binary() testEngine { return testEngine{name: "duckdb"} }
+// embedded is the default target, a DuckDB file.
+func embedded() testEngine { return testEngine{name: "duckdb"} }
 
 // withoutTransactions is DuckDB planned as for Delta, where only single statements are atomic.
 func withoutTransactions() testEngine {
@@ -88,14 +82,14 @@ func onEachEngine(t *testing.T, test func(t *testing.T, e testEngine)) {
 	if *long {
 		withAndWithoutTransactions(t, test)
 	} else {
-		onEngines(t, test, binary())
+		onEngines(t, test, embedded())
 	}
 }
 
 // withAndWithoutTransactions is onEachEngine for a test that needs both kinds of plan even without -long.
 func withAndWithoutTransactions(t *testing.T, test func(t *testing.T, e testEngine)) {
 	t.Helper()
-	onEngines(t, test, binary(), withoutTransactions())
+	onEngines(t, test, embedded(), withoutTransactions())
 }
 
 func onEngines(t *testing.T, test func(t *testing.T, e testEngine), engines ...testEngine) {
@@ -120,8 +114,6 @@ func (e testEngine) targetDriver() engine.Driver {
 	return e.driverFor(cmp.Or(name, spec.DuckDB))
 }
 
-func (e testEngine) inProcess() testEngine { return e }
-
 // settings is starloom.yaml. On a remote engine each project has schemas of its own.
 func (e testEngine) settings(t *testing.T) string {
 	if !e.isRemote() {
@@ -138,62 +130,18 @@ func (e testEngine) settings(t *testing.T) string {
 	return fmt.Sprintf("name: test\nvars: {landing: landing}\ntargets:\n  dev: {%s, schema: %s}\n", e.target, schema)
 }
 
-func (p *project) connect() *executor.Warehouse {
-	p.t.Helper()
-	model, problems, err := sqlparse.Load(p.dir, "")
-	if p.must(err); len(problems) > 0 {
-		p.t.Fatalf("%v", problems)
-	}
-	w, err := executor.Connect(context.Background(), drivers.For(model.Target.Engine), model, engine.ReadOnly)
-	p.must(err)
-	return w
+func onRemoteEngine(t *testing.T, test func(t *testing.T, e testEngine)) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
+		if !e.isRemote() {
+			t.Skip("see `make test-engines`")
+		}
+		test(t, e)
+	})
 }
 
-func (p *project) remoteSQL(statements ...string) {
-	p.t.Helper()
-	w := p.connect()
-	defer w.Close()
-	for _, sql := range append([]string{w.Fill("CREATE SCHEMA IF NOT EXISTS {catalog}.{schema}"), w.Dialect.Use(w.Catalog, w.Schema)}, statements...) {
-		p.must(w.Conn.Exec(context.Background(), w.Fill(sql)))
+// skipOnAServerWithFewChecks spares a server the slower tests, where -rapid.checks is lowered to save time.
+func skipOnAServerWithFewChecks(t *testing.T, e testEngine) {
+	if t.Helper(); e.isRemote() && numberFlag("rapid.checks") < fullChecks {
+		t.Skip("slow on a server, where TestRetail covers each pattern; it runs unless -rapid.checks is lowered")
 	}
-}
-
-// remoteRows copies the tables that a query names to DuckDB, so that one spelling of an assertion serves every engine.
-func (p *project) remoteRows(sql string) []string {
-	p.t.Helper()
-	w, local := p.connect(), dialect.DuckDB{}
-	defer w.Close()
-	var statements []string
-	for _, table := range append(ddl.Tables(w.Project), ddl.Ledgers()...) {
-		if !slices.ContainsFunc(sqltext.References(sql), func(r sqltext.Reference) bool { return r.Name == table.Name }) {
-			continue
-		}
-		var texts, definitions []string
-		for _, c := range table.Columns {
-			texts = append(texts, "CAST("+w.Dialect.Quote(c.Name)+" AS STRING) AS "+w.Dialect.Quote(c.Name))
-			definitions = append(definitions, local.Quote(c.Name)+" "+local.Type(c.Type))
-		}
-		statements = append(statements, fmt.Sprintf("CREATE TABLE %s (%s)", local.Quote(table.Name), strings.Join(definitions, ", ")))
-		stored, err := w.Conn.Query(context.Background(), "SELECT "+strings.Join(texts, ", ")+" FROM "+w.TableName(table))
-		p.must(err)
-		for _, row := range stored.Rows {
-			for i := range row {
-				if texts[i] = local.Text(row.Text(i)); row[i] == nil {
-					texts[i] = "NULL"
-				}
-			}
-			statements = append(statements, fmt.Sprintf("INSERT INTO %s VALUES (%s)", local.Quote(table.Name), strings.Join(texts, ", ")))
-		}
-	}
-	var lines []string
-	for _, row := range p.inMemory(append(statements, "SELECT coalesce(CAST(COLUMNS(*) AS VARCHAR), '') FROM ("+sql+")")...) {
-		var line strings.Builder
-		values := make([]string, len(row))
-		for i := range row {
-			values[i] = row.Text(i)
-		}
-		p.must(csv.NewWriter(&line).WriteAll([][]string{values}))
-		lines = append(lines, strings.TrimSuffix(line.String(), "\n"))
-	}
-	return lines
 }

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -81,67 +80,5 @@ func TestErase(t *testing.T) {
 		p.same("what holds the values", p.holding("secret"), nil)
 		p.expect("select sum(amount), count(distinct city) from fact_sale where person = 'P'", "290,3")
 		p.run("check")
-	})
-}
-
-func TestFreshness(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e testEngine) {
-		p := shop{sales: "freshness: {warn_after: 1d, fail_after: 2d}"}.open(t, e).write("model/more.yaml", `
-sources: {totals: {query: select count(*) as n from dim_item, freshness: {warn_after: 36h}, columns: {n: bigint}}}
-facts: {fact_count: {source: totals, grain: [n]}}`)
-		p.items("a", "red@1").sales("a", "1=A@1").apply()
-		p.apply().omits("nothing new")
-		p.sales("same", "1=A@1").apply().says("warning: source sales has brought nothing new for more than 1d, since 2026-06-01", "source totals")
-		p.run("status", "--now", "2026-06-03").says("source sales: stale")
-		p.items("b", "blue@2").applyExits(cli.ExitFault).says("more than 2d").omits("source totals")
-		p.history("A red 1-2", "A blue 2-")
-		p.exits(cli.ExitFault, "status", "--now", "2026-06-04", "--format", "json").says(`"state": "fail"`)
-		p.run("status", "--now", "2026-06-04", "--format", "prometheus").says(`starloom_source_silent_seconds{source="sales",project="test",target="dev"} 259200`)
-		p.expect("select severity from alerts where contains(message, 'source sales') order by run", "warning", "error")
-		p.sales("b", "2=A@1").apply().omits("source sales")
-	})
-}
-
-func TestAssertions(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e testEngine) {
-		p := shop{}.open(t, e).write("model/rules.yaml", `
-assertions:
-  few_sales: select 1 as one from fact_sale having count(*) > 2
-  nothing_waits: {description: Sales have their item, query: select sale from fact_sale__pending, action: warn}`)
-		p.items("a", "red@1").sales("a", "1=A@1").apply().omits("assertion")
-		p.sales("b", "2=B@1").apply().says("warning: model/rules.yaml:4:", "nothing_waits (Sales have their item) does not hold; rows found: 1")
-		p.run("check").says("assertion.few_sales")
-		p.sales("c", "3=A@1").applyExits(cli.ExitFault).says("few_sales does not hold")
-		p.expect("select count(*) from fact_sale", "3")
-		p.exits(cli.ExitFault, "check").says("FAILED")
-		p.apply("--select", "dim_item")
-	})
-}
-
-func TestCloneRehearsesAMigration(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e testEngine) {
-		p := shop{dimension: "scd: 7, effective_at: at"}.open(t, e)
-		settings := p.read("starloom.yaml") + "targets:\n  dev: {engine: duckdb}\n  copy: {engine: duckdb, path: copy.duckdb, schema: gold}\n"
-		if original := p.read("starloom.yaml"); e.isRemote() {
-			_, target, _ := strings.Cut(original, "  dev: ")
-			settings = original + "  copy: " + strings.Replace(target, "schema: t_", "schema: t_copy_", 1)
-		}
-		p.write("starloom.yaml", settings+"default_target: dev\n")
-		p.items("a", "red@1").sales("a", "1=A@2", "2=B@2").apply()
-		p.must(os.RemoveAll(p.path("items")))
-		p.sql("update " + map[bool]string{true: "{state_schema}", false: "starloom_main"}[e.isRemote()] + ".alerts set unsent = true")
-		p.edit("{color: }", "{shade: {from: color, renamed_from: color}}").edit("[color]", "[shade]").items("b", "blue@2", "B=grey@1")
-		p.exits(cli.ExitFault, "clone", "dev", "dev", "--yes")
-		p.exits(cli.ExitUsage, "clone", "dev", "copy").says("is replaced")
-		for range 2 {
-			p.run("clone", "dev", "copy", "--yes")
-			p.run("status", "--target", "copy").omits("owed")
-			p.run("query", "--target", "copy", "--format", "csv", "select color from dim_item_current where item = 'A'").says("red")
-			p.apply("--target", "copy").says("V002")
-			p.run("query", "--target", "copy", "--format", "csv", "select sale, shade from fact_sale order by 1").says("1,blue\n2,grey")
-			p.matchesItsModel("--target", "copy")
-		}
-		p.run("query", "--format", "csv", "select sale, color from fact_sale order by 1").says("1,red\n2,\n")
-		p.run("status").says("owed")
 	})
 }

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"os"
-	"strings"
 	"testing"
 
 	"starloom/cmd/starloom/cli"
@@ -84,63 +83,4 @@ func TestAColumnsHistoryCanChange(t *testing.T) {
 			p.links("1 blue")
 		}
 	})
-}
-
-func TestTwoBranchesThatTookOneNumber(t *testing.T) {
-	t.Parallel()
-	p := shop{}.open(t, binary())
-	p.run("migrate", "new")
-	p.edit("{amount: }", "{amount: , op: }").run("migrate", "new", "ours")
-	p.write("ddl/duckdb/V002__theirs.sql", "select 1;").exits(cli.ExitFault, "validate").says("SL401", "V002__ours.sql and ddl/duckdb/V002__theirs.sql")
-	p.must(os.Remove(p.path("ddl/duckdb/V002__theirs.sql")))
-	p.must(os.Remove(p.path("ddl/duckdb/V002__ours.sql")))
-	p.exits(cli.ExitFault, "validate").says("migration 2, whose file is gone")
-}
-
-func TestPersonalValuesStayOutOfMessages(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e testEngine) {
-		p := newProject(t, e, `
-domains: {private: {type: string, tags: [pii]}}
-sources:
-  people: {path: people, columns: {email: private, born: date, name: string}}
-  visits: {path: visits, columns: {visit: int, email: string}}
-dimensions:
-  dim_person: {source: people, key: [email], columns: {born: {tags: [pii]}, name: {tags: [pii], check: length(name) < 9}}}
-facts:
-  fact_visit: {source: visits, grain: [visit], lookups: {person_sk: {dimension: dim_person, missing: fail}}}`)
-		const header = "email,born,name"
-		p.deliver("people/a.csv", header, "a,secret,x", "b,2000-01-01,secret name").deliver("visits/a.csv", "visit,email", "1,secret@mail")
-		p.applyExits(cli.ExitFault).says(`a.csv:2: column born: "(pii)"`, `column name: "(pii)" breaks`, "no member for email = (pii)").omits("secret")
-		p.deliver("people/a.csv", header, "secret,,x", "secret,,y").edit(", missing: fail", "")
-		p.applyExits(cli.ExitFault).says("email = (pii) has rows that differ").omits("secret")
-		p.run("status").says("(pii)").omits("secret")
-		p.expect("select count(*) from alerts where contains(message, 'secret')", "0")
-
-		p.deliver("people/a.csv", header, "a,,secret").apply()
-		p.edit("name: {tags: [pii], check: length(name) < 9}", "name: {tags: [pii], type: int}").run("migrate", "new", "--allow-destructive")
-		p.applyExits(cli.ExitFault).says("may be pii").omits("secret")
-	})
-}
-
-func TestTagsAndGrantsOnEachEngine(t *testing.T) {
-	t.Parallel()
-	p := shop{columns: "color: {tags: [pii]}", fact: `tags: ["owner=O'Brien"]`}.open(t, binary()).write("model/grants.yaml", "grants: {analysts: [dim_*, fact_sale]}")
-	p.write("starloom.yaml", "name: t\ndefault_target: a\ntargets: {a: {engine: snowflake}, b: {engine: databricks}, c: {engine: spark}}").run("migrate", "new")
-	p.write("model/grants.yaml", "grants: {analysts: [fact_sale]}").edit("{tags: [pii]}", "").run("migrate", "new", "less").says("breaking     remove read access for analysts from dim_item")
-	var kept []string
-	for _, engine := range []string{"snowflake", "databricks", "spark"} {
-		for line := range strings.Lines(p.read("ddl/"+engine+"/V001__create_tables.sql") + p.read("ddl/"+engine+"/V002__less.sql")) {
-			if strings.Contains(line, " TAG") || strings.Contains(line, "starloom.tag") || strings.Contains(line, " ON SCHEMA") || strings.Contains(line, "SELECT ON") {
-				kept = append(kept, line)
-			}
-		}
-	}
-	matchesGolden(t, "governance.sql", strings.Join(kept, ""))
-}
-
-// matchesItsModel requires an empty diff, except from the emulator, which forgets comments and NOT NULL on a rename or clone.
-func (p *project) matchesItsModel(args ...string) {
-	if p.t.Helper(); p.name != "snowflake_emulator" {
-		p.run(append([]string{"diff"}, args...)...)
-	}
 }

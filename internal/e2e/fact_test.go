@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"starloom/cmd/starloom/cli"
@@ -210,7 +211,7 @@ func TestRepeatsAmongSortedRows(t *testing.T) {
 		"across an empty grain":  {"from (values (1, 5, 1), (1, null, 1), (2, 1, 1), (null, 1, 1), (1, 5, 2)) t (order_id, line, amount)"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := newProject(t, binary(), `
+			p := newProject(t, embedded(), `
 sources:
   lines: {path: in, format: parquet, bad_rows: quarantine, columns: {order_id: bigint, line: bigint, amount: int}}
 facts:
@@ -222,4 +223,26 @@ facts:
 			p.expect("select count(*) from fact_line", "0")
 		})
 	}
+}
+
+// The cases share two runs, each under its own keys, for engines where a run takes long.
+func TestManyCasesAtOnce(t *testing.T) {
+	withAndWithoutTransactions(t, func(t *testing.T, e testEngine) {
+		p := shop{dimension: changes + ", sequence: seq, " + deletes, fact: "sequence: seq, " + deletes, lookup: "late_flag: is_late"}.open(t, e)
+		p.items("a", strings.Fields(`A=red@1#1 A=red@2#1 A=blue@3#1  B=red@1#1 B=blue@2#1 B=red@3#1  C=red@1#1 C=red@5#1  D=red@1#1 D=blue@9#1
+			E=@1#1 E=Kochi@2#1  F=red@5#1  G=red@1#1 G=blue@3#1  H=blue@1#2  UNKNOWN=red@1#1 #1=red@1#1
+			Z=red@2026-01-01T14:00:00+04:00#1 Z=-@2026-01-02T01:00:00+02:00#1`)...)
+		p.sales("a", strings.Fields("1=N@2#1 2=C@4#1 3=F@2#1 4=G@4#1 5=-@1#2 6=@2#1 7=UNKNOWN@2#1 8=X@2#1 9=X@2#1")...).apply().says("late_pct is 37.5")
+		blue := p.keyOf("item = 'D' and color = 'blue'")
+		p.items("b", "N=red@1#1", "C=blue@3#1", "D=blue@4#1", "F=blue@3#1", "G=red@3#2", "H=red@1#1")
+		p.sales("b", "5=A@1#1", "8=A@9#2", "10=B@2#1").apply()
+
+		p.history("#1 red 1-", "A red 1-3", "A blue 3-", "B red 1-2", "B blue 2-3", "B red 3-", "C red 1-3", "C blue 3-5", "C red 5-", "D red 1-4", "D blue 4-",
+			"E  1-2", "E Kochi 2-", "F blue 3-5", "F red 5-", "G red 1-", "H blue 1-", "N red 1-", "UNKNOWN red 1-", "Z red 1-1")
+		p.same("the key of a backdated version", p.keyOf("item = 'D' and color = 'blue'"), blue)
+		p.expect("select hour(valid_from), hour(valid_to) from dim_item where item = 'Z'", "10,23")
+		p.links("1 red", "2 blue", "3 blue", "4 red", "6 ?", "7 red", "8 blue", "9 ?", "10 blue")
+		p.pending("9")
+		p.run("status").says("fact_sale: 9 rows", "dim_item: 20 rows for 12 members", "missing most: X (1)")
+	})
 }

@@ -14,7 +14,7 @@ import (
 )
 
 func orders(t *testing.T, settings string) *project {
-	return newProject(t, binary(), `
+	return newProject(t, embedded(), `
 sources: {s: {path: in, columns: {order_id: int, name: string, day: date, amount: "decimal(18,2)"}, `+settings+`}}
 facts: {fact_order: {source: s, grain: [order_id], columns: {name: , day: , amount: }}}`)
 }

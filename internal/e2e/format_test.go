@@ -1,7 +1,10 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
+
+	"starloom/cmd/starloom/cli"
 
 	"golang.org/x/tools/txtar"
 )
@@ -14,7 +17,7 @@ func TestEarlierFormatsStillOpen(t *testing.T) {
 }
 
 func goOnFromFormat(t *testing.T, format string) {
-	p := newProject(t, binary(), "")
+	p := newProject(t, embedded(), "")
 	stored, err := txtar.ParseFile("testdata/formats/" + format + ".txtar")
 	p.must(err)
 	for _, file := range stored.Files {
@@ -34,4 +37,19 @@ func goOnFromFormat(t *testing.T, format string) {
 	// The files share grains. Format 1 does not say which do, so there an unload needs all of them.
 	p.unload("sales/b.csv").says("sales/a.csv")
 	p.expect("select sale, item, store from fact_sale order by 1", "1,A,N", "2,B,S", "3,A,X", "4,A,N", "5,A,Y")
+}
+
+func TestNewerFormatsAreRefused(t *testing.T) {
+	t.Parallel()
+	p := shop{}.open(t, embedded())
+	p.apply()
+	for name, mark := range map[string]string{"ddl/duckdb/snapshot.json": `"format": `, "ddl/duckdb/V001__create_tables.sql": "migration, format "} {
+		original := p.read(name)
+		p.write(name, strings.Replace(original, mark, mark+"9", 1)).applyExits(cli.ExitFault).says(name, "newer Starloom")
+		p.write(name, original)
+	}
+	p.sql("update starloom_main.format set version = 9")
+	for _, command := range []string{"apply", "reconcile", "status", "check", "plan"} {
+		p.exits(cli.ExitFailure, command).says("format 9, from a newer Starloom")
+	}
 }

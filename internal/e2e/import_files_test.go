@@ -11,7 +11,7 @@ import (
 
 func emptyFolder(t *testing.T) *project {
 	t.Parallel()
-	return &project{t: t, testEngine: binary(), dir: t.TempDir()}
+	return &project{t: t, testEngine: embedded(), dir: t.TempDir()}
 }
 
 func scripts(name string) string {

@@ -115,7 +115,7 @@ func TestImportAndDiffOfDimensionPatterns(t *testing.T) {
 
 func TestImportReadsTheMarksOfALoadedWarehouse(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, binary(), everyShape).deliver("sales/1.csv", "sale,line,at,region,person_id,payer,shop_no,code,paid,op,seq", "S,1,2026-01-01,1,A,B,2,C,1.50,,1")
+	p := newProject(t, embedded(), everyShape).deliver("sales/1.csv", "sale,line,at,region,person_id,payer,shop_no,code,paid,op,seq", "S,1,2026-01-01,1,A,B,2,C,1.50,,1")
 	p.apply()
 	p.edit("columns: {paid:", "columns: {op: , paid:").edit("copy: [city],", "copy: {city: city, who: name},").edit("      code_sk:", "      other_sk: {dimension: dim_code, description: Later}\n      code_sk:")
 	p.apply()
@@ -196,7 +196,7 @@ func TestDatabricksCatalogIsRead(t *testing.T) {
 
 func TestImportOfAnotherToolsTables(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, binary(), "")
+	p := newProject(t, embedded(), "")
 	p.exits(cli.ExitFault, "import").says("there is no warehouse at")
 	p.sql(`create schema crm; create view crm.v as select 1;
 create table crm."Client" (id int primary key, "Full Name" text not null, boss int, tags text[]);

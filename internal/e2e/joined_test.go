@@ -44,7 +44,7 @@ func TestAwkwardJoinedQueries(t *testing.T) {
 		got = append(got, fmt.Sprintf("select concat_ws(' ', %d, order_id, n, v) from f%[1]d", i))
 		want = append(want, fmt.Sprintf("select concat_ws(' ', %d, order_id, n, v) from (%s\n)", i, strings.TrimSuffix(query, ";")))
 	}
-	p := newProject(t, binary(), model+facts)
+	p := newProject(t, embedded(), model+facts)
 	p.lines("a", "1,1,10", "2,1,20", "3,1,4").orders("a", "1,2025-01-01,al,2").apply()
 	p.orders("b", "2,2026-01-01,bo,", "3,2026-02-02,di,1").lines("b", "1,2,32").apply()
 	p.orders("c", "1,2027-01-01,cy,2").apply().omits("warning")
@@ -74,7 +74,7 @@ const (
 
 func TestUnloadOfAKeptSourcesFile(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e testEngine) {
-		skipIfHurried(t, e)
+		skipOnAServerWithFewChecks(t, e)
 		p := newProject(t, e, joinedSales)
 		p.lines("a", "1,1,10", "2,1,20").orders("a", "1,,al,").apply()
 		p.lines("wrong", "1,2,30").orders("wrong", "1,,zed,", "2,,zed,").apply()
@@ -91,7 +91,7 @@ func TestUnloadOfAKeptSourcesFile(t *testing.T) {
 
 func TestRowsThatAKeptSourceReplacesAreGoneDownstream(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e testEngine) {
-		skipIfHurried(t, e)
+		skipOnAServerWithFewChecks(t, e)
 		p := newProject(t, e, joinedSales).edit("path: lines,", "path: lines, replace_by: order_id,")
 		p.lines("a", "1,1,10", "1,2,30", "2,1,20").orders("a", "1,,al,", "2,,bo,").apply()
 		p.lines("b", "1,2,30").apply()
@@ -101,7 +101,7 @@ func TestRowsThatAKeptSourceReplacesAreGoneDownstream(t *testing.T) {
 
 func TestJoinedLoadReadsOnlyWhatChanged(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, binary(), strings.Replace(joinedSales, "  sales:", "  buyers: {path: buyers, key: buyer, columns: {buyer: string}}\n  sales:", 1))
+	p := newProject(t, embedded(), strings.Replace(joinedSales, "  sales:", "  buyers: {path: buyers, key: buyer, columns: {buyer: string}}\n  sales:", 1))
 	p.edit("l.order_id\n", "l.order_id join buyers b on b.buyer = o.buyer\n").deliver("buyers/a.csv", "buyer", "al", "bo")
 	p.lines("a", "1,1,10", "1,2,30", "2,1,20").orders("a", "1,,al,", "2,,al,").apply()
 	p.must(os.RemoveAll(p.path("lines")))

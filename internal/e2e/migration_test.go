@@ -80,7 +80,7 @@ func TestHistorySurvivesModelChangesWithoutItsFiles(t *testing.T) {
 
 func TestDestructiveAndImpossibleChanges(t *testing.T) {
 	t.Parallel()
-	p := shop{}.open(t, binary())
+	p := shop{}.open(t, embedded())
 	p.sales("a", "1=A@1").apply()
 	p.edit(", columns: {amount: }", "").exits(cli.ExitFault, "migrate", "new").says("drop fact_sale.amount", "--allow-destructive")
 	p.exits(cli.ExitFault, "reconcile").says("behind the model")
@@ -103,7 +103,7 @@ func TestDriftAndFileFaultsAreListedTogether(t *testing.T) {
 
 func TestTargetsAndSchemas(t *testing.T) {
 	t.Parallel()
-	p := shop{dimension: changes + ", schema: shared"}.open(t, binary()).edit("path: sales", `path: "${sales}"`)
+	p := shop{dimension: changes + ", schema: shared"}.open(t, embedded()).edit("path: sales", `path: "${sales}"`)
 	p.write("starloom.yaml", `
 name: test
 default_target: dev
@@ -126,4 +126,15 @@ facts: {fact_total: {source: totals, grain: [color], columns: {total: }}}`)
 		p.items("a", "red@1").sales("a", "1=A@1", "2=A@1").apply()
 		p.expect("select color, total from fact_total", "red,20")
 	})
+}
+
+func TestTwoBranchesThatTookOneNumber(t *testing.T) {
+	t.Parallel()
+	p := shop{}.open(t, embedded())
+	p.run("migrate", "new")
+	p.edit("{amount: }", "{amount: , op: }").run("migrate", "new", "ours")
+	p.write("ddl/duckdb/V002__theirs.sql", "select 1;").exits(cli.ExitFault, "validate").says("SL401", "V002__ours.sql and ddl/duckdb/V002__theirs.sql")
+	p.must(os.Remove(p.path("ddl/duckdb/V002__theirs.sql")))
+	p.must(os.Remove(p.path("ddl/duckdb/V002__ours.sql")))
+	p.exits(cli.ExitFault, "validate").says("migration 2, whose file is gone")
 }

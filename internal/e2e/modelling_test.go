@@ -28,7 +28,7 @@ subject_areas: {Sales Mart: {tables: [dim_*]}}
 
 func TestEntitiesBecomeTablesThatSourcesRead(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, binary(), entities)
+	p := newProject(t, embedded(), entities)
 	p.run("migrate", "up")
 	p.expect(`select table_name, string_agg(concat(column_name, ' ', data_type, if(is_nullable, '?', '')), '; ' order by column_index) from duckdb_columns()
 		where table_name in ('customer', 'purchase', 'parcel') group by 1 order by 1`,
@@ -42,7 +42,7 @@ func TestEntitiesBecomeTablesThatSourcesRead(t *testing.T) {
 
 func TestMistakesInALogicalModel(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, binary(), "")
+	p := newProject(t, embedded(), "")
 	for _, c := range [][3]string{
 		{"name: purchase, ", "", `model.yaml:6:3: SL106 "order" is a reserved word`},
 		{"{zip: }", "{postal_code: {from: zip}}", "write zip"},
@@ -66,7 +66,7 @@ func TestMistakesInALogicalModel(t *testing.T) {
 
 func TestProjectsShareStandards(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, binary(), "")
+	p := newProject(t, embedded(), "")
 	shared, own, _ := strings.Cut(entities, "entities:")
 	p.write("standards/all.yaml", shared).write("mart/model/a.yaml", "standards: {glossary: {Identifier: key}}\nentities:"+strings.ReplaceAll(own, "customer_id", "customer_key"))
 	p.dir = p.path("mart")
@@ -77,7 +77,7 @@ func TestProjectsShareStandards(t *testing.T) {
 
 func TestLoyaltyTierIsAMigrationOfItsOwn(t *testing.T) {
 	t.Parallel()
-	p := example(t, binary(), "sales_mart")
+	p := example(t, embedded(), "sales_mart")
 	p.run("migrate", "new").says("nothing to write")
 	for _, file := range []string{"duckdb/V003", "snowflake/V002", "databricks/V002", "spark/V002"} {
 		script := strings.ToLower(p.read("ddl/" + file + "__add_loyalty_tier.sql"))

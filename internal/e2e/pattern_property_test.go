@@ -106,18 +106,15 @@ func (f family) play(p *project, shipments []shipment) {
 	p.run("check")
 }
 
-// skipIfHurried spares a server the slower tests, where -rapid.checks is lowered to save time.
-func skipIfHurried(t *testing.T, e testEngine) {
-	if t.Helper(); e.isRemote() && numberFlag("rapid.checks") < fullChecks {
-		t.Skip("slow on a server, where TestRetail covers each pattern; it runs unless -rapid.checks is lowered")
-	}
-}
-
-// Each family gets a case for every twenty of -rapid.checks, from -rapid.seed on.
+// Each family gets a case for every twenty of -rapid.checks, from -rapid.seed on. With fewer checks than that, the seed picks one family.
 func TestPatternsInAnyOrder(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e testEngine) {
-		skipIfHurried(t, e)
-		for _, f := range []family{historyFamily(), bandsFamily(), joinsFamily(), bridgesFamily()} {
+		skipOnAServerWithFewChecks(t, e)
+		families := []family{historyFamily(), bandsFamily(), joinsFamily(), bridgesFamily()}
+		if numberFlag("rapid.checks") < fullChecks {
+			families = families[seed()%uint64(len(families)):][:1]
+		}
+		for _, f := range families {
 			for i := range max(1, numberFlag("rapid.checks")/fullChecks) {
 				// The embedded engines get different cases, to cover more.
 				seed := 2 * (int(seed()) + i)
@@ -125,6 +122,7 @@ func TestPatternsInAnyOrder(t *testing.T) {
 					seed++
 				}
 				t.Run(fmt.Sprint(f.name, "_", seed), func(t *testing.T) {
+					t.Parallel()
 					f.play(newProject(t, e, f.yaml()), rapid.Custom(f.drawShipments).Example(seed))
 				})
 			}

@@ -35,7 +35,7 @@ func TestCalendarsAgreeWithGo(t *testing.T) {
 
 func TestCalendarFollowsItsSettings(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, binary(), plainStar)
+	p := newProject(t, embedded(), plainStar)
 	const dated = "select date_sk, fiscal_month, (select count(*) from fact_sale__pending) from fact_sale join dim_date using (date_sk) order by sale"
 	p.deliver("sales/a.csv", "sale,store,day", "1,,2026-03-01", "2,,2026-03-05").apply()
 	p.edit("2026-03-05}", "2026-03-04, fiscal_year_starts: 2}").run("apply", "--now", "2020-01-01")
@@ -61,7 +61,7 @@ func calendarRow(day time.Time, starts time.Month, named string) string {
 
 func TestHierarchyRefusesCyclesAndDepth(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e testEngine) {
-		skipIfHurried(t, e)
+		skipOnAServerWithFewChecks(t, e)
 		p := newProject(t, e, `
 sources:
   units: {path: units, columns: {unit: int, parent: int}}
@@ -103,7 +103,7 @@ func (p *project) regions(file string, rows ...string) *project {
 
 func TestPatternsAreAddedToALoadedWarehouse(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e testEngine) {
-		skipIfHurried(t, e)
+		skipOnAServerWithFewChecks(t, e)
 		p := newProject(t, e, plainStar)
 		p.regions("a", "N,North,2026-01-01").stores("a", "A,red,N,2026-03-01", "A,blue,N,2026-03-03")
 		p.deliver("sales/a.csv", "sale,store,day", "1,A,2026-03-02", "2,A,2026-03-07", "3,,2026-03-02", "4,WEB,2026-03-02").apply()
@@ -129,7 +129,7 @@ func TestPatternsAreAddedToALoadedWarehouse(t *testing.T) {
 
 func TestCopiedOutriggerKeyNeverDangles(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, binary(), plainStar).edit("color: }", "color: }, lookups: {region_sk: {dimension: dim_region}}")
+	p := newProject(t, embedded(), plainStar).edit("color: }", "color: }, lookups: {region_sk: {dimension: dim_region}}")
 	p.edit("{dimension: dim_store}", "{dimension: dim_store, copy: region_sk}").stores("a", "A,red,N,2026-03-01")
 	p.regions("a", "N,North,2026-01-01", "N,Typo,2026-02-01").deliver("sales/a.csv", "sale,store,day", "1,A,2026-03-02").apply()
 	const linked = "select title, (select count(*) from dim_region where _retired) from fact_sale left join dim_region using (region_sk)"
@@ -141,7 +141,7 @@ func TestCopiedOutriggerKeyNeverDangles(t *testing.T) {
 
 func TestPatternsWithSnapshotsAdoptionAndPlaceholders(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e testEngine) {
-		skipIfHurried(t, e)
+		skipOnAServerWithFewChecks(t, e)
 		p := newProject(t, e, plainStar).edit("scd: 2, effective_at: since, columns: {region: , color: }", `scd: 7, feed: snapshots, snapshot_at: since,
     adopt: {table: legacy, surrogate_key: id, valid_from: since}, lookups: {region_sk: {dimension: dim_region, copy: title}},
     columns: {region: , color: , was: {previous: color}, latest: {current: color}}

@@ -142,7 +142,7 @@ func requireRunAsPlanned(t *testing.T, plan printedPlan, sent []sentStatement, h
 
 func TestApplyRunsWhatPlanPrints(t *testing.T) {
 	t.Parallel()
-	p := eventfulRun(t, binary())
+	p := eventfulRun(t, embedded())
 	// A repeated row makes the run pass through the gate that looks for rows in conflict.
 	p.items("b", "red@3", "green@6", "B=pink@3", "B=pink@3")
 	plan := p.plan()

@@ -47,14 +47,14 @@ func (p *project) plannedSQL() []string {
 // everyFeature gives projects whose plans between them use each template.
 func everyFeature(t *testing.T, e testEngine) []*project {
 	return []*project{
-		eventfulRun(t, e), newProject(t, e, keptByAnotherTool()), retail(t, e),
+		newProject(t, e, eventfulModel), newProject(t, e, keptByAnotherTool()), retail(t, e),
 		shop{dimension: snapshots + ", sequence: _path, adopt: {" + legacyColumns + "}", lookup: "missing: fail"}.open(t, e),
 		shop{dimension: "scd: 1, " + deletes, sales: "format: parquet", items: "format: jsonl"}.open(t, e),
 	}
 }
 
 func TestOfflinePlanIsStableAndParses(t *testing.T) {
-	withAndWithoutTransactions(t, func(t *testing.T, e testEngine) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
 		if e.isRemote() {
 			t.Skip("see TestSqlglotParsesEveryDialect")
 		}
@@ -62,16 +62,18 @@ func TestOfflinePlanIsStableAndParses(t *testing.T) {
 			statements := p.plannedSQL()
 			p.same("a second plan", p.plannedSQL(), statements)
 			for i, sql := range statements {
-				statements[i] = "SELECT CASE WHEN (json_serialize_sql(" + dialect.DuckDB{}.Text(sql) + ") ->> 'error_type') = 'parser' THEN error(" + dialect.DuckDB{}.Text(sql) + ") END"
+				statements[i] = dialect.DuckDB{}.Text(sql)
 			}
-			p.inMemory(statements...)
+			for _, row := range p.inMemory("SELECT sql FROM unnest([" + strings.Join(statements, ", ") + "]) AS t (sql) WHERE (json_serialize_sql(sql) ->> 'error_type') = 'parser'") {
+				t.Errorf("this does not parse:\n%s", row.Text(0))
+			}
 		}
 	})
 }
 
 func TestWorkColumnsCannotClashWithUsersColumns(t *testing.T) {
 	t.Parallel()
-	for _, p := range everyFeature(t, binary()) {
+	for _, p := range everyFeature(t, embedded()) {
 		for _, name := range regexp.MustCompile(`[\s(.]_[a-z_]+`).FindAllString(strings.Join(p.plannedSQL(), "\n"), -1) {
 			if !spec.IsReserved(name[1:]) {
 				t.Fatalf("plans use %s, which a model may use too", name[1:])

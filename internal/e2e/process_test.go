@@ -10,18 +10,29 @@ import (
 	"time"
 
 	"starloom/cmd/starloom/cli"
+	"starloom/executor/engine/duckdb"
 )
 
-// bulkRun sets up a run long enough to be cut short, and gives what it should leave.
-func bulkRun(t *testing.T) (start *project, want []string, took time.Duration) {
-	start = newProject(t, binary(), strings.ReplaceAll(shop{}.yaml(), "columns: {sale", "format: parquet, columns: {sale"))
+// bulkRun is a run that is long enough to be cut short.
+type bulkRun struct {
+	start *project
+	// want is the digest that it should leave, and took is how long its process lived.
+	want []string
+	took time.Duration
+}
+
+func newBulkRun(t *testing.T) bulkRun {
+	start := newProject(t, embedded(), strings.ReplaceAll(shop{}.yaml(), "columns: {sale", "format: parquet, columns: {sale"))
+	// The limits on the size of files are meant for the binary's own settings.
+	start.driver = duckdb.Driver{}
 	sales := `select i::int as sale, 'I' || i % 3 as item, timestamp '2026-01-01' + to_days((i % 9)::int) as "at", (hash(i) % 99999)::int as amount, '' as op, 1 as seq`
 	start.items("a", "I0=red@1", "I1=red@1").parquet("sales/a.parquet", sales+" from range(100000) r (i)").apply()
 	start.items("b", "I0=blue@4", "I2=blue@1").parquet("sales/b.parquet", sales+" from range(90000, 400000) r (i)")
-	clean := copyOf(t, binary(), start.dir)
+	clean := copyOf(t, embedded(), start.dir)
 	began := time.Now()
-	clean.run("apply", "--now", "2026-06-02")
-	return start, clean.digest(), time.Since(began)
+	clean.must(clean.command("apply", "--now", "2026-06-02").Run())
+	took := time.Since(began)
+	return bulkRun{start, clean.digest(), took}
 }
 
 func (p *project) digest() []string {
@@ -29,23 +40,35 @@ func (p *project) digest() []string {
 		union all select count(*), sum(hash(t)) from fact_sale__pending t`)
 }
 
-func TestKilledProcess(t *testing.T) {
+func TestProcessThatIsCutShort(t *testing.T) {
 	t.Parallel()
-	start, want, took := bulkRun(t)
-	const tries = 12
+	run := newBulkRun(t)
+	t.Run("killed", run.kill)
+	t.Run("full_disk", run.fillTheDisk)
+}
+
+func (r bulkRun) kill(t *testing.T) {
+	t.Parallel()
+	// Each is a number of twelfths of the run. One of them is early, so that a kill happens even if this run is far quicker.
+	moments := []time.Duration{1, 8}
+	if *long {
+		moments = []time.Duration{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11}
+	}
 	killed := 0
-	for i := range tries {
-		p := copyOf(t, binary(), start.dir)
+	for _, twelfths := range moments {
+		p := copyOf(t, embedded(), r.start.dir)
 		command := p.command("apply", "--now", "2026-06-02")
 		p.must(command.Start())
-		time.Sleep(took * time.Duration(i) / tries)
+		time.Sleep(r.took * twelfths / 12)
 		p.must(command.Process.Kill())
-		if command.Wait() != nil {
+		if _ = command.Wait(); !command.ProcessState.Exited() {
 			killed++
+		} else if !command.ProcessState.Success() {
+			t.Fatalf("the run failed by itself: %v", command.ProcessState)
 		}
 		p.expect("select count(*) from fact_sale where item_sk not in (select item_sk from dim_item)", "0")
 		p.run("apply", "--now", "2026-06-02")
-		p.same(fmt.Sprintf("the rerun after a kill at %d/%d", i, tries), p.digest(), want)
+		p.same(fmt.Sprintf("the rerun after a kill at %d/12", twelfths), p.digest(), r.want)
 	}
 	if killed == 0 {
 		t.Fatal("every run ended before it was killed")
@@ -53,12 +76,15 @@ func TestKilledProcess(t *testing.T) {
 }
 
 // A limit on the size of files makes writes fail as a full disk does.
-func TestFullDisk(t *testing.T) {
+func (r bulkRun) fillTheDisk(t *testing.T) {
 	t.Parallel()
-	start, want, _ := bulkRun(t)
+	limits := []int{4, 2048}
+	if *long {
+		limits = []int{0, 4, 64, 2048, 4096, 8192}
+	}
 	refused := 0
-	for _, blocks := range []int{0, 4, 64, 2048, 4096, 8192} {
-		p := copyOf(t, binary(), start.dir)
+	for _, blocks := range limits {
+		p := copyOf(t, embedded(), r.start.dir)
 		command := exec.Command("sh", "-c", fmt.Sprintf(`trap '' XFSZ; ulimit -f %d; exec starloom -C "$0" apply --now 2026-06-02`, blocks), p.dir)
 		if out, err := command.CombinedOutput(); err != nil {
 			refused++
@@ -67,7 +93,7 @@ func TestFullDisk(t *testing.T) {
 			}
 		}
 		p.run("apply", "--now", "2026-06-02")
-		p.same(fmt.Sprintf("the rerun after a limit of %d blocks", blocks), p.digest(), want)
+		p.same(fmt.Sprintf("the rerun after a limit of %d blocks", blocks), p.digest(), r.want)
 	}
 	if refused < 2 {
 		t.Fatalf("only %d runs met the limit", refused)
@@ -77,7 +103,7 @@ func TestFullDisk(t *testing.T) {
 func TestSignalsCancelAndASecondWriterIsRefused(t *testing.T) {
 	t.Parallel()
 	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM} {
-		p := newProject(t, binary(), `
+		p := newProject(t, embedded(), `
 sources: {s: {query: "select max(hash(i)) % 1 as id from range(${env.ROWS}) r (i)", columns: {id: bigint}}}
 facts: {fact_slow: {source: s, grain: [id]}}`)
 		p.env = []string{"ROWS=1000000000000000"}
@@ -98,14 +124,5 @@ facts: {fact_slow: {source: s, grain: [id]}}`)
 		p.env = []string{"ROWS=10"}
 		p.apply()
 		p.expect("select id from fact_slow", "0")
-	}
-}
-
-func await(t *testing.T, what string, happened func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !happened(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("%s never came", what)
-		}
 	}
 }

@@ -113,7 +113,7 @@ func drawDeliveries(t *rapid.T, r rules) []delivery {
 }
 
 func TestAnyOrderGivesTheOraclesWarehouse(test *testing.T) {
-	withAndWithoutTransactions(test, func(test *testing.T, e testEngine) {
+	onEachEngine(test, func(test *testing.T, e testEngine) {
 		rapid.Check(test, func(t *rapid.T) {
 			o := &oracle{snapshotDays: map[int]bool{}, rules: rules{
 				scd: rapid.SampledFrom([]int{2, 2, 2, 1}).Draw(t, "scd"), snapshots: rapid.Bool().Draw(t, "snapshots"),

@@ -50,7 +50,7 @@ func TestRetail(t *testing.T) {
 			"O1,2026-03-10 10:15:30,2026-03-11 08:00:00,2026-03-13 16:00:00,rail,true,20260310,20260311,S1", "O2,2026-04-02 18:40:00,,,,false,20260402,-2,S2")
 		p.expect("select count(*) from metrics where run = 2 and figure in ('waiting_rows', 'pending_rows') and amount > 0", "0")
 		expectRetailsOtherTables(p)
-		if p.run("check"); e.name == binary().name {
+		if p.run("check"); e.name == embedded().name {
 			_, sent := p.record("apply", "--now", "2026-06-03")
 			p.same("the writes of a run with nothing new", lastingWrites(sent), nil)
 		}
@@ -59,7 +59,7 @@ func TestRetail(t *testing.T) {
 
 func retail(t *testing.T, e testEngine) *project {
 	p := copyOf(t, e, filepath.Join("..", "..", "examples", "retail"))
-	if settings := e.settings(t); e.name != binary().name {
+	if settings := e.settings(t); e.name != embedded().name {
 		// The example's migrations are for DuckDB with transactions.
 		p.must(os.RemoveAll(p.path("ddl")))
 		p.write("starloom.yaml", settings)
@@ -95,7 +95,8 @@ func expectRetailsOtherTables(p *project) {
 }
 
 func TestRetailScenarios(t *testing.T) {
+	onlyIfLong(t)
 	t.Parallel()
-	p := retail(t, binary())
+	p := retail(t, embedded())
 	p.run("test", "--shuffle=1").says("3 of 3 scenarios passed").omits("not shuffled")
 }

@@ -28,7 +28,7 @@ func (p *project) commit() {
 
 // committedShop has a Snowflake target with no credentials, and a second fact that looks nothing up.
 func committedShop(t *testing.T) *project {
-	p := shop{}.open(t, binary()).edit("facts:\n", "domains: {units: int}\nfacts:\n  fact_log: {source: sales, grain: [sale], columns: {n: {domain: units, sql: amount + 1}}}\n")
+	p := shop{}.open(t, embedded()).edit("facts:\n", "domains: {units: int}\nfacts:\n  fact_log: {source: sales, grain: [sale], columns: {n: {domain: units, sql: amount + 1}}}\n")
 	p.write("starloom.yaml", "name: shop\ntargets: {prod: {engine: snowflake, account: a, user: u, password: '${env.UNSET_PASSWORD}'}}")
 	p.write("model/rules.yaml", "assertions: {few: {query: select 1 from fact_log where n < 0}}")
 	p.run("migrate", "new")

@@ -160,7 +160,7 @@ facts: {fact_row: {source: s, grain: [id], columns: {sold: , amount: , note: }}}
 
 func TestMirrorInALocalFolder(t *testing.T) {
 	t.Parallel()
-	p := shop{fact: "mirror: late", lookup: "give_up_after: 2d"}.open(t, binary()).write("late/notes/keep.txt", "")
+	p := shop{fact: "mirror: late", lookup: "give_up_after: 2d"}.open(t, embedded()).write("late/notes/keep.txt", "")
 	p.sales("a", "1=A@1").apply()
 	p.sales("b", "2=B@1").apply()
 	p.apply()

@@ -5,7 +5,6 @@ import (
 	"encoding/xml"
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -45,20 +44,13 @@ const scenarioDeliveries = `deliver:
 
 func withScenario(t *testing.T, model, scenario string) *project {
 	t.Parallel()
-	return newProject(t, binary(), model).write("tests/a.yaml", scenario)
-}
-
-// shows is says, for text whose alignment does not matter.
-func (o outcome) shows(texts ...string) {
-	o.t.Helper()
-	o.stdout = regexp.MustCompile(" +").ReplaceAllString(o.stdout, " ")
-	o.says(texts...)
+	return newProject(t, embedded(), model).write("tests/a.yaml", scenario)
 }
 
 func TestScenariosOfTheExamples(t *testing.T) {
 	t.Parallel()
-	copyOf(t, binary(), "../../examples/late_orders").run("test").says("2 of 2 scenarios passed")
-	copyOf(t, binary(), "../../examples/sales_mart").run("test", "--shuffle=3").says("backdated_move (2 runs, 3 other orders)")
+	copyOf(t, embedded(), "../../examples/late_orders").run("test").says("2 of 2 scenarios passed")
+	copyOf(t, embedded(), "../../examples/sales_mart").run("test", "--shuffle=3").says("backdated_move (2 runs, 3 other orders)")
 }
 
 func TestScenarioComparesByTypeAndBusinessKey(t *testing.T) {

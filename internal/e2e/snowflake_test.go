@@ -48,7 +48,7 @@ func refusingSnowflake(t *testing.T) (url string, logins chan login) {
 func TestSnowflakeLogins(t *testing.T) {
 	t.Parallel()
 	url, logins := refusingSnowflake(t)
-	p := shop{}.open(t, binary())
+	p := shop{}.open(t, embedded())
 	key, err := rsa.GenerateKey(rand.Reader, 2048)
 	p.must(err)
 	encrypted, err := pkcs8.MarshalPrivateKey(key, []byte("open sesame"), nil)

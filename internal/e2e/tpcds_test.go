@@ -86,7 +86,7 @@ func tpcdsTotals() []claim {
 func TestTPCDS(t *testing.T) {
 	onlyIfLong(t)
 	t.Parallel()
-	p, totals := newProject(t, binary(), tpcdsStar), family{claims: tpcdsTotals()}
+	p, totals := newProject(t, embedded(), tpcdsStar), family{claims: tpcdsTotals()}
 	// What is under later/ comes a run after the rest.
 	files := map[string]string{
 		"in/date_dim": "date_dim", "in/customer": "customer", "in/inventory": "inventory",

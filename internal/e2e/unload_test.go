@@ -44,7 +44,7 @@ func TestUnload(t *testing.T) {
 
 func TestUnloadSetsABlockingFileAside(t *testing.T) {
 	t.Parallel()
-	p := shop{}.open(t, binary())
+	p := shop{}.open(t, embedded())
 	p.items("a", "red@1").sales("a", "1=A@1").apply()
 	p.sales("a", "x=A@1").sales("b", "2=A@1").applyExits(cli.ExitFault)
 	p.exits(cli.ExitFault, "unload", "-y", "sales/c.csv").says("neither loaded nor due")

@@ -36,7 +36,7 @@ func TestNarrowedJoinsMissNoRow(t *testing.T) {
 		facts += fmt.Sprintf("  f%d: {source: q%[1]d, grain: [k], columns: {v: }}\n", i)
 		missed = append(missed, fmt.Sprintf("select %d, k, v from (%s except select k, v from f%[1]d)", i, query))
 	}
-	p, random := newProject(t, binary(), model+facts), rand.New(rand.NewPCG(1, 2))
+	p, random := newProject(t, embedded(), model+facts), rand.New(rand.NewPCG(1, 2))
 	for run, changed := range []string{"abc", "c", "b", "ac", "bc", "abc"} {
 		for _, name := range changed {
 			lines := []string{"id,x,y"}

@@ -34,7 +34,7 @@ func TestQueriesThatNeedAllRows(t *testing.T) {
 		got = append(got, fmt.Sprintf("select %d as i, string_agg(k || '=' || v, ' ' order by k) from f%[1]d", i))
 		want = append(want, fmt.Sprintf("%d,%s", i, c.want))
 	}
-	p := newProject(t, binary(), model+facts)
+	p := newProject(t, embedded(), model+facts)
 	p.lines("a", "1,1,10", "2,1,20").orders("a", "1,,al,").apply()
 	p.lines("b", "3,1,5").apply()
 	p.orders("b", "2,,bo,").apply()
@@ -78,7 +78,7 @@ sources:
 			(select amount::int from metrics where run = 2 and figure = 'rows' and table_name = 'f%[1]d') from f%[1]d`, i))
 		want = append(want, fmt.Sprintf("%d,%s,%d", i, c.want, c.rows))
 	}
-	p := newProject(t, binary(), model+facts)
+	p := newProject(t, embedded(), model+facts)
 	p.deliver("a/1.csv", "id,code", "1,x", "2,y", "3,z").deliver("b/1.csv", "b_id,code,c_id", "1,z,2", "2,x,1", "3,y,3")
 	p.deliver("c/1.csv", "c_id,code,label", "1,x,one", "2,y,two", "3,w,three").apply()
 	p.deliver("c/2.csv", "c_id,code,label", "2,z,TWO").apply()
@@ -87,7 +87,7 @@ sources:
 
 func TestColumnsNamedLikeKeywords(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e testEngine) {
-		p := newProject(t, e.inProcess(), `
+		p := newProject(t, e, `
 sources:
   o: {path: o, columns: {id: int, day: date, shipped: date, year: int, date: string, code: string}}
   codes: {path: codes, columns: {code: string, year: int}}
@@ -118,7 +118,7 @@ assertions:
 
 func TestDomainCheckSubstitutesOnlyTheValue(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, binary(), `
+	p := newProject(t, embedded(), `
 domains:
   small: {type: int, check: "{value: value}.value < 10 and list_bool_and(list_transform([1], lambda value: value = 1))"}
 sources: {o: {path: o, bad_rows: quarantine, columns: {id: int, n: small}}}
@@ -132,7 +132,7 @@ facts: {f: {source: o, grain: [id], columns: {n: }}}
 // The WITH around a query must mean the same on every engine, also where the query has a WITH of its own.
 func TestQueriesAreBoundOnEveryEngine(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e testEngine) {
-		p := newProject(t, e.inProcess(), `
+		p := newProject(t, e, `
 sources:
   a: {path: a, key: id, columns: {id: int, code: string}}
   b: {path: b, key: b_id, columns: {b_id: int, code: string}}

@@ -1,11 +1,14 @@
-package e2e
+package validate
 
 import (
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
-	"starloom/cmd/starloom/cli"
+	"starloom/spec"
 )
 
 // Each line is a table's settings, and what validate must say of them.
@@ -65,14 +68,43 @@ dimensions:
 facts:
   fact_x: {%s}`
 	const dimension, fact = "source: s, key: a", "source: s, grain: a"
-	p := newProject(t, binary(), fmt.Sprintf(model, dimension, fact))
-	p.run("validate")
+	dir := t.TempDir()
+	if said := reportOn(t, dir, fmt.Sprintf(model, dimension, fact)); said != "" {
+		t.Fatalf("the sound model was refused:\n%s", said)
+	}
+	refused := func(yaml, place, message string) {
+		t.Helper()
+		if said := reportOn(t, dir, yaml); !strings.Contains(said, place) || !strings.Contains(said, message) {
+			t.Errorf("wanted %q at %s, got:\n%s", message, place, said)
+		}
+	}
 	for _, line := range strings.Split(misusedDimensions, "\n")[1:] {
 		settings, message, _ := strings.Cut(line, " → ")
-		p.model(fmt.Sprintf(model, settings, fact)).exits(cli.ExitFault, "validate").says("model/model.yaml:1", message)
+		refused(fmt.Sprintf(model, settings, fact), "model/model.yaml:1", message)
 	}
 	for _, line := range strings.Split(misusedFacts, "\n")[1:] {
 		settings, message, _ := strings.Cut(line, " → ")
-		p.model(fmt.Sprintf(model, dimension, settings)).exits(cli.ExitFault, "validate").says("model/model.yaml:13", message)
+		refused(fmt.Sprintf(model, dimension, settings), "model/model.yaml:13", message)
 	}
+}
+
+// reportOn writes a project of one model file, and gives its problems as `validate` prints them.
+func reportOn(t *testing.T, dir, model string) string {
+	t.Helper()
+	if err := errors.Join(os.MkdirAll(filepath.Join(dir, "model"), 0o755),
+		os.WriteFile(filepath.Join(dir, spec.ProjectFile), []byte("name: test"), 0o600),
+		os.WriteFile(filepath.Join(dir, "model", "model.yaml"), []byte(model), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	_, err := Project(t.Context(), dir, "")
+	if err == nil {
+		return ""
+	}
+	problems, ok := errors.AsType[spec.Diagnostics](err)
+	if !ok {
+		t.Fatal(err)
+	}
+	var text strings.Builder
+	Report{Diagnostics: problems}.Text(&text)
+	return text.String()
 }

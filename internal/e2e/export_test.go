@@ -1,14 +1,11 @@
 package e2e
 
 import (
-	"context"
 	"encoding/csv"
 	"encoding/xml"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -16,9 +13,6 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"starloom/cmd/starloom/cli"
-	"starloom/executor/engine"
-	"starloom/executor/engine/duckdb"
-	"starloom/spec"
 )
 
 // markup is the description that testdata/publishing.yaml repeats.
@@ -29,75 +23,10 @@ const landingToken = "hunter2"
 
 func publishing(t *testing.T) *project {
 	model, err := os.ReadFile("testdata/publishing.yaml")
-	p := newProject(t, binary(), string(model))
+	p := newProject(t, embedded(), string(model))
 	p.must(err)
 	p.env = []string{"LANDING_TOKEN=" + landingToken}
 	return p
-}
-
-// found gives the first group of each match.
-func found(pattern, text string) (groups []string) {
-	for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(text, -1) {
-		groups = append(groups, match[1])
-	}
-	return groups
-}
-
-func (p *project) has(name string) bool {
-	_, err := os.Stat(p.path(name))
-	return err == nil
-}
-
-func TestDocsKeepOthersFilesAndDropStalePages(t *testing.T) {
-	t.Parallel()
-	p := shop{}.open(t, binary()).write("site/index.html", "mine").write("site/table-notes.html", "mine")
-	p.exits(cli.ExitFault, "docs").says("index.html", "--force")
-	p.same("a refusal changes nothing", []string{p.read("site/index.html"), fmt.Sprint(p.has("site/site.css"))}, []string{"mine", "false"})
-	p.run("docs", "--force")
-
-	p.write("site/index.html", strings.ReplaceAll(p.read("site/index.html"), "\n", "\r\n")).write("site/source-sales.html", "mine")
-	p.edit("fact_sale:", "fact_deal:").edit("  sales:", "  deals:").edit("source: sales", "source: deals").run("docs")
-	p.same("what is left", []string{p.read("site/table-notes.html"), p.read("site/source-sales.html")}, []string{"mine", "mine"})
-	if p.has("site/table-fact_sale.html") || !strings.Contains(p.read("site/index.html"), "table-fact_deal.html") {
-		t.Fatal("the site is stale")
-	}
-	p.write("site/site.css", "mine").exits(cli.ExitFault, "docs").says("site.css")
-}
-
-// closed is an engine that cannot be reached.
-type closed struct{ duckdb.Driver }
-
-func (closed) Open(context.Context, *spec.Project, engine.Access) (engine.Engine, error) {
-	return nil, errors.New("no connection")
-}
-
-func TestDocsConnectOnlyForANamedTarget(t *testing.T) {
-	t.Parallel()
-	p := shop{}.open(t, testEngine{driver: closed{}}).write("starloom.yaml", "name: test\ntargets: {dev: {engine: duckdb}}\n")
-	p.run("docs")
-	p.exits(cli.ExitFailure, "docs", "--target", "dev").says("no connection")
-}
-
-func TestDocsChartLateData(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e testEngine) {
-		p := shop{}.open(t, e)
-		if !e.isRemote() {
-			p.write("starloom.yaml", "name: test\ntargets: {dev: {engine: duckdb}}\n")
-		}
-		bars := func() []string {
-			p.run("docs", "--target", "dev")
-			return found(`title="Run (.*?)"`, p.read("site/health.html"))
-		}
-		p.same("before any run", bars(), nil)
-		p.items("1", "red@1").sales("1", "1=A@2", "2=A@2", "3=A@2", "4=B@2").apply()
-		p.items("2", "B=blue@1").apply()
-		p.same("late share, then pending rows", bars(), []string{
-			"1, 2026-06-01 00:00: 25%", "2, 2026-06-02 00:00: no rows", "1, 2026-06-01 00:00: 1", "2, 2026-06-02 00:00: 0",
-		})
-		if p.run("docs"); p.has("site/health.html") {
-			t.Fatal("the charts outlived their target")
-		}
-	})
 }
 
 func TestALargeModelIsDrawnStarByStar(t *testing.T) {
@@ -111,7 +40,7 @@ func TestALargeModelIsDrawnStarByStar(t *testing.T) {
 	for i := range facts {
 		model += fmt.Sprintf("  fact_f%d: {source: s, grain: [id], lookups: {shared_sk: {dimension: dim_d0, key: [a]}, own_sk: {dimension: dim_d%d, key: [b]}}}\n", i, i+1)
 	}
-	p := newProject(t, binary(), model)
+	p := newProject(t, embedded(), model)
 	p.run("docs").says("206 pages")
 	names := found(`class="name"[^>]*>(.*?)<`, p.run("export", "--format", "svg").stdout)
 	if copies := len(names) - len(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "dim_d0" })); copies != facts || len(names) != dimensions+2*facts-1 {
@@ -127,26 +56,15 @@ func TestManyEntitiesAreDrawnChildByChild(t *testing.T) {
 		entities += fmt.Sprintf("  E%d:\n", i+1)
 		relationships += fmt.Sprintf("  - {parent: E%d, verb: has, child: E%d}\n", i, i+1)
 	}
-	svg := newProject(t, binary(), entities+relationships).run("export", "--format", "svg", "--level", "conceptual").stdout
+	svg := newProject(t, embedded(), entities+relationships).run("export", "--format", "svg", "--level", "conceptual").stdout
 	if boxes, lines := strings.Count(svg, `class="box`), strings.Count(svg, `class="line`); boxes != 100 || lines != 50 {
 		t.Fatalf("%d boxes and %d lines", boxes, lines)
 	}
 }
 
-func TestTheDiagramInTheDocsIsCurrent(t *testing.T) {
-	t.Parallel()
-	p := copyOf(t, binary(), "../../examples/sales_mart")
-	committed, err := os.ReadFile("../../docs/sales_mart.svg")
-	p.must(err)
-	// Positions may round differently on another processor.
-	const texts = `>([^<]+)</text>`
-	p.same("docs/sales_mart.svg, which publishing.md says how to write",
-		found(texts, string(committed)), found(texts, p.run("export", "--format", "svg", "--select", "Sales Mart").stdout))
-}
-
 func TestAStarImpliesItsUpperLevels(t *testing.T) {
 	t.Parallel()
-	p := shop{}.open(t, binary())
+	p := shop{}.open(t, embedded())
 	p.run("export", "--format", "mermaid", "--level", "conceptual").says("erDiagram\n  \"Item\"\n  \"Sale\"\n  \"Item\" |o..o{ \"Sale\" : \"describes\"\n")
 	p.run("export", "--format", "mermaid").says("BIGINT item_sk PK", `"dim_item" ||..o{ "fact_sale" : "item_sk"`).omits("_loaded_at")
 	p.edit("grain: [sale]", "grain: [sale, item]")
@@ -155,7 +73,7 @@ func TestAStarImpliesItsUpperLevels(t *testing.T) {
 
 func TestComputedTablesAreTraced(t *testing.T) {
 	t.Parallel()
-	p := copyOf(t, binary(), "../../examples/retail")
+	p := copyOf(t, embedded(), "../../examples/retail")
 	p.run("export", "--format", "csv").says("dim_store.store_format", "kept_order_events.happened_at", "kept_product_suppliers.share", "dim_category.parent_id")
 	p.run("export", "--format", "mermaid").says(`"dim_region" ||..o{ "dim_store"`, `"dim_profile" |o..o{ "fact_sale"`).omits("kept_")
 	p.run("export", "--format", "dbt").says("A view of dim_date").omits("kept_")
@@ -226,7 +144,7 @@ func TestPublishingShowsNoSecret(t *testing.T) {
 
 func TestExportRefusals(t *testing.T) {
 	t.Parallel()
-	p := shop{}.open(t, binary()).write("star.mmd", "mine")
+	p := shop{}.open(t, embedded()).write("star.mmd", "mine")
 	p.exits(cli.ExitFault, "export", "--format", "mermaid", "--out", "star.mmd").says("--force")
 	p.same("the file", []string{p.read("star.mmd")}, []string{"mine"})
 	p.run("export", "--format", "mermaid", "--out", "star.mmd", "--force")
@@ -235,4 +153,15 @@ func TestExportRefusals(t *testing.T) {
 	p.exits(cli.ExitUsage, "export", "--format", "csv", "--level", "logical").says("no --level")
 	p.exits(cli.ExitUsage, "export", "--format", "dbml", "--level", "conceptual").says("--level logical")
 	p.exits(cli.ExitUsage, "export", "--format", "svg", "--select", "dim_itme").says("dim_item")
+}
+
+func TestBundle(t *testing.T) {
+	t.Parallel()
+	p := shop{}.open(t, embedded())
+	p.exits(cli.ExitFault, "export").says("`engine: databricks`")
+	p.write("starloom.yaml", "name: shop\ndefault_target: dev\ntargets: {dev: {engine: duckdb}, test: {engine: databricks}, prod: {engine: databricks}}")
+	p.run("export").says("databricks.yml", "starloom_launch.py")
+	matchesGolden(t, "databricks.yml", p.read("databricks.yml"))
+	p.exits(cli.ExitFault, "export").says("--force")
+	p.run("export", "--force")
 }
