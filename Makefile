@@ -17,8 +17,6 @@ SEED := $(shell date +%s)
 endif
 CRASH_STRIDE ?= 1
 
-# Several test binaries link DuckDB, which gold does in half the time of the default linker.
-GO_TEST := go test $(if $(shell command -v ld.gold),-ldflags=-extldflags=-fuse-ld=gold) -parallel 4
 # DuckDB plans each statement with many small allocations. These settings of glibc's keep freed memory at hand.
 test test-long: export GLIBC_TUNABLES := glibc.malloc.tcache_count=2000:glibc.malloc.trim_threshold=1000000000:glibc.malloc.mmap_threshold=33554432
 
@@ -37,11 +35,11 @@ demo: build
 	@PATH="$(CURDIR)/bin:$$PATH" examples/late_orders/demo.sh
 
 test:
-	$(GO_TEST) -timeout 20m ./internal/e2e ./...
+	go test -parallel 4 -timeout 20m ./internal/e2e ./...
 
 test-long:
 	@echo "To repeat this run: make test-long SEED=$(SEED) CRASH_STRIDE=$(CRASH_STRIDE)"
-	$(GO_TEST) -timeout 2h ./internal/e2e -long -rapid.seed=$(SEED) -crash.stride=$(CRASH_STRIDE)
+	go test -parallel 4 -timeout 2h ./internal/e2e -long -rapid.seed=$(SEED) -crash.stride=$(CRASH_STRIDE)
 
 test-engines:
 	.ci/engines/with .ci/engines/test
