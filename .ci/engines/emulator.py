@@ -1,4 +1,4 @@
-"""Serves fakesnow on loopback, with some of its own faults mended, so that production SQL need not avoid them."""
+"""Serves fakesnow on loopback, with some of its faults patched, so that Starloom's SQL need not avoid them."""
 
 import re
 import sys
@@ -17,7 +17,7 @@ def record_quoted_comment(catalog: str, schema: str, table: str, comment: str | 
     return record_comment(catalog, schema, table, comment.replace("'", "''")) if comment else "SELECT 1"
 
 
-def record_lengths_but_for_merges(catalog: str, schema: str, table: str, lengths: list[tuple[str, int]]) -> str:
+def record_lengths_except_in_merge(catalog: str, schema: str, table: str, lengths: list[tuple[str, int]]) -> str:
     # Recording them for a MERGE's work table would abort the transaction too.
     return "SELECT 1" if table.upper() == "MERGE_CANDIDATES" else str(record_lengths(catalog, schema, table, lengths))
 
@@ -28,18 +28,18 @@ def describe_even_if_temporary(
     return [(row[0], row[1]) for row in duck_conn.execute(f"DESCRIBE {table.sql('duckdb')}").fetchall()]
 
 
-def skip_what_it_lacks(self: variables.Variables, sql: str) -> str:
-    # This stands in for the inlining of variables, which would reach into strings.
-    lacks = re.match(r"GRANT |REVOKE |COMMENT ON COLUMN |ALTER TABLE .* UNSET TAG ", sql)
-    return "SELECT 1" if lacks else sql
+def skip_unsupported_statements(self: variables.Variables, sql: str) -> str:
+    # This replaces fakesnow's inlining of variables, which would also change the text inside strings.
+    is_unsupported = re.match(r"GRANT |REVOKE |COMMENT ON COLUMN |ALTER TABLE .* UNSET TAG ", sql)
+    return "SELECT 1" if is_unsupported else sql
 
 
-for owner, name, mended in [
+for owner, name, replacement in [
     (info_schema, "insert_table_comment_sql", record_quoted_comment),
-    (info_schema, "insert_text_lengths_sql", record_lengths_but_for_merges),
+    (info_schema, "insert_text_lengths_sql", record_lengths_except_in_merge),
     (copy_into, "_describe_table", describe_even_if_temporary),
-    (variables.Variables, "inline_variables", skip_what_it_lacks),
+    (variables.Variables, "inline_variables", skip_unsupported_statements),
 ]:
-    setattr(owner, name, mended)
+    setattr(owner, name, replacement)
 
 uvicorn.run("fakesnow.server:app", host="127.0.0.1", port=int(sys.argv[1]), log_level="warning")

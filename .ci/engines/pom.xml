@@ -8,8 +8,8 @@
   <dependencies>
     <dependency>
       <groupId>io.delta</groupId>
-      <artifactId>delta-spark_4.2_2.13</artifactId>
-      <version>4.4.0</version>
+      <artifactId>delta-spark_4.3_2.13</artifactId>
+      <version>4.5.0</version>
     </dependency>
     <dependency>
       <groupId>org.apache.hadoop</groupId>
@@ -17,4 +17,26 @@
       <version>3.5.0</version>
     </dependency>
   </dependencies>
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-enforcer-plugin</artifactId>
+        <version>3.7.0</version>
+        <configuration>
+          <rules>
+            <requireJavaVersion>
+              <version>[25,)</version>
+            </requireJavaVersion>
+            <requireMavenVersion>
+              <version>[3.10,)</version>
+            </requireMavenVersion>
+          </rules>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.11.0</version>
+      </plugin>
+    </plugins>
+  </build>
 </project>
