@@ -14,18 +14,21 @@ import (
 type phase struct {
 	Name, Day string
 	First     bool
-	// feeds has a query for each source that gets a file.
+	// feeds maps each source that gets a file to the query that generates its rows.
 	feeds map[string]string
-	// orders and waiting are how many the fact must then hold, in all and at -1.
+	// After the run the fact must hold this many orders, of which `waiting` still have the unknown customer, -1.
 	orders, waiting int
 }
 
 // Has reports whether the source gets a file.
-func (now phase) Has(feed string) bool { return now.feeds[feed] != "" }
+func (current phase) Has(feed string) bool { return current.feeds[feed] != "" }
 
-func (now phase) file(feed string) string { return feed + "/delivered=" + now.Day + "/part.parquet" }
+func (current phase) file(feed string) string {
+	return feed + "/delivered=" + current.Day + "/part.parquet"
+}
 
-const nextDay, latePhase, backdatedPhase = 1, 2, 3
+// The positions of the phases that are also looked at separately.
+const nextDayPhase, latePhase, backdatedPhase = 1, 2, 3
 
 func date(day int) string {
 	return time.Date(2026, 1, 1+day, 0, 0, 0, 0, time.UTC).Format(time.DateOnly)
@@ -34,18 +37,17 @@ func date(day int) string {
 func (w workload) phases() []phase {
 	late, all := lateOrders(today, w.rows), 2*w.rows
 	return []phase{
-		{"First load", date(today), true, map[string]string{
-			"customers": w.knownCustomers(), "products": w.catalogue(today, 1), "orders": w.orders(today, w.rows, true)}, w.rows, late},
-		{"Next day", date(today + 1), false, map[string]string{
-			"customers": w.changedCustomers(), "products": w.catalogue(today+1, 100), "orders": w.orders(today+1, w.rows, true)},
-			all, late + lateOrders(today+1, w.rows)},
-		{"Late members", date(today + 2), false, map[string]string{"customers": w.lateCustomers()}, all, 0},
-		{"Backdated", date(today + 3), false, map[string]string{"customers": w.backdatedCustomers()}, all, 0},
-		{"Nothing", date(today + 4), false, nil, all, 0},
+		{Name: "First load", Day: date(today), First: true, orders: w.rows, waiting: late, feeds: map[string]string{
+			"customers": w.knownCustomers(), "products": w.catalogue(today, 1), "orders": w.orders(today, w.rows, true)}},
+		{Name: "Next day", Day: date(today + 1), orders: all, waiting: late + lateOrders(today+1, w.rows), feeds: map[string]string{
+			"customers": w.changedCustomers(), "products": w.catalogue(today+1, 100), "orders": w.orders(today+1, w.rows, true)}},
+		{Name: "Late members", Day: date(today + 2), orders: all, feeds: map[string]string{"customers": w.lateCustomers()}},
+		{Name: "Backdated", Day: date(today + 3), orders: all, feeds: map[string]string{"customers": w.backdatedCustomers()}},
+		{Name: "Nothing", Day: date(today + 4), orders: all},
 	}
 }
 
-// outcome is what a contender took.
+// outcome is the time and memory that a contender took.
 type outcome struct {
 	contender
 	engine string
@@ -55,8 +57,8 @@ type outcome struct {
 	serverMegabytes float64
 }
 
-// over adds up some phases, or else all, in each repeat.
-func (o *outcome) over(phases ...int) (totals samples) {
+// totals adds up the given phases of each repeat. With none given, it adds up all of them.
+func (o *outcome) totals(phases ...int) (sums samples) {
 	for _, run := range o.runs {
 		total := sample{megabytes: max(run.peak(), o.serverMegabytes)}
 		for i, one := range run {
@@ -64,61 +66,62 @@ func (o *outcome) over(phases ...int) (totals samples) {
 				total.seconds += one.seconds
 			}
 		}
-		totals = append(totals, total)
+		sums = append(sums, total)
 	}
-	return totals
+	return sums
 }
 
-// race takes contenders through the same deliveries.
-type race struct {
+// comparison takes contenders through the same deliveries, and checks that they store the same star.
+type comparison struct {
 	*bench
 	part   string
 	phases []phase
 	data   *project
-	// digests has the first contender's after each phase.
+	// digests holds the first contender's digest after each phase, which the others must match.
 	digests map[int]string
 }
 
-// race makes the contenders take turns, so that a slow spell of the machine falls on all.
-func (b *bench) race(part string, w workload, contenders []contender) (outcomes []*outcome) {
-	r := race{b, part, w.phases(), b.folder(part, "data"), map[int]string{}}
-	for _, now := range r.phases {
-		for feed, query := range now.feeds {
-			r.data.deliver(now.file(feed), query)
+// compare times the contenders in turns, so that a slow spell of the machine affects them all.
+func (b *bench) compare(part string, w workload, contenders []contender) (outcomes []*outcome) {
+	c := comparison{bench: b, part: part, phases: w.phases(), data: b.folder(part, "data"), digests: map[int]string{}}
+	for _, current := range c.phases {
+		for feed, query := range current.feeds {
+			c.data.deliver(current.file(feed), query)
 		}
 	}
-	for _, c := range contenders {
-		outcomes = append(outcomes, &outcome{contender: c})
+	for _, tool := range contenders {
+		outcomes = append(outcomes, &outcome{contender: tool})
 	}
 	for round := range max(b.repeats, b.slowRepeats) {
 		for _, o := range outcomes {
 			if b.err == nil && (o.onSpark && round < b.slowRepeats || !o.onSpark && round < b.repeats) {
 				log.Printf("  %s, run %d", o.name, round+1)
-				r.lap(o, round)
+				c.runPhases(o, round)
 			}
 		}
 	}
-	b.recordRace(part, w, r.phases, outcomes)
+	b.recordComparison(part, w, c.phases, outcomes)
 	return outcomes
 }
 
-func (r race) lap(o *outcome, round int) {
-	p := r.folder(r.part, fmt.Sprint(o.id, round+1))
+// runPhases takes one contender through every phase, from an empty warehouse.
+func (c comparison) runPhases(o *outcome, round int) {
+	p := c.folder(c.part, fmt.Sprint(o.id, round+1))
 	defer p.discard()
 	if stop := o.prepare(p); stop != nil {
 		defer func() { o.serverMegabytes = max(o.serverMegabytes, stop()) }()
 	}
 	var run samples
-	for i, now := range r.phases {
-		for feed := range now.feeds {
-			from, to := r.data.place("landing/"+now.file(feed)), p.place("landing/"+now.file(feed))
+	for i, current := range c.phases {
+		for feed := range current.feeds {
+			from, to := c.data.pathFor("landing/"+current.file(feed)), p.pathFor("landing/"+current.file(feed))
 			p.do(func() error { return os.Link(from, to) })
 		}
-		flush()
-		run = append(run, o.load(p, now))
-		// A digest is a full scan, which on Spark takes as long as a phase.
-		if i == len(r.phases)-1 || round == 0 && (i == nextDay || !o.onSpark) {
-			r.compare(p, o, i)
+		flushDisk()
+		run = append(run, o.load(p, current))
+		// A digest scans every table, which on Spark takes as long as a phase, so not every phase gets one.
+		if i == len(c.phases)-1 || round == 0 && (i == nextDayPhase || !o.onSpark) {
+			c.checkDigest(p, o, i)
 		}
 	}
 	o.runs, o.startUp = append(o.runs, run), append(o.startUp, o.idle(p))
@@ -127,46 +130,46 @@ func (r race) lap(o *outcome, round int) {
 	}
 }
 
-func (r race) compare(p *project, o *outcome, i int) {
-	now, got := r.phases[i], o.ask(p, digest(o.onSpark))
-	what := fmt.Sprintf("%s after %q", o.name, now.Name)
-	if counts := fmt.Sprint(now.orders, now.waiting, 0, " "); !strings.HasPrefix(got, counts) {
-		p.agree(what, got, counts+"…")
+func (c comparison) checkDigest(p *project, o *outcome, i int) {
+	current, got := c.phases[i], o.ask(p, digest(o.onSpark))
+	what := fmt.Sprintf("%s after %q", o.name, current.Name)
+	if counts := fmt.Sprint(current.orders, current.waiting, 0, " "); !strings.HasPrefix(got, counts) {
+		p.expectEqual(what, got, counts+"…")
 	}
-	r.digests[i] = cmp.Or(r.digests[i], got)
-	p.agree(what, got, r.digests[i])
+	c.digests[i] = cmp.Or(c.digests[i], got)
+	p.expectEqual(what, got, c.digests[i])
 }
 
-// cycle races Starloom on DuckDB against the peers.
+// cycle compares Starloom on DuckDB with the peers.
 func (b *bench) cycle() {
-	all := b.contenders()
-	if b.peers != "bare" {
+	if !slices.Equal(b.peers, selection{"bare"}) {
 		b.install()
 	}
-	peers := slices.DeleteFunc(all[1:], func(c contender) bool { return !chosen(b.peers, c.id) })
-	outcomes := b.race("cycle", b.workload, append(all[:1], peers...))
+	peers := slices.DeleteFunc(peerTools(), func(c contender) bool { return !b.peers.has(c.id) })
+	outcomes := b.compare("cycle", b.workload, append([]contender{starloomOnDuckDB()}, peers...))
 	if b.err != nil {
 		return
 	}
-	b.drawn = outcomes
-	against := func(measure string, least float64, ids []string, phases ...int) {
+	b.charted = outcomes
+	againstFastest := func(measure string, least float64, ids []string, phases ...int) {
+		seconds := func(o *outcome) float64 { return o.totals(phases...).median() }
 		rivals := slices.DeleteFunc(slices.Clone(outcomes), func(o *outcome) bool { return !slices.Contains(ids, o.id) })
 		if len(rivals) > 0 {
-			best := slices.MinFunc(rivals, func(a, b *outcome) int { return cmp.Compare(a.over(phases...).median(), b.over(phases...).median()) })
-			b.atLeast(measure+" ("+best.name+")", best.over(phases...).median()/outcomes[0].over(phases...).median(), least)
+			fastest := slices.MinFunc(rivals, func(x, y *outcome) int { return cmp.Compare(seconds(x), seconds(y)) })
+			b.atLeast(measure+" ("+fastest.name+")", seconds(fastest)/seconds(outcomes[0]), least)
 		}
 	}
-	against("Whole cycle against Spark", 5, []string{"pyspark"})
-	against("Whole cycle against the faster of dbt and SQLMesh", 2, []string{"dbt", "sqlmesh"})
-	against("The two repair phases against the fastest tool", 4, []string{"dbt", "sqlmesh", "pyspark"}, latePhase, backdatedPhase)
-	against("The two repair phases against the floor", noTarget, []string{"bare"}, latePhase, backdatedPhase)
+	againstFastest("Whole cycle against Spark", 5, []string{"pyspark"})
+	againstFastest("Whole cycle against the faster of dbt and SQLMesh", 2, []string{"dbt", "sqlmesh"})
+	againstFastest("The two repair phases against the fastest tool", 4, []string{"dbt", "sqlmesh", "pyspark"}, latePhase, backdatedPhase)
+	againstFastest("The two repair phases against the floor", noTarget, []string{"bare"}, latePhase, backdatedPhase)
 }
 
-// spark races Starloom against PySpark, each on a new server of the same Spark, at a fifth of the size.
+// spark compares Starloom's Spark target with PySpark at a fifth of the size. Each gets a new server with the same settings.
 func (b *bench) spark() {
 	b.install()
-	outcomes := b.race("spark", newWorkload(b.rows/5), []contender{starloomOnSpark(), pysparkOnServer()})
+	outcomes := b.compare("spark", newWorkload(b.rows/5), []contender{starloomOnSpark(), pysparkOnServer()})
 	if b.err == nil {
-		b.atLeast("Starloom's Spark target against PySpark, same Spark", outcomes[1].over().median()/outcomes[0].over().median(), 1)
+		b.atLeast("Starloom's Spark target against PySpark, same Spark", outcomes[1].totals().median()/outcomes[0].totals().median(), 1)
 	}
 }

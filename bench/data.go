@@ -3,13 +3,13 @@ package main
 import "fmt"
 
 const (
-	// lateShare is one in this many orders, whose customer comes after the order.
+	// One order in every lateShare names a customer who is delivered after the order.
 	lateShare = 50
 	// today is the day of the first load, counted from 1 January 2026.
 	today = 19
 )
 
-// workload writes the queries that generate the data, which depend on nothing but their sizes.
+// workload writes the queries that generate the data. The same sizes always give the same rows.
 type workload struct{ rows, customers, products int }
 
 func newWorkload(rows int) workload { return workload{rows, rows / 10, rows / 200} }
@@ -38,13 +38,14 @@ func (w workload) lateCustomers() string {
 	return customers(w.customers, w.customers+w.customers/lateShare, 1, "TIMESTAMP '2025-01-01'")
 }
 
-// backdatedCustomers moves 1 % at noon today. Half of them are among changedCustomers, so their versions are split.
+// backdatedCustomers changes 1 % of customers as of noon today. Half of them are also
+// in changedCustomers, so their new version goes between two stored ones.
 func (w workload) backdatedCustomers() string {
 	noon := midnight(today) + " + to_seconds(43201)"
 	return customers(1, w.customers, 200, noon) + " UNION ALL " + customers(2, w.customers, 200, noon)
 }
 
-// catalogue gives one product in every step, as of a day.
+// catalogue gives the products as of a day: all of them if step is 1, or one in a hundred if it is 100.
 func (w workload) catalogue(day, step int) string {
 	return fmt.Sprintf(`
 		SELECT 'P' || i AS product_id, 'Product ' || i AS title, 'Category ' || hash(i, %d) %% 200 AS category, %s AS changed_at

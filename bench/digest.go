@@ -5,8 +5,9 @@ import (
 	"strings"
 )
 
-// digestQuery sums up the star by business keys and versions, so that no surrogate number counts.
-// Its row starts with the orders, those at -1, and those whose copies or keys are not the linked rows'.
+// digestQuery hashes the star by business keys and versions, because each tool numbers its surrogate keys differently.
+// Its row starts with three counts: all orders, orders with the unknown customer, and orders whose
+// keys or copied columns differ from those of the rows that they link to.
 const digestQuery = `
 WITH c AS (
   SELECT customer_sk, customer_id, name, city, tier, %[1]s AS h FROM dim_customer WHERE customer_sk <> -1 AND valid_from < valid_to

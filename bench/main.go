@@ -25,13 +25,38 @@ type bench struct {
 	binary, tools, dir         string
 	scale                      float64
 	repeats, slowRepeats, port int
-	// only and peers are lists with commas. They are empty for all.
-	only, peers string
+	// only names the parts to run, and peers the tools to compare with.
+	only, peers selection
 	keep        bool
-	// err is the current part's first error, after which the part does nothing.
+	// err is the first error of the current part. Once it is set, the rest of the part is skipped.
 	err error
 }
 
+// selection is a flag's list of names. An empty one selects everything.
+type selection []string
+
+func (s *selection) set(list string) error {
+	*s = strings.FieldsFunc(list, func(r rune) bool { return r == ',' })
+	return nil
+}
+
+// has reports whether a name is selected. Selecting the case `wide:csv` also selects its part, `wide`.
+func (s selection) has(name string) bool {
+	return len(s) == 0 || slices.ContainsFunc(s, func(item string) bool {
+		return item == name || strings.HasPrefix(item, name+":")
+	})
+}
+
+func (s selection) check(known []string) error {
+	for _, name := range s {
+		if !slices.Contains(known, name) {
+			return fmt.Errorf("%q is none of %s", name, strings.Join(known, ", "))
+		}
+	}
+	return nil
+}
+
+// part is a group of measures that is run, and fails, as one.
 type part struct {
 	name    string
 	measure func()
@@ -56,8 +81,8 @@ func main() {
 	flag.IntVar(&b.repeats, "repeats", 3, "runs of each measure, of which the median counts")
 	flag.IntVar(&b.slowRepeats, "slow-repeats", 1, "the same for Spark and the parts memory and wide")
 	flag.IntVar(&b.port, "port", 21700, "the first of five loopback ports for Spark and S3")
-	flag.StringVar(&b.only, "only", "", "some of cycle,load,spark,history,overhead,memory,wide; wide:NAME is one case")
-	flag.StringVar(&b.peers, "peers", "", "some of bare,dbt,sqlmesh,pyspark, for the cycle")
+	flag.Func("only", "some of cycle,load,spark,history,overhead,memory,wide; wide:NAME is one case", b.only.set)
+	flag.Func("peers", "some of bare,dbt,sqlmesh,pyspark, for the cycle", b.peers.set)
 	markdown := flag.String("markdown", "", "a file to write the tables to")
 	chart := flag.String("svg", "", "a file to write the cycle's chart to")
 	flag.Parse()
@@ -67,20 +92,13 @@ func main() {
 	}
 	var stop func()
 	b.ctx, stop = signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	// A part that fails does not cost the others their results.
 	err := b.run()
 	stop()
+	// The results of the parts that passed are reported even if another part failed.
 	b.print(os.Stdout)
 	if err = errors.Join(err, b.saveMarkdown(*markdown), b.saveChart(*chart)); err != nil {
 		log.Fatal(err)
 	}
-}
-
-// chosen reports whether a flag's list is empty or has the name, or a case of it.
-func chosen(list, name string) bool {
-	return list == "" || slices.ContainsFunc(strings.Split(list, ","), func(item string) bool {
-		return item == name || strings.HasPrefix(item, name+":")
-	})
 }
 
 func (b *bench) checkFlags(wantsChart bool) error {
@@ -92,24 +110,16 @@ func (b *bench) checkFlags(wantsChart bool) error {
 	for _, c := range cases {
 		parts = append(parts, "wide:"+c.Name)
 	}
-	for _, c := range b.contenders()[1:] {
+	for _, c := range peerTools() {
 		peers = append(peers, c.id)
-	}
-	among := func(list string, known []string) error {
-		for name := range strings.SplitSeq(list, ",") {
-			if list != "" && !slices.Contains(known, name) {
-				return fmt.Errorf("%q is none of %s", name, strings.Join(known, ", "))
-			}
-		}
-		return nil
 	}
 	if b.scale < 0.01 || b.repeats < 1 || b.slowRepeats < 1 {
 		err = errors.Join(err, errors.New("-scale must be at least 0.01, and the repeats at least 1"))
 	}
-	if wantsChart && !chosen(b.only, "cycle") {
+	if wantsChart && !b.only.has("cycle") {
 		err = errors.Join(err, errors.New("-svg draws the part cycle, which -only leaves out"))
 	}
-	return errors.Join(err, among(b.only, parts), among(b.peers, peers))
+	return errors.Join(err, b.only.check(parts), b.peers.check(peers))
 }
 
 func (b *bench) run() (err error) {
@@ -124,11 +134,11 @@ func (b *bench) run() (err error) {
 		absolute, failure := filepath.Abs(*path)
 		*path, err = absolute, errors.Join(err, failure)
 	}
-	if err = errors.Join(err, isolate()); err != nil {
+	if err = errors.Join(err, isolateEnvironment()); err != nil {
 		return err
 	}
 	for _, p := range b.parts() {
-		if chosen(b.only, p.name) && b.ctx.Err() == nil {
+		if b.only.has(p.name) && b.ctx.Err() == nil {
 			log.Println("measuring", p.name)
 			start := time.Now()
 			if p.measure(); b.err != nil {
@@ -142,8 +152,8 @@ func (b *bench) run() (err error) {
 	return errors.Join(err, b.ctx.Err())
 }
 
-// isolate keeps every tool from reporting usage, and from finding the user's own accounts and servers.
-func isolate() (err error) {
+// isolateEnvironment keeps every tool from reporting usage, and from finding the user's own accounts and servers.
+func isolateEnvironment() (err error) {
 	for _, setting := range os.Environ() {
 		name, _, _ := strings.Cut(setting, "=")
 		if family, _, _ := strings.Cut(name, "_"); slices.Contains([]string{"AWS", "SPARK", "DBT", "SQLMESH"}, family) {
@@ -160,6 +170,7 @@ func isolate() (err error) {
 	return err
 }
 
+// do runs a piece of work unless the part has already failed, so that a measure reads as a plain list of actions.
 func (b *bench) do(work func() error) {
 	if b.err == nil {
 		b.err = work()

@@ -16,7 +16,8 @@ const (
 		LEFT JOIN dim_customer AS c ON c.customer_id = f.customer_id AND f.ordered_at >= c.valid_from AND f.ordered_at < c.valid_to
 		LEFT JOIN dim_product AS p ON p.product_id = f.product_id`
 	rowDigest = "SELECT count(*), sum(hash(order_id, ordered_at, quantity, amount, customer_sk, product_sk, name, city, tier)) FROM "
-	counts    = "SELECT count(*) || ' ' || count(*) FILTER (customer_sk = -1) FROM fact_order"
+	// orderCounts gives the number of orders, and of those with the unknown customer.
+	orderCounts = "SELECT count(*) || ' ' || count(*) FILTER (customer_sk = -1) FROM fact_order"
 )
 
 // withDimensions makes a project whose dimensions are loaded.
@@ -28,16 +29,16 @@ func (b *bench) withDimensions(names ...string) *project {
 	return p
 }
 
-// load times one day's facts against the same joins with no guarantees, on the same dimensions.
+// load times one day's facts against one bare statement that makes the same joins and checks nothing.
 func (b *bench) load() {
 	p := b.withDimensions("load")
 	p.deliver("orders/today.parquet", b.orders(today, b.rows, true))
-	b.settle()
+	b.letFilesAge()
 	restore := p.checkpoint()
 	var bare, load samples
 	for range b.repeats {
 		restore()
-		flush()
+		flushDisk()
 		bare = append(bare, p.sql(bareJoin))
 		want := p.value(rowDigest + "bare")
 		restore()
@@ -59,16 +60,16 @@ func (b *bench) history() {
 			p.deliver(fmt.Sprintf("orders/%d.parquet", day), b.orders(day, perDay, false))
 			p.starloom("apply")
 		}
-		b.settle()
+		b.letFilesAge()
 		p.starloom("apply")
 		p.deliver("orders/today.parquet", b.orders(today, perDay, true))
-		b.settle()
+		b.letFilesAge()
 		load := p.repeat(b.repeats, "apply")
-		p.expect(counts, fmt.Sprint((days+1)*perDay, lateOrders(today, perDay)))
+		p.expect(orderCounts, fmt.Sprint((days+1)*perDay, lateOrders(today, perDay)))
 		p.deliver("customers/late.parquet", b.lateCustomers())
 		p.deliver("customers/backdated.parquet", b.backdatedCustomers())
 		repair := p.repeat(b.repeats, "apply")
-		p.expect(counts, fmt.Sprint((days+1)*perDay, 0))
+		p.expect(orderCounts, fmt.Sprint((days+1)*perDay, 0))
 		p.starloom("check")
 		b.record("A day of "+display.Count(perDay, "order")+", after "+display.Count(days, "day"), load)
 		b.record("Its late and backdated customers, after "+display.Count(days, "day"), repair)
@@ -88,7 +89,7 @@ func (b *bench) overhead() {
 			p.write(fmt.Sprintf("landing/orders/%d.csv", i),
 				fmt.Sprintf("order_id,ordered_at,customer_id,product_id,quantity,amount\n%d,2026-01-01,C1,P1,1,1\n", i))
 		}
-		b.settle()
+		b.letFilesAge()
 	}
 	within := func(measure string, seconds float64, args ...string) {
 		times := p.repeat(b.repeats, args...)
@@ -102,14 +103,14 @@ func (b *bench) overhead() {
 	within("A run with nothing new", 0.2, "apply")
 	deliver(1, files)
 	b.record("10,000 one-row CSV files", p.repeat(b.repeats, "apply"))
-	p.expect(counts, fmt.Sprint(files, 0))
+	p.expect(orderCounts, fmt.Sprint(files, 0))
 	within("Nothing new, with 10,000 files in the ledger", 1, "apply")
 	p.write("model/model.yaml", manyTables(tables))
 	within("validate, 500 tables", 0.5, "validate")
 	within("plan --offline, 500 tables", 1, "plan", "--offline")
 }
 
-// manyTables gives a model of as many facts as dimensions.
+// manyTables gives a model with this many tables, half of them facts and half dimensions.
 func manyTables(count int) string {
 	var sources, dimensions, facts strings.Builder
 	for i := range (count + 1) / 2 {
@@ -137,7 +138,7 @@ func (b *bench) memory() {
 		late += lateOrders(day, b.rows)
 	}
 	times := p.repeat(b.slowRepeats, "apply")
-	p.expect(counts, fmt.Sprint(10*b.rows, late))
+	p.expect(orderCounts, fmt.Sprint(10*b.rows, late))
 	measure := display.Count(10*b.rows, "order") + " in one run, with memory_limit: 2GB"
 	b.record(measure, times)
 	b.atMost("Peak resident memory for "+measure, times.peak()/1000, 3, " GB")

@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -20,7 +19,7 @@ import (
 //go:embed model.yaml
 var model string
 
-// project is a folder to work in.
+// project is a folder in which commands are run and timed.
 type project struct {
 	*bench
 	dir string
@@ -44,28 +43,28 @@ func (p *project) target(settings string) {
 	p.write("starloom.yaml", "name: bench\ntargets:\n  only: {"+settings+"}\n")
 }
 
-// discard frees the disk.
+// discard removes the folder to free the disk, unless -keep was given.
 func (p *project) discard() {
 	if !p.keep {
 		p.do(func() error { return os.RemoveAll(p.dir) })
 	}
 }
 
-// place makes the folder for a file.
-func (p *project) place(name string) string {
+// pathFor returns the full path of a file in the project, and makes its folder.
+func (p *project) pathFor(name string) string {
 	path := filepath.Join(p.dir, name)
 	p.do(func() error { return os.MkdirAll(filepath.Dir(path), 0o755) })
 	return path
 }
 
 func (p *project) write(name, content string) {
-	path := p.place(name)
+	path := p.pathFor(name)
 	p.do(func() error { return os.WriteFile(path, []byte(content), 0o644) })
 }
 
 // checkpoint returns a function that puts the warehouse back as it is now.
 func (p *project) checkpoint() (restore func()) {
-	live, saved := p.place(".starloom/."), p.place("saved")
+	live, saved := p.pathFor(".starloom/."), p.pathFor("saved")
 	replace := func(to, from string) {
 		p.do(func() error {
 			return errors.Join(os.MkdirAll(from, 0o755), os.RemoveAll(to), os.CopyFS(to, os.DirFS(from)))
@@ -73,12 +72,6 @@ func (p *project) checkpoint() (restore func()) {
 	}
 	replace(saved, live)
 	return func() { replace(live, saved) }
-}
-
-// sample is what one process took, and the last line that it printed.
-type sample struct {
-	seconds, megabytes float64
-	answer             string
 }
 
 func (p *project) command(args ...string) *exec.Cmd {
@@ -112,8 +105,8 @@ func peakMegabytes(process *os.ProcessState) float64 {
 	return peak * 1024 / 1e6
 }
 
-// flush keeps the next commit from paying for what was written before it.
-func flush() { syscall.Sync() }
+// flushDisk writes out pending data, so that the next timed command does not wait for it when it commits.
+func flushDisk() { syscall.Sync() }
 
 func (p *project) starloom(args ...string) sample {
 	return p.run(append([]string{p.binary}, args...)...)
@@ -127,26 +120,27 @@ func (p *project) repeat(count int, args ...string) (times samples) {
 	}
 	for range count {
 		restore()
-		flush()
+		flushDisk()
 		times = append(times, p.starloom(args...))
 	}
 	return times
 }
 
-// value gives a query's one row.
+// value runs a query through Starloom and returns its only row.
 func (p *project) value(query string) string {
 	return p.starloom("query", "--format", "csv", query).answer
 }
 
-// expect stops the part if a run was fast because it was wrong.
-func (p *project) expect(query string, want any) { p.agree(query, p.value(query), fmt.Sprint(want)) }
+// expect fails the part unless a query gives the wanted row, because the time of a wrong load means nothing.
+func (p *project) expect(query, want string) { p.expectEqual(query, p.value(query), want) }
 
-func (p *project) agree(what, got, want string) {
+func (p *project) expectEqual(what, got, want string) {
 	if p.err == nil && got != want {
 		p.err = fmt.Errorf("in %s, %s gave %s, not %s", p.dir, what, got, want)
 	}
 }
 
+// sql runs statements on a bare DuckDB, in a process of its own.
 func (p *project) sql(statements string) sample {
 	var self string
 	p.do(func() (err error) { self, err = os.Executable(); return err })
@@ -155,30 +149,9 @@ func (p *project) sql(statements string) sample {
 
 // deliver writes a query's rows under `landing`, in the format that the name ends with.
 func (p *project) deliver(name, query string) {
-	p.sql(fmt.Sprintf("COPY (%s) TO %s", query, dialect.DuckDB{}.Text(p.place("landing/"+name))))
+	p.sql(fmt.Sprintf("COPY (%s) TO %s", query, dialect.DuckDB{}.Text(p.pathFor("landing/"+name))))
 }
 
-// settle waits until files are old enough for Starloom to trust their times, as real deliveries are.
-func (b *bench) settle() { b.do(func() error { time.Sleep(3 * time.Second); return nil }) }
-
-type samples []sample
-
-func (s samples) sorted() (seconds []float64) {
-	for _, one := range s {
-		seconds = append(seconds, one.seconds)
-	}
-	slices.Sort(seconds)
-	return seconds
-}
-
-func (s samples) median() float64 {
-	seconds := s.sorted()
-	return (seconds[(len(s)-1)/2] + seconds[len(s)/2]) / 2
-}
-
-func (s samples) peak() (megabytes float64) {
-	for _, one := range s {
-		megabytes = max(megabytes, one.megabytes)
-	}
-	return megabytes
-}
+// letFilesAge waits until the delivered files are as old as real ones would be.
+// Starloom cannot trust the time of a file that was only just written, and would read it again.
+func (b *bench) letFilesAge() { b.do(func() error { time.Sleep(3 * time.Second); return nil }) }

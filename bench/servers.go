@@ -20,17 +20,20 @@ const loopback = "127.0.0.1"
 
 func address(port int) string { return fmt.Sprint(loopback, ":", port) }
 
-func (b *bench) tool(path string) string { return filepath.Join(b.tools, path) }
+func (b *bench) toolPath(path string) string { return filepath.Join(b.tools, path) }
 
 func (b *bench) install() {
 	(&project{bench: b, dir: "."}).run("bench/peers/install")
 }
 
-// serve starts a server, and returns a function that stops it and gives its peak memory.
-func (p *project) serve(port int, args ...string) (stop func() float64) {
-	server, logPath := p.command(args...), p.place("server.log")
+// stopServer ends a server and returns its peak memory.
+type stopServer func() (megabytes float64)
+
+// serve starts a server and waits until it listens on the port.
+func (p *project) serve(port int, args ...string) stopServer {
+	server, logPath := p.command(args...), p.pathFor("server.log")
 	p.do(func() error {
-		// A taken port would send the work to a server that is not ours.
+		// If the port were taken, the work would go to whatever server has it.
 		listener, err := net.Listen("tcp", address(port))
 		if err != nil {
 			return fmt.Errorf("%w; choose another -port", err)
@@ -49,25 +52,25 @@ func (p *project) serve(port int, args ...string) (stop func() float64) {
 				return conn.Close()
 			}
 		}
-		said, err := os.ReadFile(logPath)
-		return errors.Join(fmt.Errorf("%s did not start:\n%s", filepath.Base(args[0]), said), err)
+		output, err := os.ReadFile(logPath)
+		return errors.Join(fmt.Errorf("%s did not start:\n%s", filepath.Base(args[0]), output), err)
 	})
 	return func() float64 {
 		if server.Process == nil {
 			return 0
 		}
-		// Both fail only by saying that the server has ended.
+		// The errors are dropped because they can only say that the server has ended.
 		_, _ = server.Process.Kill(), server.Wait()
 		return peakMegabytes(server.ProcessState)
 	}
 }
 
-// sparkSubmit starts every Spark here with the same settings, which suit one machine.
+// sparkSubmit builds the command that starts Spark, so that every contender gets the same settings.
 func (p *project) sparkSubmit(args ...string) []string {
-	bin := p.tool("engines/python/bin")
+	bin := p.toolPath("engines/python/bin")
 	p.env = append(p.env, "PATH="+bin+":"+os.Getenv("PATH"), "PYSPARK_PYTHON="+bin+"/python")
 	command := []string{bin + "/spark-submit", "--master", "local[*]", "--driver-memory", "6g",
-		"--driver-class-path", p.tool("engines/jars/*"), "--driver-java-options", "-XX:+UseParallelGC"}
+		"--driver-class-path", p.toolPath("engines/jars/*"), "--driver-java-options", "-XX:+UseParallelGC"}
 	for _, setting := range []string{
 		"sql.extensions=io.delta.sql.DeltaSparkSessionExtension",
 		"sql.catalog.spark_catalog=org.apache.spark.sql.delta.catalog.DeltaCatalog", "sql.sources.default=delta",
@@ -82,15 +85,15 @@ func (p *project) sparkSubmit(args ...string) []string {
 	return append(command, args...)
 }
 
-func (p *project) serveSpark() (stop func() float64) {
+func (p *project) serveSpark() stopServer {
 	return p.serve(p.port, p.sparkSubmit("--class", "org.apache.spark.sql.connect.service.SparkConnectServer", "spark-internal")...)
 }
 
 func (b *bench) s3Endpoint() string { return "http://" + address(b.port+1) }
 
-func (p *project) serveS3() (stop func() float64) {
+func (p *project) serveS3() stopServer {
 	port := func(name string, offset int) string { return fmt.Sprintf("-%s.port=%d", name, p.port+offset) }
-	return p.serve(p.port+1, p.tool("engines/seaweedfs/bin/weed"), "server", "-dir="+p.dir, "-ip="+loopback, "-ip.bind="+loopback,
+	return p.serve(p.port+1, p.toolPath("engines/seaweedfs/bin/weed"), "server", "-dir="+p.dir, "-ip="+loopback, "-ip.bind="+loopback,
 		"-master.telemetry=false", "-s3", "-s3.port.iceberg=0", "-volume.max=200", "-master.volumeSizeLimitMB=256",
 		port("s3", 1), port("master", 2), port("volume", 3), port("filer", 4))
 }

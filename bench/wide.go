@@ -48,7 +48,8 @@ func wideCases(w workload) (cases []wideCase, err error) {
 	}
 	decoder := yaml.NewDecoder(strings.NewReader(text.String()))
 	decoder.KnownFields(true)
-	return cases, decoder.Decode(&cases)
+	err = decoder.Decode(&cases)
+	return cases, err
 }
 
 // wide times other inputs, patterns and commands at two sizes.
@@ -59,9 +60,8 @@ func (b *bench) wide() {
 	b.do(func() (err error) { largeCases, err = wideCases(large); return err })
 	title := fmt.Sprintf("Part wide: seconds for %s and for %s", display.Number(small.rows), display.Count(large.rows, "row"))
 	columns := display.Columns(1, "Case", "Small", "Large", "Growth", "Next, small", "Next, large", "Peak MB")
-	picked := strings.Split(b.only, ",")
 	for i, c := range smallCases {
-		if b.err != nil || b.only != "" && !slices.Contains(picked, "wide") && !slices.Contains(picked, "wide:"+c.Name) {
+		if b.err != nil || !slices.Contains(b.only, "wide") && !b.only.has("wide:"+c.Name) {
 			continue
 		}
 		log.Println(" ", c.Name)
@@ -75,9 +75,9 @@ func (b *bench) wide() {
 		stop()
 		nextCells := []string{"", ""}
 		if next != nil {
-			nextCells = []string{figure(next.median()), figure(largeNext.median())}
+			nextCells = []string{twoDecimals(next.median()), twoDecimals(largeNext.median())}
 		}
-		b.add(title, columns, c.Name, figure(first.median()), figure(largeFirst.median()),
+		b.add(title, columns, c.Name, twoDecimals(first.median()), twoDecimals(largeFirst.median()),
 			fmt.Sprintf("%.1fx", largeFirst.median()/first.median()), nextCells[0], nextCells[1], append(largeFirst, largeNext...).peakText())
 	}
 }
@@ -107,18 +107,18 @@ func (b *bench) measureCase(c wideCase, size string) (first, next samples) {
 		p.starloom("check")
 	}
 	if c.Wrote != "" {
-		p.agree(c.Wrote, p.sql(c.Wrote).answer, c.Expect)
+		p.expectEqual(c.Wrote, p.sql(c.Wrote).answer, c.Expect)
 	} else {
 		p.expect(c.Count, c.Expect)
 	}
 	return first, next
 }
 
-// deliverAll is deliver for several files. A name with * gives a file for each value of the column `piece`.
+// deliverAll writes the rows of each query to its file. A name with * gives a file for each value of the column `piece`.
 func (p *project) deliverAll(files map[string]string) {
 	script := "SELECT 1;"
 	for name, query := range files {
-		path, options := p.place("landing/"+name), ""
+		path, options := p.pathFor("landing/"+name), ""
 		if strings.Contains(name, "*") {
 			path, options = filepath.Dir(path), " (PARTITION_BY piece, APPEND, FORMAT "+filepath.Ext(name)[1:]+")"
 		}

@@ -13,7 +13,7 @@ ATTRIBUTES = ["name", "city", "tier"]
 LINK = ["customer_sk", *ATTRIBUTES]
 
 
-def holds() -> Column:
+def at_order_time() -> Column:
     return F.expr("c.customer_id = o.customer_id AND o.ordered_at >= c.valid_from AND o.ordered_at < c.valid_to")
 
 
@@ -81,11 +81,11 @@ class Star:
 
     def reconcile(self, changes: DataFrame, versions: DataFrame) -> None:
         columns = ["o.order_id", *(f"c.{name}" for name in LINK)]
-        resolved = self.read("late_orders").alias("o").join(versions, holds()).select(*columns).cache()
+        resolved = self.read("late_orders").alias("o").join(versions, at_order_time()).select(*columns).cache()
         since = changes.agg(F.min("changed_at").cast("string")).collect()[0][0]
         linked = self.read("fact_order").where(f"customer_sk <> -1 AND ordered_at >= TIMESTAMP_NTZ '{since}'")
-        moved = linked.alias("o").join(versions, holds()).where("o.customer_sk <> c.customer_sk").select(*columns)
-        corrections = resolved.union(moved).cache()
+        moved = linked.alias("o").join(versions, at_order_time()).where("o.customer_sk <> c.customer_sk")
+        corrections = resolved.union(moved.select(*columns)).cache()
         low, high = corrections.agg(F.min("order_id"), F.max("order_id")).collect()[0]
         if low is not None:
             updates = ", ".join(f"{name} = s.{name}" for name in LINK)
@@ -99,7 +99,7 @@ class Star:
     def load_orders(self, orders: DataFrame) -> None:
         rows = (
             orders.alias("o")
-            .join(F.broadcast(self.read("dim_customer")).alias("c"), holds(), "left")
+            .join(F.broadcast(self.read("dim_customer")).alias("c"), at_order_time(), "left")
             .join(F.broadcast(self.read("dim_product")).alias("p"), F.expr("p.product_id = o.product_id"), "left")
             .selectExpr(
                 "o.*",

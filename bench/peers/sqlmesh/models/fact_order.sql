@@ -10,7 +10,7 @@ LEFT JOIN star.dim_customer AS c ON c.customer_id = o.customer_id AND o.ordered_
 LEFT JOIN star.dim_product AS p ON p.product_id = o.product_id
 WHERE o.delivered BETWEEN @start_date AND @end_date;
 
--- Cheaper than restating the earlier days, and than an UPDATE, which DuckDB is slow at for text.
+-- Earlier orders are relinked by a delete and an insert. Restating their days costs more, and DuckDB is slow to UPDATE text.
 @IF(@runtime_stage = 'evaluating',
   CREATE OR REPLACE TEMP TABLE moved AS
   SELECT f.* REPLACE (c.customer_sk AS customer_sk, c.name AS name, c.city AS city, c.tier AS tier), f.rowid AS place
