@@ -17,9 +17,6 @@ SEED := $(shell date +%s)
 endif
 CRASH_STRIDE ?= 1
 
-# DuckDB plans each statement with many small allocations. These settings of glibc's keep freed memory at hand.
-test test-long: export GLIBC_TUNABLES := glibc.malloc.tcache_count=2000:glibc.malloc.trim_threshold=1000000000:glibc.malloc.mmap_threshold=33554432
-
 .PHONY: build install dist demo test test-long test-engines fuzz lint bench
 
 build:

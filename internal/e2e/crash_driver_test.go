@@ -38,9 +38,15 @@ func allButWorkTables(sql string) bool {
 
 func writesOfRows(sql string) bool { return writesRows.MatchString(sql) }
 
+// include leaves out the statement that refreshes files' stamps. Whether a run sends it
+// depends on how old the files are, so counting it would make the numbers vary with the machine's load.
+func (counts crashPoints) include(sql string) bool {
+	return counts(sql) && !strings.Contains(sql, "SET stamp = ")
+}
+
 // among gives the crash points of a recorded command.
 func (counts crashPoints) among(sent []sentStatement) []sentStatement {
-	return slices.DeleteFunc(slices.Clone(sent), func(s sentStatement) bool { return s.isQuery || !counts(s.sql) })
+	return slices.DeleteFunc(slices.Clone(sent), func(s sentStatement) bool { return s.isQuery || !counts.include(s.sql) })
 }
 
 // crash is a driver that dies at one statement: that one fails, and so does every later one but for queries.
@@ -80,7 +86,7 @@ func (c crashingConn) Exec(ctx context.Context, sql string) error {
 	if c.fatal != "" {
 		return errEngineGone
 	}
-	if c.counts(sql) {
+	if c.counts.include(sql) {
 		c.seen++
 	}
 	if c.seen < c.at {
