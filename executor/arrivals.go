@@ -15,7 +15,7 @@ import (
 	"starloom/executor/ledger"
 	"starloom/internal/dialect"
 	"starloom/internal/fault"
-	"starloom/planner"
+	"starloom/planner/plan"
 	"starloom/planner/reader"
 	"starloom/spec"
 )
@@ -42,7 +42,7 @@ func (a *arrivals) closeBatch() error {
 }
 
 // Due scans a table's source against the ledger. A nil warehouse has loaded nothing.
-func (w *Warehouse) Due(ctx context.Context, p *spec.Project, table string, input *planner.Input, now time.Time) (*landing.Batch, error) {
+func (w *Warehouse) Due(ctx context.Context, p *spec.Project, table string, input *plan.Input, now time.Time) (*landing.Batch, error) {
 	if w == nil {
 		return landing.Scan(ctx, p, input.Source, nil, input.PathMatters, now)
 	}
@@ -63,13 +63,14 @@ func knownFiles(ctx context.Context, ledgers ledger.Ledgers, table string) (reco
 	return records, last, err
 }
 
-func (s *session) read(ctx context.Context, statement planner.Statement) error {
+// read does a Read: it finds what is due and, if there is anything, selects the rows of each of its layouts.
+func (s *session) read(ctx context.Context, statement plan.Statement) error {
 	input := statement.Input
 	layouts, err := s.prepare(ctx, input)
-	if err != nil || !s.holds([]string{"deliveries"}) {
+	if err != nil || len(layouts) == 0 {
 		return err
 	}
-	s.set(planner.Untidy, true)
+	s.set(plan.HasWorkTables, true)
 	conn := s.conn
 	if statement.Embedded || !s.Dialect.Capabilities().UploadsRows {
 		if conn, err = s.embedded(ctx); err != nil {
@@ -78,20 +79,31 @@ func (s *session) read(ctx context.Context, statement planner.Statement) error {
 	}
 	selects := make([]string, len(layouts))
 	for i, layout := range layouts {
-		for _, sql := range statement.Prepare {
-			if err := conn.Exec(ctx, s.fill(sql, layout)); err != nil {
+		for _, prepare := range input.Prepare {
+			if err := s.exec(ctx, conn, prepare, layout); err != nil {
 				return err
 			}
 		}
-		selects[i] = s.fill(input.Select, layout)
+		if selects[i], err = input.Select.Fill(layout, s.params); err != nil {
+			return err
+		}
 	}
-	return s.explain(ctx, conn.Exec(ctx, strings.TrimSuffix(statement.SQL, input.Select)+strings.Join(selects, "\nUNION ALL\n")))
+	return s.explain(ctx, conn.Exec(ctx, input.Create+strings.Join(selects, "\nUNION ALL\n")))
+}
+
+// exec runs SQL that has some parameters of its own.
+func (s *session) exec(ctx context.Context, conn engine.Conn, sql plan.SQL, own plan.Values) error {
+	filled, err := sql.Fill(own, s.params)
+	if err != nil {
+		return err
+	}
+	return conn.Exec(ctx, filled)
 }
 
 // checkContractOnly lets a table that has drifted report its files' faults as well.
-func (s *session) checkContractOnly(ctx context.Context, step *planner.Step) error {
+func (s *session) checkContractOnly(ctx context.Context, step *plan.Step) error {
 	for _, statement := range step.Statements {
-		if statement.Role == planner.Read {
+		if statement.Role == plan.Read {
 			_, err := s.prepare(ctx, statement.Input)
 			return err
 		}
@@ -114,13 +126,13 @@ func (s *session) explain(ctx context.Context, err error) error {
 	return s.hideValues(fault.Errorf("%s", message))
 }
 
-// prepare checks the contract and numbers the deliveries. It returns the parameters of each layout.
-func (s *session) prepare(ctx context.Context, input *planner.Input) ([]params, error) {
+// prepare checks the contract and numbers the deliveries. It returns the parameters of each layout, and none if nothing is due.
+func (s *session) prepare(ctx context.Context, input *plan.Input) ([]plan.Values, error) {
 	s.arrivals = arrivals{source: input.Source, inPlace: input.InPlace}
-	s.set("deliveries", 0)
+	s.set(plan.Deliveries, 0)
 	for _, table := range input.YieldsTo {
 		if _, s.result.HasMore = s.backlogged.Load(table); s.result.HasMore {
-			s.set("yielded", true)
+			s.set(plan.Yielded, true)
 			return nil, nil
 		}
 	}
@@ -154,7 +166,7 @@ func (s *session) prepare(ctx context.Context, input *planner.Input) ([]params, 
 }
 
 // bound cuts a backlog down to a batch. Only local files on the embedded engine have no default limit.
-func (s *session) bound(input *planner.Input) {
+func (s *session) bound(input *plan.Input) {
 	files, bytes := math.MaxInt, int64(math.MaxInt64)
 	if s.inPlace {
 		files, bytes = 10_000, 1e12
@@ -171,7 +183,7 @@ func (s *session) bound(input *planner.Input) {
 	}
 }
 
-func (s *session) numberFiles(ctx context.Context, input *planner.Input, layouts []*landing.Layout) ([]params, error) {
+func (s *session) numberFiles(ctx context.Context, input *plan.Input, layouts []*landing.Layout) ([]plan.Values, error) {
 	s.byDelivery = map[int64]*landing.File{}
 	number := func(files []*landing.File) {
 		for _, file := range files {
@@ -180,10 +192,10 @@ func (s *session) numberFiles(ctx context.Context, input *planner.Input, layouts
 			}
 		}
 	}
-	var described []params
+	var described []plan.Values
 	for _, layout := range layouts {
 		if number(layout.Files); !s.inPlace {
-			described = append(described, s.describeLayout(layout))
+			described = append(described, reader.ForFiles(s.source, layout.ForReader()).Values())
 			continue
 		}
 		chunks, err := s.describeObjects(ctx, layout)
@@ -198,7 +210,7 @@ func (s *session) numberFiles(ctx context.Context, input *planner.Input, layouts
 		if err != nil {
 			return nil, err
 		}
-		described = append(described, s.describeLayout(empty))
+		described = append(described, reader.ForFiles(s.source, empty.ForReader()).Values())
 	}
 	values, err := s.pathValues(ctx, s.files, input.PathColumns, false)
 	if err != nil {
@@ -210,7 +222,7 @@ func (s *session) numberFiles(ctx context.Context, input *planner.Input, layouts
 			rows[i] = append(rows[i], engine.Verbatim(value))
 		}
 		rows[i] = append(rows[i], file.Delivery, file.Path, file.Fingerprint, file.PathValues(), file.Stamp)
-		if at, ok := slices.BinarySearchFunc(input.Reread, file.Delivery, func(d planner.Delivery, number int64) int { return cmp.Compare(d.Number, number) }); ok {
+		if at, ok := slices.BinarySearchFunc(input.Reread, file.Delivery, func(d plan.Delivery, number int64) int { return cmp.Compare(d.Number, number) }); ok {
 			rows[i] = append(rows[i], input.Reread[at].Run, input.Reread[at].At)
 		}
 	}
@@ -220,22 +232,26 @@ func (s *session) numberFiles(ctx context.Context, input *planner.Input, layouts
 
 func (s *session) numberAfter(last int64) {
 	s.first = last + 1
-	s.set("first_delivery", s.first)
+	s.set(plan.FirstDelivery, s.first)
 }
 
 func (s *session) listDeliveries(rows []engine.Row) {
-	s.params["files"], s.result.Deliveries = engine.Tuples(s.Dialect, rows), len(rows)
-	s.set("deliveries", len(rows))
+	s.params[plan.Files], s.result.Deliveries = engine.Tuples(s.Dialect, rows), len(rows)
+	s.set(plan.Deliveries, len(rows))
 }
 
-func (s *session) prepareRelation(ctx context.Context, input *planner.Input) ([]params, error) {
+func (s *session) prepareRelation(ctx context.Context, input *plan.Input) ([]plan.Values, error) {
 	last, err := s.ledgers().LastDelivery(ctx, s.result.Name)
 	if err != nil {
 		return nil, err
 	}
 	s.numberAfter(last)
 	source := input.Source
-	live, err := s.conn.Query(ctx, reader.NoRows(s.fill(input.Relation, nil)))
+	relation, err := input.Relation.Fill(s.params)
+	if err != nil {
+		return nil, err
+	}
+	live, err := s.conn.Query(ctx, reader.NoRows(relation))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %s cannot be read: %w", source.Pos, source.Name, err)
 	}
@@ -244,7 +260,7 @@ func (s *session) prepareRelation(ctx context.Context, input *planner.Input) ([]
 		return nil, fault.Errorf("%s: %s", source.Name, strings.Join(contract.Problems, "\n"+source.Name+": "))
 	}
 	s.listDeliveries([]engine.Row{{s.first, source.Name, "", "", ""}})
-	return []params{s.describeRelation(source, reader.Shape{Fields: live.Fields, Positions: contract.Fields})}, nil
+	return []plan.Values{reader.ForRelation(s.Dialect, source, reader.Shape{Fields: live.Fields, Positions: contract.Fields}).Values()}, nil
 }
 
 // addSkippedFiles adds the files that needed no loading, so that the next run need not read them to find that out.

@@ -8,12 +8,13 @@ import (
 	"regexp"
 
 	"starloom/executor/objects"
+	"starloom/planner/plan"
 )
 
 var runFolder = regexp.MustCompile(`^run=\d+$`)
 
-// aim sets $destination: the run's own folder or, on the embedded engine, a local one for seal to copy.
-func (s *session) aim(ctx context.Context, path string) error {
+// openFolder sets the plan's Destination: the run's own folder or, on the embedded engine, a local one for closeFolder to copy.
+func (s *session) openFolder(ctx context.Context, path string) error {
 	own := fmt.Sprint("run=", s.number)
 	folder, err := objects.OpenFolder(ctx, s.Project, path)
 	if err == nil {
@@ -24,21 +25,22 @@ func (s *session) aim(ctx context.Context, path string) error {
 		return err
 	}
 	if store := s.Dialect.ObjectStore(); store != nil {
-		s.params["destination"], err = store.Destination(s.Project.Target, folder.Path+own+"/")
+		s.params[plan.Destination], err = store.Destination(s.Project.Target, folder.Path+own+"/")
 		return err
 	}
-	if s.unloaded, err = os.MkdirTemp("", "starloom-"); err == nil {
-		s.cleanups = append(s.cleanups, func(context.Context) error { return os.RemoveAll(s.unloaded) })
-		s.set("destination", filepath.ToSlash(s.unloaded))
+	if s.mirrorFolder, err = os.MkdirTemp("", "starloom-"); err == nil {
+		s.cleanups = append(s.cleanups, func(context.Context) error { return os.RemoveAll(s.mirrorFolder) })
+		s.set(plan.Destination, filepath.ToSlash(s.mirrorFolder))
 	}
 	return err
 }
 
-func (s *session) seal(ctx context.Context, path string) error {
+// closeFolder marks the run's folder as complete, and removes those of earlier runs.
+func (s *session) closeFolder(ctx context.Context, path string) error {
 	own := fmt.Sprint("run=", s.number)
 	folder, err := objects.OpenFolder(ctx, s.Project, path)
-	if err == nil && s.unloaded != "" {
-		err = folder.Fill(ctx, own, s.unloaded)
+	if err == nil && s.mirrorFolder != "" {
+		err = folder.Fill(ctx, own, s.mirrorFolder)
 	}
 	if err == nil {
 		err = folder.Touch(ctx, own+"/_SUCCESS")

@@ -6,7 +6,8 @@ import (
 
 	"starloom/executor/engine"
 	"starloom/internal/fault"
-	"starloom/planner"
+	"starloom/planner/plan"
+	"starloom/planner/reader"
 	"starloom/spec"
 )
 
@@ -68,12 +69,12 @@ func (s *session) places(rows []engine.Row) ([]string, error) {
 	return places, err
 }
 
-// locate sets $lines to rows of (delivery, path, first record, last record,
+// locate sets the plan's Lines to rows of (delivery, path, first record, last record,
 // line less record): one per stretch in which records and lines keep step.
 func (s *session) locate(rows []engine.Row) error {
 	if slices.ContainsFunc(rows, func(row engine.Row) bool { return row[0] == nil }) {
 		// A row without a delivery has no place to be set aside under.
-		return fault.Errorf("%s", planner.UnlistedFile)
+		return fault.Errorf("%s", reader.UnlistedFile)
 	}
 	lines, err := s.lines(rows)
 	var stretches []engine.Row
@@ -86,6 +87,6 @@ func (s *session) locate(rows []engine.Row) error {
 			stretches = append(stretches, engine.Row{delivery, s.Project.Redact(s.shownPath(delivery)), record, record, shift})
 		}
 	}
-	s.params["lines"] = engine.Tuples(s.Dialect, stretches)
+	s.params[plan.Lines] = engine.Tuples(s.Dialect, stretches)
 	return err
 }

@@ -3,12 +3,10 @@ package executor
 import (
 	"context"
 	"errors"
-	"maps"
 
 	"starloom/executor/landing"
 	"starloom/internal/dialect"
 	"starloom/internal/fault"
-	"starloom/planner"
 	"starloom/planner/reader"
 	"starloom/spec"
 )
@@ -53,37 +51,4 @@ func (s *session) blameParquet(ctx context.Context, cause error) error {
 		}
 	}
 	return cause
-}
-
-// describeLayout gives the parameters with which the embedded engine reads a layout.
-func (s *session) describeLayout(layout *landing.Layout) params {
-	read := reader.ForFiles(s.source, layout.ForReader())
-	described := columnParams(read.Columns)
-	maps.Copy(described, params{
-		"paths": read.Paths, "header": read.Header, "delimiter": read.Delimiter, "compression": read.Compression,
-		"longest_line": read.LongestLine, "delivery": read.Delivery, "is_blank": read.IsBlank,
-	})
-	if _, isDeclared := described[planner.OriginParam(spec.PathColumn)]; !isDeclared {
-		described[planner.OriginParam(spec.PathColumn)] = read.Path
-	}
-	return described
-}
-
-// describeRelation gives the parameters with which the target reads a table or query.
-func (s *session) describeRelation(source *spec.Source, shape reader.Shape) params {
-	read := reader.ForRelation(s.Dialect, source, shape)
-	described := columnParams(read.Columns)
-	described["cursor_value"] = read.Cursor
-	return described
-}
-
-func columnParams(columns []reader.Column) params {
-	described := params{}
-	for _, column := range columns {
-		described[planner.OriginParam(column.Name)] = column.Origin
-		if column.Value != "" {
-			described[planner.ValueParam(column.Name)], described[planner.MisfitParam(column.Name)] = column.Value, column.Misfit
-		}
-	}
-	return described
 }

@@ -6,12 +6,12 @@ import (
 
 	"starloom/executor/landing"
 	"starloom/internal/fault"
-	"starloom/planner"
+	"starloom/planner/plan"
 	"starloom/spec"
 )
 
 // Refind finds the files that still hold some deliveries' content. Each File has its delivery's number.
-func Refind(ctx context.Context, p *spec.Project, source *spec.Source, deliveries []planner.Delivery) (*landing.Batch, error) {
+func Refind(ctx context.Context, p *spec.Project, source *spec.Source, deliveries []plan.Delivery) (*landing.Batch, error) {
 	records := make([]landing.Record, len(deliveries))
 	for i, d := range deliveries {
 		records[i] = landing.Record{Delivery: d.Number, Path: d.Path, Fingerprint: d.Fingerprint, Stamp: d.Stamp}
@@ -20,7 +20,7 @@ func Refind(ctx context.Context, p *spec.Project, source *spec.Source, deliverie
 }
 
 // findFiles gives what is due or, for a Redo, what it reads again.
-func (s *session) findFiles(ctx context.Context, input *planner.Input) error {
+func (s *session) findFiles(ctx context.Context, input *plan.Input) error {
 	records, last, err := knownFiles(ctx, s.ledgers(), s.result.Name)
 	if err != nil {
 		return err

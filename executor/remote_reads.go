@@ -3,7 +3,6 @@ package executor
 import (
 	"context"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 
@@ -11,12 +10,12 @@ import (
 	"starloom/executor/landing"
 	"starloom/internal/dialect"
 	"starloom/internal/fault"
-	"starloom/planner"
+	"starloom/planner/plan"
 	"starloom/planner/reader"
 	"starloom/spec"
 )
 
-// embedded gives the connection that reads files: the table's own, unless the target is remote.
+// embedded gives the connection that reads files: the table's own, unless rows are uploaded to the target.
 func (s *session) embedded(ctx context.Context) (conn engine.Conn, err error) {
 	if s.local != nil {
 		return s.local, nil
@@ -32,43 +31,46 @@ func (s *session) embedded(ctx context.Context) (conn engine.Conn, err error) {
 		s.cleanups = append(s.cleanups, func(context.Context) error { return conn.Close() })
 	}
 	s.local = conn
-	return conn, engine.ExecAll(ctx, conn, s.plan.Setup)
+	return conn, engine.ExecAll(ctx, conn, s.planned.Setup)
 }
 
-func (s *session) sendRows(ctx context.Context, statement planner.Statement) error {
+// sendRows does an Upload.
+func (s *session) sendRows(ctx context.Context, statement plan.Statement) error {
 	scratch, err := s.batch.Scratch()
 	if err != nil {
 		return err
 	}
 	outbox := filepath.Join(scratch, "outbox")
-	if err := s.local.Exec(ctx, s.fill(statement.SQL, params{"outbox": engine.Literal(dialect.DuckDB{}, outbox)})); err != nil {
+	if err := s.exec(ctx, s.local, statement.SQL, plan.Values{plan.Outbox: engine.Literal(dialect.DuckDB{}, outbox)}); err != nil {
 		return s.blameParquet(ctx, err)
 	}
 	upload, err := s.upload(ctx, s.conn, outbox, s.result.Name)
 	if upload.Discard != nil {
 		s.cleanups = append(s.cleanups, upload.Discard)
 	}
-	s.params["uploaded"] = upload.Relation
+	s.params[plan.Uploaded] = upload.Relation
 	return err
 }
 
 // describeObjects gives the parameters with which a remote engine reads a layout in place, for each group of its files.
-func (s *session) describeObjects(ctx context.Context, layout *landing.Layout) ([]params, error) {
+func (s *session) describeObjects(ctx context.Context, layout *landing.Layout) ([]plan.Values, error) {
 	shaped := layout.ForReader()
 	values, err := s.pathValues(ctx, layout.Files, shaped.PathColumns(s.source), true)
 	if err != nil {
 		return nil, err
 	}
-	var described []params
+	var described []plan.Values
 	for _, group := range reader.ForObjects(s.Dialect, s.source, shaped, values) {
 		scratch := fmt.Sprintf("%s__objects_%d", s.result.Name, slices.Index(s.files, s.byDelivery[group.FirstDelivery]))
 		own, err := s.Dialect.ObjectStore().ObjectParams(s.Project.Target, scratch, group.Bucket, group.Keys, group.Fields)
 		if err != nil {
 			return nil, err
 		}
-		maps.Copy(own, columnParams(group.Columns))
-		own["listed"] = group.Listed
-		described = append(described, own)
+		layout := group.Values()
+		for name, value := range own {
+			layout[plan.NewParam(name)] = value
+		}
+		described = append(described, layout)
 	}
 	return described, nil
 }

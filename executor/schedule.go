@@ -12,8 +12,7 @@ import (
 	"starloom/executor/engine"
 	"starloom/executor/ledger"
 	"starloom/internal/fault"
-	"starloom/planner"
-	"starloom/spec"
+	"starloom/planner/plan"
 )
 
 // Options are what a plan's parameters and the executor need to know of a run.
@@ -31,57 +30,11 @@ type Options struct {
 	followsFailure bool
 }
 
-// Result is what a plan did.
-type Result struct {
-	Run      int64          `json:"run"`
-	Tables   []*TableResult `json:"tables"`
-	Problems []Problem      `json:"problems"`
-}
-
-// TableResult is what a plan did for one table.
-type TableResult struct {
-	Name       string       `json:"name"`
-	Deliveries int          `json:"deliveries"`
-	Figures    spec.Figures `json:"figures"`
-	Seconds    float64      `json:"seconds"`
-	Failed     bool         `json:"failed"`
-	// HasMore is set where files are left for a further run.
-	HasMore bool `json:"has_more,omitempty"`
-}
-
-// Severity ranks a problem.
-type Severity string
-
-// The severities. A Notice is a warning that raises no alert; a Failure is an
-// error for which neither the model nor the data is to blame.
-const (
-	Notice  Severity = "notice"
-	Warning Severity = "warning"
-	Error   Severity = "error"
-	Failure Severity = "failure"
-)
-
-// Problem is something that a user should hear of.
-type Problem struct {
-	Severity Severity `json:"severity"`
-	Table    string   `json:"table"`
-	Step     string   `json:"step"`
-	Message  string   `json:"message"`
-}
-
-// IsError tells a problem that fails the command from a warning.
-func (p Problem) IsError() bool { return p.Severity == Error || p.Severity == Failure }
-
-// Has reports whether any problem has this severity.
-func (r *Result) Has(severity Severity) bool {
-	return slices.ContainsFunc(r.Problems, func(p Problem) bool { return p.Severity == severity })
-}
-
 // execution is one run of a plan.
 type execution struct {
 	*Warehouse
 	Options
-	plan    planner.Plan
+	planned plan.Plan
 	number  int64
 	intents atomic.Int64
 
@@ -105,21 +58,24 @@ type outcome struct {
 }
 
 // Execute runs a plan that writes nothing, and so is not recorded.
-func (w *Warehouse) Execute(ctx context.Context, plan planner.Plan, options Options) *Result {
-	result, _ := w.execute(ctx, plan, options, 0)
-	return result
+func (w *Warehouse) Execute(ctx context.Context, planned plan.Plan, options Options) (*Result, error) {
+	if err := planned.Verify(); err != nil {
+		return nil, err
+	}
+	result, _ := w.execute(ctx, planned, options, 0)
+	return result, nil
 }
 
 // execute also returns the files that needed no loading, for the run to record.
-func (w *Warehouse) execute(ctx context.Context, plan planner.Plan, options Options, number int64) (*Result, ledger.Findings) {
-	e := &execution{Warehouse: w, Options: options, plan: plan, number: number, sessions: map[string]*session{}}
+func (w *Warehouse) execute(ctx context.Context, planned plan.Plan, options Options, number int64) (*Result, ledger.Findings) {
+	e := &execution{Warehouse: w, Options: options, planned: planned, number: number, sessions: map[string]*session{}}
 	e.startEmbedded = sync.OnceValues(func() (_ engine.Engine, err error) {
 		e.embeddedEngine, err = options.Embedded()
 		return e.embeddedEngine, err
 	})
-	result, outcomes := &Result{Run: number, Tables: []*TableResult{}, Problems: []Problem{}}, map[string]*outcome{}
-	for _, step := range plan.Steps {
-		if outcomes[step.ID] = (&outcome{ended: make(chan struct{})}); e.sessions[step.Table] == nil {
+	result, outcomes := &Result{Run: number, Tables: []*TableResult{}, Problems: []Problem{}}, map[*plan.Step]*outcome{}
+	for _, step := range planned.Steps {
+		if outcomes[step] = (&outcome{ended: make(chan struct{})}); e.sessions[step.Table] == nil {
 			e.sessions[step.Table] = e.newSession(step.Table)
 			result.Tables = append(result.Tables, e.sessions[step.Table].result)
 		}
@@ -127,16 +83,16 @@ func (w *Warehouse) execute(ctx context.Context, plan planner.Plan, options Opti
 	}
 	var steps sync.WaitGroup
 	slots := make(chan struct{}, w.Project.Target.Parallel)
-	for _, step := range plan.Steps {
+	for _, step := range planned.Steps {
 		steps.Go(func() {
-			defer close(outcomes[step.ID].ended)
-			for _, id := range slices.Concat(step.Needs, step.After) {
-				<-outcomes[id].ended
+			defer close(outcomes[step].ended)
+			for _, earlier := range slices.Concat(step.Needs, step.After) {
+				<-outcomes[earlier].ended
 			}
 			slots <- struct{}{}
 			defer func() { <-slots }()
-			isReady := !slices.ContainsFunc(step.Needs, func(id string) bool { return !outcomes[id].succeeded })
-			outcomes[step.ID].succeeded = e.attempt(ctx, step, isReady)
+			isReady := !slices.ContainsFunc(step.Needs, func(needed *plan.Step) bool { return !outcomes[needed].succeeded })
+			outcomes[step].succeeded = e.attempt(ctx, step, isReady)
 		})
 	}
 	steps.Wait()
@@ -157,7 +113,7 @@ func (w *Warehouse) execute(ctx context.Context, plan planner.Plan, options Opti
 	return result, found
 }
 
-func (e *execution) attempt(ctx context.Context, step *planner.Step, isReady bool) (succeeded bool) {
+func (e *execution) attempt(ctx context.Context, step *plan.Step, isReady bool) (succeeded bool) {
 	s := e.sessions[step.Table]
 	e.report(step.ID, true)
 	defer e.report(step.ID, false)
@@ -213,6 +169,6 @@ func (e *execution) report(id string, isStarting bool) {
 		e.done++
 	}
 	if e.Progress != nil {
-		e.Progress(e.running, e.done, len(e.plan.Steps))
+		e.Progress(e.running, e.done, len(e.planned.Steps))
 	}
 }

@@ -3,150 +3,136 @@ package planner
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"starloom/ddl"
-	"starloom/internal/dialect"
+	"starloom/planner/internal/dimension"
+	"starloom/planner/internal/source"
+	sql "starloom/planner/internal/sqlgen"
+	"starloom/planner/internal/task"
+	"starloom/planner/plan"
 	"starloom/spec"
 )
 
-// erasedRow stands in the quarantine for a bad row about an erased member.
-const erasedRow = `'{"erased": true}'`
-
-// MemberText is SQL for a business key as the ledger of erasures spells it.
-func MemberText(d dialect.Dialect, parts []string) string {
-	return strings.Join(each(parts, func(part string) string { return "CAST(" + part + " AS " + d.Type(textType) + ")" }), " || chr(31) || ")
-}
-
 // Erase plans the blanking of what is stored about the members that the ledger lists as unfinished.
 // Every statement can be repeated. The repair that follows carries the blanks into copies.
-func Erase(p *spec.Project, at ddl.Location, dimensions []*spec.Dimension) Plan {
-	c, builders := newCompiler(p, at, Options{}), map[*spec.Table]*builder{}
-	for _, d := range dimensions {
-		var steps []*Step
-		for i, subject := range p.Subjects(d) {
-			if builders[subject.Table] == nil {
-				builders[subject.Table] = c.newBuilder(subject.Table)
-			}
-			b := builders[subject.Table]
-			steps = append(steps, b.begin(fmt.Sprintf("erase.%s.%d", d.Name, i+1), "Blank the personal values of erased members of "+d.Name))
-			b.let("erased", b.render("(SELECT DISTINCT member AS _was FROM {erasures} WHERE table_name = {of} AND NOT finished)", "erasures", at.TableName(ddl.Erasures), "of", at.Dialect.Text(d.Name)))
-			b.erase(subject.Key)
+func Erase(p *spec.Project, at ddl.Location, dimensions []*spec.Dimension) plan.Plan {
+	d := newDraft(p, at, Options{})
+	for _, model := range dimensions {
+		isListed := sql.Condf("table_name = {1}", d.Text(model.Name))
+		members := sql.Relationf("(SELECT DISTINCT member AS _was FROM {1} WHERE {2} AND NOT finished)", d.Stored(ddl.Erasures), isListed)
+		var steps []*plan.Step
+		for i, subject := range p.Subjects(model) {
+			t := d.task(subject.Table)
+			s := t.Begin(fmt.Sprintf("erase.%s.%d", model.Name, i+1), "Blank the personal values of erased members of "+model.Name)
+			erasure{t, subject.Key, members}.plan(s)
+			steps = append(steps, s.Planned)
 		}
-		b := builders[&d.Table]
-		b.begin("erased", "Record that they are erased")
-		b.needs(steps...)
-		b.add(Write, "", "UPDATE {erasures} SET finished = TRUE WHERE table_name = {table_name}")
+		s := d.task(&model.Table).Begin("erased", "Record that they are erased")
+		sql.Need(s.Planned, steps...)
+		s.Write(sql.Changef("UPDATE {1} SET finished = TRUE WHERE {2}", s.Stored(ddl.Erasures), isListed))
 	}
-	// A run that was cut short may have left rows in work tables.
-	for _, step := range Load(p, at, Options{}).Steps {
-		if step.ID == stepID(step.Table, "clean") {
-			step.After = []string{}
-			for i := range step.Statements {
-				step.Statements[i].If = nil
-			}
-			for _, earlier := range c.steps {
-				step.After = append(step.After, when(earlier.Table == step.Table, earlier.ID)...)
-			}
-			c.steps, c.planned[step.ID] = append(c.steps, step), step
+	if !d.Can().Transactions {
+		// A load that was cut short may have left personal values in its work tables.
+		load := newDraft(p, at, Options{})
+		load.addLoads()
+		for _, table := range p.Order {
+			d.task(table).DropWorkOf(load.task(table).Script)
 		}
 	}
-	return Plan{Steps: c.inOrder()}
+	return d.finish()
 }
 
-func (b *builder) erase(key []*spec.Column) {
-	b.let("is_theirs", MemberText(b.Dialect, each(b.quoted(key), func(name string) string { return "t." + name }))+" = s._was")
-	erasable := b.project.Erasable(b.table)
-	i := slices.IndexFunc(b.project.Dimensions, func(d *spec.Dimension) bool { return &d.Table == b.table })
-	if i >= 0 && len(erasable) > 0 {
-		d := b.project.Dimensions[i]
-		b.probeCounters(d)
-		for _, extra := range d.Extras {
-			erasable = append(erasable, when(extra.Via == nil && slices.Contains(erasable, extra.Of), extra)...)
-		}
-	}
-	for _, table := range ddl.Tables(b.project) {
-		if table.Owner() == b.table.Name && !table.Derived {
-			b.blank(table, erasable)
-		}
-	}
-	if i >= 0 && len(erasable) > 0 {
-		d := b.project.Dimensions[i]
-		b.let("sk", b.Dialect.Quote(d.SurrogateKey))
-		b.let("dimension", b.TableName(ddl.Dimension(d)))
-		b.insert(ddl.Changes(d), "_change = $next_change", "Tell the lookups to copy the blanks", `
-			SELECT $next_change, t.{sk}, {first_instant}, {last_instant}, NULL, FALSE
-			FROM {dimension} AS t JOIN {erased} AS s ON {is_theirs}
-			WHERE t.{sk} > 0`)
-		b.setMark(d.Name, ddl.MarkChange, "$next_change", "NULL", "")
-	}
-	b.add(Write, "The next run writes the mirror afresh", "DELETE FROM {marks} WHERE table_name = {table_name} AND mark = '"+ddl.MarkMirror+"'")
-	b.blankQuarantine(key)
+// erasure is what one table holds about some members.
+type erasure struct {
+	task.Task
+	// key lists the table's columns that name a member, and members has the erased ones' keys, as _was.
+	key     []*spec.Column
+	members sql.Relation
 }
 
-func (b *builder) blank(table ddl.Table, erasable []*spec.Column) {
-	var names, blanks []string
-	for _, c := range erasable {
-		if _, isThere := table.Column(c.Name); isThere {
-			names, blanks = append(names, b.Dialect.Quote(c.Name)), append(blanks, dialect.Literal(b.Dialect, c.Blank(), c.Type)+" AS "+b.Dialect.Quote(c.Name))
+// isTheirs holds where a row t is about the member s.
+func (e erasure) isTheirs() sql.Cond {
+	return sql.Condf("{1} = s._was", source.MemberText(e.Gen, e.Columns(e.key).Of("t")))
+}
+
+func (e erasure) plan(s sql.Step) {
+	erasable := e.Project.Erasable(e.Table)
+	i := slices.IndexFunc(e.Project.Dimensions, func(d *spec.Dimension) bool { return &d.Table == e.Table })
+	if i >= 0 && len(erasable) > 0 {
+		e.blankDimension(s, e.Project.Dimensions[i], erasable)
+	} else {
+		e.blankTables(s, erasable)
+	}
+	s.Note("The next run writes the mirror afresh").ClearMark(e.Mark(ddl.MarkMirror))
+	e.blankQuarantine(s)
+}
+
+// blankDimension also blanks the earlier and current values of those columns, and has the lookups copy the blanks.
+func (e erasure) blankDimension(s sql.Step, d *spec.Dimension, erasable []*spec.Column) {
+	counters := dimension.ProbeCounters(s, d)
+	for _, extra := range d.Extras {
+		if extra.Via == nil && slices.Contains(erasable, extra.Of) {
+			erasable = append(erasable, extra)
 		}
 	}
-	if len(names) == 0 {
-		return
+	e.blankTables(s, erasable)
+	counters.AppendChanges(s.Note("Tell the lookups to copy the blanks"), d, sql.Select(`
+		SELECT {change}, {t.sk}, {first}, {last}, NULL, FALSE
+		FROM {dimension} AS t JOIN {members} AS s ON {is_theirs}
+		WHERE {t.sk} > 0`,
+		sql.Args{
+			"change": counters.NextChange, "sk": s.Name(d.SurrogateKey), "first": s.Time(ddl.FirstInstant), "last": s.Time(ddl.LastInstant),
+			"dimension": s.Stored(ddl.Dimension(d)), "members": e.members, "is_theirs": e.isTheirs(),
+		}))
+	counters.Announce(s, d)
+}
+
+// blankTables blanks some columns in the table and its side tables.
+func (e erasure) blankTables(s sql.Step, erasable []*spec.Column) {
+	for _, table := range ddl.Tables(e.Project) {
+		if table.Owner() != e.Table.Name || table.Derived {
+			continue
+		}
+		has := func(name string) bool { return slices.Contains(table.ColumnNames(), name) }
+		columns := sql.Filter(erasable, func(c *spec.Column) bool { return has(c.Name) })
+		if len(columns) == 0 {
+			continue
+		}
+		// The unknown and reserved members are nobody's, whatever their keys say.
+		isReal := sql.Condf("{t.1} > 0", s.Name(table.Columns[0].Name)).If(table.Seeded)
+		s.Write(sql.Change(`
+			MERGE INTO {table} AS t
+			USING (SELECT _was, {blanks}, {now} AS _updated_at FROM {members} AS e) AS s
+			  ON {is_theirs}
+			WHEN MATCHED THEN UPDATE SET {assignments}`,
+			sql.Args{
+				"table": s.Stored(table), "now": sql.Now, "members": e.members, "is_theirs": sql.And(e.isTheirs(), isReal),
+				"blanks":      sql.List(sql.Each(columns, func(c *spec.Column) sql.Expr { return s.Literal(c.Blank(), c.Type).As(s.Name(c.Name)) })),
+				"assignments": sql.Assignments(s.Columns(columns).With(sql.Expr("_updated_at").If(has("_updated_at")))),
+			}))
 	}
-	_, isDated := table.Column("_updated_at")
-	b.let("blanks", blanks...)
-	b.let("assignments", each(append(names, when(isDated, "_updated_at")...), func(name string) string { return name + " = s." + name })...)
-	b.let("real", when(table.Seeded, "AND t."+b.Dialect.Quote(table.Columns[0].Name)+" > 0")...)
-	b.let("target", b.TableName(table))
-	b.add(Write, "", `
-		MERGE INTO {target} AS t
-		USING (SELECT _was, {blanks}, $now AS _updated_at FROM {erased} AS e) AS s
-		  ON {is_theirs} {real}
-		WHEN MATCHED THEN UPDATE SET {assignments}`)
 }
 
 // blankQuarantine looks for the key in each bad row's JSON, as text or as a number.
-func (b *builder) blankQuarantine(key []*spec.Column) {
-	var matches []string
-	for i, column := range key {
-		part, field := fmt.Sprintf("split_part(s._was, chr(31), %d)", i+1), ":"
+func (e erasure) blankQuarantine(s sql.Step) {
+	var hasKey []sql.Cond
+	for i, column := range e.key {
+		part, field := sql.Exprf("split_part(s._was, chr(31), {1})", sql.Int(i+1)), ":"
 		if column.From != nil {
 			field = `"` + column.From.Name + `":`
 		}
-		text := b.Dialect.Text
-		escaped := fmt.Sprintf("replace(replace(%s, %s, %s), %s, %s)", part, text(`\`), text(`\\`), text(`"`), text(`\"`))
-		matches = append(matches, anyOf(each([][3]string{{field + `"`, escaped, `"`}, {field, part, ","}, {field, part, "}"}}, func(needle [3]string) string {
-			return "contains(t.content, " + text(needle[0]) + " || " + needle[1] + " || " + text(needle[2]) + ")"
-		})))
+		has := func(before string, value sql.Expr, after string) sql.Cond {
+			return sql.Condf("contains(t.content, {1})", sql.Concat(s.Text(before), value, s.Text(after)))
+		}
+		escaped := sql.Exprf("replace(replace({1}, {2}, {3}), {4}, {5})", part, s.Text(`\`), s.Text(`\\`), s.Text(`"`), s.Text(`\"`))
+		hasKey = append(hasKey, sql.Or(has(field+`"`, escaped, `"`), has(field, part, ","), has(field, part, "}")))
 	}
-	b.let("quarantine", b.TableName(ddl.Quarantine))
-	b.let("matches", strings.Join(matches, " AND "))
-	b.let("nothing", erasedRow)
-	b.add(Write, "", `
+	s.Write(sql.Change(`
 		MERGE INTO {quarantine} AS q
 		USING (
-		  SELECT DISTINCT t.content FROM {quarantine} AS t CROSS JOIN {erased} AS s
-		  WHERE t.table_name = {table_name} AND {matches}
-		) AS theirs ON q.table_name = {table_name} AND q.content = theirs.content
-		WHEN MATCHED THEN UPDATE SET content = {nothing}, reason = 'erased'`)
-}
-
-// joinErasures gives the joins that find a batch's rows about erased members, and the condition that holds for those rows.
-func (b *builder) joinErasures() (joins []string, isErased string) {
-	var found []string
-	for _, d := range b.project.Dimensions {
-		if !b.options.Erased[d.Name] {
-			continue
-		}
-		for _, subject := range b.project.Subjects(d) {
-			if subject.Table == b.table {
-				name := b.Dialect.Quote(fmt.Sprint("erased#", len(found)))
-				joins = append(joins, fmt.Sprintf("LEFT JOIN (SELECT DISTINCT member AS %s FROM %s WHERE table_name = %s) AS e%d\n  ON %[1]s = %[5]s",
-					name, b.TableName(ddl.Erasures), b.Dialect.Text(d.Name), len(found), MemberText(b.Dialect, b.quoted(subject.Key))))
-				found = append(found, name+" IS NOT NULL")
-			}
-		}
-	}
-	return joins, anyOf(found)
+		  SELECT DISTINCT t.content FROM {quarantine} AS t CROSS JOIN {members} AS s
+		  WHERE t.table_name = {table} AND {has_key}
+		) AS theirs ON q.table_name = {table} AND q.content = theirs.content
+		WHEN MATCHED THEN UPDATE SET content = {erased}, reason = 'erased'`,
+		sql.Args{"quarantine": s.Stored(ddl.Quarantine), "members": e.members, "table": e.TableText(), "has_key": sql.And(hasKey...), "erased": source.ErasedRow}))
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	sql "starloom/planner/internal/sqlgen"
 	"starloom/spec"
 )
 
@@ -34,7 +35,7 @@ func Select(p *spec.Project, patterns []string) (map[*spec.Table]bool, error) {
 	// A kept table is part of the source of those that follow it.
 	kept := map[*spec.Table][]*spec.Table{}
 	for _, f := range p.Facts {
-		for _, follower := range choose(f.Kind == spec.Kept, downstream[&f.Table], nil) {
+		for _, follower := range sql.Choose(f.Kind == spec.Kept, downstream[&f.Table], nil) {
 			kept[follower] = append(kept[follower], &f.Table)
 		}
 	}
@@ -46,16 +47,16 @@ func Select(p *spec.Project, patterns []string) (map[*spec.Table]bool, error) {
 		for _, table := range p.Order {
 			if ok, _ := path.Match(strings.ToLower(name), strings.ToLower(table.Name)); ok || isArea && slices.Contains(area.Tables, table) {
 				matched = true
-				reach(table, choose(strings.HasPrefix(pattern, "+"), upstream, kept), map[*spec.Table]bool{}, selected)
-				reach(table, choose(strings.HasSuffix(pattern, "+"), downstream, nil), map[*spec.Table]bool{}, selected)
+				reach(table, sql.Choose(strings.HasPrefix(pattern, "+"), upstream, kept), map[*spec.Table]bool{}, selected)
+				reach(table, sql.Choose(strings.HasSuffix(pattern, "+"), downstream, nil), map[*spec.Table]bool{}, selected)
 			}
 		}
 		if !matched {
 			return nil, fmt.Errorf("--select %s matches no table; %s", pattern, spec.Suggest(name, slices.Concat(
-				each(p.Order, func(t *spec.Table) string { return t.Name }), each(p.Areas, func(a *spec.Area) string { return a.Name }))))
+				sql.Each(p.Order, func(t *spec.Table) string { return t.Name }), sql.Each(p.Areas, func(a *spec.Area) string { return a.Name }))))
 		}
 	}
-	return choose(len(patterns) > 0, selected, nil), nil
+	return sql.Choose(len(patterns) > 0, selected, nil), nil
 }
 
 func reach(table *spec.Table, edges map[*spec.Table][]*spec.Table, seen, selected map[*spec.Table]bool) {

@@ -90,3 +90,6 @@ func PathValue(d dialect.Dialect, source *spec.Source, column *spec.SourceColumn
 	}
 	return dialect.Literal(d, converted, column.Type), converted != nil
 }
+
+// UnlistedFile is the problem of a row that no listed file accounts for.
+const UnlistedFile = "the engine read a file that is not due; rename any whose path holds * ? [ ] { } or a comma"

@@ -78,18 +78,19 @@ func (a *app) validateCommand() *cobra.Command {
 
 func (a *app) planCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use: "plan", Short: "Print the steps and SQL that apply would run; change nothing", Args: cobra.NoArgs,
-		Example: "  starloom plan --offline --select fact_order\n  starloom plan --against origin/main --format markdown    # a comment for a pull request",
+		Use: "plan", Short: "Say what apply would do to each table, with the SQL that matters; change nothing", Args: cobra.NoArgs,
+		Example: "  starloom plan --offline --select fact_order\n  starloom plan --all\n  starloom plan --against origin/main --format markdown    # a comment for a pull request",
 	}
 	output, tables := formatFlag(command, "text", "json", "markdown"), selectFlag(command)
 	offline := command.Flags().Bool("offline", false, "read neither the warehouse nor the sources")
+	all := command.Flags().Bool("all", false, "print every step and statement, as JSON always does")
 	against := command.Flags().String("against", "", "show what has changed since this git `revision` instead, offline")
 	command.RunE = a.onTarget(func(ctx context.Context, driver engine.Driver, _ []string) error {
 		if command.Flags().Changed("against") {
 			if len(tables.patterns) > 0 {
 				return usageError{errors.New("--against covers the whole model; for the plan of what has changed, use --select changed:REV")}
 			}
-			r, err := review.Build(ctx, a.project, *against)
+			r, err := review.Build(ctx, a.project, *against, *all)
 			if err != nil {
 				return err
 			}
@@ -103,6 +104,7 @@ func (a *app) planCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		r.All = *all
 		return cmp.Or(output.write(a.stdout, r, r.Markdown), a.tell(r.Outdated))
 	})
 	return command

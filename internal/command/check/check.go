@@ -43,9 +43,13 @@ func Run(ctx context.Context, driver engine.Driver, p *spec.Project, choices pla
 	if options.Drifted, err = w.Drift(ctx, ddl.Tables(p)); err != nil {
 		return report, err
 	}
-	plan := planner.Check(p, w.Location, choices)
-	report.Problems = w.Execute(ctx, plan, options).Problems
-	for _, step := range plan.Steps {
+	planned := planner.Check(p, w.Location, choices)
+	result, err := w.Execute(ctx, planned, options)
+	if err != nil {
+		return report, err
+	}
+	report.Problems = result.Problems
+	for _, step := range planned.Steps {
 		isBroken := slices.ContainsFunc(report.Problems, func(problem executor.Problem) bool { return problem.Step == step.ID && problem.IsError() })
 		report.Rules = append(report.Rules, Rule{step.ID, step.Reason, !isBroken && options.Drifted[step.Table] == nil})
 	}

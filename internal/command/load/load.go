@@ -17,6 +17,7 @@ import (
 	"starloom/internal/command/migrate"
 	"starloom/internal/command/redo"
 	"starloom/planner"
+	"starloom/planner/plan"
 	"starloom/spec"
 )
 
@@ -127,9 +128,9 @@ func (r *Report) run(ctx context.Context, w *executor.Warehouse, command ledger.
 	return r.execute(ctx, w, command, planner.Load(w.Project, w.Location, choices), options)
 }
 
-func (r *Report) execute(ctx context.Context, w *executor.Warehouse, command ledger.Command, plan planner.Plan, options executor.Options) (err error) {
+func (r *Report) execute(ctx context.Context, w *executor.Warehouse, command ledger.Command, planned plan.Plan, options executor.Options) (err error) {
 	isPlanned := map[string]bool{}
-	for _, step := range plan.Steps {
+	for _, step := range planned.Steps {
 		isPlanned[step.Table] = true
 	}
 	if options.Drifted, err = w.Drift(ctx, slices.DeleteFunc(ddl.Tables(w.Project), func(t ddl.Table) bool { return !isPlanned[t.Owner()] })); err != nil {
@@ -138,7 +139,7 @@ func (r *Report) execute(ctx context.Context, w *executor.Warehouse, command led
 	if r.Result != nil {
 		r.Earlier = append(r.Earlier, r.Result)
 	}
-	r.Result, err = w.Run(ctx, command, plan, options)
+	r.Result, err = w.Run(ctx, command, planned, options)
 	return err
 }
 

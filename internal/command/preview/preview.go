@@ -12,8 +12,8 @@ import (
 	"starloom/internal/command/erase"
 	"starloom/internal/command/migrate"
 	"starloom/internal/command/redo"
-	"starloom/internal/dialect"
 	"starloom/planner"
+	"starloom/planner/plan"
 	"starloom/spec"
 )
 
@@ -26,7 +26,12 @@ type Report struct {
 	Due        []Delivery  `json:"due"`
 	// Outdated says which stored rows were computed by older logic.
 	Outdated []executor.Problem `json:"outdated,omitempty"`
-	planner.Plan
+	Setup    []string           `json:"embedded_setup"`
+	Steps    []Step             `json:"steps"`
+
+	// All has text and Markdown show every statement, as JSON always does.
+	All    bool `json:"-"`
+	tables []Table
 }
 
 // Migration is a file that would run first. Offline, only an unwritten one is known to be due.
@@ -75,40 +80,19 @@ func Build(ctx context.Context, driver engine.Driver, p *spec.Project, choices p
 	if choices.Erased, _, err = erase.Recorded(ctx, w); err != nil {
 		return report, err
 	}
-	if report.Plan = printed(planner.Load(p, at, choices), at); offline {
+	planned := planner.Load(p, at, choices)
+	report.Setup, report.Steps, report.tables = planned.Setup, printedSteps(planned, at.Dialect), describeTables(p, planned, at.Dialect)
+	if offline {
 		return report, nil
 	}
 	if report.Outdated, err = redo.Outdated(ctx, w, choices.Selected); err == nil {
-		err = report.findDue(ctx, p, w, now)
+		err = report.findDue(ctx, p, planned, w, now)
 	}
 	return report, err
 }
 
-// Script is a step's SQL as `plan` prints it.
-type Script struct{ Step, Table, SQL string }
-
-// Scripts plans a whole run, and reads nothing.
-func Scripts(p *spec.Project, d dialect.Dialect) (scripts []Script) {
-	at := ddl.Locate(p.Target, d)
-	for _, step := range printed(planner.Load(p, at, planner.Options{Redacted: true}), at).Steps {
-		scripts = append(scripts, Script{step.ID, step.Table, p.Redact(script(step))})
-	}
-	return scripts
-}
-
-func printed(plan planner.Plan, at ddl.Location) planner.Plan {
-	for _, step := range plan.Steps {
-		for i, statement := range step.Statements {
-			if !statement.Embedded {
-				step.Statements[i].SQL = planner.Printed(at.Dialect, statement.SQL)
-			}
-		}
-	}
-	return plan
-}
-
-func (r *Report) findDue(ctx context.Context, p *spec.Project, w *executor.Warehouse, now time.Time) error {
-	for _, step := range r.Steps {
+func (r *Report) findDue(ctx context.Context, p *spec.Project, planned plan.Plan, w *executor.Warehouse, now time.Time) error {
+	for _, step := range planned.Steps {
 		for _, statement := range step.Statements {
 			if statement.Input == nil || !statement.Input.Source.IsFiles() {
 				continue

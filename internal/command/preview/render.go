@@ -1,102 +1,120 @@
 package preview
 
 import (
+	"cmp"
 	"fmt"
 	"html"
 	"io"
-	"slices"
 	"strings"
 
 	"starloom/internal/display"
-	"starloom/planner"
 )
 
-// section is a titled piece of SQL.
-type section struct{ title, reason, sql string }
+// summary gives the table's description, after any lines about this run.
+func (t Table) summary(first []line) Part {
+	var text []string
+	for _, l := range append(first, t.lines...) {
+		text = append(text, fmt.Sprintf("%-8s %s", l.label, display.Printable(l.text)))
+	}
+	return Part{Name: cmp.Or(t.Name, "finally"), Reason: t.kind, Text: strings.Join(text, "\n"), isProse: true}
+}
 
-func (r Report) sections() []section {
-	var sections []section
+// due names the files that a table would read, and of many only the first few.
+func (r Report) due(table string) []line {
+	const mostShown = 5
+	var paths []string
+	for _, due := range r.Due {
+		if due.Table == table {
+			paths = append(paths, due.Path)
+		}
+	}
+	if len(paths) == 0 {
+		return nil
+	}
+	more := only(len(paths) > mostShown, " and "+display.Number(len(paths)-mostShown)+" more")
+	return []line{{"due", strings.Join(paths[:min(len(paths), mostShown)], ", ") + more}}
+}
+
+// parts gives the body of the report.
+func (r Report) parts() (parts []Part) {
 	for _, m := range r.Migrations {
-		reason := "Migrate first"
+		part := Part{Name: m.Path, Reason: "Migrate first", Text: strings.Join(m.SQL, ";\n") + ";"}
 		if !m.Written {
-			reason += "; `starloom migrate new` writes this file"
+			part.Reason += "; `starloom migrate new` writes this file"
+		} else if !r.All {
+			// The file is there to be read.
+			part.Reason, part.Text = "Migrate first, by "+display.Count(len(m.SQL), "statement"), ""
 		}
-		sections = append(sections, section{m.Path, reason, strings.Join(m.SQL, ";\n") + ";"})
+		parts = append(parts, part)
+	}
+	if !r.All {
+		for _, t := range r.tables {
+			parts = append(append(parts, t.summary(r.due(t.Name))), t.main...)
+		}
+		return parts
 	}
 	for _, step := range r.Steps {
-		sections = append(sections, section{step.ID, step.Reason, script(step)})
+		parts = append(parts, Part{Name: step.ID, Reason: step.Reason, Text: step.script})
 	}
-	return append(sections, section{"setup", "Runs on the embedded DuckDB before it reads a source", strings.Join(r.Setup, ";\n\n") + ";"})
+	return append(parts, Part{Name: "setup", Reason: "Runs on the embedded DuckDB before it reads a source", Text: strings.Join(r.Setup, ";\n\n") + ";"})
 }
 
-// script gives a step's statements, each under a comment that says what it is for and when it runs.
-func script(step *planner.Step) string {
-	var blocks []string
-	for _, s := range step.Statements {
-		comment := "-- " + string(s.Role)
-		if s.Embedded {
-			comment += ", on the embedded DuckDB"
+// overview gives what is due and, with All, the DAG.
+func (r Report) overview() string {
+	var out strings.Builder
+	if r.All {
+		var rows [][]string
+		for _, step := range r.Steps {
+			rows = append(rows, []string{step.ID, step.waits})
 		}
-		if len(s.If) > 0 {
-			comment += ", if " + strings.ReplaceAll("$"+strings.Join(s.If, " and $"), "$!", "not $")
-		}
-		if s.Note != "" {
-			comment += ": " + s.Note
-		}
-		for _, threshold := range s.Thresholds {
-			comment += "\n--   " + map[bool]string{true: "fail", false: "warn"}[threshold.Fail] + " when " + display.Printable(threshold.When)
-		}
-		if s.SQL != "" {
-			comment += "\n" + strings.Join(append(slices.Clone(s.Prepare), s.SQL), ";\n") + ";"
-		}
-		blocks = append(blocks, comment)
+		display.Table(&out, display.Columns(2, "step", "needs (or only follows)"), rows)
+		fmt.Fprintln(&out)
 	}
-	return strings.Join(blocks, "\n\n")
-}
-
-func (r Report) overview(out io.Writer) {
-	var rows [][]string
-	for _, step := range r.Steps {
-		waits := slices.Clone(step.Needs)
-		for _, id := range step.After {
-			waits = append(waits, "("+id+")")
-		}
-		rows = append(rows, []string{step.ID, strings.Join(waits, ", ")})
+	if !r.Offline {
+		fmt.Fprintf(&out, "%s and %s due\n", display.Count(len(r.Migrations), "migration"), display.Count(len(r.Due), "file"))
 	}
-	display.Table(out, display.Columns(2, "step", "needs (or only follows)"), rows)
-	if r.Offline {
-		return
+	if !r.All {
+		return out.String() + "The SQL below computes and writes the rows in the usual case; --all shows every statement."
 	}
 	const mostShown = 50
-	fmt.Fprintf(out, "\n%s and %s due\n", display.Count(len(r.Migrations), "migration"), display.Count(len(r.Due), "file"))
 	for _, due := range r.Due[:min(len(r.Due), mostShown)] {
-		fmt.Fprintf(out, "  %s reads %s\n", due.Table, display.Printable(due.Path))
+		fmt.Fprintf(&out, "  %s reads %s\n", due.Table, display.Printable(due.Path))
 	}
 	if more := len(r.Due) - mostShown; more > 0 {
-		fmt.Fprintf(out, "  and %d more\n", more)
+		fmt.Fprintf(&out, "  and %d more\n", more)
 	}
+	return strings.TrimSpace(out.String())
 }
 
 func (r Report) title() string {
 	return display.Printable(fmt.Sprintf("Plan for %s on target %s", r.Project, r.Target))
 }
 
-// Text gives the DAG, and then each step's SQL.
+// Text gives each table's description, and then its SQL.
 func (r Report) Text(out io.Writer) {
-	fmt.Fprintf(out, "%s\n\n", r.title())
-	r.overview(out)
-	for _, s := range r.sections() {
-		fmt.Fprintf(out, "\n-- ==== %s ====\n-- %s\n\n%s\n", display.Printable(s.title), display.Printable(s.reason), s.sql)
+	fmt.Fprintf(out, "%s\n%s\n", r.title(), r.overview())
+	for _, part := range r.parts() {
+		name, reason := display.Printable(part.Name), display.Printable(part.Reason)
+		if part.isProse {
+			fmt.Fprintf(out, "\n%s: %s\n  %s\n", name, reason, strings.ReplaceAll(part.Text, "\n", "\n  "))
+		} else if fmt.Fprintf(out, "\n-- ==== %s: %s ====\n", name, reason); part.Text != "" {
+			fmt.Fprintln(out, part.Text)
+		}
 	}
 }
 
 // Markdown folds the SQL away. Users' text stands only in code blocks and in HTML, where Markdown is not read.
 func (r Report) Markdown(out io.Writer) {
-	var overview strings.Builder
-	r.overview(&overview)
-	fmt.Fprintf(out, "<h2>%s</h2>\n\n%s\n", html.EscapeString(r.title()), display.Fenced("text", strings.TrimSpace(overview.String())))
-	for _, s := range r.sections() {
-		fmt.Fprintf(out, "\n<details><summary><code>%s</code>: %s</summary>\n\n%s\n\n</details>\n",
-			html.EscapeString(display.Printable(s.title)), html.EscapeString(display.Printable(s.reason)), display.Fenced("sql", s.sql))
+	fmt.Fprintf(out, "<h2>%s</h2>\n\n%s\n", html.EscapeString(r.title()), display.Fenced("text", r.overview()))
+	for _, part := range r.parts() {
+		title := fmt.Sprintf("<code>%s</code>: %s", html.EscapeString(display.Printable(part.Name)), html.EscapeString(display.Printable(part.Reason)))
+		switch {
+		case part.isProse:
+			fmt.Fprintf(out, "\n<h3>%s</h3>\n\n%s\n", title, display.Fenced("text", part.Text))
+		case part.Text == "":
+			fmt.Fprintf(out, "\n<p>%s</p>\n", title)
+		default:
+			fmt.Fprintf(out, "\n<details><summary>%s</summary>\n\n%s\n\n</details>\n", title, display.Fenced("sql", part.Text))
+		}
 	}
 }

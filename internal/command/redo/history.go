@@ -13,6 +13,7 @@ import (
 	"starloom/executor/ledger"
 	"starloom/internal/display"
 	"starloom/planner"
+	"starloom/planner/plan"
 	"starloom/spec"
 )
 
@@ -26,7 +27,7 @@ type history struct {
 	// all is in the order of the runs.
 	all []ledger.Delivery
 	// loaded is oldest first, and leaves out what was unloaded.
-	loaded []planner.Delivery
+	loaded []plan.Delivery
 	// rows counts the stored rows that came in each delivery, once countRows has run.
 	rows map[int64]int64
 }
@@ -36,10 +37,10 @@ func readHistory(ctx context.Context, w *executor.Warehouse, table *spec.Table) 
 	h := &history{w: w, table: table, all: all}
 	for _, d := range all {
 		if d.State == ledger.Loaded {
-			h.loaded = append(h.loaded, planner.Delivery{Number: d.Number, Run: d.Run, Path: d.Path, Fingerprint: d.Fingerprint, Stamp: d.Stamp, At: d.LoadedAt})
+			h.loaded = append(h.loaded, plan.Delivery{Number: d.Number, Run: d.Run, Path: d.Path, Fingerprint: d.Fingerprint, Stamp: d.Stamp, At: d.LoadedAt})
 		}
 	}
-	slices.SortFunc(h.loaded, func(a, b planner.Delivery) int { return cmp.Compare(a.Number, b.Number) })
+	slices.SortFunc(h.loaded, func(a, b plan.Delivery) int { return cmp.Compare(a.Number, b.Number) })
 	return h, err
 }
 
@@ -58,7 +59,7 @@ func (h *history) countRows(ctx context.Context) error {
 }
 
 // findFiles divides deliveries into those whose file is as it was, and the rest.
-func (h *history) findFiles(ctx context.Context, deliveries []planner.Delivery) (found, gone []planner.Delivery, err error) {
+func (h *history) findFiles(ctx context.Context, deliveries []plan.Delivery) (found, gone []plan.Delivery, err error) {
 	batch, err := executor.Refind(ctx, h.w.Project, h.table.Source, deliveries)
 	if err != nil {
 		return nil, nil, err
@@ -77,7 +78,7 @@ func (h *history) findFiles(ctx context.Context, deliveries []planner.Delivery) 
 	return found, gone, nil
 }
 
-func (h *history) describe(deliveries []planner.Delivery) string {
+func (h *history) describe(deliveries []plan.Delivery) string {
 	const mostShown = 20
 	var lines []string
 	for _, d := range deliveries[:min(len(deliveries), mostShown)] {
@@ -90,7 +91,7 @@ func (h *history) describe(deliveries []planner.Delivery) string {
 }
 
 // describeExtent says how much of the table some deliveries account for.
-func (h *history) describeExtent(deliveries []planner.Delivery) string {
+func (h *history) describeExtent(deliveries []plan.Delivery) string {
 	var count int64
 	for _, d := range deliveries {
 		count += h.rows[d.Number]
@@ -104,7 +105,7 @@ func (h *history) describeExtent(deliveries []planner.Delivery) string {
 	return display.Count(count, noun) + " from " + display.Count(len(deliveries), "delivery")
 }
 
-func numbers(deliveries []planner.Delivery) []int64 {
+func numbers(deliveries []plan.Delivery) []int64 {
 	list := make([]int64, len(deliveries))
 	for i, d := range deliveries {
 		list[i] = d.Number
@@ -112,12 +113,12 @@ func numbers(deliveries []planner.Delivery) []int64 {
 	return list
 }
 
-func filter(deliveries []planner.Delivery, wanted func(planner.Delivery) bool) []planner.Delivery {
-	return slices.DeleteFunc(slices.Clone(deliveries), func(d planner.Delivery) bool { return !wanted(d) })
+func filter(deliveries []plan.Delivery, wanted func(plan.Delivery) bool) []plan.Delivery {
+	return slices.DeleteFunc(slices.Clone(deliveries), func(d plan.Delivery) bool { return !wanted(d) })
 }
 
 // withDependants selects the tables of a Redo, and all that must follow them.
-func withDependants(p *spec.Project, redo map[*spec.Table]*planner.Redo) (planner.Options, error) {
+func withDependants(p *spec.Project, redo map[*spec.Table]*plan.Redo) (planner.Options, error) {
 	var patterns []string
 	for table := range redo {
 		patterns = append(patterns, table.Name+"+")

@@ -9,7 +9,7 @@ import (
 	"starloom/executor"
 	"starloom/executor/ledger"
 	"starloom/internal/fault"
-	"starloom/planner"
+	"starloom/planner/plan"
 	"starloom/spec"
 )
 
@@ -52,7 +52,7 @@ func describeOutdated(ctx context.Context, w *executor.Warehouse, table *spec.Ta
 		return "", err
 	}
 	entries, err := w.Ledgers().LogicOfDeliveries(ctx, table.Name)
-	var outdated []planner.Delivery
+	var outdated []plan.Delivery
 	var changed []string
 	changesSince := map[string][]string{}
 	for _, d := range entries {
@@ -60,7 +60,7 @@ func describeOutdated(ctx context.Context, w *executor.Warehouse, table *spec.Ta
 			changesSince[d.Logic] = table.ChangedSince(d.Logic)
 		}
 		if parts := changesSince[d.Logic]; len(parts) > 0 && h.rows[d.Number] > 0 {
-			outdated, changed = append(outdated, planner.Delivery{Number: d.Number, At: d.LoadedAt}), append(changed, parts...)
+			outdated, changed = append(outdated, plan.Delivery{Number: d.Number, At: d.LoadedAt}), append(changed, parts...)
 		}
 	}
 	if len(outdated) == 0 {

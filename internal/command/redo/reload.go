@@ -11,6 +11,7 @@ import (
 	"starloom/executor"
 	"starloom/internal/fault"
 	"starloom/planner"
+	"starloom/planner/plan"
 	"starloom/spec"
 )
 
@@ -27,7 +28,7 @@ type Reload struct {
 func (r Reload) Prepare(ctx context.Context, w *executor.Warehouse) ([]planner.Options, error) {
 	var lines []string
 	var rewound []*spec.Table
-	var batches []map[*spec.Table]*planner.Redo
+	var batches []map[*spec.Table]*plan.Redo
 	for _, table := range w.Project.Order {
 		switch {
 		case table.Source == nil || r.Selected != nil && !r.Selected[table]:
@@ -42,9 +43,9 @@ func (r Reload) Prepare(ctx context.Context, w *executor.Warehouse) ([]planner.O
 			}
 			for i, chunk := range slices.Collect(slices.Chunk(found, cmp.Or(w.Project.Target.BatchFiles, 10_000))) {
 				if i == len(batches) {
-					batches = append(batches, map[*spec.Table]*planner.Redo{})
+					batches = append(batches, map[*spec.Table]*plan.Redo{})
 				}
-				batches[i][table] = &planner.Redo{Withdrawn: numbers(chunk), Reread: chunk}
+				batches[i][table] = &plan.Redo{Withdrawn: numbers(chunk), Reread: chunk}
 			}
 		}
 	}
@@ -73,7 +74,7 @@ func (r Reload) Prepare(ctx context.Context, w *executor.Warehouse) ([]planner.O
 }
 
 // findDeliveries gives a table's deliveries in the range, and a description of them for the user to confirm.
-func (r Reload) findDeliveries(ctx context.Context, w *executor.Warehouse, table *spec.Table) ([]planner.Delivery, string, error) {
+func (r Reload) findDeliveries(ctx context.Context, w *executor.Warehouse, table *spec.Table) ([]plan.Delivery, string, error) {
 	h, err := readHistory(ctx, w, table)
 	if err == nil {
 		err = h.countRows(ctx)
@@ -81,10 +82,10 @@ func (r Reload) findDeliveries(ctx context.Context, w *executor.Warehouse, table
 	if err != nil {
 		return nil, "", err
 	}
-	found, gone, err := h.findFiles(ctx, filter(h.loaded, func(d planner.Delivery) bool {
+	found, gone, err := h.findFiles(ctx, filter(h.loaded, func(d plan.Delivery) bool {
 		return !d.At.Before(r.From) && (r.Until.IsZero() || d.At.Before(r.Until))
 	}))
-	if gone = filter(gone, func(d planner.Delivery) bool { return h.rows[d.Number] > 0 }); len(gone) > 0 {
+	if gone = filter(gone, func(d plan.Delivery) bool { return h.rows[d.Number] > 0 }); len(gone) > 0 {
 		return nil, "", fault.Errorf("%s: %s cannot be computed again, as these files have gone or changed; put them back as they were, or leave them out with --from and --to:\n%s",
 			table.Name, h.describeExtent(gone), h.describe(gone))
 	}

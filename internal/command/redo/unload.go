@@ -15,6 +15,7 @@ import (
 	"starloom/internal/display"
 	"starloom/internal/fault"
 	"starloom/planner"
+	"starloom/planner/plan"
 	"starloom/spec"
 )
 
@@ -33,7 +34,7 @@ type Unload struct {
 // unloading is the state of one Unload.
 type unloading struct {
 	Unload
-	redo     map[*spec.Table]*planner.Redo
+	redo     map[*spec.Table]*plan.Redo
 	setAside map[string][]*landing.File
 	// matched holds the command line's paths that name a known file.
 	matched map[string]bool
@@ -44,7 +45,7 @@ type unloading struct {
 
 // Prepare sets due files aside, and gives the run that takes loaded ones out.
 func (u Unload) Prepare(ctx context.Context, w *executor.Warehouse) ([]planner.Options, error) {
-	s := &unloading{Unload: u, redo: map[*spec.Table]*planner.Redo{}, setAside: map[string][]*landing.File{}, matched: map[string]bool{}}
+	s := &unloading{Unload: u, redo: map[*spec.Table]*plan.Redo{}, setAside: map[string][]*landing.File{}, matched: map[string]bool{}}
 	for _, table := range w.Project.Order {
 		switch source := table.Source; {
 		case source == nil || source.Computed != nil || u.Selected != nil && !u.Selected[table]:
@@ -107,7 +108,7 @@ func (s *unloading) addTable(ctx context.Context, w *executor.Warehouse, table *
 	for _, d := range h.loaded {
 		latest[d.Path] = d.Number
 	}
-	withdrawn := filter(h.loaded, func(d planner.Delivery) bool {
+	withdrawn := filter(h.loaded, func(d plan.Delivery) bool {
 		return d.Run == s.Run || latest[d.Path] == d.Number && !kept[d.Path] && s.isNamed(w.Project, table.Source, d.Path)
 	})
 	if len(withdrawn) == 0 {
@@ -134,7 +135,7 @@ func (s *unloading) addTable(ctx context.Context, w *executor.Warehouse, table *
 	if len(found) > 0 {
 		s.lines = append(s.lines, fmt.Sprintf("%s: restore the rows that they hid from\n%s", table.Name, h.describe(found)))
 	}
-	s.redo[table] = &planner.Redo{Withdrawn: numbers(withdrawn), Reread: found, Unload: true}
+	s.redo[table] = &plan.Redo{Withdrawn: numbers(withdrawn), Reread: found, Unload: true}
 	return nil
 }
 
@@ -151,7 +152,7 @@ func (s *unloading) findPathsToKeep(ctx context.Context, h *history) (map[string
 	if !slices.ContainsFunc(s.Paths, func(path string) bool { return spec.IsS3(path) == spec.IsS3(source.Path) }) {
 		return kept, nil
 	}
-	batch, err := h.w.Due(ctx, p, h.table.Name, &planner.Input{Source: source, PathMatters: true}, s.Now)
+	batch, err := h.w.Due(ctx, p, h.table.Name, &plan.Input{Source: source, PathMatters: true}, s.Now)
 	if err != nil {
 		return nil, err
 	}
@@ -166,7 +167,7 @@ func (s *unloading) findPathsToKeep(ctx context.Context, h *history) (map[string
 
 // deliveriesHiddenBy finds the loaded deliveries whose rows the withdrawn ones may have replaced or outranked:
 // those that overlap them, directly or through deliveries that were taken back before.
-func (h *history) deliveriesHiddenBy(ctx context.Context, withdrawn []planner.Delivery) ([]planner.Delivery, error) {
+func (h *history) deliveriesHiddenBy(ctx context.Context, withdrawn []plan.Delivery) ([]plan.Delivery, error) {
 	if ddl.Holders(h.w.Project, h.table)[0].Kind == ddl.KindLog {
 		// A change log keeps every row, so no delivery hides another's.
 		return nil, nil
@@ -190,7 +191,7 @@ func (h *history) deliveriesHiddenBy(ctx context.Context, withdrawn []planner.De
 			reached[next] = true
 		}
 	}
-	return filter(h.loaded, func(d planner.Delivery) bool { return reached[d.Number] && stays[d.Number] }), err
+	return filter(h.loaded, func(d plan.Delivery) bool { return reached[d.Number] && stays[d.Number] }), err
 }
 
 // refuseLostHistory stops at a type 2 dimension that read the table: its versions do not say which file they came from.

@@ -42,13 +42,21 @@ func Expand(ctx context.Context, p *spec.Project, patterns []string) (expanded [
 type version struct {
 	project *spec.Project
 	tables  []ddl.Table
-	scripts []preview.Script
+	plan    []preview.Table
+}
+
+// parts gives the plan in the pieces that are compared.
+func (v version) parts(all bool) (parts []preview.Part) {
+	for _, table := range v.plan {
+		parts = append(parts, table.Parts(all)...)
+	}
+	return parts
 }
 
 func versions(old compare.Revision, p *spec.Project) (before, after version) {
 	compile := func(p *spec.Project) version {
 		d := dialect.For(p.Target.Engine)
-		return version{p, ddl.Constrained(d, p), preview.Scripts(p, d)}
+		return version{p, ddl.Constrained(d, p), preview.Tables(p, d)}
 	}
 	if old.Project == nil {
 		return version{project: &spec.Project{}}, compile(p)
@@ -72,10 +80,8 @@ func (v version) definitions() map[string]string {
 			defined[t.Name] += fmt.Sprintln(c.Name, c.Type, c.NotNull, c.Comment, c.Role, c.Tags)
 		}
 	}
-	for _, s := range v.scripts {
-		if s.Step == s.Table+".read" {
-			defined[s.Table] += s.SQL
-		}
+	for _, table := range v.plan {
+		defined[table.Name] += table.Reading
 	}
 	return defined
 }

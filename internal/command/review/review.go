@@ -11,6 +11,7 @@ import (
 
 	"starloom/ddl"
 	"starloom/internal/command/migrate"
+	"starloom/internal/command/preview"
 	"starloom/internal/dialect"
 	"starloom/internal/reverse/compare"
 	"starloom/planner"
@@ -44,8 +45,8 @@ type SQL struct {
 // risks lists the gravest last.
 func risks() []ddl.Risk { return []ddl.Risk{ddl.Safe, ddl.Breaking, ddl.Destructive, compare.Refused} }
 
-// Build compares the working tree with a revision.
-func Build(ctx context.Context, p *spec.Project, revision string) (Report, error) {
+// Build compares the working tree with a revision. It compares the short form of their plans or, with `all`, every statement.
+func Build(ctx context.Context, p *spec.Project, revision string, all bool) (Report, error) {
 	old, err := compare.AtRevision(ctx, p, revision)
 	if err != nil {
 		return Report{}, err
@@ -65,7 +66,7 @@ func Build(ctx context.Context, p *spec.Project, revision string) (Report, error
 	if err := r.findDownstream(p); err != nil {
 		return r, err
 	}
-	if r.compareSteps(before, after); r.Risk != compare.Refused {
+	if r.compareSteps(before.parts(all), after.parts(all)); r.Risk != compare.Refused {
 		err = r.compareMigrations(ctx, p, old.Migrations)
 	}
 	r.warnOfStoredRows(before.project, p)
@@ -87,17 +88,17 @@ func (r *Report) findDownstream(p *spec.Project) error {
 	return err
 }
 
-func (r *Report) compareSteps(before, after version) {
+func (r *Report) compareSteps(before, after []preview.Part) {
 	earlier := map[string]string{}
-	for _, s := range before.scripts {
-		earlier[s.Step] = s.SQL
+	for _, s := range before {
+		earlier[s.Name] = s.Text
 	}
-	for _, s := range after.scripts {
-		r.Steps = appendDiff(r.Steps, s.Step, earlier[s.Step], s.SQL)
-		delete(earlier, s.Step)
+	for _, s := range after {
+		r.Steps = appendDiff(r.Steps, s.Name, earlier[s.Name], s.Text)
+		delete(earlier, s.Name)
 	}
-	for _, s := range before.scripts {
-		r.Steps = appendDiff(r.Steps, s.Step, earlier[s.Step], "")
+	for _, s := range before {
+		r.Steps = appendDiff(r.Steps, s.Name, earlier[s.Name], "")
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 	"starloom/executor/ledger"
 	"starloom/internal/dialect"
 	"starloom/internal/fault"
-	"starloom/planner"
+	"starloom/planner/plan"
 	"starloom/spec"
 )
 
@@ -26,7 +26,7 @@ var placeInMessage = regexp.MustCompile(`(?m)^(.+?)(?::|, row )(\d+): `)
 type replay struct {
 	*executor.Warehouse
 	sandbox *sandbox
-	plan    planner.Plan
+	plan    plan.Plan
 	// latest holds the deliveries under the names that messages give them.
 	latest map[string]*delivery
 }

@@ -14,6 +14,7 @@ import (
 	"starloom/executor/engine/duckdb"
 	"starloom/internal/dialect"
 	"starloom/planner"
+	"starloom/planner/plan"
 	"starloom/spec"
 )
 
@@ -116,7 +117,7 @@ func (in *input) runsAsWritten(script *script) bool {
 }
 
 // plan leaves out the tables that no row can reach, which in a large model are most.
-func (s *sandbox) plan(script *script) (planner.Plan, error) {
+func (s *sandbox) plan(script *script) (plan.Plan, error) {
 	var patterns []string
 	isReached := map[*spec.Table]bool{}
 	for _, table := range s.project.Order {

@@ -52,7 +52,8 @@ SELECT
 FROM (
   SELECT *,
     CASE
-      WHEN _delivery IS NULL THEN 'the engine read a file that is not due; rename any whose path holds * ? [ ] { } or a comma'
+      WHEN _delivery IS NULL
+        THEN 'the engine read a file that is not due; rename any whose path holds * ? [ ] { } or a comma'
       WHEN :misfit_in_at
         THEN 'column at: "' || CAST(`at` AS STRING) || '" does not fit timestamp; unless the year comes first, set `format` on the column, such as %d/%m/%Y'
     END AS _problem
@@ -96,4 +97,4 @@ JOIN (
   UNION ALL
   SELECT `sale`, _lookup, _delivery, _queued_at, 'given_up' FROM `dw`.`starloom_gold`.`fact_sale__given_up`
 ) AS e ON e.`sale` = f.`sale`
-WHERE (f.`item_sk` = -1);
+WHERE f.`item_sk` = -1;

@@ -49,7 +49,8 @@ SELECT
 FROM (
   SELECT *,
     CASE
-      WHEN _delivery IS NULL THEN 'the engine read a file that is not due; rename any whose path holds * ? [ ] { } or a comma'
+      WHEN _delivery IS NULL
+        THEN 'the engine read a file that is not due; rename any whose path holds * ? [ ] { } or a comma'
       WHEN $misfit_in_at
         THEN 'column at: "' || CAST("AT" AS VARCHAR) || '" does not fit timestamp; unless the year comes first, set `format` on the column, such as %d/%m/%Y'
     END AS _problem
@@ -82,7 +83,7 @@ COPY INTO $destination FROM (
     UNION ALL
     SELECT "SALE", _lookup, _delivery, _queued_at, 'given_up' FROM "DW"."STARLOOM_GOLD"."FACT_SALE__GIVEN_UP"
   ) AS e ON e."SALE" = f."SALE"
-  WHERE (f."ITEM_SK" = -1)
+  WHERE f."ITEM_SK" = -1
 )
 PARTITION BY ('queue_state=' || CAST("QUEUE_STATE" AS VARCHAR) || '/' || 'queued_on=' || CAST("QUEUED_ON" AS VARCHAR))
 FILE_FORMAT = (TYPE = PARQUET) HEADER = TRUE;

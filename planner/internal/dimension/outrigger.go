@@ -1,0 +1,42 @@
+package dimension
+
+import (
+	"starloom/ddl"
+	"starloom/planner/internal/lookup"
+	sql "starloom/planner/internal/sqlgen"
+	"starloom/planner/plan"
+	"starloom/spec"
+)
+
+// repairOutrigger links again the dimension's rows for which one of its own lookups may now answer differently.
+func (d dimension) repairOutrigger(l lookup.Link) *plan.Step {
+	s := l.BeginRepair(d.Script)
+	progress := l.ProbeProgress(s)
+	s = s.If(progress.Behind)
+	counters := ProbeCounters(s, d.model)
+	changes := s.Table("suspect", progress.Unpassed())
+	isSuspect := sql.Or(progress.RelinkAll.IsTrue(), l.Unknown(""), sql.Exists(sql.Queryf("SELECT 1 FROM {1} AS m WHERE {2}", changes, l.Concerns())))
+	old := s.Table("old", sql.Queryf("SELECT * FROM {1} AS f\nWHERE {2} AND {3}", d.table, d.isMember, isSuspect))
+	next := s.Table("next", sql.Select(`
+		SELECT {f.unchanged},
+		  {values}
+		FROM {old} AS f
+		{join}`,
+		sql.Args{
+			"unchanged": d.ColumnsOf(ddl.Dimension(d.model)).Without(l.Outputs()...), "values": l.Values(),
+			"old": lookup.Ruled(old, l), "join": l.Join(lookup.BySorting, l.NamedIn(old)),
+		}))
+	diff := d.diff(s, old, next, counters)
+	s.Measure(sql.Queryf(`
+		SELECT count(CASE WHEN {o.1} = -1 AND {n.1} <> -1 THEN 1 END) AS reconciled_rows, count(CASE WHEN {o.1} <> -1 THEN 1 END) AS rekeyed_rows
+		FROM {2}`, l.ForeignKey(), d.rewrittenRows(diff)))
+	d.publish(s, diff)
+	progress.Record(s)
+	return s.Planned
+}
+
+// IsWaiting holds for a dimension's row that one of some of its outriggers cannot answer yet.
+func IsWaiting(g sql.Gen, outriggers ...*spec.Lookup) sql.Cond {
+	owner := outriggers[0].Owner
+	return sql.And(g.IsMember(owner, ""), sql.Not(spec.IsInferred).If(owner.HasInferred()), lookup.Any(lookup.All(g, outriggers), lookup.Link.Late))
+}

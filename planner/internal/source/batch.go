@@ -1,0 +1,137 @@
+// Package source plans how a table takes in a batch: it reads what is due, types it, computes the
+// table's columns, refuses or sets aside what is bad, and records the deliveries once they are stored.
+package source
+
+import (
+	"starloom/planner/internal/derived"
+	sql "starloom/planner/internal/sqlgen"
+	"starloom/planner/internal/task"
+	"starloom/planner/plan"
+	"starloom/planner/reader"
+	"starloom/spec"
+)
+
+// Request is what a kind of table wants of its batch.
+type Request struct {
+	// Input says how files are grouped into batches. Read fills in the rest.
+	Input plan.Input
+	Roles []Role
+	// Limits are more reasons for a row to be bad.
+	Limits []sql.Branch
+	// Identity lists the columns that say what a row speaks of. Two rows that share them are repeats.
+	Identity sql.List
+	// Survey lists more probe columns, to be worked out in the one pass over the batch.
+	Survey sql.List
+	// IgnoresIncompleteKeys is set for a junk dimension, to which such a row means nothing.
+	IgnoresIncompleteKeys bool
+	// Extent says how much of a computed source is read when some of it changes.
+	Extent derived.Extent
+}
+
+// Role is a column that the load needs under a name of its own, such as _effective_at.
+type Role struct {
+	Name sql.Expr
+	// Setting is the key of the model that names the column.
+	Setting string
+	Column  *spec.Column
+	Type    spec.Type
+}
+
+// Batch is the rows that one run takes in. If the table only withdraws deliveries, it has none.
+type Batch struct {
+	// Rows has the table's columns, the Roles, _deleted, _delivery, _record and _problem.
+	// Good is those of them that have no problem.
+	Rows, Good sql.Relation
+	// Files has a row for each delivery.
+	Files sql.Relation
+	// Repeats is zero if no two rows share an identity.
+	Repeats sql.Param
+	// Upstream is set if the source is computed from the model's own tables.
+	Upstream *derived.Progress
+
+	task       task.Task
+	badRows    sql.Param
+	setAside   sql.Relation
+	nextCursor sql.Param
+}
+
+// Read plans the step that reads what is due, and fails if it is bad. It returns that step for
+// more statements, which run only if there are deliveries.
+func Read(t task.Task, request Request) (sql.Step, Batch) {
+	table, source := t.Table, t.Table.Source
+	s := t.Begin("read", "Read what is new in source "+source.Name+", and stop if it is bad")
+	s.Planned.Reads = source
+	if table.Sequence != nil {
+		request.Roles = append(request.Roles, Role{t.Sequence(), "sequence", table.Sequence, table.Sequence.Type})
+	}
+	b, r := Batch{task: t}, newReading(t, request.Input)
+	if source.Cursor != nil {
+		r.lastCursor = sql.NewParam("last_cursor")
+		s.Probe(sql.Queryf("SELECT {1} AS {2}", s.ReadDetail(cursorMark(t)), r.lastCursor))
+	}
+	typing := s
+	if source.Computed != nil {
+		b.Upstream = derived.Probe(s, t)
+		typing = s.If(b.Upstream.HasMoved)
+		r.relation = b.Upstream.Rows(typing, request.Extent).Relation()
+	}
+	typed := r.read(typing)
+
+	s = s.If(sql.Deliveries)
+	b.Files, b.Rows = listFiles(s, t, request.Input.PathColumns), deriveRows(s, t, request, typed)
+	b.Repeats, b.badRows = survey(s, b.Rows, request)
+	if source.Quarantine {
+		b.Good = s.TempView("good", sql.Queryf("SELECT * FROM {1} WHERE _problem IS NULL", b.Rows))
+		b.setAside = setAside(s.If(b.badRows), t, b.Rows)
+	} else {
+		b.Good = b.Rows
+		refuseBadRows(s.If(b.badRows), b.Rows)
+	}
+	if source.Cursor != nil {
+		b.nextCursor = probeCursor(s, source.Cursor, r.lastCursor, typed)
+	}
+	if !request.IgnoresIncompleteKeys || len(table.NonKey()) > 0 {
+		refuseConflicts(s.If(b.Repeats), t, request, b.Good)
+	}
+	return s, b
+}
+
+// Withdraw starts the load of a table that only takes deliveries out.
+func Withdraw(t task.Task) (sql.Step, Batch) {
+	s := t.Begin("load", "Take the deliveries out")
+	s.Probe(sql.Queryf("SELECT 1 AS {1}, 0 AS {2}", sql.Deliveries, sql.FirstDelivery))
+	return s, Batch{task: t}
+}
+
+func newReading(t task.Task, input plan.Input) reading {
+	keepsPath := t.Table.Sequence != nil && t.Table.Sequence.Name == spec.PathColumn
+	input.Source, input.PathMatters = t.Table.Source, input.PathMatters || keepsPath
+	if t.Redo != nil {
+		input.Reread, input.YieldsTo = t.Redo.Reread, nil
+	}
+	return reading{input: &input, name: "typed", keepsPath: keepsPath}
+}
+
+// listFiles gives a row for each due delivery, with the typed values of some columns in its path.
+func listFiles(s sql.Step, t task.Task, fromPath []*spec.SourceColumn) sql.Relation {
+	columns := sql.List(sql.Each(fromPath, func(c *spec.SourceColumn) sql.Expr { return s.Name(reader.InPath(c.Name)) })).
+		With("_delivery", "_path", "fingerprint", "path_values", "stamp")
+	if t.Redo != nil {
+		// A delivery that is read again keeps the run, which ranks it, and the time of its first load.
+		columns = columns.With("_rank", "_at")
+	}
+	listed := sql.Queryf("SELECT * FROM (VALUES ({1})) AS f ({2})", param(plan.Files), columns)
+	if s.Can().Transactions {
+		return s.Table("files", listed)
+	}
+	// A stored table would cost more than parsing the list twice.
+	return sql.Relationf("({1})", listed)
+}
+
+// probeCursor finds the batch's highest cursor, or NULL if that is no higher than the last.
+func probeCursor(s sql.Step, cursor *spec.SourceColumn, last sql.Param, typed Typed) sql.Param {
+	next := sql.NewParam("next_cursor")
+	highest := sql.Exprf("CASE WHEN max({1}) > {2} OR {2} IS NULL THEN max({1}) END", s.Name(cursor.Name), s.Cast(last.Value(), cursor.Type))
+	s.Probe(sql.Queryf("SELECT {1} AS {2} FROM {3}", s.AsText(highest), next, typed.Rows))
+	return next
+}

@@ -1,0 +1,81 @@
+package source
+
+import (
+	"starloom/internal/dialect"
+	sql "starloom/planner/internal/sqlgen"
+	"starloom/planner/plan"
+	"starloom/planner/reader"
+	"starloom/spec"
+)
+
+// rawRows selects the declared columns as they are written in files that the embedded engine reads, or in a table or query.
+func (r reading) rawRows(g sql.Gen) sql.Query {
+	source := r.input.Source
+	bookkeeping := sql.List{
+		g.Cast(sql.Choose(source.IsFiles(), param(reader.DeliveryParam), sql.FirstDelivery.Value()), sql.BigIntType).As("_delivery"),
+		sql.Expr("file_row_number AS _record").If(source.Format == spec.Parquet),
+		param(reader.IsBlankParam).As("_blank").If(source.Format == spec.CSV),
+		param(reader.PathParam).As("_path").If(r.keepsPath),
+	}
+	if !g.Can().RowIDs {
+		bookkeeping = append(bookkeeping, sql.Expr(g.Dialect.RowNumber()).As("_record"))
+	}
+	return sql.Select(`
+		SELECT
+		  {columns},
+		  {bookkeeping}
+		FROM {delivered} AS delivered
+		{past_cursor}`,
+		sql.Args{"columns": r.origins(g), "bookkeeping": bookkeeping, "delivered": r.delivered(g), "past_cursor": sql.Where(r.isPastCursor(g))})
+}
+
+// delivered is what the rows come from.
+func (r reading) delivered(g sql.Gen) sql.Relation {
+	source, relation := r.input.Source, r.relation
+	switch {
+	case source.IsFiles():
+		spelt := func(p plan.Param) string { return string(param(p)) }
+		return sql.Relation(reader.Call{
+			Paths: spelt(reader.PathsParam), Header: spelt(reader.HeaderParam), Delimiter: spelt(reader.DelimiterParam),
+			Compression: spelt(reader.CompressionParam), LongestLine: spelt(reader.LongestLineParam),
+		}.SQL(source.Format))
+	case relation != "":
+		relation = sql.Relation(g.Dialect.Respell(string(relation)))
+	case source.Query != nil:
+		relation = sql.Relation(g.UsersExpr(source.Query))
+	default:
+		relation = g.Outside(source.Table)
+	}
+	r.input.Relation = sql.Finish(relation)
+	return relation
+}
+
+// origins gives each declared column as it was delivered, but for the texts that stand for NULL.
+func (r reading) origins(g sql.Gen) sql.List {
+	source := r.input.Source
+	return sql.Each(source.Columns, func(column *spec.SourceColumn) sql.Expr {
+		origin := param(reader.OriginParam(column.Name))
+		if len(source.NullValues) > 0 {
+			origin = sql.Exprf("CASE WHEN {1} NOT IN ({2}) THEN {3} END", g.AsText(origin), sql.List(sql.Each(source.NullValues, g.Text)), origin)
+		}
+		return origin.As(g.Name(column.Name))
+	})
+}
+
+// isPastCursor holds for the rows that a source with a cursor may not have given before.
+func (r reading) isPastCursor(g sql.Gen) sql.Cond {
+	source := r.input.Source
+	cursor := source.Cursor
+	if cursor == nil {
+		return ""
+	}
+	value := param(reader.CursorParam)
+	if g.Can().ConversionMacros {
+		value = g.Convert(param(reader.OriginParam(cursor.Name)), "", cursor.Type, dialect.SpellingOf(source, cursor))
+	}
+	bound := g.Cast(r.lastCursor.Value(), cursor.Type)
+	if source.Lookback > 0 {
+		bound = sql.Exprf("{1} - {2}", bound, sql.Choose(cursor.Type.IsTime(), sql.Seconds(source.Lookback), sql.Int(source.Lookback)))
+	}
+	return sql.Or(r.lastCursor.Value().IsNull(), sql.Condf("{1} >= {2}", value, bound), value.IsNull())
+}

@@ -1,0 +1,104 @@
+package source
+
+import (
+	"slices"
+	"strings"
+
+	sql "starloom/planner/internal/sqlgen"
+	"starloom/planner/internal/task"
+	"starloom/spec"
+)
+
+// deriveRows gives the table's own columns and the Roles, with the first _problem of each row.
+func deriveRows(s sql.Step, t task.Task, request Request, typed Typed) sql.Relation {
+	d, table, source := newDerivation(s.Gen, t.Table), t.Table, t.Table.Source
+	named := sql.List(sql.Each(table.Columns, func(c *spec.Column) sql.Expr { return d.value(c).As(s.Name(c.Name)) }))
+	for _, column := range source.Columns {
+		if !slices.ContainsFunc(table.Columns, func(c *spec.Column) bool { return strings.EqualFold(c.Name, column.Name) }) {
+			named = append(named, s.Name(column.Name))
+		}
+	}
+	erased := findErasures(t)
+	outputs := erased.blanked(s.Gen, table.Columns)
+	for _, r := range request.Roles {
+		named, outputs = append(named, s.Cast(d.value(r.Column), r.Type).As(r.Name)), append(outputs, r.Name)
+	}
+	var raw sql.Expr
+	if source.Quarantine {
+		raw, outputs = sql.Exprf("coalesce(_raw, {1}) AS _raw", rowAsJSON(s.Gen, source)), append(outputs, erased.rawRow())
+	}
+	isDeleted := sql.Cond("FALSE")
+	if table.DeletedWhen != nil {
+		isDeleted = sql.Condf("coalesce({1}, FALSE)", s.Try(s.UsersExpr(table.DeletedWhen)))
+	}
+	return s.Main().Note("Compute the table's columns, and what is wrong with each row").TempView("rows", sql.Select(`
+		SELECT {outputs}, _delivery, _record,
+		  {is_deleted} AS _deleted,
+		  {problem} AS _problem
+		FROM (
+		  SELECT {raw,} {named}
+		  FROM (
+		    {derived}
+		  ) AS derived
+		) AS named
+		{erasures}`,
+		sql.Args{
+			"outputs": outputs, "is_deleted": isDeleted, "problem": sql.FirstText(d.problems(request, isDeleted, erased)...),
+			"raw": raw, "named": named.With(d.failures...).With("_delivery", "_record", "_problem"),
+			"derived": d.over(typed.records()), "erasures": erased.joins,
+		}))
+}
+
+// problems lists what can be wrong with a row, in the order in which it is looked for.
+// A delete needs only its key and its roles, so the search ends early for one.
+func (d *derivation) problems(request Request, isDeleted sql.Cond, erased erasures) []sql.Branch {
+	reported := func(column sql.Expr) sql.Branch { return sql.Branch{When: column.IsSet(), Then: column} }
+	failures := sql.Each(d.failures, reported)
+	rules := []sql.Branch{reported("_problem")}
+	deletedWhen := d.table.DeletedWhen
+	if deletedWhen != nil {
+		message := d.withInputs("deleted_when: "+deletedWhen.Shown+" cannot be computed", deletedWhen)
+		rules = append(rules, sql.Branch{When: d.raises(d.UsersExpr(deletedWhen)), Then: message})
+	} else {
+		rules = append(rules, failures...)
+	}
+	for _, column := range d.table.Key {
+		if !request.IgnoresIncompleteKeys {
+			rules = append(rules, MustBeSet(d.Gen, column, "it identifies the row"))
+		}
+		rules = append(rules, d.checks(column)...)
+	}
+	for _, r := range request.Roles {
+		rule := MustBeSet(d.Gen, r.Column, "it is the "+r.Setting)
+		rules = append(rules, sql.Branch{When: r.Name.IsNull(), Then: rule.Then})
+	}
+	if rules = append(rules, request.Limits...); deletedWhen != nil {
+		rules = slices.Concat(rules, []sql.Branch{{When: isDeleted, Then: "NULL"}}, failures)
+	}
+	for _, column := range d.table.NonKey() {
+		own := d.checks(column)
+		if column.Required {
+			own = slices.Insert(own, 0, MustBeSet(d.Gen, column, "it is required"))
+		}
+		for _, rule := range own {
+			rules = append(rules, sql.Branch{When: sql.And(erased.keeps(column), rule.When), Then: rule.Then})
+		}
+	}
+	return rules
+}
+
+// MustBeSet makes a row bad if a column is NULL.
+func MustBeSet(g sql.Gen, column *spec.Column, why string) sql.Branch {
+	return sql.Branch{When: g.Name(column.Name).IsNull(), Then: g.Text("column " + column.Name + " is empty, but " + why)}
+}
+
+// checks passes a row for which a check gives NULL, as SQL's CHECK does, and fails one for which it raises an error.
+func (d *derivation) checks(c *spec.Column) []sql.Branch {
+	return sql.Each(c.Checks, func(check *spec.Expr) sql.Branch {
+		return sql.Branch{
+			When: sql.Condf("NOT coalesce({1}, FALSE)", d.Try(sql.Exprf("coalesce({1}, TRUE)", d.UsersExpr(check)))),
+			Then: sql.Concat(d.Text("column "+c.Name+": "), sql.Exprf(`coalesce('"' || {1} || '"', 'NULL')`, d.Shown(c.Name, c.Personal)),
+				d.Text(" breaks the check "+check.Shown)),
+		}
+	})
+}

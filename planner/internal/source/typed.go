@@ -1,0 +1,154 @@
+package source
+
+import (
+	"fmt"
+	"slices"
+
+	"starloom/internal/dialect"
+	sql "starloom/planner/internal/sqlgen"
+	"starloom/planner/plan"
+	"starloom/planner/reader"
+	"starloom/spec"
+)
+
+// Typed is a source's due rows under its declared names and types, with _problem set where a value does not fit.
+type Typed struct {
+	Rows sql.Relation
+	// numbersByRowID is set if the rows lack _record, and skipsBlanks if they have _blank.
+	numbersByRowID, skipsBlanks bool
+}
+
+// records selects the rows that are not blank, each with its number.
+func (t Typed) records() sql.Query {
+	return sql.Queryf("SELECT {1} FROM {2} {3}",
+		sql.List{"*", sql.Expr("rowid AS _record").If(t.numbersByRowID)}, t.Rows, sql.Where(sql.Cond("NOT _blank").If(t.skipsBlanks)))
+}
+
+// reading is one source, as one table reads it.
+type reading struct {
+	input *plan.Input
+	// name is that of the work table.
+	name string
+	// relation holds the rows of a source that is computed from the model's own tables.
+	relation sql.Relation
+	// lastCursor is set if the source has a cursor.
+	lastCursor sql.Param
+	// keepsPath is set if rows are ranked by the path of their file.
+	keepsPath bool
+}
+
+// ReadOutside reads all of a table that is not the table's own source.
+func ReadOutside(s sql.Step, source *spec.Source, name string) Typed {
+	return reading{input: &plan.Input{Source: source}, name: name}.read(s)
+}
+
+func (r reading) read(s sql.Step) Typed {
+	source := r.input.Source
+	switch {
+	case !s.Can().UploadsRows || !source.IsFiles():
+		return r.store(s, r.typedRows(s.Gen, r.rawRows(s.Gen)), false)
+	case source.IsUploaded():
+		return r.readAndUpload(s)
+	default:
+		raw, isBetterCopied := r.objectRows(s.Gen)
+		return r.store(s, r.typedRows(s.Gen, raw), isBetterCopied)
+	}
+}
+
+// store keeps a copy of the rows, except of Parquet, which is cheap to read as often as it is needed.
+func (r reading) store(s sql.Step, rows sql.Query, copiesParquet bool) Typed {
+	source := r.input.Source
+	var table sql.Creation
+	switch {
+	case source.Format == spec.Parquet && !copiesParquet:
+		table = s.NewTempView(r.name)
+	case s.Can().RowIDs:
+		table = s.NewTempTable(r.name)
+	default:
+		table = s.NewTable(r.name)
+	}
+	s.Work(table.Before...)
+	r.input.Create, r.input.Select = string(table.Head), sql.Finish(rows)
+	r.input.PerLayout = append(r.input.PerLayout, reader.Params(source, r.input.InPlace)...)
+	s.Add(plan.Statement{
+		Role: plan.Read, Input: r.input, SQL: slices.Concat(plan.SQL{{Text: r.input.Create}}, r.input.Select),
+		Gives: []plan.Param{plan.Deliveries, plan.FirstDelivery, plan.Files, plan.Yielded},
+	}, "")
+	if r.hasRecord(s.Gen) {
+		return Typed{Rows: table.Name}
+	}
+	if source.IsFiles() {
+		s.If(sql.Deliveries).Add(plan.Statement{Role: plan.Index}, sql.Changef("SELECT _delivery, min(rowid) FROM {1} GROUP BY _delivery", table.Name))
+	}
+	return Typed{Rows: table.Name, numbersByRowID: true, skipsBlanks: source.Format == spec.CSV}
+}
+
+// hasRecord reports whether rows are numbered as they are read.
+func (r reading) hasRecord(g sql.Gen) bool {
+	return r.input.Source.Format == spec.Parquet || !g.Can().RowIDs
+}
+
+// typedRows converts the columns of raw rows, and names the first of each row that does not fit.
+func (r reading) typedRows(g sql.Gen, raw sql.Query) sql.Query {
+	source := r.input.Source
+	var converted, values sql.List
+	var misfits []sql.Branch
+	if r.input.InPlace {
+		// A row that no listed file accounts for must not go missing.
+		misfits = append(misfits, sql.Branch{When: "_delivery IS NULL", Then: g.Text(reader.UnlistedFile)})
+	}
+	for _, column := range source.Columns {
+		name, typed := g.Name(column.Name), g.Name(column.Name+"#typed")
+		value, misfit := param(reader.ValueParam(column.Name)), sql.Cond(param(reader.MisfitParam(column.Name)))
+		if g.Can().ConversionMacros {
+			value, misfit = g.Convert(name, "", column.Type, dialect.SpellingOf(source, column)), g.Misfit(name, typed, column.Type)
+		}
+		converted, values = append(converted, value.As(typed)), append(values, typed.As(name))
+		if column.Type.Kind != spec.String {
+			misfits = append(misfits, sql.Branch{When: misfit, Then: misfitMessage(g, source.Format, column)})
+		}
+	}
+	extras := sql.List{sql.Expr("_blank").If(source.Format == spec.CSV)}
+	if source.Quarantine {
+		extras = append(extras, sql.Exprf("CASE WHEN _problem IS NOT NULL THEN {1} END AS _raw", rowAsJSON(g, source)))
+	}
+	return sql.Select(`
+		SELECT
+		  {values,}
+		  {extras,}
+		  {carried}, _problem
+		FROM (
+		  SELECT *,
+		    {problem} AS _problem
+		  FROM (
+		    SELECT *,
+		      {converted}
+		    FROM (
+		      {raw}
+		    ) AS as_written
+		  ) AS converted
+		) AS checked`,
+		sql.Args{
+			"values": values, "extras": extras, "problem": sql.FirstText(misfits...), "converted": converted, "raw": raw,
+			"carried": sql.List{"_delivery", sql.Expr("_record").If(r.hasRecord(g)), sql.Expr("_path").If(r.keepsPath)},
+		})
+}
+
+func misfitMessage(g sql.Gen, format spec.Format, column *spec.SourceColumn) sql.Expr {
+	hint := ""
+	switch {
+	case column.Format != "":
+		hint = " in the format " + column.Format
+	case column.Type.IsTime():
+		hint = "; unless the year comes first, set `format` on the column, such as %d/%m/%Y"
+	case column.Type.IsNumber() && format == spec.CSV:
+		hint = "; if it is valid, widen the type, or set `decimal_separator`, `thousands_separator` or `null_values` on the source"
+	}
+	return sql.Concat(g.Text("column "+column.Name+`: "`), g.Shown(column.Name, column.Personal), g.Text(fmt.Sprintf(`" does not fit %s%s`, column.Type, hint)))
+}
+
+func rowAsJSON(g sql.Gen, source *spec.Source) sql.Expr {
+	return sql.Expr(g.Dialect.JSON(sql.Each(source.Columns, func(c *spec.SourceColumn) string { return c.Name })))
+}
+
+func param(p plan.Param) sql.Expr { return sql.Param{Param: p}.Value() }

@@ -1,0 +1,136 @@
+// Package planner compiles a model into a plan. Making one reads no file and opens no connection.
+//
+// This package decides which tables a run works on, and how their steps wait for one another.
+// What each step does is planned in the packages under internal: fact and dimension, which
+// build on source, lookup and derived, which all write SQL through sqlgen.
+package planner
+
+import (
+	"slices"
+
+	"starloom/ddl"
+	"starloom/internal/dialect"
+	"starloom/planner/internal/derived"
+	"starloom/planner/internal/dimension"
+	"starloom/planner/internal/fact"
+	sql "starloom/planner/internal/sqlgen"
+	"starloom/planner/internal/task"
+	"starloom/planner/plan"
+	"starloom/spec"
+)
+
+// Options choose what a plan does.
+type Options struct {
+	// Selected holds the tables to work on; nil means all.
+	Selected map[*spec.Table]bool
+	// RepairOnly reads no source.
+	RepairOnly bool
+	// Revive queues given-up rows again before repairing.
+	Revive bool
+	// Redo goes with RepairOnly, and names the tables whose deliveries are taken out or read again.
+	Redo map[*spec.Table]*plan.Redo
+	// Rebuild names the dimensions whose every member is first rebuilt from the log.
+	Rebuild map[string]bool
+	// Erased names the dimensions with members whose personal values are kept out.
+	Erased map[string]bool
+	// Redacted leaves values from the environment out of the SQL, which is then only fit to show.
+	Redacted bool
+}
+
+func (o Options) selects(table *spec.Table) bool { return o.Selected == nil || o.Selected[table] }
+
+// repairs reports whether the plan brings a lookup up to date.
+func (o Options) repairs(l *spec.Lookup) bool {
+	return o.selects(l.Holder()) || o.RepairOnly && o.selects(&l.Dimension.Table)
+}
+
+// draft is a plan while its tables' steps are added.
+type draft struct {
+	sql.Gen
+	project *spec.Project
+	options Options
+	plan    *plan.Plan
+	tasks   map[*spec.Table]task.Task
+	erased  []*spec.Dimension
+}
+
+func newDraft(p *spec.Project, at ddl.Location, options Options) draft {
+	return draft{
+		Gen: sql.Gen{Location: at, Redacted: options.Redacted}, project: p, options: options, plan: &plan.Plan{}, tasks: map[*spec.Table]task.Task{},
+		erased: sql.Filter(p.Dimensions, func(d *spec.Dimension) bool { return options.Erased[d.Name] }),
+	}
+}
+
+// task gives what the run asks of a table, and the one script that takes its steps.
+func (d draft) task(table *spec.Table) task.Task {
+	t, isBegun := d.tasks[table]
+	if !isBegun {
+		o := d.options
+		// What is computed from a table must be read again when deliveries leave that table.
+		followsRedo := o.Redo != nil && derived.Follows(table)
+		t = task.Task{
+			Script: sql.NewScript(d.Gen, d.plan, table), Project: d.project, Table: table, Erased: d.erased,
+			Redo: o.Redo[table], IsRepairRun: o.RepairOnly, OnlyRepairs: o.RepairOnly && o.Redo[table] == nil && !followsRedo,
+		}
+		d.tasks[table] = t
+	}
+	return t
+}
+
+// Load plans loads and repairs.
+func Load(p *spec.Project, at ddl.Location, options Options) plan.Plan {
+	d := newDraft(p, at, options)
+	d.addLoads()
+	d.plan.Setup = dialect.DuckDB{}.Setup()
+	return d.finish()
+}
+
+func (d draft) addLoads() {
+	o, steps := d.options, schedule{}
+	var involved []*spec.Dimension
+	for _, model := range d.project.Dimensions {
+		isLoaded := o.selects(&model.Table) || slices.ContainsFunc(model.Outriggers, o.repairs)
+		if !isLoaded && !slices.ContainsFunc(model.Readers(), o.repairs) {
+			continue
+		}
+		// Nothing says when another tool changes its dimension, so that is compared whenever it is used.
+		if involved = append(involved, model); isLoaded || model.External != nil {
+			steps[&model.Table] = dimension.Plan(d.task(&model.Table), model, o.Rebuild[model.Name])
+		}
+	}
+	for _, model := range d.project.Facts {
+		if o.selects(&model.Table) || slices.ContainsFunc(model.Lookups, o.repairs) {
+			t := d.task(&model.Table)
+			steps[t.Table] = fact.Plan(t, model, fact.Repairs{Of: o.repairs, Revive: o.Revive, GiveUp: o.Redo == nil})
+			t.DropWork()
+		}
+	}
+	steps.connect(d.project)
+	for _, model := range involved {
+		t := d.task(&model.Table)
+		steps.awaitLookups(dimension.Tidy(t, model))
+		t.DropWork()
+	}
+	if !o.RepairOnly {
+		watchers := d.task(&spec.Table{})
+		d.addFreshness(watchers)
+		d.addAssertions(watchers)
+	}
+}
+
+// Check plans proofs of the model's rules on the stored tables. Each step is one rule, and none writes.
+func Check(p *spec.Project, at ddl.Location, options Options) plan.Plan {
+	d := newDraft(p, at, options)
+	for _, model := range p.Dimensions {
+		if options.selects(&model.Table) && model.External == nil {
+			dimension.Check(d.task(&model.Table), model)
+		}
+	}
+	for _, model := range p.Facts {
+		if options.selects(&model.Table) {
+			fact.Check(d.task(&model.Table), model)
+		}
+	}
+	d.addAssertions(d.task(&spec.Table{}))
+	return d.finish()
+}

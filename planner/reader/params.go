@@ -1,0 +1,72 @@
+package reader
+
+import (
+	"starloom/planner/plan"
+	"starloom/spec"
+)
+
+// The parameters that stand in a plan for the like-named fields of Files, Relation and Objects.
+var (
+	PathsParam       = plan.NewParam("paths")
+	HeaderParam      = plan.NewParam("header")
+	DelimiterParam   = plan.NewParam("delimiter")
+	CompressionParam = plan.NewParam("compression")
+	LongestLineParam = plan.NewParam("longest_line")
+	DeliveryParam    = plan.NewParam("delivery")
+	PathParam        = plan.NewParam("path")
+	IsBlankParam     = plan.NewParam("is_blank")
+	CursorParam      = plan.NewParam("cursor_value")
+	ListedParam      = plan.NewParam("listed")
+)
+
+// OriginParam stands for a Column's Origin.
+func OriginParam(column string) plan.Param { return plan.NewParam("from_" + column) }
+
+// ValueParam stands for a Column's Value.
+func ValueParam(column string) plan.Param { return plan.NewParam("value_of_" + column) }
+
+// MisfitParam stands for a Column's Misfit.
+func MisfitParam(column string) plan.Param { return plan.NewParam("misfit_in_" + column) }
+
+// Values fills in the parameters.
+func (f Files) Values() plan.Values {
+	return withColumns(f.Columns, plan.Values{
+		PathsParam: f.Paths, HeaderParam: f.Header, DelimiterParam: f.Delimiter, CompressionParam: f.Compression,
+		LongestLineParam: f.LongestLine, DeliveryParam: f.Delivery, PathParam: f.Path, IsBlankParam: f.IsBlank,
+	})
+}
+
+// Values fills in the parameters.
+func (r Relation) Values() plan.Values {
+	return withColumns(r.Columns, plan.Values{CursorParam: r.Cursor})
+}
+
+// Values fills in the parameters, other than the dialect's own.
+func (o Objects) Values() plan.Values {
+	return withColumns(o.Columns, plan.Values{ListedParam: o.Listed})
+}
+
+func withColumns(columns []Column, values plan.Values) plan.Values {
+	for _, c := range columns {
+		values[OriginParam(c.Name)], values[ValueParam(c.Name)], values[MisfitParam(c.Name)] = c.Origin, c.Value, c.Misfit
+	}
+	return values
+}
+
+// Params lists the parameters that Values will fill in for a source.
+func Params(source *spec.Source, inPlace bool) (params []plan.Param) {
+	columns := make([]Column, len(source.Columns))
+	for i, c := range source.Columns {
+		columns[i].Name = c.Name
+	}
+	values := Files{Columns: columns}.Values()
+	if inPlace {
+		values = Objects{Columns: columns}.Values()
+	} else if !source.IsFiles() {
+		values = Relation{Columns: columns}.Values()
+	}
+	for param := range values {
+		params = append(params, param)
+	}
+	return params
+}
