@@ -21,6 +21,9 @@ const (
 	Spark      = "spark"
 )
 
+// Engines lists them.
+func Engines() []string { return []string{DuckDB, Snowflake, Databricks, Spark} }
+
 // Target is one warehouse.
 type Target struct {
 	Name        string

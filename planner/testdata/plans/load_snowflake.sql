@@ -1,0 +1,1965 @@
+-- ==== dim_customer.read ====
+
+-- read, on the embedded DuckDB
+CREATE OR REPLACE TEMP TABLE "dim_customer__typed" AS
+SELECT
+  "customer#typed" AS "customer",
+  "city#typed" AS "city",
+  "changed_at#typed" AS "changed_at",
+  "op#typed" AS "op",
+  _blank,
+  _delivery, _problem
+FROM (
+  SELECT *,
+    CASE
+      WHEN typeof("changed_at") <> 'TIMESTAMP' AND starloom_is_lost("changed_at", "changed_at#typed")
+        THEN 'column changed_at: "' || CAST("changed_at" AS VARCHAR) || '" does not fit timestamp; unless the year comes first, set `format` on the column, such as %d/%m/%Y'
+    END AS _problem
+  FROM (
+    SELECT *,
+      CAST("customer" AS VARCHAR) AS "customer#typed",
+      CAST("city" AS VARCHAR) AS "city#typed",
+      starloom_timestamp("changed_at", 'UTC') AS "changed_at#typed",
+      CAST("op" AS VARCHAR) AS "op#typed"
+    FROM (
+      SELECT
+        $from_customer AS "customer",
+        $from_city AS "city",
+        $from_changed_at AS "changed_at",
+        $from_op AS "op",
+        CAST($delivery AS BIGINT) AS _delivery,
+        $is_blank AS _blank
+      FROM read_csv($paths, columns = $header, delim = $delimiter, header = TRUE,
+        auto_detect = FALSE, strict_mode = TRUE, quote = '"', escape = '"', comment = '',
+        compression = $compression, max_line_size = $longest_line, hive_partitioning = FALSE) AS delivered
+    ) AS as_written
+  ) AS converted
+) AS checked;
+
+-- index, on the embedded DuckDB, if $deliveries
+SELECT _delivery, min(rowid) FROM "dim_customer__typed" GROUP BY _delivery;
+
+-- upload, on the embedded DuckDB, if $deliveries
+COPY (
+  SELECT "customer", "city", "changed_at", "op", _problem, _delivery,
+    CAST(_record AS BIGINT) AS _record FROM (SELECT *, rowid AS _record FROM "dim_customer__typed" WHERE NOT _blank)
+) TO $outbox (FORMAT parquet, FILE_SIZE_BYTES '200MB');
+
+-- work, if $deliveries
+CREATE OR REPLACE TEMP TABLE "DIM_CUSTOMER__TYPED" (
+  "CUSTOMER" VARCHAR,
+  "CITY" VARCHAR,
+  "CHANGED_AT" TIMESTAMP_NTZ(6),
+  "OP" VARCHAR,
+  _problem VARCHAR,
+  _delivery BIGINT,
+  _record BIGINT
+);
+
+-- work, if $deliveries
+COPY INTO "DIM_CUSTOMER__TYPED" FROM $uploaded
+FILE_FORMAT = (TYPE = PARQUET USE_LOGICAL_TYPE = TRUE USE_VECTORIZED_SCANNER = TRUE)
+MATCH_BY_COLUMN_NAME = CASE_INSENSITIVE ON_ERROR = ABORT_STATEMENT FORCE = TRUE;
+
+-- work, if $deliveries
+CREATE OR REPLACE TEMP TABLE "DIM_CUSTOMER__FILES" AS
+SELECT * FROM (VALUES ($files)) AS f (_delivery, _path, fingerprint, path_values, stamp);
+
+-- work, if $deliveries: Compute the table's columns, and what is wrong with each row
+CREATE OR REPLACE TEMP VIEW "DIM_CUSTOMER__ROWS" AS
+SELECT "CUSTOMER", "CITY", _effective_at, _delivery, _record,
+  coalesce(((op = 'D')), FALSE) AS _deleted,
+  CASE
+    WHEN _problem IS NOT NULL THEN _problem
+    WHEN ((op = 'D') IS NULL) IS NULL
+      THEN 'deleted_when: op = ''D'' cannot be computed' || ' where ' || 'op = ' || coalesce(CAST("OP" AS VARCHAR), 'NULL')
+    WHEN "CUSTOMER" IS NULL THEN 'column customer is empty, but it identifies the row'
+    WHEN _effective_at IS NULL THEN 'column changed_at is empty, but it is the effective_at'
+    WHEN _effective_at >= CAST('9999-12-31 00:00:00' AS TIMESTAMP_NTZ(6))
+      THEN 'column changed_at is at or after 9999-12-31, where open versions end'
+    WHEN coalesce(((op = 'D')), FALSE) THEN NULL
+  END AS _problem
+FROM (
+  SELECT "CUSTOMER", "CITY", "CHANGED_AT", "OP",
+    CAST("CHANGED_AT" AS TIMESTAMP_NTZ(6)) AS _effective_at, _delivery, _record, _problem
+  FROM (
+    SELECT * FROM "DIM_CUSTOMER__TYPED"
+  ) AS derived
+) AS named;
+
+-- measure, if $deliveries
+SELECT
+  count(*) - count(DISTINCT hash("CUSTOMER", _effective_at)) AS repeats,
+  count(*) AS "ROWS",
+  count(_problem) AS bad_rows,
+  count(_problem) AS rejected_rows
+FROM "DIM_CUSTOMER__ROWS";
+
+-- gate, if $deliveries and $bad_rows
+SELECT _delivery, _record, _problem, count(*) OVER () AS _count
+FROM "DIM_CUSTOMER__ROWS"
+WHERE _problem IS NOT NULL
+ORDER BY _delivery, _record
+LIMIT 10;
+
+-- gate, if $deliveries and $repeats
+WITH variants AS (
+  SELECT "CUSTOMER", _effective_at, min(_delivery) AS _first, min_by(_record, _delivery) AS _record,
+    count(*) OVER (PARTITION BY "CUSTOMER", _effective_at) AS _count
+  FROM "DIM_CUSTOMER__ROWS"
+  WHERE hash("CUSTOMER", _effective_at) IN (SELECT hash("CUSTOMER", _effective_at) FROM "DIM_CUSTOMER__ROWS" GROUP BY 1 HAVING count(*) > 1)
+  GROUP BY "CUSTOMER", _effective_at, CASE WHEN NOT _deleted THEN "CITY" END, _deleted
+)
+SELECT _first, _record, 'customer = ' || coalesce(CAST("CUSTOMER" AS VARCHAR), 'NULL') || ' has rows that differ' || '; nothing says which is right, so set `sequence` to a column that ranks them, or `sequence: _path` to let the file that sorts last win', count(*) OVER ()
+FROM variants
+WHERE _count > 1
+ORDER BY "CUSTOMER", _effective_at, _first, _record
+LIMIT 10;
+
+-- ==== dim_customer.load ==== dim_customer.read
+
+-- work, if $deliveries
+CREATE OR REPLACE TEMP TABLE "DIM_CUSTOMER__NEWS" AS
+SELECT "CUSTOMER", CASE WHEN NOT _deleted THEN "CITY" END AS "CITY", _effective_at, _deleted, _delivery
+FROM "DIM_CUSTOMER__ROWS" AS n;
+
+-- work, if $deliveries
+CREATE OR REPLACE TEMP VIEW "DIM_CUSTOMER__TOUCHED" AS
+SELECT "CUSTOMER" FROM "DIM_CUSTOMER__NEWS";
+
+-- probe, if $deliveries
+SELECT
+  coalesce(max(CASE WHEN table_name = 'dim_customer' AND mark = 'change' THEN reached END), 0) + 1 AS next_change,
+  greatest(coalesce(max(CASE WHEN table_name = 'dim_customer' AND mark = 'last_key' THEN reached END), 0), coalesce(max(highest), 0)) AS last_key
+FROM (SELECT max("CUSTOMER_SK") AS highest FROM "DW"."GOLD"."DIM_CUSTOMER") AS stored
+LEFT JOIN "DW"."STARLOOM_GOLD"."MARKS" ON TRUE;
+
+-- work, if $deliveries
+CREATE OR REPLACE TEMP TABLE "DIM_CUSTOMER__OLD" AS
+SELECT * FROM "DW"."GOLD"."DIM_CUSTOMER" AS d
+WHERE "CUSTOMER_SK" > 0 AND NOT _retired AND EXISTS (SELECT 1 FROM "DIM_CUSTOMER__TOUCHED" AS k WHERE k."CUSTOMER" = d."CUSTOMER");
+
+-- probe, if $deliveries: A first load often has one row for each member, and so no history to sort
+SELECT $last_key = 0 AND count(*) = count(DISTINCT hash("CUSTOMER")) AS singles
+FROM (
+  SELECT "CUSTOMER", "CITY", _effective_at, _deleted, _delivery FROM "DW"."STARLOOM_GOLD"."DIM_CUSTOMER__LOG" AS l
+  WHERE EXISTS (SELECT 1 FROM "DIM_CUSTOMER__TOUCHED" AS k WHERE k."CUSTOMER" = l."CUSTOMER")
+  UNION ALL
+  SELECT "CUSTOMER", "CITY", _effective_at, _deleted, _delivery FROM "DIM_CUSTOMER__NEWS"
+) AS observed
+WHERE $last_key = 0;
+
+-- work, if $deliveries and not $singles: A version opens where a member appears or a tracked value changes
+CREATE OR REPLACE TEMP TABLE "DIM_CUSTOMER__SORTED" AS
+WITH observed AS (
+  SELECT "CUSTOMER", "CITY", _effective_at, _deleted, _delivery FROM "DW"."STARLOOM_GOLD"."DIM_CUSTOMER__LOG" AS l
+  WHERE EXISTS (SELECT 1 FROM "DIM_CUSTOMER__TOUCHED" AS k WHERE k."CUSTOMER" = l."CUSTOMER")
+  UNION ALL
+  SELECT "CUSTOMER", "CITY", _effective_at, _deleted, _delivery FROM "DIM_CUSTOMER__NEWS"
+), winners AS (
+  SELECT "CUSTOMER", "CITY", _effective_at, _deleted
+  FROM observed
+  QUALIFY ($last_key = 0 AND $first_delivery = 1 AND $repeats = 0
+    OR row_number() OVER (PARTITION BY "CUSTOMER", _effective_at ORDER BY _delivery DESC) = 1)
+), marked AS (
+  SELECT "CUSTOMER",
+    "CITY",
+    _effective_at, _deleted,
+    _deleted IS DISTINCT FROM lag(_deleted) OVER (PARTITION BY "CUSTOMER" ORDER BY _effective_at) OR NOT _deleted AND "CITY" IS DISTINCT FROM lag("CITY") OVER (PARTITION BY "CUSTOMER" ORDER BY _effective_at) AS _opens
+  FROM winners
+), spans AS (
+  SELECT *, lead(_effective_at) OVER (PARTITION BY "CUSTOMER" ORDER BY _effective_at) AS _end,
+    CASE WHEN CASE WHEN lag(_deleted) OVER (PARTITION BY "CUSTOMER" ORDER BY _effective_at) THEN lag(_effective_at, 2) OVER (PARTITION BY "CUSTOMER" ORDER BY _effective_at) ELSE lag(_effective_at) OVER (PARTITION BY "CUSTOMER" ORDER BY _effective_at) END IS NULL
+      THEN CAST('0001-01-01 00:00:00' AS TIMESTAMP_NTZ(6)) ELSE _effective_at END AS _link_from,
+    coalesce(CASE WHEN lead(_deleted) OVER (PARTITION BY "CUSTOMER" ORDER BY _effective_at) THEN lead(_effective_at, 2) OVER (PARTITION BY "CUSTOMER" ORDER BY _effective_at) ELSE lead(_effective_at) OVER (PARTITION BY "CUSTOMER" ORDER BY _effective_at) END
+      - INTERVAL '1 MICROSECOND', CAST('9999-12-31 23:59:59.999999' AS TIMESTAMP_NTZ(6))) AS _link_to
+  FROM marked
+  WHERE _opens
+)
+SELECT "CUSTOMER", "CITY",
+  _effective_at AS valid_from, coalesce(_end, CAST('9999-12-31 00:00:00' AS TIMESTAMP_NTZ(6))) AS valid_to, _end IS NULL AS is_current, _link_from, _link_to
+FROM spans
+WHERE NOT _deleted;
+
+-- work, if $deliveries and not $singles
+CREATE OR REPLACE TEMP VIEW "DIM_CUSTOMER__VERSIONS" AS
+SELECT * FROM "DIM_CUSTOMER__SORTED";
+
+-- work, if $deliveries and $singles
+CREATE OR REPLACE TEMP VIEW "DIM_CUSTOMER__VERSIONS" AS
+SELECT "CUSTOMER", "CITY",
+  _effective_at AS valid_from, CAST('9999-12-31 00:00:00' AS TIMESTAMP_NTZ(6)) AS valid_to, TRUE AS is_current, CAST('0001-01-01 00:00:00' AS TIMESTAMP_NTZ(6)) AS _link_from, CAST('9999-12-31 23:59:59.999999' AS TIMESTAMP_NTZ(6)) AS _link_to
+FROM (
+  SELECT "CUSTOMER", "CITY", _effective_at, _deleted, _delivery FROM "DW"."STARLOOM_GOLD"."DIM_CUSTOMER__LOG" AS l
+  WHERE EXISTS (SELECT 1 FROM "DIM_CUSTOMER__TOUCHED" AS k WHERE k."CUSTOMER" = l."CUSTOMER")
+  UNION ALL
+  SELECT "CUSTOMER", "CITY", _effective_at, _deleted, _delivery FROM "DIM_CUSTOMER__NEWS"
+) AS observed
+WHERE NOT _deleted;
+
+-- work, if $deliveries: A version takes the key of the earliest old one that starts inside it
+CREATE OR REPLACE TEMP TABLE "DIM_CUSTOMER__NEXT" AS
+WITH starts AS (
+  SELECT o."CUSTOMER", o.valid_from AS _at, CAST(NULL AS TIMESTAMP) AS _end, o."CUSTOMER_SK"
+  FROM "DIM_CUSTOMER__OLD" AS o
+  UNION ALL
+  SELECT "CUSTOMER", valid_from, valid_to, NULL FROM "DIM_CUSTOMER__VERSIONS" AS v
+  WHERE EXISTS (SELECT 1 FROM "DIM_CUSTOMER__OLD" AS o WHERE o."CUSTOMER" = v."CUSTOMER")
+), placed AS (
+  SELECT "CUSTOMER", "CUSTOMER_SK", _at,
+    max(CASE WHEN _end IS NOT NULL THEN _at END) OVER (PARTITION BY "CUSTOMER" ORDER BY _at, _end NULLS LAST ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS _start, max(_end) OVER (PARTITION BY "CUSTOMER" ORDER BY _at, _end NULLS LAST ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS _until
+  FROM starts
+), heirs AS (
+  SELECT "CUSTOMER", _start, min_by("CUSTOMER_SK", _at) AS "CUSTOMER_SK"
+  FROM placed
+  WHERE "CUSTOMER_SK" IS NOT NULL AND _at < _until
+  GROUP BY "CUSTOMER", _start
+)
+SELECT v.*,
+  coalesce(h."CUSTOMER_SK", CAST($last_key AS BIGINT) + row_number() OVER (ORDER BY h."CUSTOMER_SK" NULLS FIRST, v."CUSTOMER",
+    v.valid_from)) AS "CUSTOMER_SK"
+FROM "DIM_CUSTOMER__VERSIONS" AS v
+LEFT JOIN heirs AS h ON h."CUSTOMER" = v."CUSTOMER" AND h._start = v.valid_from;
+
+-- work, if $deliveries: The rows that differ. One that has gone is retired, not removed, as facts may still point at it
+CREATE OR REPLACE TEMP TABLE "DIM_CUSTOMER__DELTA" AS
+SELECT n."CUSTOMER_SK", n."CUSTOMER", n."CITY", n."VALID_FROM", n."VALID_TO", n."IS_CURRENT",
+  n._link_from, n._link_to,
+  FALSE AS _retired, coalesce(o._loaded_at, $now) AS _loaded_at, $now AS _updated_at, o."CUSTOMER_SK" IS NOT NULL AS _known
+FROM "DIM_CUSTOMER__NEXT" AS n
+LEFT JOIN "DIM_CUSTOMER__OLD" AS o ON o."CUSTOMER_SK" = n."CUSTOMER_SK"
+WHERE o."CUSTOMER_SK" IS NULL OR o._retired OR (n."CUSTOMER" IS DISTINCT FROM o."CUSTOMER"
+  OR n."CITY" IS DISTINCT FROM o."CITY"
+  OR n."VALID_FROM" IS DISTINCT FROM o."VALID_FROM"
+  OR n."VALID_TO" IS DISTINCT FROM o."VALID_TO"
+  OR n."IS_CURRENT" IS DISTINCT FROM o."IS_CURRENT"
+  OR n._link_from IS DISTINCT FROM o._link_from
+  OR n._link_to IS DISTINCT FROM o._link_to)
+UNION ALL
+SELECT "CUSTOMER_SK", "CUSTOMER", "CITY", "VALID_FROM", valid_from, FALSE, NULL, NULL, TRUE, _loaded_at, $now, TRUE
+FROM "DIM_CUSTOMER__OLD" AS o
+WHERE NOT _retired AND NOT EXISTS (SELECT 1 FROM "DIM_CUSTOMER__NEXT" AS n WHERE n."CUSTOMER_SK" = o."CUSTOMER_SK");
+
+-- measure, if $deliveries
+SELECT count(*) AS written_rows, count(CASE WHEN _known THEN 1 END) AS rewritten FROM "DIM_CUSTOMER__DELTA";
+
+-- work, if $deliveries and $rewritten: The event times that each old row lost, or for which a copied value changed
+CREATE OR REPLACE TEMP TABLE "DIM_CUSTOMER__MOVED" AS
+SELECT o."CUSTOMER_SK" AS _was, o._link_from AS _from, o._link_to AS _to, CAST(NULL AS VARCHAR) AS _column, n._retired
+FROM "DIM_CUSTOMER__OLD" AS o JOIN "DIM_CUSTOMER__DELTA" AS n ON n."CUSTOMER_SK" = o."CUSTOMER_SK"
+WHERE n._retired OR n."CUSTOMER" IS DISTINCT FROM o."CUSTOMER"
+UNION ALL
+SELECT o."CUSTOMER_SK", o._link_from, n.valid_from, NULL, FALSE
+FROM "DIM_CUSTOMER__OLD" AS o JOIN "DIM_CUSTOMER__DELTA" AS n ON n."CUSTOMER_SK" = o."CUSTOMER_SK"
+WHERE n._link_from > o._link_from OR n.valid_from > o.valid_from
+UNION ALL
+SELECT o."CUSTOMER_SK", least(n.valid_to, n._link_to), o._link_to, NULL, FALSE
+FROM "DIM_CUSTOMER__OLD" AS o JOIN "DIM_CUSTOMER__DELTA" AS n ON n."CUSTOMER_SK" = o."CUSTOMER_SK"
+WHERE NOT n._retired AND (n._link_to < o._link_to OR n.valid_to < o.valid_to OR o.is_current AND NOT n.is_current)
+UNION ALL
+SELECT o."CUSTOMER_SK", o._link_from, o._link_to, 'city', FALSE
+FROM "DIM_CUSTOMER__OLD" AS o JOIN "DIM_CUSTOMER__DELTA" AS n ON n."CUSTOMER_SK" = o."CUSTOMER_SK"
+WHERE n."CITY" IS DISTINCT FROM o."CITY";
+
+-- measure, if $deliveries
+SELECT
+  count(*) AS deleted_rows,
+  100.0 * count(*) / greatest((SELECT count(*) FROM "DW"."GOLD"."DIM_CUSTOMER" WHERE "CUSTOMER_SK" > 0 AND NOT _retired AND is_current), 1) AS deleted_pct
+FROM "DIM_CUSTOMER__OLD" AS o
+WHERE is_current AND NOT EXISTS (SELECT 1 FROM "DIM_CUSTOMER__NEXT" AS n WHERE n."CUSTOMER" = o."CUSTOMER" AND is_current);
+
+-- write, if $deliveries: Keep what the feed said
+INSERT INTO "DW"."STARLOOM_GOLD"."DIM_CUSTOMER__LOG"
+  ("CUSTOMER", "CITY", _effective_at, _deleted, _delivery)
+SELECT "CUSTOMER", "CITY", _effective_at, _deleted, _delivery FROM "DIM_CUSTOMER__NEWS";
+
+-- write, if $deliveries and $written_rows and $rewritten: Tell the lookups what to look at again
+INSERT INTO "DW"."STARLOOM_GOLD"."DIM_CUSTOMER__CHANGES"
+  (_change, _was, _from, _to, _column, _retired)
+SELECT $next_change, _was, _from, _to, _column, _retired FROM "DIM_CUSTOMER__MOVED";
+
+-- write, if $deliveries and $written_rows and $rewritten
+DELETE FROM "DW"."GOLD"."DIM_CUSTOMER" AS t
+USING "DIM_CUSTOMER__DELTA" AS s
+WHERE t."CUSTOMER_SK" = s."CUSTOMER_SK";
+
+-- write, if $deliveries and $written_rows and $rewritten
+INSERT INTO "DW"."GOLD"."DIM_CUSTOMER"
+  ("CUSTOMER_SK", "CUSTOMER", "CITY", "VALID_FROM", "VALID_TO", "IS_CURRENT", _link_from, _link_to,
+    _retired, _loaded_at, _updated_at)
+SELECT "CUSTOMER_SK", "CUSTOMER", "CITY", "VALID_FROM", "VALID_TO", "IS_CURRENT", _link_from,
+  _link_to, _retired, _loaded_at, _updated_at
+FROM "DIM_CUSTOMER__DELTA";
+
+-- write, if $deliveries and $written_rows and not $rewritten
+INSERT INTO "DW"."GOLD"."DIM_CUSTOMER"
+  ("CUSTOMER_SK", "CUSTOMER", "CITY", "VALID_FROM", "VALID_TO", "IS_CURRENT", _link_from, _link_to,
+    _retired, _loaded_at, _updated_at)
+SELECT "CUSTOMER_SK", "CUSTOMER", "CITY", "VALID_FROM", "VALID_TO", "IS_CURRENT", _link_from,
+  _link_to, _retired, _loaded_at, _updated_at
+FROM "DIM_CUSTOMER__DELTA";
+
+-- write, if $deliveries and $written_rows
+MERGE INTO "DW"."STARLOOM_GOLD"."MARKS" AS t
+USING (SELECT 'dim_customer' AS table_name, 'change' AS mark, CAST($next_change AS BIGINT) AS reached, CAST(NULL AS VARCHAR) AS detail) AS s
+  ON t.table_name = s.table_name AND t.mark = s.mark
+WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
+WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
+
+-- write, if $deliveries: Record the deliveries
+INSERT INTO "DW"."STARLOOM_GOLD"."DELIVERIES"
+  ("TABLE_NAME", "DELIVERY", "PATH", "FINGERPRINT", "PATH_VALUES", "STAMP", "SKIPPED", "RUN",
+    "LOADED_AT", "LOGIC")
+SELECT 'dim_customer', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=d4c6e996 :query=0 customer=0 city=0' FROM "DIM_CUSTOMER__FILES";
+
+-- ==== dim_store.read ====
+
+-- read
+CREATE OR REPLACE TEMP TABLE "DIM_STORE__TYPED" AS
+SELECT
+  "STORE#TYPED" AS "STORE",
+  "REGION#TYPED" AS "REGION",
+  "LISTED_ON#TYPED" AS "LISTED_ON",
+  _delivery, _record, _problem
+FROM (
+  SELECT *,
+    CASE
+      WHEN $misfit_in_store THEN 'column store: "' || CAST("STORE" AS VARCHAR) || '" does not fit int'
+      WHEN $misfit_in_listed_on
+        THEN 'column listed_on: "' || CAST("LISTED_ON" AS VARCHAR) || '" does not fit date; unless the year comes first, set `format` on the column, such as %d/%m/%Y'
+    END AS _problem
+  FROM (
+    SELECT *,
+      $value_of_store AS "STORE#TYPED",
+      $value_of_region AS "REGION#TYPED",
+      $value_of_listed_on AS "LISTED_ON#TYPED"
+    FROM (
+      SELECT
+        $from_store AS "STORE",
+        $from_region AS "REGION",
+        $from_listed_on AS "LISTED_ON",
+        CAST($first_delivery AS BIGINT) AS _delivery,
+        (row_number() OVER (ORDER BY NULL) - 1) AS _record
+      FROM "ERP"."STORES" AS delivered
+    ) AS as_written
+  ) AS converted
+) AS checked;
+
+-- work, if $deliveries
+CREATE OR REPLACE TEMP TABLE "DIM_STORE__FILES" AS
+SELECT * FROM (VALUES ($files)) AS f (_delivery, _path, fingerprint, path_values, stamp);
+
+-- work, if $deliveries: Compute the table's columns, and what is wrong with each row
+CREATE OR REPLACE TEMP VIEW "DIM_STORE__ROWS" AS
+SELECT "STORE", "REGION", _snapshot_at, _delivery, _record,
+  FALSE AS _deleted,
+  CASE
+    WHEN _problem IS NOT NULL THEN _problem
+    WHEN "STORE" IS NULL THEN 'column store is empty, but it identifies the row'
+    WHEN _snapshot_at IS NULL THEN 'column listed_on is empty, but it is the snapshot_at'
+    WHEN _snapshot_at >= CAST('9999-12-31 00:00:00' AS TIMESTAMP_NTZ(6))
+      THEN 'column listed_on is at or after 9999-12-31, where open versions end'
+  END AS _problem
+FROM (
+  SELECT "STORE", "REGION", "LISTED_ON", CAST("LISTED_ON" AS TIMESTAMP_NTZ(6)) AS _snapshot_at,
+    _delivery, _record, _problem
+  FROM (
+    SELECT * FROM "DIM_STORE__TYPED"
+  ) AS derived
+) AS named;
+
+-- measure, if $deliveries
+SELECT
+  count(*) - count(DISTINCT hash("STORE", _snapshot_at)) AS repeats,
+  count(*) AS "ROWS",
+  count(_problem) AS bad_rows,
+  count(_problem) AS rejected_rows
+FROM "DIM_STORE__ROWS";
+
+-- gate, if $deliveries and $bad_rows
+SELECT _delivery, _record, _problem, count(*) OVER () AS _count
+FROM "DIM_STORE__ROWS"
+WHERE _problem IS NOT NULL
+ORDER BY _delivery, _record
+LIMIT 10;
+
+-- gate, if $deliveries and $repeats
+WITH variants AS (
+  SELECT "STORE", _snapshot_at, min(_delivery) AS _first, min_by(_record, _delivery) AS _record,
+    count(*) OVER (PARTITION BY "STORE", _snapshot_at) AS _count
+  FROM "DIM_STORE__ROWS"
+  WHERE hash("STORE", _snapshot_at) IN (SELECT hash("STORE", _snapshot_at) FROM "DIM_STORE__ROWS" GROUP BY 1 HAVING count(*) > 1)
+  GROUP BY "STORE", _snapshot_at, "REGION", _deleted
+)
+SELECT _first, _record, 'store = ' || coalesce(CAST("STORE" AS VARCHAR), 'NULL') || ' has rows that differ' || '; nothing says which is right, so set `sequence` to a column that ranks them', count(*) OVER ()
+FROM variants
+WHERE _count > 1
+ORDER BY "STORE", _snapshot_at, _first, _record
+LIMIT 10;
+
+-- ==== dim_store.load ==== dim_store.read
+
+-- work, if $deliveries: A rewritten file keeps its number within a snapshot
+CREATE OR REPLACE TEMP TABLE "DIM_STORE__PARTS" AS
+WITH dated AS (
+  SELECT DISTINCT _snapshot_at, _delivery FROM "DIM_STORE__ROWS" WHERE _snapshot_at < CAST('9999-12-31 00:00:00' AS TIMESTAMP_NTZ(6))
+)
+SELECT n._snapshot_at, f._path, n._delivery, s._delivery AS _was, coalesce(
+  s._part,
+  coalesce(o._part, 0) + row_number() OVER (PARTITION BY n._snapshot_at ORDER BY s._part NULLS FIRST, f._path)
+) AS _part
+FROM dated AS n
+JOIN "DIM_STORE__FILES" AS f ON f._delivery = n._delivery
+LEFT JOIN "DW"."STARLOOM_GOLD"."DIM_STORE__SNAPSHOTS" AS s ON s._snapshot_at = n._snapshot_at AND s._path = f._path
+LEFT JOIN (SELECT _snapshot_at, max(_part) AS _part FROM "DW"."STARLOOM_GOLD"."DIM_STORE__SNAPSHOTS" GROUP BY _snapshot_at) AS o ON o._snapshot_at = n._snapshot_at;
+
+-- work, if $deliveries: A snapshot's differences change if it, or the one before it, is in the batch
+CREATE OR REPLACE TEMP TABLE "DIM_STORE__TIMES" AS
+WITH listed AS (
+  SELECT _snapshot_at, max(_delivered) AS _delivered, max(NOT _delivered) AS _known
+  FROM (
+    SELECT _snapshot_at, TRUE AS _delivered FROM "DIM_STORE__PARTS"
+    UNION ALL
+    SELECT _snapshot_at, FALSE FROM "DW"."STARLOOM_GOLD"."DIM_STORE__SNAPSHOTS"
+  ) AS every_part
+  GROUP BY _snapshot_at
+)
+SELECT _snapshot_at, _known, lag(_snapshot_at) OVER (ORDER BY _snapshot_at) AS _previous,
+  _delivered OR lag(_delivered, 1, FALSE) OVER (ORDER BY _snapshot_at) AS _changed,
+  _delivered OR lag(_delivered, 1, FALSE) OVER (ORDER BY _snapshot_at) OR lead(_delivered, 1, FALSE) OVER (ORDER BY _snapshot_at) AS _needed
+FROM listed;
+
+-- work, if $deliveries
+CREATE OR REPLACE TEMP TABLE "DIM_STORE__STATES" AS
+WITH spans AS (
+  SELECT *, lead(_snapshot_at, 1, CAST('9999-12-31 23:59:59.999999' AS TIMESTAMP_NTZ(6))) OVER (PARTITION BY "STORE", _part ORDER BY _snapshot_at) AS _until
+  FROM "DW"."STARLOOM_GOLD"."DIM_STORE__LOG"
+), kept AS (
+  SELECT t._snapshot_at, l."STORE", l._part, l."REGION", l._state, l._effective_at, l._overrides, l._delivery
+  FROM spans AS l
+  JOIN "DIM_STORE__TIMES" AS t ON t._snapshot_at >= l._snapshot_at AND t._snapshot_at < l._until
+  WHERE t._known AND t._needed AND l._state <> 'absent'
+    AND NOT EXISTS (SELECT 1 FROM "DIM_STORE__PARTS" AS p WHERE p._snapshot_at = t._snapshot_at AND p._part = l._part)
+), delivered AS (
+  SELECT p._snapshot_at, "STORE", p._part, r._delivery,
+    "REGION",
+    CASE WHEN NOT TRUE THEN 'unreadable' WHEN _deleted THEN 'deleted' ELSE 'present' END AS _state,
+    CAST(NULL AS TIMESTAMP_NTZ(6)) AS _effective_at
+  FROM "DIM_STORE__ROWS" AS r
+  JOIN "DIM_STORE__PARTS" AS p ON p._delivery = r._delivery AND (r._snapshot_at = p._snapshot_at OR r._snapshot_at IS NULL)
+  WHERE "STORE" IS NOT NULL
+  QUALIFY $repeats = 0
+    OR row_number() OVER (PARTITION BY p._snapshot_at, p._part, "STORE" ORDER BY TRUE DESC, r._delivery) = 1
+), earlier AS (
+  SELECT _snapshot_at, "STORE", max(_overrides) AS _overrides FROM kept
+  WHERE _snapshot_at IN (SELECT _snapshot_at FROM "DIM_STORE__PARTS")
+  GROUP BY _snapshot_at, "STORE"
+), ranked AS (
+  SELECT n.*, coalesce(e._overrides + 1, 0) AS _overrides
+  FROM delivered AS n
+  LEFT JOIN earlier AS e ON e._snapshot_at = n._snapshot_at AND e."STORE" = n."STORE"
+)
+SELECT * FROM kept
+UNION ALL
+SELECT _snapshot_at, "STORE", _part, "REGION", _state, _effective_at, _overrides, _delivery FROM ranked;
+
+-- work, if $deliveries: How each snapshot differs from the one before
+CREATE OR REPLACE TEMP TABLE "DIM_STORE__DIFFERENCES" AS
+SELECT n._snapshot_at, n."STORE", n._part, n."REGION", n._state, n._effective_at, n._overrides, n._delivery
+FROM "DIM_STORE__STATES" AS n
+JOIN "DIM_STORE__TIMES" AS t ON t._snapshot_at = n._snapshot_at AND t._changed
+LEFT JOIN "DIM_STORE__STATES" AS o ON o._snapshot_at = t._previous AND o._part = n._part AND o."STORE" = n."STORE"
+WHERE (n."REGION" IS DISTINCT FROM o."REGION"
+  OR n._state IS DISTINCT FROM o._state
+  OR n._effective_at IS DISTINCT FROM o._effective_at
+  OR n._overrides IS DISTINCT FROM o._overrides)
+UNION ALL
+SELECT t._snapshot_at, o."STORE", o._part, NULL, 'absent', NULL, NULL, $first_delivery
+FROM "DIM_STORE__STATES" AS o
+JOIN "DIM_STORE__TIMES" AS t ON t._previous = o._snapshot_at AND t._changed
+WHERE NOT EXISTS (
+  SELECT 1 FROM "DIM_STORE__STATES" AS n WHERE n._snapshot_at = t._snapshot_at AND n._part = o._part AND n."STORE" = o."STORE"
+);
+
+-- work, if $deliveries
+CREATE OR REPLACE TEMP TABLE "DIM_STORE__TOUCHED" AS
+SELECT "STORE" FROM "DIM_STORE__DIFFERENCES"
+UNION
+SELECT "STORE" FROM "DW"."STARLOOM_GOLD"."DIM_STORE__LOG" WHERE _snapshot_at IN (SELECT _snapshot_at FROM "DIM_STORE__TIMES" WHERE _changed);
+
+-- work, if $deliveries: How many members each snapshot deletes
+CREATE OR REPLACE TEMP TABLE "DIM_STORE__LOSSES" AS
+WITH sizes AS (
+  SELECT _snapshot_at, count(*) AS _count
+  FROM (SELECT DISTINCT * FROM (SELECT _snapshot_at, "STORE" FROM "DIM_STORE__STATES" WHERE _state <> 'deleted') AS m WHERE _snapshot_at IN (SELECT _previous FROM "DIM_STORE__TIMES" WHERE _changed)) AS each_once
+  GROUP BY _snapshot_at
+), lost AS (
+  SELECT g._snapshot_at, count(*) AS _deleted
+  FROM (SELECT DISTINCT _snapshot_at, "STORE" FROM "DIM_STORE__DIFFERENCES" WHERE _state IN ('absent', 'deleted')) AS g
+  JOIN "DIM_STORE__TIMES" AS t ON t._snapshot_at = g._snapshot_at
+  WHERE EXISTS (SELECT 1 FROM (SELECT _snapshot_at, "STORE" FROM "DIM_STORE__STATES" WHERE _state <> 'deleted') AS o WHERE o._snapshot_at = t._previous AND o."STORE" = g."STORE")
+    AND NOT EXISTS (SELECT 1 FROM (SELECT _snapshot_at, "STORE" FROM "DIM_STORE__STATES" WHERE _state <> 'deleted') AS n WHERE n._snapshot_at = g._snapshot_at AND n."STORE" = g."STORE")
+  GROUP BY g._snapshot_at
+)
+SELECT t._previous, t._snapshot_at, s._count, coalesce(l._deleted, 0) AS _deleted
+FROM "DIM_STORE__TIMES" AS t
+JOIN sizes AS s ON s._snapshot_at = t._previous
+LEFT JOIN lost AS l ON l._snapshot_at = t._snapshot_at
+WHERE t._changed;
+
+-- measure, if $deliveries
+SELECT sum(_deleted) AS deleted_rows, max(100.0 * _deleted / _count) AS deleted_pct FROM "DIM_STORE__LOSSES";
+
+-- gate, if $deliveries
+SELECT NULL, NULL, 'the snapshot of ' || _snapshot_at || ' would delete ' || _deleted || ' of the ' || _count
+  || ' members in that of ' || _previous || '; deliver the rest of it or, if it is right, allow it'
+  || ' with a threshold on deleted_pct', count(*) OVER ()
+FROM "DIM_STORE__LOSSES"
+WHERE _deleted > 10 AND _deleted * 2 > _count
+ORDER BY _snapshot_at
+LIMIT 10;
+
+-- work, if $deliveries: What the parts say together at each snapshot where something changed
+CREATE OR REPLACE TEMP TABLE "DIM_STORE__OBSERVED" AS
+WITH logged AS (
+  SELECT "STORE", "REGION", _snapshot_at, _part, _state, _effective_at, _overrides, _delivery FROM "DW"."STARLOOM_GOLD"."DIM_STORE__LOG" AS l
+  WHERE _snapshot_at NOT IN (SELECT _snapshot_at FROM "DIM_STORE__TIMES" WHERE _changed)
+    AND EXISTS (SELECT 1 FROM "DIM_STORE__TOUCHED" AS k WHERE k."STORE" = l."STORE")
+  UNION ALL
+  SELECT "STORE", "REGION", _snapshot_at, _part, _state, _effective_at, _overrides, _delivery FROM "DIM_STORE__DIFFERENCES"
+), spans AS (
+  SELECT *, lead(_snapshot_at, 1, CAST('9999-12-31 23:59:59.999999' AS TIMESTAMP_NTZ(6))) OVER (PARTITION BY "STORE", _part ORDER BY _snapshot_at) AS _until
+  FROM logged
+  QUALIFY min(_part) OVER (PARTITION BY "STORE") < max(_part) OVER (PARTITION BY "STORE")
+), candidates AS (
+  SELECT _snapshot_at AS _at, "STORE", "REGION", _effective_at, _state, _overrides, _part FROM logged
+  UNION ALL
+  SELECT _at, "STORE", "REGION", _effective_at, _state, _overrides, _part
+  FROM spans
+  JOIN (SELECT DISTINCT "STORE", _snapshot_at AS _at FROM spans) AS moments USING ("STORE")
+  WHERE _at > _snapshot_at AND _at < _until
+), resolved AS (
+  SELECT _at AS _snapshot_at, "STORE", "REGION", _effective_at, _state, _overrides, _part, _state <> 'present' AS _deleted
+  FROM candidates
+  QUALIFY row_number() OVER (
+    PARTITION BY "STORE", _at ORDER BY _state = 'absent', _state = 'unreadable', _overrides DESC, _part
+  ) = 1
+), news AS (
+  SELECT *, CASE WHEN _deleted THEN coalesce(_effective_at, _snapshot_at) END AS _at
+  FROM resolved
+  WHERE _state <> 'unreadable'
+  QUALIFY NOT (_deleted AND lag(_deleted, 1, FALSE) OVER (PARTITION BY "STORE" ORDER BY _snapshot_at)) AND ("REGION" IS DISTINCT FROM lag("REGION") OVER (PARTITION BY "STORE" ORDER BY _snapshot_at)
+    OR _effective_at IS DISTINCT FROM lag(_effective_at) OVER (PARTITION BY "STORE" ORDER BY _snapshot_at)
+    OR _deleted IS DISTINCT FROM lag(_deleted) OVER (PARTITION BY "STORE" ORDER BY _snapshot_at))
+), bounded AS (
+  SELECT *,
+    max(_at) OVER (PARTITION BY "STORE" ORDER BY _snapshot_at ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS _last_delete,
+    min(CASE WHEN _state = 'absent' THEN _at END)
+      OVER (PARTITION BY "STORE" ORDER BY _snapshot_at DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS _next_delete
+  FROM news
+)
+SELECT "STORE", "REGION", _deleted,
+  CASE
+    WHEN _deleted THEN _at
+    WHEN _effective_at < _last_delete OR _effective_at >= _next_delete THEN _snapshot_at
+    ELSE coalesce(_effective_at, _snapshot_at)
+  END AS _effective_at,
+  row_number() OVER (PARTITION BY "STORE" ORDER BY _snapshot_at) AS _delivery
+FROM bounded;
+
+-- probe, if $deliveries
+SELECT
+  coalesce(max(CASE WHEN table_name = 'dim_store' AND mark = 'change' THEN reached END), 0) + 1 AS next_change,
+  greatest(coalesce(max(CASE WHEN table_name = 'dim_store' AND mark = 'last_key' THEN reached END), 0), coalesce(max(highest), 0)) AS last_key
+FROM (SELECT max("STORE_SK") AS highest FROM "DW"."GOLD"."DIM_STORE") AS stored
+LEFT JOIN "DW"."STARLOOM_GOLD"."MARKS" ON TRUE;
+
+-- work, if $deliveries
+CREATE OR REPLACE TEMP TABLE "DIM_STORE__OLD" AS
+SELECT * FROM "DW"."GOLD"."DIM_STORE" AS d
+WHERE "STORE_SK" > 0 AND NOT _retired AND EXISTS (SELECT 1 FROM "DIM_STORE__TOUCHED" AS k WHERE k."STORE" = d."STORE");
+
+-- probe, if $deliveries: A first load often has one row for each member, and so no history to sort
+SELECT $last_key = 0 AND count(*) = count(DISTINCT hash("STORE")) AS singles
+FROM (
+  SELECT * FROM "DIM_STORE__OBSERVED"
+) AS observed
+WHERE $last_key = 0;
+
+-- work, if $deliveries: One row per member, with its latest values
+CREATE OR REPLACE TEMP TABLE "DIM_STORE__NEXT" AS
+WITH observed AS (
+  SELECT * FROM "DIM_STORE__OBSERVED"
+), latest AS (
+  SELECT "STORE", "REGION", first_value(_deleted) OVER (PARTITION BY "STORE" ORDER BY _effective_at DESC, _delivery DESC) AS is_deleted, _deleted
+  FROM observed
+  QUALIFY $singles OR row_number() OVER (PARTITION BY "STORE" ORDER BY _deleted, _effective_at DESC,
+    _delivery DESC) = 1
+)
+SELECT FALSE AS is_inferred, n.*,
+  coalesce(o."STORE_SK", CAST($last_key AS BIGINT) + row_number() OVER (ORDER BY o."STORE_SK" NULLS FIRST, n."STORE")) AS "STORE_SK"
+FROM latest AS n
+LEFT JOIN "DIM_STORE__OLD" AS o ON o."STORE" = n."STORE"
+WHERE NOT n._deleted;
+
+-- work, if $deliveries: The rows that differ. One that has gone is retired, not removed, as facts may still point at it
+CREATE OR REPLACE TEMP TABLE "DIM_STORE__DELTA" AS
+SELECT n."STORE_SK", n."STORE", n."REGION", n."IS_DELETED", n."IS_INFERRED",
+  FALSE AS _retired, coalesce(o._loaded_at, $now) AS _loaded_at, $now AS _updated_at, o."STORE_SK" IS NOT NULL AS _known
+FROM "DIM_STORE__NEXT" AS n
+LEFT JOIN "DIM_STORE__OLD" AS o ON o."STORE_SK" = n."STORE_SK"
+WHERE o."STORE_SK" IS NULL OR o._retired OR (n."STORE" IS DISTINCT FROM o."STORE"
+  OR n."REGION" IS DISTINCT FROM o."REGION"
+  OR n."IS_DELETED" IS DISTINCT FROM o."IS_DELETED"
+  OR n."IS_INFERRED" IS DISTINCT FROM o."IS_INFERRED")
+UNION ALL
+SELECT "STORE_SK", "STORE", "REGION", "IS_DELETED", "IS_INFERRED", TRUE, _loaded_at, $now, TRUE
+FROM "DIM_STORE__OLD" AS o
+WHERE NOT _retired AND NOT is_inferred AND NOT EXISTS (SELECT 1 FROM "DIM_STORE__NEXT" AS n WHERE n."STORE_SK" = o."STORE_SK");
+
+-- measure, if $deliveries
+SELECT count(*) AS written_rows, count(CASE WHEN _known THEN 1 END) AS rewritten FROM "DIM_STORE__DELTA";
+
+-- work, if $deliveries and $rewritten: The event times that each old row lost, or for which a copied value changed
+CREATE OR REPLACE TEMP TABLE "DIM_STORE__MOVED" AS
+SELECT o."STORE_SK" AS _was, CAST('0001-01-01 00:00:00' AS TIMESTAMP_NTZ(6)) AS _from, CAST('9999-12-31 23:59:59.999999' AS TIMESTAMP_NTZ(6)) AS _to, CAST(NULL AS VARCHAR) AS _column, n._retired
+FROM "DIM_STORE__OLD" AS o JOIN "DIM_STORE__DELTA" AS n ON n."STORE_SK" = o."STORE_SK"
+WHERE n._retired OR n."STORE" IS DISTINCT FROM o."STORE";
+
+-- write, if $deliveries: Replace the differences around the new snapshots
+DELETE FROM "DW"."STARLOOM_GOLD"."DIM_STORE__LOG" AS t
+USING (SELECT _snapshot_at FROM "DIM_STORE__TIMES" WHERE _changed) AS s
+WHERE t._snapshot_at = s._snapshot_at;
+
+-- write, if $deliveries
+INSERT INTO "DW"."STARLOOM_GOLD"."DIM_STORE__LOG"
+  ("STORE", "REGION", _snapshot_at, _part, _state, _effective_at, _overrides, _delivery)
+SELECT "STORE", "REGION", _snapshot_at, _part, _state, _effective_at, _overrides, _delivery FROM "DIM_STORE__DIFFERENCES";
+
+-- write, if $deliveries
+DELETE FROM "DW"."STARLOOM_GOLD"."DIM_STORE__SNAPSHOTS" AS t
+USING "DIM_STORE__PARTS" AS s
+WHERE t._snapshot_at = s._snapshot_at AND t._part = s._part;
+
+-- write, if $deliveries
+INSERT INTO "DW"."STARLOOM_GOLD"."DIM_STORE__SNAPSHOTS"
+  (_snapshot_at, _part, _path, _delivery)
+SELECT _snapshot_at, _part, _path, _delivery
+FROM "DIM_STORE__PARTS";
+
+-- write, if $deliveries and $written_rows and $rewritten: Tell the lookups what to look at again
+INSERT INTO "DW"."STARLOOM_GOLD"."DIM_STORE__CHANGES"
+  (_change, _was, _from, _to, _column, _retired)
+SELECT $next_change, _was, _from, _to, _column, _retired FROM "DIM_STORE__MOVED";
+
+-- write, if $deliveries and $written_rows and $rewritten
+DELETE FROM "DW"."GOLD"."DIM_STORE" AS t
+USING "DIM_STORE__DELTA" AS s
+WHERE t."STORE_SK" = s."STORE_SK";
+
+-- write, if $deliveries and $written_rows and $rewritten
+INSERT INTO "DW"."GOLD"."DIM_STORE"
+  ("STORE_SK", "STORE", "REGION", "IS_DELETED", "IS_INFERRED", _retired, _loaded_at, _updated_at)
+SELECT "STORE_SK", "STORE", "REGION", "IS_DELETED", "IS_INFERRED", _retired, _loaded_at, _updated_at
+FROM "DIM_STORE__DELTA";
+
+-- write, if $deliveries and $written_rows and not $rewritten
+INSERT INTO "DW"."GOLD"."DIM_STORE"
+  ("STORE_SK", "STORE", "REGION", "IS_DELETED", "IS_INFERRED", _retired, _loaded_at, _updated_at)
+SELECT "STORE_SK", "STORE", "REGION", "IS_DELETED", "IS_INFERRED", _retired, _loaded_at, _updated_at
+FROM "DIM_STORE__DELTA";
+
+-- write, if $deliveries and $written_rows
+MERGE INTO "DW"."STARLOOM_GOLD"."MARKS" AS t
+USING (SELECT 'dim_store' AS table_name, 'change' AS mark, CAST($next_change AS BIGINT) AS reached, CAST(NULL AS VARCHAR) AS detail) AS s
+  ON t.table_name = s.table_name AND t.mark = s.mark
+WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
+WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
+
+-- write, if $deliveries: Record the deliveries
+INSERT INTO "DW"."STARLOOM_GOLD"."DELIVERIES"
+  ("TABLE_NAME", "DELIVERY", "PATH", "FINGERPRINT", "PATH_VALUES", "STAMP", "SKIPPED", "RUN",
+    "LOADED_AT", "LOGIC")
+SELECT 'dim_store', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=0 :query=0 store=0 region=0' FROM "DIM_STORE__FILES";
+
+-- ==== kept_lines.read ====
+
+-- read, on the embedded DuckDB
+CREATE OR REPLACE TEMP TABLE "kept_lines__typed" AS
+SELECT
+  "order_id#typed" AS "order_id",
+  "line#typed" AS "line",
+  "cents#typed" AS "cents",
+  _blank,
+  CASE WHEN _problem IS NOT NULL THEN CAST(json_object('order_id', "order_id", 'line', "line", 'cents', "cents") AS VARCHAR) END AS _raw,
+  _delivery, _problem
+FROM (
+  SELECT *,
+    CASE
+      WHEN typeof("order_id") <> 'INTEGER' AND starloom_is_lost("order_id", "order_id#typed")
+        THEN 'column order_id: "' || CAST("order_id" AS VARCHAR) || '" does not fit int; if it is valid, widen the type, or set `decimal_separator`, `thousands_separator` or `null_values` on the source'
+      WHEN typeof("line") <> 'INTEGER' AND starloom_is_lost("line", "line#typed")
+        THEN 'column line: "' || CAST("line" AS VARCHAR) || '" does not fit int; if it is valid, widen the type, or set `decimal_separator`, `thousands_separator` or `null_values` on the source'
+      WHEN typeof("cents") <> 'INTEGER' AND starloom_is_lost("cents", "cents#typed")
+        THEN 'column cents: "' || CAST("cents" AS VARCHAR) || '" does not fit int; if it is valid, widen the type, or set `decimal_separator`, `thousands_separator` or `null_values` on the source'
+    END AS _problem
+  FROM (
+    SELECT *,
+      CASE WHEN starloom_is_exact("order_id", 0) THEN TRY_CAST("order_id" AS INTEGER) END AS "order_id#typed",
+      CASE WHEN starloom_is_exact("line", 0) THEN TRY_CAST("line" AS INTEGER) END AS "line#typed",
+      CASE WHEN starloom_is_exact("cents", 0) THEN TRY_CAST("cents" AS INTEGER) END AS "cents#typed"
+    FROM (
+      SELECT
+        $from_order_id AS "order_id",
+        $from_line AS "line",
+        $from_cents AS "cents",
+        CAST($delivery AS BIGINT) AS _delivery,
+        $is_blank AS _blank
+      FROM read_csv($paths, columns = $header, delim = $delimiter, header = TRUE,
+        auto_detect = FALSE, strict_mode = TRUE, quote = '"', escape = '"', comment = '',
+        compression = $compression, max_line_size = $longest_line, hive_partitioning = FALSE) AS delivered
+    ) AS as_written
+  ) AS converted
+) AS checked;
+
+-- index, on the embedded DuckDB, if $deliveries
+SELECT _delivery, min(rowid) FROM "kept_lines__typed" GROUP BY _delivery;
+
+-- upload, on the embedded DuckDB, if $deliveries
+COPY (
+  SELECT "order_id", "line", "cents", _raw, _problem, _delivery, CAST(_record AS BIGINT) AS _record FROM (SELECT *, rowid AS _record FROM "kept_lines__typed" WHERE NOT _blank)
+) TO $outbox (FORMAT parquet, FILE_SIZE_BYTES '200MB');
+
+-- work, if $deliveries
+CREATE OR REPLACE TEMP TABLE "KEPT_LINES__TYPED" (
+  "ORDER_ID" INTEGER,
+  "LINE" INTEGER,
+  "CENTS" INTEGER,
+  _raw VARCHAR,
+  _problem VARCHAR,
+  _delivery BIGINT,
+  _record BIGINT
+);
+
+-- work, if $deliveries
+COPY INTO "KEPT_LINES__TYPED" FROM $uploaded
+FILE_FORMAT = (TYPE = PARQUET USE_LOGICAL_TYPE = TRUE USE_VECTORIZED_SCANNER = TRUE)
+MATCH_BY_COLUMN_NAME = CASE_INSENSITIVE ON_ERROR = ABORT_STATEMENT FORCE = TRUE;
+
+-- work, if $deliveries
+CREATE OR REPLACE TEMP TABLE "KEPT_LINES__FILES" AS
+SELECT * FROM (VALUES ($files)) AS f (_delivery, _path, fingerprint, path_values, stamp);
+
+-- work, if $deliveries: Compute the table's columns, and what is wrong with each row
+CREATE OR REPLACE TEMP VIEW "KEPT_LINES__ROWS" AS
+SELECT "ORDER_ID", "LINE", "CENTS", _raw, _delivery, _record,
+  FALSE AS _deleted,
+  CASE
+    WHEN _problem IS NOT NULL THEN _problem
+    WHEN "ORDER_ID" IS NULL THEN 'column order_id is empty, but it identifies the row'
+    WHEN "LINE" IS NULL THEN 'column line is empty, but it identifies the row'
+  END AS _problem
+FROM (
+  SELECT coalesce(_raw, TO_JSON(OBJECT_CONSTRUCT_KEEP_NULL('order_id', "ORDER_ID", 'line', "LINE", 'cents', "CENTS"))) AS _raw, "ORDER_ID",
+    "LINE", "CENTS", _delivery, _record, _problem
+  FROM (
+    SELECT * FROM "KEPT_LINES__TYPED"
+  ) AS derived
+) AS named;
+
+-- measure, if $deliveries
+SELECT
+  CAST(min("ORDER_ID") AS VARCHAR) AS low_1,
+  CAST(max("ORDER_ID") AS VARCHAR) AS high_1,
+  CAST(min("LINE") AS VARCHAR) AS low_2,
+  CAST(max("LINE") AS VARCHAR) AS high_2,
+  count(*) - count(DISTINCT hash("ORDER_ID", "LINE")) AS repeats,
+  count(*) AS "ROWS",
+  count(_problem) AS bad_rows,
+  count(_problem) AS rejected_rows
+FROM "KEPT_LINES__ROWS";
+
+-- work, if $deliveries
+CREATE OR REPLACE TEMP VIEW "KEPT_LINES__GOOD" AS
+SELECT * FROM "KEPT_LINES__ROWS" WHERE _problem IS NULL;
+
+-- locate, if $deliveries and $bad_rows
+SELECT _delivery, _record FROM "KEPT_LINES__ROWS" WHERE _problem IS NOT NULL ORDER BY _delivery, _record;
+
+-- work, if $deliveries and $bad_rows
+CREATE OR REPLACE TEMP TABLE "KEPT_LINES__SET_ASIDE" AS
+SELECT r._delivery, l._path, r._record + l._start AS _record, r._problem, r._raw
+FROM "KEPT_LINES__ROWS" AS r
+JOIN (VALUES ($lines)) AS l (_delivery, _path, _from, _to, _start)
+  ON l._delivery = r._delivery AND r._record BETWEEN l._from AND l._to
+WHERE r._problem IS NOT NULL;
+
+-- warn, if $deliveries and $bad_rows
+SELECT NULL, NULL, 'bad rows set aside in the table quarantine: ' || count(*), 1 FROM "KEPT_LINES__SET_ASIDE" HAVING count(*) > 0;
+
+-- gate, if $deliveries and $repeats
+WITH variants AS (
+  SELECT "ORDER_ID", "LINE", min(_delivery) AS _first, min_by(_record, _delivery) AS _record,
+    count(*) OVER (PARTITION BY "ORDER_ID", "LINE") AS _count
+  FROM "KEPT_LINES__GOOD"
+  WHERE hash("ORDER_ID", "LINE") IN (SELECT hash("ORDER_ID", "LINE") FROM "KEPT_LINES__GOOD" GROUP BY 1 HAVING count(*) > 1)
+  GROUP BY "ORDER_ID", "LINE", "CENTS", _deleted
+)
+SELECT _first, _record, 'order_id = ' || coalesce(CAST("ORDER_ID" AS VARCHAR), 'NULL')
+  || ', line = ' || coalesce(CAST("LINE" AS VARCHAR), 'NULL') || ' has rows that differ' || '; nothing says which is right, so set `sequence` to a column that ranks them, or `sequence: _path` to let the file that sorts last win', count(*) OVER ()
+FROM variants
+WHERE _count > 1
+ORDER BY "ORDER_ID", "LINE", _first, _record
+LIMIT 10;
+
+-- probe, if $deliveries: Rows need ranking only if a grain may have more than one
+SELECT $repeats > 0
+  OR EXISTS (
+  SELECT 1 FROM "DW"."STARLOOM_GOLD"."KEPT_LINES" AS f WHERE f."ORDER_ID" BETWEEN CAST($low_1 AS INTEGER) AND CAST($high_1 AS INTEGER)
+    AND f."LINE" BETWEEN CAST($low_2 AS INTEGER) AND CAST($high_2 AS INTEGER)
+) AS contested;
+
+-- work, if $deliveries and $contested: What is stored for the batch's grains
+CREATE OR REPLACE TEMP TABLE "KEPT_LINES__RIVALS" AS
+SELECT "ORDER_ID", "LINE", "CENTS", _delivery, _loaded_at, FALSE AS _deleted FROM "DW"."STARLOOM_GOLD"."KEPT_LINES" AS f
+WHERE f."ORDER_ID" BETWEEN CAST($low_1 AS INTEGER) AND CAST($high_1 AS INTEGER)
+  AND f."LINE" BETWEEN CAST($low_2 AS INTEGER) AND CAST($high_2 AS INTEGER)
+  AND EXISTS (SELECT 1 FROM "KEPT_LINES__GOOD" AS n WHERE n."ORDER_ID" = f."ORDER_ID" AND n."LINE" = f."LINE");
+
+-- work, if $deliveries and $contested
+CREATE OR REPLACE TEMP TABLE "KEPT_LINES__CONTESTS" AS
+SELECT "ORDER_ID", "LINE" FROM "KEPT_LINES__RIVALS"
+UNION ALL
+SELECT "ORDER_ID", "LINE" FROM "KEPT_LINES__GOOD" WHERE $repeats > 0 GROUP BY "ORDER_ID", "LINE" HAVING count(*) > 1;
+
+-- work, if $deliveries and $contested: The higher sequence wins, then the later run; a row that says nothing new is dropped
+CREATE OR REPLACE TEMP TABLE "KEPT_LINES__WINNERS" AS
+WITH best AS (
+  SELECT "ORDER_ID", "LINE", "CENTS", _delivery, _record, _deleted FROM "KEPT_LINES__GOOD" AS n
+  WHERE EXISTS (SELECT 1 FROM "KEPT_LINES__CONTESTS" AS c WHERE c."ORDER_ID" = n."ORDER_ID" AND c."LINE" = n."LINE")
+  QUALIFY $repeats = 0 OR row_number() OVER (PARTITION BY "ORDER_ID", "LINE" ORDER BY _delivery,
+    _record) = 1
+)
+SELECT n.*, coalesce(o._loaded_at, $now) AS _loaded_at, coalesce(NOT o._deleted, FALSE) AS _known
+FROM best AS n
+LEFT JOIN "KEPT_LINES__RIVALS" AS o ON o."ORDER_ID" = n."ORDER_ID" AND o."LINE" = n."LINE"
+WHERE TRUE
+  AND (n._deleted IS DISTINCT FROM o._deleted OR NOT n._deleted AND n."CENTS" IS DISTINCT FROM o."CENTS");
+
+-- probe, if $deliveries and $contested
+SELECT count(*) AS replacements FROM "KEPT_LINES__WINNERS" WHERE _known;
+
+-- work, if $deliveries and $contested
+CREATE OR REPLACE TEMP TABLE "KEPT_LINES__OVERLAPPING" AS
+SELECT n._delivery AS _first, o._delivery FROM "KEPT_LINES__GOOD" AS n JOIN "KEPT_LINES__RIVALS" AS o ON o."ORDER_ID" = n."ORDER_ID" AND o."LINE" = n."LINE"
+UNION
+SELECT first_value(_delivery) OVER (PARTITION BY "ORDER_ID", "LINE" ORDER BY _delivery), _delivery FROM "KEPT_LINES__GOOD" AS n
+WHERE $repeats > 0 AND EXISTS (SELECT 1 FROM "KEPT_LINES__CONTESTS" AS c WHERE c."ORDER_ID" = n."ORDER_ID" AND c."LINE" = n."LINE");
+
+-- work, if $deliveries and $contested
+CREATE OR REPLACE TEMP VIEW "KEPT_LINES__INCOMING" AS
+SELECT "ORDER_ID", "LINE", "CENTS", _delivery, _record, $now AS _loaded_at FROM "KEPT_LINES__GOOD" AS n
+WHERE NOT EXISTS (SELECT 1 FROM "KEPT_LINES__CONTESTS" AS c WHERE c."ORDER_ID" = n."ORDER_ID" AND c."LINE" = n."LINE")
+UNION ALL
+SELECT "ORDER_ID", "LINE", "CENTS", _delivery, _record, _loaded_at FROM "KEPT_LINES__WINNERS" WHERE NOT _deleted;
+
+-- work, if $deliveries and not $contested
+CREATE OR REPLACE TEMP VIEW "KEPT_LINES__INCOMING" AS
+SELECT "ORDER_ID", "LINE", "CENTS", _delivery, _record, $now AS _loaded_at FROM "KEPT_LINES__GOOD";
+
+-- ==== kept_lines.load ==== kept_lines.read
+
+-- work, if $deliveries: Find each row's members
+CREATE OR REPLACE TEMP VIEW "KEPT_LINES__LINKED" AS
+SELECT f.*,
+  $now AS _updated_at
+FROM "KEPT_LINES__INCOMING" AS f;
+
+-- write, if $deliveries and $contested: Note whose rows hide whose
+INSERT INTO "DW"."STARLOOM_GOLD"."DELIVERY_OVERLAPS"
+  ("TABLE_NAME", "DELIVERY", "OTHER")
+SELECT 'kept_lines', _first, _delivery FROM "KEPT_LINES__OVERLAPPING" WHERE _first <> _delivery;
+
+-- write, if $deliveries and $replacements
+DELETE FROM "DW"."STARLOOM_GOLD"."KEPT_LINES" AS t
+USING "KEPT_LINES__WINNERS" AS s
+WHERE t."ORDER_ID" = s."ORDER_ID" AND t."LINE" = s."LINE"
+  AND t."ORDER_ID" BETWEEN CAST($low_1 AS INTEGER) AND CAST($high_1 AS INTEGER)
+  AND t."LINE" BETWEEN CAST($low_2 AS INTEGER) AND CAST($high_2 AS INTEGER);
+
+-- write, if $deliveries
+INSERT INTO "DW"."STARLOOM_GOLD"."KEPT_LINES"
+  ("ORDER_ID", "LINE", "CENTS", _delivery, _loaded_at, _updated_at)
+SELECT "ORDER_ID", "LINE", "CENTS", _delivery, _loaded_at, _updated_at
+FROM "KEPT_LINES__LINKED" AS f;
+
+-- write, if $deliveries and $bad_rows: Set the bad rows aside
+INSERT INTO "DW"."STARLOOM_GOLD"."QUARANTINE"
+  ("TABLE_NAME", "DELIVERY", "PATH", "LINE", "REASON", "CONTENT", "QUARANTINED_AT")
+SELECT 'kept_lines', _delivery, _path, _record, _problem, _raw, $now FROM "KEPT_LINES__SET_ASIDE";
+
+-- write, if $deliveries: Record the deliveries
+INSERT INTO "DW"."STARLOOM_GOLD"."DELIVERIES"
+  ("TABLE_NAME", "DELIVERY", "PATH", "FINGERPRINT", "PATH_VALUES", "STAMP", "SKIPPED", "RUN",
+    "LOADED_AT", "LOGIC")
+SELECT 'kept_lines', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=0 :query=0 order_id=0 line=0 cents=0' FROM "KEPT_LINES__FILES";
+
+-- measure, if $deliveries
+SELECT *, 100.0 * late_rows / greatest(written_rows, 1) AS late_pct
+FROM (
+  SELECT
+    count(CASE WHEN FALSE THEN 1 END) AS late_rows,
+    count(CASE WHEN FALSE THEN 1 END) AS null_key_rows,
+    count(*) AS written_rows
+  FROM "DW"."STARLOOM_GOLD"."KEPT_LINES" AS f WHERE _delivery >= $first_delivery
+) AS counted;
+
+-- ==== kept_orders.read ====
+
+-- read
+CREATE OR REPLACE TEMP TABLE $objects AS
+SELECT $no_values, CAST(NULL AS VARCHAR) AS _object, CAST(NULL AS BIGINT) AS _record LIMIT 0;
+COPY INTO $objects
+FROM (SELECT $extracted, METADATA$FILENAME, METADATA$FILE_ROW_NUMBER - 1 FROM $stage)
+FILES = ($names)
+FILE_FORMAT = (TYPE = PARQUET USE_LOGICAL_TYPE = TRUE USE_VECTORIZED_SCANNER = TRUE)
+ON_ERROR = ABORT_STATEMENT FORCE = TRUE;
+CREATE OR REPLACE TEMP VIEW "KEPT_ORDERS__TYPED" AS
+SELECT
+  "ORDER_ID#TYPED" AS "ORDER_ID",
+  "CUSTOMER#TYPED" AS "CUSTOMER",
+  "STORE#TYPED" AS "STORE",
+  "ORDERED_AT#TYPED" AS "ORDERED_AT",
+  _delivery, _record, _problem
+FROM (
+  SELECT *,
+    CASE
+      WHEN _delivery IS NULL
+        THEN 'the engine read a file that is not due; rename any whose path holds * ? [ ] { } or a comma'
+      WHEN $misfit_in_order_id THEN 'column order_id: "' || CAST("ORDER_ID" AS VARCHAR) || '" does not fit int'
+      WHEN $misfit_in_store THEN 'column store: "' || CAST("STORE" AS VARCHAR) || '" does not fit int'
+      WHEN $misfit_in_ordered_at
+        THEN 'column ordered_at: "' || CAST("ORDERED_AT" AS VARCHAR) || '" does not fit timestamp; unless the year comes first, set `format` on the column, such as %d/%m/%Y'
+    END AS _problem
+  FROM (
+    SELECT *,
+      $value_of_order_id AS "ORDER_ID#TYPED",
+      $value_of_customer AS "CUSTOMER#TYPED",
+      $value_of_store AS "STORE#TYPED",
+      $value_of_ordered_at AS "ORDERED_AT#TYPED"
+    FROM (
+      SELECT
+        $from_order_id AS "ORDER_ID",
+        $from_customer AS "CUSTOMER",
+        $from_store AS "STORE",
+        $from_ordered_at AS "ORDERED_AT",
+        CAST(listed._delivery AS BIGINT) AS _delivery, delivered._record
+      FROM $objects AS delivered
+      LEFT JOIN $listed AS listed ON listed._object = delivered._object
+    ) AS as_written
+  ) AS converted
+) AS checked;
+
+-- work, if $deliveries
+CREATE OR REPLACE TEMP TABLE "KEPT_ORDERS__FILES" AS
+SELECT * FROM (VALUES ($files)) AS f (_delivery, _path, fingerprint, path_values, stamp);
+
+-- work, if $deliveries: Compute the table's columns, and what is wrong with each row
+CREATE OR REPLACE TEMP VIEW "KEPT_ORDERS__ROWS" AS
+SELECT "ORDER_ID", "CUSTOMER", "STORE", "ORDERED_AT", _delivery, _record,
+  FALSE AS _deleted,
+  CASE
+    WHEN _problem IS NOT NULL THEN _problem
+    WHEN "ORDER_ID" IS NULL THEN 'column order_id is empty, but it identifies the row'
+  END AS _problem
+FROM (
+  SELECT "ORDER_ID", "CUSTOMER", "STORE", "ORDERED_AT", _delivery, _record, _problem
+  FROM (
+    SELECT * FROM "KEPT_ORDERS__TYPED"
+  ) AS derived
+) AS named;
+
+-- measure, if $deliveries
+SELECT
+  CAST(min("ORDER_ID") AS VARCHAR) AS low_1,
+  CAST(max("ORDER_ID") AS VARCHAR) AS high_1,
+  count(*) - count(DISTINCT hash("ORDER_ID")) AS repeats,
+  count(*) AS "ROWS",
+  count(_problem) AS bad_rows,
+  count(_problem) AS rejected_rows
+FROM "KEPT_ORDERS__ROWS";
+
+-- gate, if $deliveries and $bad_rows
+SELECT _delivery, _record, _problem, count(*) OVER () AS _count
+FROM "KEPT_ORDERS__ROWS"
+WHERE _problem IS NOT NULL
+ORDER BY _delivery, _record
+LIMIT 10;
+
+-- gate, if $deliveries and $repeats
+WITH variants AS (
+  SELECT "ORDER_ID", min(_delivery) AS _first, min_by(_record, _delivery) AS _record,
+    count(*) OVER (PARTITION BY "ORDER_ID") AS _count
+  FROM "KEPT_ORDERS__ROWS"
+  WHERE hash("ORDER_ID") IN (SELECT hash("ORDER_ID") FROM "KEPT_ORDERS__ROWS" GROUP BY 1 HAVING count(*) > 1)
+  GROUP BY "ORDER_ID", "CUSTOMER", "STORE", "ORDERED_AT", _deleted
+)
+SELECT _first, _record, 'order_id = ' || coalesce(CAST("ORDER_ID" AS VARCHAR), 'NULL') || ' has rows that differ' || '; nothing says which is right, so set `sequence` to a column that ranks them, or `sequence: _path` to let the file that sorts last win', count(*) OVER ()
+FROM variants
+WHERE _count > 1
+ORDER BY "ORDER_ID", _first, _record
+LIMIT 10;
+
+-- probe, if $deliveries: Rows need ranking only if a grain may have more than one
+SELECT $repeats > 0
+  OR EXISTS (SELECT 1 FROM "DW"."STARLOOM_GOLD"."KEPT_ORDERS" AS f WHERE f."ORDER_ID" BETWEEN CAST($low_1 AS INTEGER) AND CAST($high_1 AS INTEGER)) AS contested;
+
+-- work, if $deliveries and $contested: What is stored for the batch's grains
+CREATE OR REPLACE TEMP TABLE "KEPT_ORDERS__RIVALS" AS
+SELECT "ORDER_ID", "CUSTOMER", "STORE", "ORDERED_AT", _delivery, _loaded_at, FALSE AS _deleted FROM "DW"."STARLOOM_GOLD"."KEPT_ORDERS" AS f
+WHERE f."ORDER_ID" BETWEEN CAST($low_1 AS INTEGER) AND CAST($high_1 AS INTEGER)
+  AND EXISTS (SELECT 1 FROM "KEPT_ORDERS__ROWS" AS n WHERE n."ORDER_ID" = f."ORDER_ID");
+
+-- work, if $deliveries and $contested
+CREATE OR REPLACE TEMP TABLE "KEPT_ORDERS__CONTESTS" AS
+SELECT "ORDER_ID" FROM "KEPT_ORDERS__RIVALS"
+UNION ALL
+SELECT "ORDER_ID" FROM "KEPT_ORDERS__ROWS" WHERE $repeats > 0 GROUP BY "ORDER_ID" HAVING count(*) > 1;
+
+-- work, if $deliveries and $contested: The higher sequence wins, then the later run; a row that says nothing new is dropped
+CREATE OR REPLACE TEMP TABLE "KEPT_ORDERS__WINNERS" AS
+WITH best AS (
+  SELECT "ORDER_ID", "CUSTOMER", "STORE", "ORDERED_AT", _delivery, _record, _deleted FROM "KEPT_ORDERS__ROWS" AS n
+  WHERE EXISTS (SELECT 1 FROM "KEPT_ORDERS__CONTESTS" AS c WHERE c."ORDER_ID" = n."ORDER_ID")
+  QUALIFY $repeats = 0 OR row_number() OVER (PARTITION BY "ORDER_ID" ORDER BY _delivery, _record) = 1
+)
+SELECT n.*, coalesce(o._loaded_at, $now) AS _loaded_at, coalesce(NOT o._deleted, FALSE) AS _known
+FROM best AS n
+LEFT JOIN "KEPT_ORDERS__RIVALS" AS o ON o."ORDER_ID" = n."ORDER_ID"
+WHERE TRUE
+  AND (n._deleted IS DISTINCT FROM o._deleted
+    OR NOT n._deleted
+    AND (n."CUSTOMER" IS DISTINCT FROM o."CUSTOMER"
+    OR n."STORE" IS DISTINCT FROM o."STORE"
+    OR n."ORDERED_AT" IS DISTINCT FROM o."ORDERED_AT"));
+
+-- probe, if $deliveries and $contested
+SELECT count(*) AS replacements FROM "KEPT_ORDERS__WINNERS" WHERE _known;
+
+-- work, if $deliveries and $contested
+CREATE OR REPLACE TEMP TABLE "KEPT_ORDERS__OVERLAPPING" AS
+SELECT n._delivery AS _first, o._delivery FROM "KEPT_ORDERS__ROWS" AS n JOIN "KEPT_ORDERS__RIVALS" AS o ON o."ORDER_ID" = n."ORDER_ID"
+UNION
+SELECT first_value(_delivery) OVER (PARTITION BY "ORDER_ID" ORDER BY _delivery), _delivery FROM "KEPT_ORDERS__ROWS" AS n
+WHERE $repeats > 0 AND EXISTS (SELECT 1 FROM "KEPT_ORDERS__CONTESTS" AS c WHERE c."ORDER_ID" = n."ORDER_ID");
+
+-- work, if $deliveries and $contested
+CREATE OR REPLACE TEMP VIEW "KEPT_ORDERS__INCOMING" AS
+SELECT "ORDER_ID", "CUSTOMER", "STORE", "ORDERED_AT", _delivery, _record, $now AS _loaded_at FROM "KEPT_ORDERS__ROWS" AS n
+WHERE NOT EXISTS (SELECT 1 FROM "KEPT_ORDERS__CONTESTS" AS c WHERE c."ORDER_ID" = n."ORDER_ID")
+UNION ALL
+SELECT "ORDER_ID", "CUSTOMER", "STORE", "ORDERED_AT", _delivery, _record, _loaded_at FROM "KEPT_ORDERS__WINNERS" WHERE NOT _deleted;
+
+-- work, if $deliveries and not $contested
+CREATE OR REPLACE TEMP VIEW "KEPT_ORDERS__INCOMING" AS
+SELECT "ORDER_ID", "CUSTOMER", "STORE", "ORDERED_AT", _delivery, _record, $now AS _loaded_at FROM "KEPT_ORDERS__ROWS";
+
+-- ==== kept_orders.load ==== kept_orders.read
+
+-- work, if $deliveries: Find each row's members
+CREATE OR REPLACE TEMP VIEW "KEPT_ORDERS__LINKED" AS
+SELECT f.*,
+  $now AS _updated_at
+FROM "KEPT_ORDERS__INCOMING" AS f;
+
+-- write, if $deliveries and $contested: Note whose rows hide whose
+INSERT INTO "DW"."STARLOOM_GOLD"."DELIVERY_OVERLAPS"
+  ("TABLE_NAME", "DELIVERY", "OTHER")
+SELECT 'kept_orders', _first, _delivery FROM "KEPT_ORDERS__OVERLAPPING" WHERE _first <> _delivery;
+
+-- write, if $deliveries and $replacements
+DELETE FROM "DW"."STARLOOM_GOLD"."KEPT_ORDERS" AS t
+USING "KEPT_ORDERS__WINNERS" AS s
+WHERE t."ORDER_ID" = s."ORDER_ID"
+  AND t."ORDER_ID" BETWEEN CAST($low_1 AS INTEGER) AND CAST($high_1 AS INTEGER);
+
+-- write, if $deliveries
+INSERT INTO "DW"."STARLOOM_GOLD"."KEPT_ORDERS"
+  ("ORDER_ID", "CUSTOMER", "STORE", "ORDERED_AT", _delivery, _loaded_at, _updated_at)
+SELECT "ORDER_ID", "CUSTOMER", "STORE", "ORDERED_AT", _delivery, _loaded_at, _updated_at
+FROM "KEPT_ORDERS__LINKED" AS f;
+
+-- write, if $deliveries: Record the deliveries
+INSERT INTO "DW"."STARLOOM_GOLD"."DELIVERIES"
+  ("TABLE_NAME", "DELIVERY", "PATH", "FINGERPRINT", "PATH_VALUES", "STAMP", "SKIPPED", "RUN",
+    "LOADED_AT", "LOGIC")
+SELECT 'kept_orders', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=0 :query=0 order_id=0 customer=0 store=0 ordered_at=0' FROM "KEPT_ORDERS__FILES";
+
+-- measure, if $deliveries
+SELECT *, 100.0 * late_rows / greatest(written_rows, 1) AS late_pct
+FROM (
+  SELECT
+    count(CASE WHEN FALSE THEN 1 END) AS late_rows,
+    count(CASE WHEN FALSE THEN 1 END) AS null_key_rows,
+    count(*) AS written_rows
+  FROM "DW"."STARLOOM_GOLD"."KEPT_ORDERS" AS f WHERE _delivery >= $first_delivery
+) AS counted;
+
+-- ==== fact_sale.read ==== (kept_lines.load), (kept_orders.load), (dim_customer.read), (dim_store.read)
+
+-- probe
+SELECT *, seen_0 <> latest_0 OR seen_1 <> latest_1 AS fresh, coalesce(detail_0 = 'whole' OR detail_1 = 'whole', FALSE) AS whole
+FROM (
+  SELECT
+    CASE WHEN (SELECT max(detail) FROM "DW"."STARLOOM_GOLD"."MARKS" WHERE table_name = 'fact_sale' AND mark = 'follows:kept_lines') = '7d0bc78e'
+      THEN (SELECT max(reached) FROM "DW"."STARLOOM_GOLD"."MARKS" WHERE table_name = 'fact_sale' AND mark = 'follows:kept_lines') ELSE -1 END AS seen_0,
+    coalesce((SELECT max(_delivery) FROM "DW"."STARLOOM_GOLD"."KEPT_LINES"), 0) AS latest_0,
+    (SELECT max(detail) FROM "DW"."STARLOOM_GOLD"."MARKS" WHERE table_name = 'fact_sale' AND mark = 'follows:kept_lines') AS detail_0,
+    CASE WHEN (SELECT max(detail) FROM "DW"."STARLOOM_GOLD"."MARKS" WHERE table_name = 'fact_sale' AND mark = 'follows:kept_orders') = '7d0bc78e'
+      THEN (SELECT max(reached) FROM "DW"."STARLOOM_GOLD"."MARKS" WHERE table_name = 'fact_sale' AND mark = 'follows:kept_orders') ELSE -1 END AS seen_1,
+    coalesce((SELECT max(_delivery) FROM "DW"."STARLOOM_GOLD"."KEPT_ORDERS"), 0) AS latest_1,
+    (SELECT max(detail) FROM "DW"."STARLOOM_GOLD"."MARKS" WHERE table_name = 'fact_sale' AND mark = 'follows:kept_orders') AS detail_1
+) AS marks;
+
+-- probe, if $fresh
+SELECT coalesce(min(_delivery), 0) AS waited_from FROM (
+  SELECT (SELECT max(reached) FROM "DW"."STARLOOM_GOLD"."MARKS" WHERE table_name = 'fact_sale' AND mark = 'waiting') AS _delivery
+) AS bounds;
+
+-- probe, if $fresh: Count the rows whose partner has not come
+SELECT count(*) AS waiting, coalesce(min(r0._delivery), $latest_0 + 1) AS first_waiting
+FROM "DW"."STARLOOM_GOLD"."KEPT_LINES" AS r0
+LEFT JOIN "DW"."STARLOOM_GOLD"."KEPT_ORDERS" AS r1 ON r1."ORDER_ID" = r0."ORDER_ID"
+WHERE ($seen_0 < 0 OR $whole OR r0._delivery >= $waited_from)
+  AND r1._delivery IS NULL;
+
+-- read, if $fresh
+CREATE OR REPLACE TEMP TABLE "FACT_SALE__TYPED" AS
+SELECT
+  "ORDER_ID#TYPED" AS "ORDER_ID",
+  "LINE#TYPED" AS "LINE",
+  "CENTS#TYPED" AS "CENTS",
+  "CUSTOMER#TYPED" AS "CUSTOMER",
+  "STORE#TYPED" AS "STORE",
+  "ORDERED_AT#TYPED" AS "ORDERED_AT",
+  _delivery, _record, _problem
+FROM (
+  SELECT *,
+    CASE
+      WHEN $misfit_in_order_id THEN 'column order_id: "' || CAST("ORDER_ID" AS VARCHAR) || '" does not fit int'
+      WHEN $misfit_in_line THEN 'column line: "' || CAST("LINE" AS VARCHAR) || '" does not fit int'
+      WHEN $misfit_in_cents THEN 'column cents: "' || CAST("CENTS" AS VARCHAR) || '" does not fit int'
+      WHEN $misfit_in_store THEN 'column store: "' || CAST("STORE" AS VARCHAR) || '" does not fit int'
+      WHEN $misfit_in_ordered_at
+        THEN 'column ordered_at: "' || CAST("ORDERED_AT" AS VARCHAR) || '" does not fit timestamp; unless the year comes first, set `format` on the column, such as %d/%m/%Y'
+    END AS _problem
+  FROM (
+    SELECT *,
+      $value_of_order_id AS "ORDER_ID#TYPED",
+      $value_of_line AS "LINE#TYPED",
+      $value_of_cents AS "CENTS#TYPED",
+      $value_of_customer AS "CUSTOMER#TYPED",
+      $value_of_store AS "STORE#TYPED",
+      $value_of_ordered_at AS "ORDERED_AT#TYPED"
+    FROM (
+      SELECT
+        $from_order_id AS "ORDER_ID",
+        $from_line AS "LINE",
+        $from_cents AS "CENTS",
+        $from_customer AS "CUSTOMER",
+        $from_store AS "STORE",
+        $from_ordered_at AS "ORDERED_AT",
+        CAST($first_delivery AS BIGINT) AS _delivery,
+        (row_number() OVER (ORDER BY NULL) - 1) AS _record
+      FROM (
+        WITH
+        lines AS (
+          SELECT "ORDER_ID", "LINE", "CENTS"
+          FROM "DW"."STARLOOM_GOLD"."KEPT_LINES" AS r0
+          WHERE r0._delivery > CASE WHEN $whole THEN -1 ELSE $seen_0 END
+          UNION ALL
+          SELECT "ORDER_ID", "LINE", "CENTS"
+          FROM "DW"."STARLOOM_GOLD"."KEPT_LINES" AS r0
+          WHERE r0._delivery <= CASE WHEN $whole THEN -1 ELSE $seen_0 END
+            AND EXISTS (
+            SELECT 1 FROM "DW"."STARLOOM_GOLD"."KEPT_ORDERS" AS r1
+            WHERE CASE WHEN $whole THEN -1 ELSE $seen_1 END < $latest_1
+              AND r1._delivery > CASE WHEN $whole THEN -1 ELSE $seen_1 END
+              AND r1."ORDER_ID" = r0."ORDER_ID"
+          )
+        ),
+        orders AS (
+          SELECT "ORDER_ID", "CUSTOMER", "STORE", "ORDERED_AT"
+          FROM "DW"."STARLOOM_GOLD"."KEPT_ORDERS"
+        )
+        SELECT * FROM (
+          select * from lines join orders using (order_id)
+        ) AS q
+      ) AS delivered
+    ) AS as_written
+  ) AS converted
+) AS checked;
+
+-- work, if $deliveries
+CREATE OR REPLACE TEMP TABLE "FACT_SALE__FILES" AS
+SELECT * FROM (VALUES ($files)) AS f (_delivery, _path, fingerprint, path_values, stamp);
+
+-- work, if $deliveries: Compute the table's columns, and what is wrong with each row
+CREATE OR REPLACE TEMP VIEW "FACT_SALE__ROWS" AS
+SELECT "ORDER_ID", "LINE", "AMOUNT", "ORDERED_AT", "CUSTOMER", "STORE", _delivery, _record,
+  FALSE AS _deleted,
+  CASE
+    WHEN _problem IS NOT NULL THEN _problem
+    WHEN "AMOUNT#FAILED" IS NOT NULL THEN "AMOUNT#FAILED"
+    WHEN "ORDER_ID" IS NULL THEN 'column order_id is empty, but it identifies the row'
+    WHEN "LINE" IS NULL THEN 'column line is empty, but it identifies the row'
+    WHEN NOT coalesce((coalesce((amount >= 0), TRUE)), FALSE)
+      THEN 'column amount: ' || coalesce('"' || CAST("AMOUNT" AS VARCHAR) || '"', 'NULL') || ' breaks the check amount >= 0'
+  END AS _problem
+FROM (
+  SELECT "ORDER_ID", "LINE", "AMOUNT", "ORDERED_AT", "CUSTOMER", "STORE", "CENTS", "AMOUNT#FAILED",
+    _delivery, _record, _problem
+  FROM (
+    SELECT *,
+      (CAST((cents / 100) AS DECIMAL(18,2))) AS "AMOUNT",
+      CASE
+        WHEN (CAST((cents / 100) AS DECIMAL(18,2)) IS NULL) IS NULL
+          THEN 'column amount: cents / 100 cannot be computed as decimal(18,2)' || ' where ' || 'cents = ' || coalesce(CAST("CENTS" AS VARCHAR), 'NULL')
+      END AS "AMOUNT#FAILED"
+    FROM (
+      SELECT * FROM "FACT_SALE__TYPED"
+    ) AS known
+  ) AS derived
+) AS named;
+
+-- measure, if $deliveries
+SELECT
+  CAST(min("ORDER_ID") AS VARCHAR) AS low_1,
+  CAST(max("ORDER_ID") AS VARCHAR) AS high_1,
+  CAST(min("LINE") AS VARCHAR) AS low_2,
+  CAST(max("LINE") AS VARCHAR) AS high_2,
+  CAST(min(CAST("ORDERED_AT" AS TIMESTAMP_NTZ(6))) AS VARCHAR) AS low_time,
+  CAST(max(CAST("ORDERED_AT" AS TIMESTAMP_NTZ(6))) AS VARCHAR) AS high_time,
+  count(*) - count(DISTINCT hash("ORDER_ID", "LINE")) AS repeats,
+  count(*) AS "ROWS",
+  count(_problem) AS bad_rows,
+  count(_problem) AS rejected_rows
+FROM "FACT_SALE__ROWS";
+
+-- gate, if $deliveries and $bad_rows
+SELECT _delivery, _record, _problem, count(*) OVER () AS _count
+FROM "FACT_SALE__ROWS"
+WHERE _problem IS NOT NULL
+ORDER BY _delivery, _record
+LIMIT 10;
+
+-- gate, if $deliveries and $repeats
+WITH variants AS (
+  SELECT "ORDER_ID", "LINE", min(_delivery) AS _first, min_by(_record, _delivery) AS _record,
+    count(*) OVER (PARTITION BY "ORDER_ID", "LINE") AS _count
+  FROM "FACT_SALE__ROWS"
+  WHERE hash("ORDER_ID", "LINE") IN (SELECT hash("ORDER_ID", "LINE") FROM "FACT_SALE__ROWS" GROUP BY 1 HAVING count(*) > 1)
+  GROUP BY "ORDER_ID", "LINE", "AMOUNT", "ORDERED_AT", "CUSTOMER", "STORE", _deleted
+)
+SELECT _first, _record, 'order_id = ' || coalesce(CAST("ORDER_ID" AS VARCHAR), 'NULL')
+  || ', line = ' || coalesce(CAST("LINE" AS VARCHAR), 'NULL') || ' has rows that differ' || '; nothing says which is right, so set `sequence` to a column that ranks them', count(*) OVER ()
+FROM variants
+WHERE _count > 1
+ORDER BY "ORDER_ID", "LINE", _first, _record
+LIMIT 10;
+
+-- work, if $deliveries and $whole: The stored rows that nothing replaces
+CREATE OR REPLACE TEMP TABLE "FACT_SALE__LAPSED" AS
+SELECT "ORDER_ID", "LINE" FROM (
+  SELECT "ORDER_ID", "LINE" FROM "DW"."GOLD"."FACT_SALE" AS f WHERE $whole
+) AS o
+WHERE NOT EXISTS (SELECT 1 FROM "FACT_SALE__ROWS" AS n WHERE n."ORDER_ID" = o."ORDER_ID" AND n."LINE" = o."LINE");
+
+-- measure, if $deliveries and $whole
+SELECT count(*) AS lapses, count(*) AS deleted_rows FROM "FACT_SALE__LAPSED";
+
+-- probe, if $deliveries: Rows need ranking only if a grain may have more than one
+SELECT $repeats > 0
+  OR EXISTS (
+  SELECT 1 FROM "DW"."GOLD"."FACT_SALE" AS f WHERE f."ORDER_ID" BETWEEN CAST($low_1 AS INTEGER) AND CAST($high_1 AS INTEGER)
+    AND f."LINE" BETWEEN CAST($low_2 AS INTEGER) AND CAST($high_2 AS INTEGER)
+) AS contested;
+
+-- work, if $deliveries and $contested: What is stored for the batch's grains
+CREATE OR REPLACE TEMP TABLE "FACT_SALE__RIVALS" AS
+SELECT "ORDER_ID", "LINE", "AMOUNT", "ORDERED_AT", "CUSTOMER", "STORE", _delivery, _loaded_at, FALSE AS _deleted FROM "DW"."GOLD"."FACT_SALE" AS f
+WHERE f."ORDER_ID" BETWEEN CAST($low_1 AS INTEGER) AND CAST($high_1 AS INTEGER)
+  AND f."LINE" BETWEEN CAST($low_2 AS INTEGER) AND CAST($high_2 AS INTEGER)
+  AND EXISTS (SELECT 1 FROM "FACT_SALE__ROWS" AS n WHERE n."ORDER_ID" = f."ORDER_ID" AND n."LINE" = f."LINE");
+
+-- work, if $deliveries and $contested
+CREATE OR REPLACE TEMP TABLE "FACT_SALE__CONTESTS" AS
+SELECT "ORDER_ID", "LINE" FROM "FACT_SALE__RIVALS"
+UNION ALL
+SELECT "ORDER_ID", "LINE" FROM "FACT_SALE__ROWS" WHERE $repeats > 0 GROUP BY "ORDER_ID", "LINE" HAVING count(*) > 1;
+
+-- work, if $deliveries and $contested: The higher sequence wins, then the later run; a row that says nothing new is dropped
+CREATE OR REPLACE TEMP TABLE "FACT_SALE__WINNERS" AS
+WITH best AS (
+  SELECT "ORDER_ID", "LINE", "AMOUNT", "ORDERED_AT", "CUSTOMER", "STORE", _delivery, _record, _deleted FROM "FACT_SALE__ROWS" AS n
+  WHERE EXISTS (SELECT 1 FROM "FACT_SALE__CONTESTS" AS c WHERE c."ORDER_ID" = n."ORDER_ID" AND c."LINE" = n."LINE")
+  QUALIFY $repeats = 0 OR row_number() OVER (PARTITION BY "ORDER_ID", "LINE" ORDER BY _delivery,
+    _record) = 1
+)
+SELECT n.*, coalesce(o._loaded_at, $now) AS _loaded_at, coalesce(NOT o._deleted, FALSE) AS _known
+FROM best AS n
+LEFT JOIN "FACT_SALE__RIVALS" AS o ON o."ORDER_ID" = n."ORDER_ID" AND o."LINE" = n."LINE"
+WHERE TRUE
+  AND (n._deleted IS DISTINCT FROM o._deleted
+    OR NOT n._deleted
+    AND (n."AMOUNT" IS DISTINCT FROM o."AMOUNT"
+    OR n."ORDERED_AT" IS DISTINCT FROM o."ORDERED_AT"
+    OR n."CUSTOMER" IS DISTINCT FROM o."CUSTOMER"
+    OR n."STORE" IS DISTINCT FROM o."STORE"));
+
+-- probe, if $deliveries and $contested
+SELECT count(*) AS replacements FROM "FACT_SALE__WINNERS" WHERE _known;
+
+-- work, if $deliveries and $contested
+CREATE OR REPLACE TEMP VIEW "FACT_SALE__INCOMING" AS
+SELECT "ORDER_ID", "LINE", "AMOUNT", "ORDERED_AT", "CUSTOMER", "STORE", _delivery, _record, $now AS _loaded_at FROM "FACT_SALE__ROWS" AS n
+WHERE NOT EXISTS (SELECT 1 FROM "FACT_SALE__CONTESTS" AS c WHERE c."ORDER_ID" = n."ORDER_ID" AND c."LINE" = n."LINE")
+UNION ALL
+SELECT "ORDER_ID", "LINE", "AMOUNT", "ORDERED_AT", "CUSTOMER", "STORE", _delivery, _record, _loaded_at FROM "FACT_SALE__WINNERS" WHERE NOT _deleted;
+
+-- work, if $deliveries and not $contested
+CREATE OR REPLACE TEMP VIEW "FACT_SALE__INCOMING" AS
+SELECT "ORDER_ID", "LINE", "AMOUNT", "ORDERED_AT", "CUSTOMER", "STORE", _delivery, _record, $now AS _loaded_at FROM "FACT_SALE__ROWS";
+
+-- ==== fact_sale.infer.store_sk ==== fact_sale.read, (dim_store.load)
+
+-- probe
+SELECT count(*) AS orphans FROM "DW"."GOLD"."DIM_STORE" WHERE _retired;
+
+-- work, if $deliveries
+CREATE OR REPLACE TEMP VIEW "FACT_SALE__WANTED" AS
+SELECT "STORE" FROM "DW"."STARLOOM_GOLD"."FACT_SALE__PENDING" WHERE _lookup = 'store_sk'
+UNION ALL
+SELECT "STORE" FROM "DW"."GOLD"."FACT_SALE" AS f
+WHERE $orphans > 0 AND "STORE_SK" IN (SELECT "STORE_SK" FROM "DW"."GOLD"."DIM_STORE" WHERE _retired)
+UNION ALL
+SELECT "STORE" FROM (
+  SELECT *,
+    CASE WHEN (store = 0) THEN -2 END AS "STORE_SK#RESERVED"
+  FROM "FACT_SALE__INCOMING" AS ruled
+) AS f WHERE f."STORE_SK#RESERVED" IS NULL AND f."STORE" IS NOT NULL;
+
+-- work, if not $deliveries
+CREATE OR REPLACE TEMP VIEW "FACT_SALE__WANTED" AS
+SELECT "STORE" FROM "DW"."STARLOOM_GOLD"."FACT_SALE__PENDING" WHERE _lookup = 'store_sk'
+UNION ALL
+SELECT "STORE" FROM "DW"."GOLD"."FACT_SALE" AS f
+WHERE $orphans > 0 AND "STORE_SK" IN (SELECT "STORE_SK" FROM "DW"."GOLD"."DIM_STORE" WHERE _retired);
+
+-- probe
+SELECT
+  coalesce(max(CASE WHEN table_name = 'dim_store' AND mark = 'change' THEN reached END), 0) + 1 AS next_change,
+  greatest(coalesce(max(CASE WHEN table_name = 'dim_store' AND mark = 'last_key' THEN reached END), 0), coalesce(max(highest), 0)) AS last_key
+FROM (SELECT max("STORE_SK") AS highest FROM "DW"."GOLD"."DIM_STORE") AS stored
+LEFT JOIN "DW"."STARLOOM_GOLD"."MARKS" ON TRUE;
+
+-- work: A placeholder for each member that has not come
+CREATE OR REPLACE TEMP TABLE "FACT_SALE__PLACEHOLDERS" AS
+SELECT CAST($last_key AS BIGINT) + row_number() OVER (ORDER BY "STORE") AS "STORE_SK", "STORE",
+  'Unknown' AS "REGION",
+  FALSE AS "IS_DELETED",
+  TRUE AS "IS_INFERRED",
+  FALSE AS _retired,
+  $now AS _loaded_at,
+  $now AS _updated_at
+FROM (SELECT DISTINCT "STORE" FROM "FACT_SALE__WANTED" WHERE "STORE" IS NOT NULL) AS k
+WHERE NOT EXISTS (SELECT 1 FROM "DW"."GOLD"."DIM_STORE" AS d WHERE d."STORE_SK" > 0 AND NOT d._retired AND d."STORE" = k."STORE");
+
+-- measure
+SELECT count(*) AS inferred, count(*) AS inferred_rows FROM "FACT_SALE__PLACEHOLDERS";
+
+-- write, if $inferred
+DELETE FROM "DW"."GOLD"."DIM_STORE" AS t
+USING "FACT_SALE__PLACEHOLDERS" AS s
+WHERE t."STORE_SK" = s."STORE_SK";
+
+-- write, if $inferred
+INSERT INTO "DW"."GOLD"."DIM_STORE"
+  ("STORE_SK", "STORE", "REGION", "IS_DELETED", "IS_INFERRED", _retired, _loaded_at, _updated_at)
+SELECT "STORE_SK", "STORE", "REGION", "IS_DELETED", "IS_INFERRED", _retired, _loaded_at, _updated_at
+FROM "FACT_SALE__PLACEHOLDERS";
+
+-- write, if $inferred
+MERGE INTO "DW"."STARLOOM_GOLD"."MARKS" AS t
+USING (SELECT 'dim_store' AS table_name, 'change' AS mark, CAST($next_change AS BIGINT) AS reached, CAST(NULL AS VARCHAR) AS detail) AS s
+  ON t.table_name = s.table_name AND t.mark = s.mark
+WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
+WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
+
+-- ==== fact_sale.repair.customer_sk ==== (fact_sale.infer.store_sk), (dim_customer.load)
+
+-- probe
+SELECT *, last_change <> passed OR relink_all AS behind
+FROM (
+  SELECT
+    coalesce(max(CASE WHEN table_name = 'dim_customer' AND mark = 'change' THEN reached END), 0) AS last_change,
+    coalesce(max(CASE WHEN table_name = 'fact_sale' AND mark = 'lookup:customer_sk' THEN reached END), 0) AS passed,
+    max(CASE WHEN table_name = 'fact_sale' AND mark = 'lookup:customer_sk' THEN detail END)
+      IS DISTINCT FROM 'dim_customer [customer ordered_at] by_time=true nearest=true reject=false copy=[city=city]' AS relink_all
+  FROM "DW"."STARLOOM_GOLD"."MARKS"
+) AS marks;
+
+-- work, if $behind and not $relink_all: The pending rows whose member has come
+CREATE OR REPLACE TEMP TABLE "FACT_SALE__ANSWERED" AS
+SELECT "ORDER_ID", "LINE", "ORDERED_AT", "CUSTOMER", _delivery FROM (
+  SELECT f.*, coalesce(d1."CUSTOMER_SK", -1) AS "CUSTOMER_SK"
+  FROM (SELECT * FROM "DW"."STARLOOM_GOLD"."FACT_SALE__PENDING" WHERE _lookup = 'customer_sk') AS f
+  LEFT JOIN (
+    SELECT * FROM "DW"."GOLD"."DIM_CUSTOMER" AS d
+    WHERE "CUSTOMER_SK" > 0 AND NOT _retired
+      AND EXISTS (SELECT 1 FROM (SELECT DISTINCT "CUSTOMER" FROM "DW"."STARLOOM_GOLD"."FACT_SALE__PENDING" WHERE _lookup = 'customer_sk') AS k WHERE d."CUSTOMER" = k."CUSTOMER")
+      AND _link_to = CAST('9999-12-31 23:59:59.999999' AS TIMESTAMP_NTZ(6))
+  ) AS d1 ON d1."CUSTOMER" = f."CUSTOMER"
+) AS retried
+WHERE "CUSTOMER_SK" <> -1;
+
+-- work, if $behind and not $relink_all: The keys that changes have touched, and whether any copied value has changed
+CREATE OR REPLACE TEMP TABLE "FACT_SALE__MOVED" AS
+SELECT d."CUSTOMER", m.*
+FROM (
+  SELECT _was, min(_from) AS _from, max(_to) AS _to,
+    max(_column IS NOT NULL OR NOT _retired AND _from = CAST('0001-01-01 00:00:00' AS TIMESTAMP_NTZ(6)) AND _to = CAST('9999-12-31 23:59:59.999999' AS TIMESTAMP_NTZ(6))) AS _changed
+  FROM (
+    SELECT * FROM "DW"."STARLOOM_GOLD"."DIM_CUSTOMER__CHANGES"
+    WHERE _change > $passed AND _change <= $last_change AND (_column IS NULL OR _column = 'city')
+  ) AS unpassed
+  GROUP BY _was
+) AS m
+JOIN "DW"."GOLD"."DIM_CUSTOMER" AS d ON d."CUSTOMER_SK" = m._was;
+
+-- probe, if $behind and not $relink_all
+SELECT *, entries + moves > 0 AS suspected
+FROM (
+  SELECT
+    min("ORDERED_AT") AS low_wait,
+    max("ORDERED_AT") AS high_wait,
+    count(*) AS entries, min(_delivery) AS low_delivery, max(_delivery) AS high_delivery
+  FROM "FACT_SALE__ANSWERED"
+) AS waiting
+CROSS JOIN (
+  SELECT count(*) AS moves, min(_from) AS low_move, max(_to) AS high_move, coalesce(max(_changed), FALSE) AS copies_changed
+  FROM "FACT_SALE__MOVED"
+) AS changed;
+
+-- work, if $behind and not $relink_all and $suspected: Those rows, and the linked ones in the times that a change touched
+CREATE OR REPLACE TEMP TABLE "FACT_SALE__FOUND" AS
+SELECT f."ORDER_ID", f."LINE", f."AMOUNT", f."ORDERED_AT", e."CUSTOMER" AS "CUSTOMER", f."STORE",
+  f."CUSTOMER_SK", CASE WHEN $copies_changed THEN f."CITY" END AS "CITY", f."IS_LATE", f."STORE_SK",
+  f._delivery, f._loaded_at, f._updated_at
+FROM "DW"."GOLD"."FACT_SALE" AS f
+JOIN "FACT_SALE__ANSWERED" AS e ON e."ORDER_ID" = f."ORDER_ID" AND e."LINE" = f."LINE"
+WHERE f."CUSTOMER_SK" = -1
+  AND f._delivery BETWEEN $low_delivery AND $high_delivery
+  AND f."ORDERED_AT" BETWEEN CAST($low_wait AS TIMESTAMP_NTZ(6)) AND CAST($high_wait AS TIMESTAMP_NTZ(6))
+UNION ALL
+SELECT f."ORDER_ID", f."LINE", f."AMOUNT", f."ORDERED_AT", m."CUSTOMER" AS "CUSTOMER", f."STORE",
+  f."CUSTOMER_SK", CASE WHEN $copies_changed THEN f."CITY" END AS "CITY", f."IS_LATE", f."STORE_SK",
+  f._delivery, f._loaded_at, f._updated_at
+FROM "DW"."GOLD"."FACT_SALE" AS f
+JOIN "FACT_SALE__MOVED" AS m ON m._was = f."CUSTOMER_SK" AND f."ORDERED_AT" BETWEEN m._from AND m._to
+WHERE $moves > 0 AND f."ORDERED_AT" BETWEEN $low_move AND $high_move;
+
+-- work, if $behind and not $relink_all and $suspected
+CREATE OR REPLACE TEMP VIEW "FACT_SALE__SUSPECTS" AS
+SELECT * FROM "FACT_SALE__FOUND";
+
+-- work, if $behind and $relink_all: The lookup is new or its rules changed, so every row is a suspect
+CREATE OR REPLACE TEMP VIEW "FACT_SALE__SUSPECTS" AS
+SELECT * FROM "DW"."GOLD"."FACT_SALE" AS f
+WHERE NOT EXISTS (SELECT 1 FROM "DW"."STARLOOM_GOLD"."FACT_SALE__GIVEN_UP" AS g WHERE g._lookup = 'customer_sk' AND g."ORDER_ID" = f."ORDER_ID" AND g."LINE" = f."LINE");
+
+-- probe, if $behind and $relink_all
+SELECT EXISTS (SELECT 1 FROM "DW"."GOLD"."FACT_SALE" AS f) AS suspected, TRUE AS copies_changed;
+
+-- work, if $behind and $suspected: Look up again the rows that wait, and those that a change concerns
+CREATE OR REPLACE TEMP TABLE "FACT_SALE__RELINKED" AS
+SELECT n.*, coalesce(p._queued_at, $now) AS _queued_at
+FROM (
+  SELECT * FROM (
+    SELECT f."ORDER_ID", f."LINE", f."AMOUNT", f."ORDERED_AT", f."CUSTOMER", f."STORE", f."STORE_SK",
+      f._delivery, f._loaded_at,
+      coalesce(d1."CUSTOMER_SK", -1) AS "CUSTOMER_SK",
+      d1."CITY" AS "CITY",
+      d1."CUSTOMER_SK" IS NULL AND f."CUSTOMER" IS NOT NULL AND f."ORDERED_AT" IS NOT NULL AS "IS_LATE",
+      f."CUSTOMER_SK" AS "CUSTOMER_SK#BEFORE",
+      f."CITY" AS "CITY#BEFORE",
+      f."IS_LATE" AS "IS_LATE#BEFORE",
+      $now AS _updated_at
+    FROM "FACT_SALE__SUSPECTS" AS f
+    LEFT JOIN (
+      SELECT * FROM "DW"."GOLD"."DIM_CUSTOMER" AS d
+      WHERE "CUSTOMER_SK" > 0 AND NOT _retired
+        AND EXISTS (SELECT 1 FROM "FACT_SALE__SUSPECTS" AS k WHERE d."CUSTOMER" = k."CUSTOMER")
+    ) AS d1 ON d1."CUSTOMER" = f."CUSTOMER" AND f."ORDERED_AT" BETWEEN d1._link_from AND d1._link_to
+  ) AS looked_up
+  WHERE $relink_all AND "CUSTOMER_SK" = -1 OR ("CUSTOMER_SK" IS DISTINCT FROM "CUSTOMER_SK#BEFORE"
+    OR $copies_changed AND "CITY" IS DISTINCT FROM "CITY#BEFORE"
+    OR "IS_LATE" IS DISTINCT FROM "IS_LATE#BEFORE")
+) AS n
+LEFT JOIN (SELECT * FROM "DW"."STARLOOM_GOLD"."FACT_SALE__PENDING" WHERE $relink_all AND _lookup = 'customer_sk') AS p ON p."ORDER_ID" = n."ORDER_ID" AND p."LINE" = n."LINE";
+
+-- measure, if $behind and $suspected
+SELECT
+  count(*) AS relinked, min(_delivery) AS first_relinked, max(_delivery) AS last_relinked,
+  count(CASE WHEN $relink_all OR "CUSTOMER_SK#BEFORE" = -1 OR "CUSTOMER_SK" = -1 THEN 1 END) AS queued, count(CASE WHEN "CUSTOMER_SK" = -1 AND "CUSTOMER" IS NOT NULL AND "ORDERED_AT" IS NOT NULL THEN 1 END) AS missing,
+  count(CASE WHEN "CUSTOMER_SK#BEFORE" = -1 AND "CUSTOMER_SK" <> -1 THEN 1 END) AS reconciled_rows,
+  count(CASE WHEN "CUSTOMER_SK#BEFORE" <> -1 THEN 1 END) AS rekeyed_rows
+FROM "FACT_SALE__RELINKED";
+
+-- write, if $behind and $suspected and $relinked
+DELETE FROM "DW"."GOLD"."FACT_SALE" AS t
+USING "FACT_SALE__RELINKED" AS s
+WHERE t."ORDER_ID" = s."ORDER_ID" AND t."LINE" = s."LINE"
+  AND t._delivery BETWEEN $first_relinked AND $last_relinked;
+
+-- write, if $behind and $suspected and $relinked
+INSERT INTO "DW"."GOLD"."FACT_SALE"
+  ("ORDER_ID", "LINE", "AMOUNT", "ORDERED_AT", "CUSTOMER", "STORE", "CUSTOMER_SK", "CITY", "IS_LATE",
+    "STORE_SK", _delivery, _loaded_at, _updated_at)
+SELECT "ORDER_ID", "LINE", "AMOUNT", "ORDERED_AT", "CUSTOMER", "STORE", "CUSTOMER_SK", "CITY",
+  "IS_LATE", "STORE_SK", _delivery, _loaded_at, _updated_at
+FROM "FACT_SALE__RELINKED" AS f;
+
+-- write, if $behind and $suspected and $relinked and $queued
+DELETE FROM "DW"."STARLOOM_GOLD"."FACT_SALE__PENDING" AS t
+USING (SELECT 'customer_sk' AS _lookup, "ORDER_ID", "LINE" FROM "FACT_SALE__RELINKED") AS s
+WHERE t._lookup = s._lookup AND t."ORDER_ID" = s."ORDER_ID" AND t."LINE" = s."LINE";
+
+-- write, if $behind and $suspected and $relinked and $missing
+INSERT INTO "DW"."STARLOOM_GOLD"."FACT_SALE__PENDING"
+  (_lookup, "ORDER_ID", "LINE", "ORDERED_AT", "CUSTOMER", "STORE", _delivery, _queued_at)
+SELECT 'customer_sk', "ORDER_ID", "LINE", "ORDERED_AT", "CUSTOMER", "STORE", _delivery, _queued_at FROM "FACT_SALE__RELINKED" WHERE "CUSTOMER_SK" = -1 AND "CUSTOMER" IS NOT NULL AND "ORDERED_AT" IS NOT NULL;
+
+-- write, if $behind
+MERGE INTO "DW"."STARLOOM_GOLD"."MARKS" AS t
+USING (SELECT 'fact_sale' AS table_name, 'lookup:customer_sk' AS mark, CAST($last_change AS BIGINT) AS reached, CAST('dim_customer [customer ordered_at] by_time=true nearest=true reject=false copy=[city=city]' AS VARCHAR) AS detail) AS s
+  ON t.table_name = s.table_name AND t.mark = s.mark
+WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
+WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
+
+-- ==== fact_sale.repair.store_sk ==== (fact_sale.repair.customer_sk), (dim_store.load)
+
+-- probe
+SELECT *, last_change <> passed OR relink_all AS behind
+FROM (
+  SELECT
+    coalesce(max(CASE WHEN table_name = 'dim_store' AND mark = 'change' THEN reached END), 0) AS last_change,
+    coalesce(max(CASE WHEN table_name = 'fact_sale' AND mark = 'lookup:store_sk' THEN reached END), 0) AS passed,
+    max(CASE WHEN table_name = 'fact_sale' AND mark = 'lookup:store_sk' THEN detail END)
+      IS DISTINCT FROM 'dim_store [store] by_time=false nearest=true reject=false copy=[] -2 if store = 0' AS relink_all
+  FROM "DW"."STARLOOM_GOLD"."MARKS"
+) AS marks;
+
+-- work, if $behind and not $relink_all: The pending rows whose member has come
+CREATE OR REPLACE TEMP TABLE "FACT_SALE__ANSWERED" AS
+SELECT "ORDER_ID", "LINE", "STORE", _delivery FROM (
+  SELECT f.*, coalesce(d2."STORE_SK", -1) AS "STORE_SK"
+  FROM (SELECT * FROM "DW"."STARLOOM_GOLD"."FACT_SALE__PENDING" WHERE _lookup = 'store_sk') AS f
+  LEFT JOIN (
+    SELECT * FROM "DW"."GOLD"."DIM_STORE" AS d
+    WHERE "STORE_SK" > 0 AND NOT _retired
+      AND EXISTS (SELECT 1 FROM (SELECT DISTINCT "STORE" FROM "DW"."STARLOOM_GOLD"."FACT_SALE__PENDING" WHERE _lookup = 'store_sk') AS k WHERE d."STORE" = k."STORE")
+  ) AS d2 ON d2."STORE" = f."STORE"
+) AS retried
+WHERE "STORE_SK" <> -1;
+
+-- work, if $behind and not $relink_all: The keys that changes have touched, and whether any copied value has changed
+CREATE OR REPLACE TEMP TABLE "FACT_SALE__MOVED" AS
+SELECT m.*
+FROM (
+  SELECT _was, min(_from) AS _from, max(_to) AS _to,
+    max(_column IS NOT NULL OR NOT _retired AND _from = CAST('0001-01-01 00:00:00' AS TIMESTAMP_NTZ(6)) AND _to = CAST('9999-12-31 23:59:59.999999' AS TIMESTAMP_NTZ(6))) AS _changed
+  FROM (
+    SELECT * FROM "DW"."STARLOOM_GOLD"."DIM_STORE__CHANGES"
+    WHERE _change > $passed AND _change <= $last_change
+      AND _column IS NULL
+      AND _to = CAST('9999-12-31 23:59:59.999999' AS TIMESTAMP_NTZ(6))
+  ) AS unpassed
+  GROUP BY _was
+) AS m;
+
+-- probe, if $behind and not $relink_all
+SELECT *, entries + moves > 0 AS suspected
+FROM (
+  SELECT
+    count(*) AS entries, min(_delivery) AS low_delivery, max(_delivery) AS high_delivery
+  FROM "FACT_SALE__ANSWERED"
+) AS waiting
+CROSS JOIN (
+  SELECT count(*) AS moves, min(_from) AS low_move, max(_to) AS high_move, coalesce(max(_changed), FALSE) AS copies_changed
+  FROM "FACT_SALE__MOVED"
+) AS changed;
+
+-- work, if $behind and not $relink_all and $suspected: Those rows, and the linked ones in the times that a change touched
+CREATE OR REPLACE TEMP TABLE "FACT_SALE__FOUND" AS
+SELECT f."ORDER_ID", f."LINE", f."AMOUNT", f."ORDERED_AT", f."CUSTOMER", f."STORE", f."CUSTOMER_SK",
+  f."CITY", f."IS_LATE", f."STORE_SK", f._delivery, f._loaded_at, f._updated_at
+FROM "DW"."GOLD"."FACT_SALE" AS f
+JOIN "FACT_SALE__ANSWERED" AS e ON e."ORDER_ID" = f."ORDER_ID" AND e."LINE" = f."LINE"
+WHERE f."STORE_SK" = -1 AND f._delivery BETWEEN $low_delivery AND $high_delivery
+UNION ALL
+SELECT f."ORDER_ID", f."LINE", f."AMOUNT", f."ORDERED_AT", f."CUSTOMER", f."STORE", f."CUSTOMER_SK",
+  f."CITY", f."IS_LATE", f."STORE_SK", f._delivery, f._loaded_at, f._updated_at
+FROM "DW"."GOLD"."FACT_SALE" AS f
+JOIN "FACT_SALE__MOVED" AS m ON m._was = f."STORE_SK"
+WHERE $moves > 0;
+
+-- work, if $behind and not $relink_all and $suspected
+CREATE OR REPLACE TEMP VIEW "FACT_SALE__SUSPECTS" AS
+SELECT * FROM "FACT_SALE__FOUND";
+
+-- work, if $behind and $relink_all: The lookup is new or its rules changed, so every row is a suspect
+CREATE OR REPLACE TEMP VIEW "FACT_SALE__SUSPECTS" AS
+SELECT * FROM "DW"."GOLD"."FACT_SALE" AS f
+WHERE NOT EXISTS (SELECT 1 FROM "DW"."STARLOOM_GOLD"."FACT_SALE__GIVEN_UP" AS g WHERE g._lookup = 'store_sk' AND g."ORDER_ID" = f."ORDER_ID" AND g."LINE" = f."LINE");
+
+-- probe, if $behind and $relink_all
+SELECT EXISTS (SELECT 1 FROM "DW"."GOLD"."FACT_SALE" AS f) AS suspected, TRUE AS copies_changed;
+
+-- work, if $behind and $suspected: Look up again the rows that wait, and those that a change concerns
+CREATE OR REPLACE TEMP TABLE "FACT_SALE__RELINKED" AS
+SELECT n.*, coalesce(p._queued_at, $now) AS _queued_at
+FROM (
+  SELECT * FROM (
+    SELECT f."ORDER_ID", f."LINE", f."AMOUNT", f."ORDERED_AT", f."CUSTOMER", f."STORE",
+      f."CUSTOMER_SK", f."CITY", f."IS_LATE", f._delivery, f._loaded_at,
+      coalesce(f."STORE_SK#RESERVED", coalesce(d2."STORE_SK", -1)) AS "STORE_SK",
+      f."STORE_SK" AS "STORE_SK#BEFORE",
+      $now AS _updated_at
+    FROM (
+      SELECT *,
+        CASE WHEN (store = 0) THEN -2 END AS "STORE_SK#RESERVED"
+      FROM "FACT_SALE__SUSPECTS" AS ruled
+    ) AS f
+    LEFT JOIN (
+      SELECT * FROM "DW"."GOLD"."DIM_STORE" AS d
+      WHERE "STORE_SK" > 0 AND NOT _retired
+        AND EXISTS (SELECT 1 FROM "FACT_SALE__SUSPECTS" AS k WHERE d."STORE" = k."STORE")
+    ) AS d2 ON d2."STORE" = f."STORE"
+  ) AS looked_up
+  WHERE $relink_all AND "STORE_SK" = -1 OR "STORE_SK" IS DISTINCT FROM "STORE_SK#BEFORE"
+) AS n
+LEFT JOIN (SELECT * FROM "DW"."STARLOOM_GOLD"."FACT_SALE__PENDING" WHERE $relink_all AND _lookup = 'store_sk') AS p ON p."ORDER_ID" = n."ORDER_ID" AND p."LINE" = n."LINE";
+
+-- measure, if $behind and $suspected
+SELECT
+  count(*) AS relinked, min(_delivery) AS first_relinked, max(_delivery) AS last_relinked,
+  count(CASE WHEN $relink_all OR "STORE_SK#BEFORE" = -1 OR "STORE_SK" = -1 THEN 1 END) AS queued, count(CASE WHEN "STORE_SK" = -1 AND "STORE" IS NOT NULL THEN 1 END) AS missing,
+  count(CASE WHEN "STORE_SK#BEFORE" = -1 AND "STORE_SK" <> -1 THEN 1 END) AS reconciled_rows,
+  count(CASE WHEN "STORE_SK#BEFORE" <> -1 THEN 1 END) AS rekeyed_rows
+FROM "FACT_SALE__RELINKED";
+
+-- write, if $behind and $suspected and $relinked
+DELETE FROM "DW"."GOLD"."FACT_SALE" AS t
+USING "FACT_SALE__RELINKED" AS s
+WHERE t."ORDER_ID" = s."ORDER_ID" AND t."LINE" = s."LINE"
+  AND t._delivery BETWEEN $first_relinked AND $last_relinked;
+
+-- write, if $behind and $suspected and $relinked
+INSERT INTO "DW"."GOLD"."FACT_SALE"
+  ("ORDER_ID", "LINE", "AMOUNT", "ORDERED_AT", "CUSTOMER", "STORE", "CUSTOMER_SK", "CITY", "IS_LATE",
+    "STORE_SK", _delivery, _loaded_at, _updated_at)
+SELECT "ORDER_ID", "LINE", "AMOUNT", "ORDERED_AT", "CUSTOMER", "STORE", "CUSTOMER_SK", "CITY",
+  "IS_LATE", "STORE_SK", _delivery, _loaded_at, _updated_at
+FROM "FACT_SALE__RELINKED" AS f;
+
+-- write, if $behind and $suspected and $relinked and $queued
+DELETE FROM "DW"."STARLOOM_GOLD"."FACT_SALE__PENDING" AS t
+USING (SELECT 'store_sk' AS _lookup, "ORDER_ID", "LINE" FROM "FACT_SALE__RELINKED") AS s
+WHERE t._lookup = s._lookup AND t."ORDER_ID" = s."ORDER_ID" AND t."LINE" = s."LINE";
+
+-- write, if $behind and $suspected and $relinked and $missing
+INSERT INTO "DW"."STARLOOM_GOLD"."FACT_SALE__PENDING"
+  (_lookup, "ORDER_ID", "LINE", "ORDERED_AT", "CUSTOMER", "STORE", _delivery, _queued_at)
+SELECT 'store_sk', "ORDER_ID", "LINE", "ORDERED_AT", "CUSTOMER", "STORE", _delivery, _queued_at FROM "FACT_SALE__RELINKED" WHERE "STORE_SK" = -1 AND "STORE" IS NOT NULL;
+
+-- write, if $behind
+MERGE INTO "DW"."STARLOOM_GOLD"."MARKS" AS t
+USING (SELECT 'fact_sale' AS table_name, 'lookup:store_sk' AS mark, CAST($last_change AS BIGINT) AS reached, CAST('dim_store [store] by_time=false nearest=true reject=false copy=[] -2 if store = 0' AS VARCHAR) AS detail) AS s
+  ON t.table_name = s.table_name AND t.mark = s.mark
+WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
+WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
+
+-- ==== fact_sale.load ==== fact_sale.read, fact_sale.infer.store_sk, fact_sale.repair.customer_sk, fact_sale.repair.store_sk
+
+-- work, if $deliveries: Find each row's members
+CREATE OR REPLACE TEMP VIEW "FACT_SALE__LINKED" AS
+SELECT f.*,
+  coalesce(d1."CUSTOMER_SK", -1) AS "CUSTOMER_SK",
+  d1."CITY" AS "CITY",
+  d1."CUSTOMER_SK" IS NULL AND f."CUSTOMER" IS NOT NULL AND f."ORDERED_AT" IS NOT NULL AS "IS_LATE",
+  coalesce(f."STORE_SK#RESERVED", coalesce(d2."STORE_SK", -1)) AS "STORE_SK",
+  $now AS _updated_at
+FROM (
+  SELECT *,
+    CASE WHEN (store = 0) THEN -2 END AS "STORE_SK#RESERVED"
+  FROM "FACT_SALE__INCOMING" AS ruled
+) AS f
+LEFT JOIN (
+  SELECT * FROM "DW"."GOLD"."DIM_CUSTOMER" AS d
+  WHERE "CUSTOMER_SK" > 0 AND NOT _retired
+    AND _link_to >= CAST($low_time AS TIMESTAMP) AND _link_from <= CAST($high_time AS TIMESTAMP)
+) AS d1 ON d1."CUSTOMER" = f."CUSTOMER" AND f."ORDERED_AT" BETWEEN d1._link_from AND d1._link_to
+LEFT JOIN (
+  SELECT * FROM "DW"."GOLD"."DIM_STORE" AS d
+  WHERE "STORE_SK" > 0 AND NOT _retired
+) AS d2 ON d2."STORE" = f."STORE";
+
+-- work, if $deliveries and $contested
+CREATE OR REPLACE TEMP TABLE "FACT_SALE__WAITED" AS
+SELECT * FROM "DW"."STARLOOM_GOLD"."FACT_SALE__PENDING" AS p WHERE EXISTS (SELECT 1 FROM "FACT_SALE__WINNERS" AS n WHERE n."ORDER_ID" = p."ORDER_ID" AND n."LINE" = p."LINE");
+
+-- write, if $deliveries and $contested: A corrected row is looked up afresh
+DELETE FROM "DW"."STARLOOM_GOLD"."FACT_SALE__PENDING" AS t
+USING "FACT_SALE__WINNERS" AS s
+WHERE t."ORDER_ID" = s."ORDER_ID" AND t."LINE" = s."LINE";
+
+-- write, if $deliveries and $contested
+DELETE FROM "DW"."STARLOOM_GOLD"."FACT_SALE__GIVEN_UP" AS t
+USING "FACT_SALE__WINNERS" AS s
+WHERE t."ORDER_ID" = s."ORDER_ID" AND t."LINE" = s."LINE";
+
+-- write, if $deliveries and $lapses
+DELETE FROM "DW"."GOLD"."FACT_SALE" AS t
+USING "FACT_SALE__LAPSED" AS s
+WHERE t."ORDER_ID" = s."ORDER_ID" AND t."LINE" = s."LINE";
+
+-- write, if $deliveries and $lapses
+DELETE FROM "DW"."STARLOOM_GOLD"."FACT_SALE__PENDING" AS t
+USING "FACT_SALE__LAPSED" AS s
+WHERE t."ORDER_ID" = s."ORDER_ID" AND t."LINE" = s."LINE";
+
+-- write, if $deliveries and $lapses
+DELETE FROM "DW"."STARLOOM_GOLD"."FACT_SALE__GIVEN_UP" AS t
+USING "FACT_SALE__LAPSED" AS s
+WHERE t."ORDER_ID" = s."ORDER_ID" AND t."LINE" = s."LINE";
+
+-- write, if $deliveries and $replacements
+DELETE FROM "DW"."GOLD"."FACT_SALE" AS t
+USING "FACT_SALE__WINNERS" AS s
+WHERE t."ORDER_ID" = s."ORDER_ID" AND t."LINE" = s."LINE"
+  AND t."ORDER_ID" BETWEEN CAST($low_1 AS INTEGER) AND CAST($high_1 AS INTEGER)
+  AND t."LINE" BETWEEN CAST($low_2 AS INTEGER) AND CAST($high_2 AS INTEGER);
+
+-- write, if $deliveries
+INSERT INTO "DW"."GOLD"."FACT_SALE"
+  ("ORDER_ID", "LINE", "AMOUNT", "ORDERED_AT", "CUSTOMER", "STORE", "CUSTOMER_SK", "CITY", "IS_LATE",
+    "STORE_SK", _delivery, _loaded_at, _updated_at)
+SELECT "ORDER_ID", "LINE", "AMOUNT", "ORDERED_AT", "CUSTOMER", "STORE", "CUSTOMER_SK", "CITY",
+  "IS_LATE", "STORE_SK", _delivery, _loaded_at, _updated_at
+FROM "FACT_SALE__LINKED" AS f;
+
+-- write, if $deliveries: Queue the rows whose member is missing
+INSERT INTO "DW"."STARLOOM_GOLD"."FACT_SALE__PENDING"
+  (_lookup, "ORDER_ID", "LINE", "ORDERED_AT", "CUSTOMER", "STORE", _delivery, _queued_at)
+SELECT 'customer_sk', "ORDER_ID", "LINE", "ORDERED_AT", "CUSTOMER", "STORE", _delivery, $now
+FROM "DW"."GOLD"."FACT_SALE" AS f
+WHERE _delivery >= $first_delivery AND "CUSTOMER_SK" = -1 AND "CUSTOMER" IS NOT NULL AND "ORDERED_AT" IS NOT NULL
+UNION ALL
+SELECT 'store_sk', "ORDER_ID", "LINE", "ORDERED_AT", "CUSTOMER", "STORE", _delivery, $now
+FROM "DW"."GOLD"."FACT_SALE" AS f
+WHERE _delivery >= $first_delivery AND "STORE_SK" = -1 AND "STORE" IS NOT NULL;
+
+-- write, if $deliveries and $contested: A row that still waits for the same member keeps its place in time
+MERGE INTO "DW"."STARLOOM_GOLD"."FACT_SALE__PENDING" AS t
+USING (
+  SELECT t._lookup, t."ORDER_ID", t."LINE", t."ORDERED_AT", t."CUSTOMER", t."STORE", t._delivery, s._queued_at
+  FROM "DW"."STARLOOM_GOLD"."FACT_SALE__PENDING" AS t
+  JOIN "FACT_SALE__WAITED" AS s ON t._lookup = s._lookup AND t."ORDER_ID" = s."ORDER_ID" AND t."LINE" = s."LINE"
+  WHERE (s._lookup = 'customer_sk' AND t."CUSTOMER" = s."CUSTOMER"
+    OR s._lookup = 'store_sk' AND t."STORE" = s."STORE")
+) AS s ON t._lookup = s._lookup AND t."ORDER_ID" = s."ORDER_ID" AND t."LINE" = s."LINE"
+WHEN MATCHED THEN UPDATE SET _queued_at = s._queued_at;
+
+-- write, if $deliveries
+MERGE INTO "DW"."STARLOOM_GOLD"."MARKS" AS t
+USING (SELECT 'fact_sale' AS table_name, 'follows:kept_lines' AS mark, CAST($latest_0 AS BIGINT) AS reached, CAST('7d0bc78e' AS VARCHAR) AS detail) AS s
+  ON t.table_name = s.table_name AND t.mark = s.mark
+WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
+WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
+
+-- write, if $deliveries
+MERGE INTO "DW"."STARLOOM_GOLD"."MARKS" AS t
+USING (SELECT 'fact_sale' AS table_name, 'follows:kept_orders' AS mark, CAST($latest_1 AS BIGINT) AS reached, CAST('7d0bc78e' AS VARCHAR) AS detail) AS s
+  ON t.table_name = s.table_name AND t.mark = s.mark
+WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
+WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
+
+-- write, if $deliveries
+MERGE INTO "DW"."STARLOOM_GOLD"."MARKS" AS t
+USING (SELECT 'fact_sale' AS table_name, 'waiting' AS mark, CAST($first_waiting AS BIGINT) AS reached, CAST($waiting AS VARCHAR) AS detail) AS s
+  ON t.table_name = s.table_name AND t.mark = s.mark
+WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
+WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
+
+-- write, if $deliveries: Record the deliveries
+INSERT INTO "DW"."STARLOOM_GOLD"."DELIVERIES"
+  ("TABLE_NAME", "DELIVERY", "PATH", "FINGERPRINT", "PATH_VALUES", "STAMP", "SKIPPED", "RUN",
+    "LOADED_AT", "LOGIC")
+SELECT 'fact_sale', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=0 :query=f693d14d order_id=0 line=0 amount=3576bf90 ordered_at=0 customer=0 store=0' FROM "FACT_SALE__FILES";
+
+-- measure, if $deliveries
+SELECT *, 100.0 * late_rows / greatest(written_rows, 1) AS late_pct
+FROM (
+  SELECT
+    count(CASE WHEN "CUSTOMER_SK" = -1 AND "CUSTOMER" IS NOT NULL AND "ORDERED_AT" IS NOT NULL
+      OR "STORE_SK" = -1 AND "STORE" IS NOT NULL THEN 1 END) AS late_rows,
+    count(CASE WHEN "CUSTOMER_SK" = -1 AND NOT ("CUSTOMER" IS NOT NULL AND "ORDERED_AT" IS NOT NULL)
+      OR "STORE_SK" = -1 AND NOT ("STORE" IS NOT NULL) THEN 1 END) AS null_key_rows,
+    count(*) AS written_rows
+  FROM "DW"."GOLD"."FACT_SALE" AS f WHERE _delivery >= $first_delivery
+) AS counted;
+
+-- ==== fact_sale.give_up.customer_sk ==== fact_sale.repair.customer_sk, (fact_sale.load)
+
+-- work, if not $yielded
+CREATE OR REPLACE TEMP TABLE "FACT_SALE__EXPIRED" AS
+SELECT *, $now AS _given_up_at FROM "DW"."STARLOOM_GOLD"."FACT_SALE__PENDING" WHERE _lookup = 'customer_sk' AND _queued_at <= $now - INTERVAL '604800 SECOND';
+
+-- measure, if not $yielded
+SELECT count(*) AS expired, count(*) AS given_up_rows FROM "FACT_SALE__EXPIRED";
+
+-- probe, if $expired
+SELECT
+  min("ORDERED_AT") AS low_wait,
+  max("ORDERED_AT") AS high_wait,
+  count(*) AS entries, min(_delivery) AS low_delivery, max(_delivery) AS high_delivery
+FROM "FACT_SALE__EXPIRED";
+
+-- work, if $expired
+CREATE OR REPLACE TEMP TABLE "FACT_SALE__FLAGGED" AS
+SELECT f."ORDER_ID", f."LINE", f."AMOUNT", f."ORDERED_AT", f."CUSTOMER", f."STORE", f."CUSTOMER_SK",
+  f."CITY", f."STORE_SK", f._delivery, f._loaded_at, FALSE AS "IS_LATE", $now AS _updated_at
+FROM "DW"."GOLD"."FACT_SALE" AS f
+JOIN "FACT_SALE__EXPIRED" AS e ON e."ORDER_ID" = f."ORDER_ID" AND e."LINE" = f."LINE"
+WHERE f."CUSTOMER_SK" = -1
+  AND f._delivery BETWEEN $low_delivery AND $high_delivery
+  AND f."ORDERED_AT" BETWEEN CAST($low_wait AS TIMESTAMP_NTZ(6)) AND CAST($high_wait AS TIMESTAMP_NTZ(6));
+
+-- write, if $expired
+DELETE FROM "DW"."GOLD"."FACT_SALE" AS t
+USING "FACT_SALE__FLAGGED" AS s
+WHERE t."ORDER_ID" = s."ORDER_ID" AND t."LINE" = s."LINE"
+  AND t._delivery BETWEEN $low_delivery AND $high_delivery;
+
+-- write, if $expired
+INSERT INTO "DW"."GOLD"."FACT_SALE"
+  ("ORDER_ID", "LINE", "AMOUNT", "ORDERED_AT", "CUSTOMER", "STORE", "CUSTOMER_SK", "CITY", "IS_LATE",
+    "STORE_SK", _delivery, _loaded_at, _updated_at)
+SELECT "ORDER_ID", "LINE", "AMOUNT", "ORDERED_AT", "CUSTOMER", "STORE", "CUSTOMER_SK", "CITY",
+  "IS_LATE", "STORE_SK", _delivery, _loaded_at, _updated_at
+FROM "FACT_SALE__FLAGGED" AS f;
+
+-- write, if $expired
+DELETE FROM "DW"."STARLOOM_GOLD"."FACT_SALE__GIVEN_UP" AS t
+USING "FACT_SALE__EXPIRED" AS s
+WHERE t._lookup = s._lookup AND t."ORDER_ID" = s."ORDER_ID" AND t."LINE" = s."LINE";
+
+-- write, if $expired
+INSERT INTO "DW"."STARLOOM_GOLD"."FACT_SALE__GIVEN_UP"
+  (_lookup, "ORDER_ID", "LINE", "ORDERED_AT", "CUSTOMER", "STORE", _delivery, _queued_at,
+    _given_up_at)
+SELECT _lookup, "ORDER_ID", "LINE", "ORDERED_AT", "CUSTOMER", "STORE", _delivery, _queued_at,
+  _given_up_at
+FROM "FACT_SALE__EXPIRED";
+
+-- write, if $expired
+DELETE FROM "DW"."STARLOOM_GOLD"."FACT_SALE__PENDING" AS t
+USING "FACT_SALE__EXPIRED" AS s
+WHERE t._lookup = s._lookup AND t."ORDER_ID" = s."ORDER_ID" AND t."LINE" = s."LINE";
+
+-- write, if $expired: The alert is written with the rows, so it cannot be lost
+INSERT INTO "DW"."STARLOOM_GOLD"."ALERTS"
+  ("RUN", "TABLE_NAME", "SEVERITY", "MESSAGE", "RAISED_AT", "UNSENT")
+SELECT $run, 'fact_sale', 'warning', 'gave up on ' || $expired || ' of the rows that wait for dim_customer (customer_sk); they are in fact_sale__given_up, and `starloom reconcile --revive` retries them', $now, $has_webhook;
+
+-- warn, if $expired
+SELECT NULL, NULL, 'gave up on ' || $expired || ' of the rows that wait for dim_customer (customer_sk); they are in fact_sale__given_up, and `starloom reconcile --revive` retries them', 1;
+
+-- ==== fact_sale.watch ==== (fact_sale.give_up.customer_sk)
+
+-- measure
+SELECT count(*) AS pending_rows, greatest(coalesce(CAST(DATEDIFF(second, min(_since), $now) AS DOUBLE), 0), 0) / 86400 AS oldest_pending_days
+FROM (SELECT min(_queued_at) AS _since FROM "DW"."STARLOOM_GOLD"."FACT_SALE__PENDING" GROUP BY "ORDER_ID",
+  "LINE") AS waiting;
+
+-- measure
+SELECT coalesce(CAST((SELECT max(detail) FROM "DW"."STARLOOM_GOLD"."MARKS" WHERE table_name = 'fact_sale' AND mark = 'waiting') AS BIGINT), 0) AS waiting_rows;
+
+-- judge
+--   warn when late_pct > 5
+--   warn when oldest_pending_days > 3
+
+-- ==== dim_customer.tidy ==== (fact_sale.repair.customer_sk), (fact_sale.load), (fact_sale.watch), (dim_customer.load)
+
+-- probe
+SELECT
+  count(*) AS stale,
+  max(_change) AS stale_until,
+  count(CASE WHEN _retired THEN 1 END) AS removable,
+  greatest(coalesce(max(_was), 0), coalesce(max(removed), 0)) AS last_key
+FROM "DW"."STARLOOM_GOLD"."DIM_CUSTOMER__CHANGES"
+JOIN (
+  SELECT max(CASE WHEN table_name = 'dim_customer' AND mark = 'last_key' THEN reached END) AS removed, least(
+    coalesce(max(CASE WHEN table_name = 'dim_customer' AND mark = 'change' THEN reached END), 0),
+    coalesce(max(CASE WHEN table_name = 'fact_sale' AND mark = 'lookup:customer_sk' THEN reached END), 0)
+  ) AS passed
+  FROM "DW"."STARLOOM_GOLD"."MARKS"
+) AS reached ON _change <= passed;
+
+-- write, if $removable: A removed key is never used again
+MERGE INTO "DW"."STARLOOM_GOLD"."MARKS" AS t
+USING (SELECT 'dim_customer' AS table_name, 'last_key' AS mark, CAST($last_key AS BIGINT) AS reached, CAST(NULL AS VARCHAR) AS detail) AS s
+  ON t.table_name = s.table_name AND t.mark = s.mark
+WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
+WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
+
+-- write, if $removable
+DELETE FROM "DW"."GOLD"."DIM_CUSTOMER" AS t
+USING (SELECT _was AS "CUSTOMER_SK", _retired FROM "DW"."STARLOOM_GOLD"."DIM_CUSTOMER__CHANGES" WHERE _retired AND _change <= $stale_until) AS s
+WHERE t._retired = s._retired AND t."CUSTOMER_SK" = s."CUSTOMER_SK";
+
+-- write, if $stale
+DELETE FROM "DW"."STARLOOM_GOLD"."DIM_CUSTOMER__CHANGES" WHERE _change <= $stale_until;
+
+-- ==== dim_store.tidy ==== (fact_sale.repair.store_sk), (fact_sale.load), (fact_sale.watch), (dim_store.load)
+
+-- probe
+SELECT
+  count(*) AS stale,
+  max(_change) AS stale_until,
+  count(CASE WHEN _retired THEN 1 END) AS removable,
+  greatest(coalesce(max(_was), 0), coalesce(max(removed), 0)) AS last_key
+FROM "DW"."STARLOOM_GOLD"."DIM_STORE__CHANGES"
+JOIN (
+  SELECT max(CASE WHEN table_name = 'dim_store' AND mark = 'last_key' THEN reached END) AS removed, least(
+    coalesce(max(CASE WHEN table_name = 'dim_store' AND mark = 'change' THEN reached END), 0),
+    coalesce(max(CASE WHEN table_name = 'fact_sale' AND mark = 'lookup:store_sk' THEN reached END), 0)
+  ) AS passed
+  FROM "DW"."STARLOOM_GOLD"."MARKS"
+) AS reached ON _change <= passed;
+
+-- write, if $removable: A removed key is never used again
+MERGE INTO "DW"."STARLOOM_GOLD"."MARKS" AS t
+USING (SELECT 'dim_store' AS table_name, 'last_key' AS mark, CAST($last_key AS BIGINT) AS reached, CAST(NULL AS VARCHAR) AS detail) AS s
+  ON t.table_name = s.table_name AND t.mark = s.mark
+WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
+WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
+
+-- write, if $removable
+DELETE FROM "DW"."GOLD"."DIM_STORE" AS t
+USING (SELECT _was AS "STORE_SK", _retired FROM "DW"."STARLOOM_GOLD"."DIM_STORE__CHANGES" WHERE _retired AND _change <= $stale_until) AS s
+WHERE t._retired = s._retired AND t."STORE_SK" = s."STORE_SK";
+
+-- write, if $stale
+DELETE FROM "DW"."STARLOOM_GOLD"."DIM_STORE__CHANGES" WHERE _change <= $stale_until;
