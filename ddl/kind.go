@@ -64,6 +64,14 @@ func ParseName(name string) (owner string, kind Kind) {
 	return name, KindOther
 }
 
+const workInfix = sideSeparator + "work_"
+
+// WorkTable is one that a run stores for a table, where it cannot be temporary, and drops when it ends.
+func WorkTable(owner, name string) Table { return Table{Name: owner + workInfix + name, State: true} }
+
+// IsWorkTable tells one that was found in a warehouse by its name, in lower case.
+func IsWorkTable(name string) bool { return strings.Contains(name, workInfix) }
+
 // Owner names the model's table that this is, or that this is a side table of.
 func (t Table) Owner() string {
 	if !t.Kind.IsSide() {

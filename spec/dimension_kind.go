@@ -141,8 +141,12 @@ func (t *tableResolver) addView(d *Dimension, view View, pos Pos) {
 }
 
 func (t *tableResolver) resolveRolesAndReserved(d *Dimension) {
+	prefix := ""
+	if strings.HasPrefix(d.Name, "dim_") {
+		prefix = "dim_"
+	}
 	for _, role := range t.node.get("roles").items() {
-		t.addView(d, View{map[bool]string{true: "dim_"}[strings.HasPrefix(d.Name, "dim_")] + role.value, role.value}, role.pos)
+		t.addView(d, View{prefix + role.value, role.value}, role.pos)
 	}
 	for _, n := range t.node.get("reserved_members").entries() {
 		key, err := strconv.Atoi(n.text())

@@ -141,7 +141,7 @@ func (s *RowSet) parseCSV(text string, above Pos, problems *Diagnostics) {
 	}
 	var header []Cell
 	for record, err := reader.Read(); !errors.Is(err, io.EOF); record, err = reader.Read() {
-		if failure := (*csv.ParseError)(nil); errors.As(err, &failure) {
+		if failure, ok := errors.AsType[*csv.ParseError](err); ok {
 			refuse(failure.StartLine, failure.Err)
 			return
 		}

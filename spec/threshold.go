@@ -115,7 +115,7 @@ func (r *resolver) compileThreshold(when string) (Threshold, error) {
 
 func (r *resolver) reportThreshold(when *node, err error) {
 	message, fix := err.Error(), "write a comparison, such as `late_pct > 5`"
-	if located := (*file.Error)(nil); errors.As(err, &located) {
+	if located, ok := errors.AsType[*file.Error](err); ok {
 		message = located.Message
 	}
 	if name, ok := strings.CutPrefix(message, "unknown name "); ok {

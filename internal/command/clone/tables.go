@@ -63,7 +63,7 @@ func ownedTables(ctx context.Context, w *executor.Warehouse, schemas []schemaPai
 		var live []*catalog.Table
 		live, err = catalog.Read(ctx, w, schemaOf(p), func(name string) bool {
 			name = strings.ToLower(name)
-			return mentioned[name] || schemaOf(p) == w.StateSchema && name != ddl.Lease.Name && !strings.Contains(name, "__work_")
+			return mentioned[name] || schemaOf(p) == w.StateSchema && name != ddl.Lease.Name && !ddl.IsWorkTable(name)
 		})
 		for _, t := range live {
 			tables = append(tables, table{p, t.Name, t})

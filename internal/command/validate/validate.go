@@ -53,9 +53,9 @@ func Project(ctx context.Context, dir, target string) (*spec.Project, error) {
 // Folders checks every engine's migration files, as two merged branches may have left them.
 func Folders(p *spec.Project) error {
 	var problems spec.Diagnostics
-	for _, engine := range []string{spec.DuckDB, spec.Snowflake, spec.Databricks, spec.Spark} {
-		var fault ddl.FolderError
-		if _, err := ddl.OpenFolder(p.Dir, engine); errors.As(err, &fault) {
+	for _, engine := range spec.Engines() {
+		_, err := ddl.OpenFolder(p.Dir, engine)
+		if fault, ok := errors.AsType[ddl.FolderError](err); ok {
 			problems.Add(spec.Pos{File: fault.File, Line: 1, Column: 1}, spec.CodeMigration, fault.Fix, "%s", fault.Problem)
 		} else if err != nil {
 			return err

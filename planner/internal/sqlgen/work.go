@@ -76,7 +76,7 @@ func (s Step) Temporary(name string) Relation {
 
 // StoredWork names a work table that stands beside the ledgers.
 func (s Step) StoredWork(name string) Relation {
-	return s.Stored(ddl.Table{Name: s.Planned.Table + "__work_" + name, State: true})
+	return s.Stored(ddl.WorkTable(s.Planned.Table, name))
 }
 
 // Release drops work tables early where they take up this process's memory, which the next statement can then use.
