@@ -6,6 +6,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/jedib0t/go-pretty/v6/text"
@@ -130,7 +131,8 @@ func (b *bench) saveMarkdown(path string) error {
 	if path == "" || b.sections == nil {
 		return nil
 	}
-	page := b.conditions() + "\n"
+	var page strings.Builder
+	page.WriteString(b.conditions() + "\n")
 	for _, s := range b.targetsLast() {
 		t := table.NewWriter()
 		var header table.Row
@@ -149,7 +151,7 @@ func (b *bench) saveMarkdown(path string) error {
 			}
 			t.AppendRow(cells)
 		}
-		page += "\n### " + s.title + "\n\n" + t.RenderMarkdown() + "\n"
+		page.WriteString("\n### " + s.title + "\n\n" + t.RenderMarkdown() + "\n")
 	}
-	return os.WriteFile(path, []byte(page), 0o644)
+	return os.WriteFile(path, []byte(page.String()), 0o644)
 }

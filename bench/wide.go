@@ -116,13 +116,14 @@ func (b *bench) measureCase(c wideCase, size string) (first, next samples) {
 
 // deliverAll writes the rows of each query to its file. A name with * gives a file for each value of the column `piece`.
 func (p *project) deliverAll(files map[string]string) {
-	script := "SELECT 1;"
+	var script strings.Builder
+	script.WriteString("SELECT 1;")
 	for name, query := range files {
 		path, options := p.pathFor("landing/"+name), ""
 		if strings.Contains(name, "*") {
 			path, options = filepath.Dir(path), " (PARTITION_BY piece, APPEND, FORMAT "+filepath.Ext(name)[1:]+")"
 		}
-		script += fmt.Sprintf("COPY (%s) TO %s%s;", query, dialect.DuckDB{}.Text(path), options)
+		script.WriteString(fmt.Sprintf("COPY (%s) TO %s%s;", query, dialect.DuckDB{}.Text(path), options))
 	}
-	p.sql(script)
+	p.sql(script.String())
 }

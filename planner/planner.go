@@ -56,7 +56,7 @@ type draft struct {
 
 func newDraft(p *spec.Project, at ddl.Location, options Options) draft {
 	return draft{
-		Gen: sql.Gen{Location: at, Redacted: options.Redacted}, project: p, options: options, plan: &plan.Plan{}, tasks: map[*spec.Table]task.Task{},
+		Location: at, Redacted: options.Redacted, project: p, options: options, plan: &plan.Plan{}, tasks: map[*spec.Table]task.Task{},
 		erased: sql.Filter(p.Dimensions, func(d *spec.Dimension) bool { return options.Erased[d.Name] }),
 	}
 }

@@ -30,5 +30,5 @@ func WaitingMembers(at ddl.Location, l *spec.Lookup) string {
 
 // MemberText is SQL for a business key, whose parts are SQL too, as the ledger of erasures spells it.
 func MemberText(d dialect.Dialect, parts []string) string {
-	return string(source.MemberText(sql.Gen{Location: ddl.Location{Dialect: d}}, sql.Each(parts, func(part string) sql.Expr { return sql.Expr(part) })))
+	return string(source.MemberText(sql.Gen{Dialect: d}, sql.Each(parts, func(part string) sql.Expr { return sql.Expr(part) })))
 }

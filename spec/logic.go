@@ -48,7 +48,7 @@ func (e *Expr) tokens() string {
 // ChangedSince names the columns and settings whose logic differs from a stored one's.
 func (t *Table) ChangedSince(stored string) (changed []string) {
 	then := strings.Fields(stored)
-	for _, part := range strings.Fields(t.Logic()) {
+	for part := range strings.FieldsSeq(t.Logic()) {
 		name, _, _ := strings.Cut(part, "=")
 		if !slices.Contains(then, part) && slices.ContainsFunc(then, func(old string) bool { return strings.HasPrefix(old, name+"=") }) {
 			changed = append(changed, strings.TrimPrefix(name, ":"))

@@ -27,7 +27,7 @@ type Layout struct {
 
 // ForReader describes the layout for the SQL that reads it. Its files must have their numbers by now.
 func (l *Layout) ForReader() reader.Layout {
-	return reader.Layout{Shape: reader.Shape{Fields: l.Fields, Positions: l.Positions}, Files: ForReader(l.Files), Delimiter: l.Delimiter, Gzipped: l.Gzipped}
+	return reader.Layout{Fields: l.Fields, Positions: l.Positions, Files: ForReader(l.Files), Delimiter: l.Delimiter, Gzipped: l.Gzipped}
 }
 
 // ForReader describes files for the SQL that reads them.

@@ -51,7 +51,7 @@ const selectDeliveries = "SELECT table_name, path, fingerprint, path_values, sta
 
 func deliveryOf(row engine.Row) Delivery {
 	d := Delivery{
-		File:   File{Table: row.Text(0), Path: row.Text(1), Fingerprint: row.Text(2), PathValues: row.Text(3), Stamp: row.Text(4)},
+		Table: row.Text(0), Path: row.Text(1), Fingerprint: row.Text(2), PathValues: row.Text(3), Stamp: row.Text(4),
 		Number: row.Int(5), Run: row.Int(7), LoadedAt: row.Time(8),
 	}
 	switch isSkipped := row[6] == true; {

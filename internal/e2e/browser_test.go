@@ -27,7 +27,7 @@ func (p *project) browse(t *testing.T) browser {
 	}
 	p.must(err)
 	options := []chromedp.ExecAllocatorOption{chromedp.ExecPath(program), chromedp.WindowSize(1400, 900), chromedp.WSURLReadTimeout(2 * time.Minute)}
-	for _, flag := range strings.Fields("headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync") {
+	for flag := range strings.FieldsSeq("headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync") {
 		options = append(options, chromedp.Flag(flag, true))
 	}
 	// The allocator makes a new profile, and leaves the sandbox on for all but root.

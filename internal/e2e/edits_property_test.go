@@ -101,7 +101,7 @@ func TestRandomEditsLoseNothing(test *testing.T) {
 		}
 		rapid.Check(test, func(t *rapid.T) {
 			m := &editable{names: map[string]string{}, settings: map[string]map[string]string{}, extras: map[string][]string{}}
-			for _, part := range strings.Fields("dimension fact key color grain amount lookup") {
+			for part := range strings.FieldsSeq("dimension fact key color grain amount lookup") {
 				m.names[part], m.settings[part] = part+"_0", map[string]string{}
 			}
 			p := newProject(test, e, m.yaml())

@@ -40,7 +40,7 @@ func embeddedDriver(sql dialect.DuckDB) engine.Driver {
 	if *long {
 		return duckdb.Driver{SQL: sql}
 	}
-	return duckdb.Pooled{Driver: duckdb.Driver{SQL: sql}, Pool: &runningEngines}
+	return duckdb.Pooled{SQL: sql, Pool: &runningEngines}
 }
 
 // driverFor is the harness's form of drivers.For.

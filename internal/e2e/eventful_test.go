@@ -43,7 +43,7 @@ func (p *project) everything() []string {
 		"select concat('alert', message) from alerts where message like 'gave up%'",
 		"select concat('leftover', table_name) from information_schema.tables where contains(table_name, '__work_')",
 	}
-	for _, table := range strings.Fields(`dim_item dim_item__log dim_item__changes dim_store dim_store__log dim_store__snapshots dim_store__changes
+	for table := range strings.FieldsSeq(`dim_item dim_item__log dim_item__changes dim_store dim_store__log dim_store__snapshots dim_store__changes
 		fact_sale fact_sale__pending fact_sale__given_up fact_sale__held fact_sale__tombstones quarantine intents`) {
 		parts = append(parts, fmt.Sprintf("select '%s' || t::varchar from %[1]s t", table))
 	}

@@ -115,12 +115,11 @@ func drawDeliveries(t *rapid.T, r rules) []delivery {
 func TestAnyOrderGivesTheOraclesWarehouse(test *testing.T) {
 	onEachEngine(test, func(test *testing.T, e testEngine) {
 		rapid.Check(test, func(t *rapid.T) {
-			o := &oracle{snapshotDays: map[int]bool{}, rules: rules{
+			o := &oracle{snapshotDays: map[int]bool{},
 				scd: rapid.SampledFrom([]int{2, 2, 2, 1}).Draw(t, "scd"), snapshots: rapid.Bool().Draw(t, "snapshots"),
 				missing: rapid.SampledFrom([]string{"unknown", "infer", "reject"}).Draw(t, "missing"),
 				outside: rapid.SampledFrom([]string{"nearest", "unknown"}).Draw(t, "outside_history"),
-				version: rapid.SampledFrom([]string{"event_time", "event_time", "current"}).Draw(t, "version"),
-			}}
+				version: rapid.SampledFrom([]string{"event_time", "event_time", "current"}).Draw(t, "version")}
 			p := newProject(test, e, o.yaml())
 			p.t = t
 			deliverInAnyOrder(t, p, o, drawDeliveries(t, o.rules))

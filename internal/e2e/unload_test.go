@@ -132,7 +132,7 @@ facts: {fact_line: {source: lines, grain: [cart, line], replace_by: [cart], look
 
 		p.deliver("in/c.csv", header, "3,1,A,", "3,2,A,").deliver("in/d.csv", header, "3,1,A,").applyExits(cli.ExitFault).says("in/c.csv:3: cart = 3", "sequence")
 		many := []string{header}
-		for _, line := range strings.Fields("1 2 3 4 5 6 7 8 9 10 11 12") {
+		for line := range strings.FieldsSeq("1 2 3 4 5 6 7 8 9 10 11 12") {
 			many = append(many, "3,"+line+",A,")
 		}
 		p.deliver("in/c.csv", many...).deliver("in/d.csv", header).apply()

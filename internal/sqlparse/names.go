@@ -21,7 +21,7 @@ type nameFinder struct {
 type scope struct{ tables, parameters []string }
 
 func namesIn(tree node, text string, start int) spec.Syntax {
-	f := nameFinder{Syntax: spec.Syntax{IsParsed: true}, text: text, start: start}
+	f := nameFinder{IsParsed: true, text: text, start: start}
 	f.visit(tree, scope{})
 	slices.SortStableFunc(f.Columns, func(a, b spec.Name) int { return cmp.Compare(a.Offset, b.Offset) })
 	slices.SortStableFunc(f.Tables, func(a, b spec.TableName) int { return cmp.Compare(a.Offset, b.Offset) })
@@ -68,7 +68,7 @@ func (f *nameFinder) addTable(n node, in scope) {
 	path := n.path()
 	last := len(path) - 1
 	if last > 0 || !slices.Contains(in.tables, strings.ToLower(path[0])) {
-		f.Tables = append(f.Tables, spec.TableName{Name: spec.Name{Text: path[last], Offset: n.location() - f.start}, Qualifiers: path[:last]})
+		f.Tables = append(f.Tables, spec.TableName{Text: path[last], Offset: n.location() - f.start, Qualifiers: path[:last]})
 	}
 }
 

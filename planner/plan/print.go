@@ -36,28 +36,29 @@ func (s *Step) Script(prefix string) string {
 }
 
 func (s Statement) comment() string {
-	comment := "-- " + string(s.Role)
+	var comment strings.Builder
+	comment.WriteString("-- " + string(s.Role))
 	if s.Embedded {
-		comment += ", on the embedded DuckDB"
+		comment.WriteString(", on the embedded DuckDB")
 	}
 	for i, condition := range s.If {
 		if i == 0 {
-			comment += ", if " + condition.String()
+			comment.WriteString(", if " + condition.String())
 		} else {
-			comment += " and " + condition.String()
+			comment.WriteString(" and " + condition.String())
 		}
 	}
 	if s.Note != "" {
-		comment += ": " + s.Note
+		comment.WriteString(": " + s.Note)
 	}
 	for _, threshold := range s.Thresholds {
 		action := "warn"
 		if threshold.Fail {
 			action = "fail"
 		}
-		comment += "\n--   " + action + " when " + display.Printable(threshold.When)
+		comment.WriteString("\n--   " + action + " when " + display.Printable(threshold.When))
 	}
-	return comment
+	return comment.String()
 }
 
 // Waits names the steps that this one waits for. Those that need only end are in brackets.

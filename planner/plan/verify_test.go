@@ -14,7 +14,9 @@ func TestVerify(t *testing.T) {
 		return Statement{Role: Write, SQL: SQL{{Text: "SELECT ", Param: p}}, If: conditions}
 	}
 	ifA, unlessA, ifB := Condition{Param: a}, Condition{Param: a, Not: true}, Condition{Param: b}
-	alone := func(statements ...Statement) []*Step { return []*Step{{ID: "t.one", Table: "t", Statements: statements}} }
+	alone := func(statements ...Statement) []*Step {
+		return []*Step{{ID: "t.one", Table: "t", Statements: statements}}
+	}
 	first := alone(gives(a))[0]
 	second := func(table string, after ...*Step) *Step {
 		return &Step{ID: table + ".two", Table: table, After: after, Statements: []Statement{reads(a)}}

@@ -63,14 +63,12 @@ type Files struct {
 // ForFiles reads a layout on the embedded engine.
 func ForFiles(source *spec.Source, layout Layout) Files {
 	read := Files{
-		Call: Call{
-			Paths:       paths(layout.Files),
-			Delimiter:   text(layout.Delimiter),
-			Compression: compression(layout.Gzipped),
-			LongestLine: strconv.Itoa(LongestLine),
-		},
-		Delivery: deliveryOf(layout.Files),
-		Path:     perFile(layout.Files, func(f File) string { return text(f.Path) }),
+		Paths:       paths(layout.Files),
+		Delimiter:   text(layout.Delimiter),
+		Compression: compression(layout.Gzipped),
+		LongestLine: strconv.Itoa(LongestLine),
+		Delivery:    deliveryOf(layout.Files),
+		Path:        perFile(layout.Files, func(f File) string { return text(f.Path) }),
 	}
 	var jsonKeys []string
 	for _, column := range source.Columns {

@@ -14,7 +14,7 @@ var integer = spec.Type{Kind: spec.Int}
 func TestFilesTakeColumnsFromTheirFieldsOrTheirPaths(t *testing.T) {
 	source := &spec.Source{Format: spec.CSV, Columns: []*spec.SourceColumn{{Name: "id"}, {Name: "padded"}, {Name: "day"}, {Name: "absent"}}}
 	read := ForFiles(source, Layout{
-		Shape: Shape{Fields: []dialect.Field{{Name: " padded"}, {Name: "id"}}, Positions: map[string]int{"padded": 0, "id": 1}},
+		Fields: []dialect.Field{{Name: " padded"}, {Name: "id"}}, Positions: map[string]int{"padded": 0, "id": 1},
 		Files: []File{{Readable: "it's[1]*.csv", Delivery: 4, Values: map[string]*string{"day": new("1")}}, {Readable: "b.csv", Delivery: 9}},
 	})
 	for _, pair := range [][2]string{
@@ -33,7 +33,7 @@ func TestFilesTakeColumnsFromTheirFieldsOrTheirPaths(t *testing.T) {
 
 func TestObjectsKeepTheirPathValuesAcrossGroups(t *testing.T) {
 	source := &spec.Source{Format: spec.Parquet, Columns: []*spec.SourceColumn{{Name: "id", Type: integer}, {Name: "part", Type: integer}}}
-	layout := Layout{Shape: Shape{Fields: []dialect.Field{{Name: "other"}, {Name: "Id", Type: "BIGINT"}}, Positions: map[string]int{"id": 1}}}
+	layout := Layout{Fields: []dialect.Field{{Name: "other"}, {Name: "Id", Type: "BIGINT"}}, Positions: map[string]int{"id": 1}}
 	var values [][]string
 	for i := range int64(mostObjectsAtOnce + 1) {
 		layout.Files = append(layout.Files, File{Bucket: "lake", Key: fmt.Sprint("in/", i), Path: fmt.Sprint(i), Delivery: i + 7})

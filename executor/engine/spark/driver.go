@@ -51,7 +51,7 @@ func (Driver) Open(ctx context.Context, p *spec.Project, _ engine.Access) (engin
 	if err != nil {
 		return nil, fmt.Errorf("`remote` of target %s is not an address such as sc://localhost:15002", p.Target.Name)
 	}
-	e := &database{project: p, staging: c.Staging, conn: conn{channel: &sessionChannel{BaseBuilder: builder}}}
+	e := &database{project: p, staging: c.Staging, channel: &sessionChannel{BaseBuilder: builder}}
 	if e.session, err = sparksql.NewSessionBuilder().WithChannelBuilder(e.channel).Build(ctx); err != nil {
 		return nil, err
 	}

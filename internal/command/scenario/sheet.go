@@ -110,7 +110,7 @@ func (s *sheet) describe(lookups []*spec.Lookup, members map[*spec.Dimension]*sh
 // quarantineOf shows a table's bad rows under its source's columns.
 func quarantineOf(table *spec.Table) *sheet {
 	s := &sheet{name: table.Name + ".quarantined", stored: ddl.Quarantine, table: table}
-	reason := &field{name: reasonColumn, column: reasonColumn, Type: spec.Type{Kind: spec.String}, on: s, matchesPart: true}
+	reason := &field{name: reasonColumn, column: reasonColumn, Kind: spec.String, on: s, matchesPart: true}
 	for _, c := range table.Source.Columns {
 		s.fields = append(s.fields, &field{name: c.Name, column: c.Name, Type: c.Type, on: s, isPersonal: c.Personal, mayNotFitType: true})
 	}

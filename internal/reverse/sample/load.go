@@ -123,7 +123,7 @@ func (p *profiler) selectFrom(layout *landing.Layout, f *landing.File) (columns 
 		}
 	}
 	read := reader.ForFiles(declared, reader.Layout{
-		Shape: reader.Shape{Fields: layout.Fields, Positions: positions}, Files: []reader.File{file}, Delimiter: layout.Delimiter, Gzipped: layout.Gzipped,
+		Fields: layout.Fields, Positions: positions, Files: []reader.File{file}, Delimiter: layout.Delimiter, Gzipped: layout.Gzipped,
 	})
 	values := make([]string, len(read.Columns))
 	for i, c := range read.Columns {
