@@ -123,7 +123,7 @@ func (p *project) deliverAll(files map[string]string) {
 		if strings.Contains(name, "*") {
 			path, options = filepath.Dir(path), " (PARTITION_BY piece, APPEND, FORMAT "+filepath.Ext(name)[1:]+")"
 		}
-		script.WriteString(fmt.Sprintf("COPY (%s) TO %s%s;", query, dialect.DuckDB{}.Text(path), options))
+		fmt.Fprintf(&script, "COPY (%s) TO %s%s;", query, dialect.DuckDB{}.Text(path), options)
 	}
 	p.sql(script.String())
 }

@@ -86,9 +86,10 @@ func ForFiles(source *spec.Source, layout Layout) Files {
 		}
 		read.Columns = append(read.Columns, Column{Name: column.Name, Origin: origin})
 	}
-	if source.Format == spec.CSV {
+	switch source.Format {
+	case spec.CSV:
 		read.Header, read.IsBlank = csvHeader(len(layout.Fields)), csvIsBlank(len(layout.Fields))
-	} else if source.Format == spec.JSONL {
+	case spec.JSONL:
 		read.Header = "CAST(" + list(jsonKeys, jsonPointer) + " AS VARCHAR[])"
 	}
 	return read
