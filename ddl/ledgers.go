@@ -97,6 +97,8 @@ const (
 	MarkFollows = "follows"
 	// MarkWaiting counts the rows of a joined source that lack a partner.
 	MarkWaiting = "waiting"
+	// MarkListed is the day of the last run that loaded all that was due of a source with `partitions.last`.
+	MarkListed = "listed"
 	// MarkRebuild asks the next run to rebuild every member of a dimension.
 	MarkRebuild = "rebuild"
 )

@@ -8,7 +8,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"starloom/executor/engine"
 	"starloom/executor/landing"
@@ -30,6 +29,8 @@ type arrivals struct {
 	files      []*landing.File
 	byDelivery map[int64]*landing.File
 	first      int64
+	// movesWindow is set if the source has a moving window, and the ledger does not yet say that it was listed today.
+	movesWindow bool
 	// starts gives the number of each delivery's first record.
 	starts map[int64]int64
 }
@@ -39,28 +40,6 @@ func (a *arrivals) closeBatch() error {
 		return nil
 	}
 	return a.batch.Close()
-}
-
-// Due scans a table's source against the ledger. A nil warehouse has loaded nothing.
-func (w *Warehouse) Due(ctx context.Context, p *spec.Project, table string, input *plan.Input, now time.Time) (*landing.Batch, error) {
-	if w == nil {
-		return landing.Scan(ctx, p, input.Source, nil, input.PathMatters, now)
-	}
-	records, _, err := knownFiles(ctx, w.Ledgers(), table)
-	if err != nil {
-		return nil, err
-	}
-	return landing.Scan(ctx, p, input.Source, records, input.PathMatters, now)
-}
-
-// knownFiles gives what the ledger says of a table's files, and the last number that it has used.
-func knownFiles(ctx context.Context, ledgers ledger.Ledgers, table string) (records []landing.Record, last int64, err error) {
-	deliveries, err := ledgers.Deliveries(ctx, table)
-	for _, d := range deliveries {
-		records = append(records, landing.Record{Path: d.Path, Fingerprint: d.Fingerprint, PathValues: d.PathValues, Stamp: d.Stamp, Unloaded: d.State.IsTakenBack()})
-		last = max(last, d.Number)
-	}
-	return records, last, err
 }
 
 // read does a Read: it finds what is due and, if there is anything, selects the rows of each of its layouts.
@@ -263,11 +242,15 @@ func (s *session) prepareRelation(ctx context.Context, input *plan.Input) ([]pla
 	return []plan.Values{reader.ForRelation(s.Dialect, source, reader.Shape{Fields: live.Fields, Positions: contract.Fields}).Values()}, nil
 }
 
-// addSkippedFiles adds the files that needed no loading, so that the next run need not read them to find that out.
-func (s *session) addSkippedFiles(found *ledger.Findings) {
+// addFindings adds what the run records of the listing, such as the files that
+// needed no loading, so that the next run need not read them to find that out.
+func (s *session) addFindings(found *ledger.Findings) {
 	if s.batch != nil && !s.result.Failed {
 		found.Repeats = append(found.Repeats, ledgerFiles(s.result.Name, s.batch.Repeats)...)
 		found.Restamped = append(found.Restamped, ledgerFiles(s.result.Name, s.batch.Touched)...)
+		if s.movesWindow && !s.result.HasMore {
+			found.Listed = append(found.Listed, s.result.Name)
+		}
 	}
 }
 

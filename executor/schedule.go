@@ -103,7 +103,7 @@ func (w *Warehouse) execute(ctx context.Context, planned plan.Plan, options Opti
 	var found ledger.Findings
 	for _, table := range result.Tables {
 		result.Problems = append(result.Problems, e.sessions[table.Name].problems...)
-		e.sessions[table.Name].addSkippedFiles(&found)
+		e.sessions[table.Name].addFindings(&found)
 	}
 	// Assertions and freshness belong to no table.
 	result.Tables = slices.DeleteFunc(result.Tables, func(t *TableResult) bool { return t.Name == "" })

@@ -24,10 +24,13 @@ type Partitions struct {
 	Last time.Duration
 }
 
+// Moves reports whether the range counts back from the clock. It is false for a source without partitions.
+func (p *Partitions) Moves() bool { return p != nil && p.Last > 0 }
+
 // Range gives the first and last day as partition folders spell them.
 func (p *Partitions) Range(now time.Time) (first, last string) {
 	from, last := p.From, "9999-12-31"
-	if p.Last > 0 {
+	if p.Moves() {
 		from = now.Add(-p.Last)
 	}
 	if !p.To.IsZero() {

@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"strings"
+	"time"
 
 	"starloom/ddl"
 	"starloom/executor/engine"
@@ -28,4 +29,23 @@ func (l Ledgers) RebuildRequests(ctx context.Context) ([]string, error) {
 // RewindCursor makes a table's next load read its source from the start.
 func (l Ledgers) RewindCursor(ctx context.Context, table string) error {
 	return l.conn.Exec(ctx, l.sql("DELETE FROM %s WHERE table_name = %s AND mark LIKE %s", ddl.Marks, table, ddl.MarkCursor+":%"))
+}
+
+// LastListed is the day on which a table last loaded all that was due, or the zero time if that is not recorded.
+func (l Ledgers) LastListed(ctx context.Context, table string) (time.Time, error) {
+	row, err := l.aggregate(ctx, l.sql("SELECT max(detail) FROM %s WHERE table_name = %s AND mark = %s", ddl.Marks, table, ddl.MarkListed))
+	if err != nil || row[0] == nil {
+		return time.Time{}, err
+	}
+	return time.Parse(time.DateOnly, row.Text(0))
+}
+
+func (l Ledgers) markListed(tables []string, now time.Time) (statements []string) {
+	for _, table := range tables {
+		statements = append(statements, l.sql(`MERGE INTO %s AS t
+USING (SELECT %s AS table_name, %s AS mark, %s AS detail) AS s ON t.table_name = s.table_name AND t.mark = s.mark
+WHEN MATCHED THEN UPDATE SET detail = s.detail
+WHEN NOT MATCHED THEN INSERT (table_name, mark, detail) VALUES (s.table_name, s.mark, s.detail)`, ddl.Marks, table, ddl.MarkListed, now.Format(time.DateOnly)))
+	}
+	return statements
 }

@@ -80,8 +80,10 @@ type Findings struct {
 	Repeats []File
 	// Restamped are known files that were written again with the same content.
 	Restamped []File
-	Figures   []TableFigures
-	Alerts    []Alert
+	// Listed names the tables whose LastListed moves to the run's day.
+	Listed  []string
+	Figures []TableFigures
+	Alerts  []Alert
 	// HasWebhook leaves the alerts as unsent.
 	HasWebhook bool
 }
@@ -91,6 +93,7 @@ func (l Ledgers) FinishRun(ctx context.Context, run Run, found Findings) error {
 	return l.together(ctx, slices.Concat(
 		l.insertSkipped(found.Repeats, Repeat, run.Number, run.Clock),
 		l.updateStamps(found.Restamped),
+		l.markListed(found.Listed, run.Clock),
 		l.insertFigures(run.Number, found.Figures),
 		l.insertAlerts(found.Alerts, run.Clock, found.HasWebhook),
 		[]string{l.sql("UPDATE %s SET seconds = %s, outcome = %s WHERE run = %s", ddl.Runs, run.Seconds, string(run.Outcome), run.Number)},

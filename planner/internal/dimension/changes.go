@@ -19,7 +19,7 @@ func (d dimension) loadChanges() (read, load *plan.Step) {
 	}
 	reading, batch := d.read(plan.Input{}, d.model.EffectiveAt, timeRole("_effective_at", "effective_at", d.model.EffectiveAt))
 	s := d.Begin("load", "Rebuild the history of the members that the batch speaks of").If(sql.Deliveries)
-	if observed := d.observe(batch); d.model.Source.IsFiles() {
+	if observed := d.observe(s, batch); d.model.Source.IsFiles() {
 		d.logNews(s, batch, s.Main().Table("news", observed))
 	} else {
 		d.logNews(s, batch, d.withoutKnown(s, batch, observed))
@@ -54,24 +54,26 @@ func timeRole(name sql.Expr, setting string, column *spec.Column) []source.Role 
 }
 
 // observe gives a batch's rows as the log holds them. A delete supplies no values.
-func (d dimension) observe(batch source.Batch) sql.Query {
-	effectiveAt := sql.Now.Value()
+func (d dimension) observe(s sql.Step, batch source.Batch) sql.Query {
+	var effectiveAt sql.Expr
+	var dating sql.Clause
 	switch {
 	case d.model.EffectiveAt != nil:
 		effectiveAt = "_effective_at"
 	case d.isTimedBySequence():
 		effectiveAt = d.Time(ddl.Epoch)
-	case d.Redo != nil:
-		effectiveAt = sql.Exprf("(SELECT max(f._at) FROM {1} AS f WHERE f._delivery = n._delivery)", batch.Files)
+	default:
+		effectiveAt, dating = d.dateByClock(s, batch, d.log, "_effective_at")
 	}
 	return sql.Select(`
 		SELECT {distinct} {key}, {values,} {effective_at}, _deleted, {sequence,} _delivery
 		FROM {good} AS n
+		{dating}
 		{complete}`,
 		sql.Args{
 			"distinct": sql.Choose[sql.Clause](d.model.Junk, "DISTINCT", ""), "complete": sql.Where(d.key.AllSet().If(d.model.Junk)),
 			"key": d.key, "values": d.loggedWhere(sql.Cond("NOT _deleted").If(d.model.DeletedWhen != nil)),
-			"effective_at": effectiveAt.As("_effective_at"), "sequence": d.Sequence(), "good": batch.Good,
+			"effective_at": effectiveAt.As("_effective_at"), "sequence": d.Sequence(), "good": batch.Good, "dating": dating,
 		})
 }
 

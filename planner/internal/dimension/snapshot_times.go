@@ -11,8 +11,12 @@ import (
 // numberParts gives each of the batch's files its time and its number within that snapshot.
 // _was is the delivery that it replaces, if it was rewritten.
 func (d dimension) numberParts(s sql.Step, batch source.Batch, fromPath []*spec.SourceColumn) sql.Relation {
-	dated := sql.Queryf("SELECT {1} AS _snapshot_at, _delivery FROM {2}", sql.Choose(d.Redo != nil, "_at", sql.Now.Value()), batch.Files)
-	if d.model.SnapshotAt != nil {
+	snapshots := d.Stored(ddl.Snapshots(d.model))
+	var dated sql.Query
+	if d.model.SnapshotAt == nil {
+		time, dating := d.dateByClock(s, batch, snapshots, "_snapshot_at")
+		dated = sql.Queryf("SELECT {1} AS _snapshot_at, _delivery FROM {2} AS n\n{3}", time, batch.Files, dating)
+	} else {
 		dated = sql.Queryf("SELECT DISTINCT _snapshot_at, _delivery FROM {1} WHERE _snapshot_at < {2}", batch.Rows, d.Time(ddl.OpenEnd))
 	}
 	if len(fromPath) > 0 {
@@ -30,7 +34,7 @@ func (d dimension) numberParts(s sql.Step, batch source.Batch, fromPath []*spec.
 		JOIN {files} AS f ON f._delivery = n._delivery
 		LEFT JOIN {snapshots} AS s ON s._snapshot_at = n._snapshot_at AND s._path = f._path
 		LEFT JOIN (SELECT _snapshot_at, max(_part) AS _part FROM {snapshots} GROUP BY _snapshot_at) AS o ON o._snapshot_at = n._snapshot_at`,
-		sql.Args{"dated": dated, "files": batch.Files, "snapshots": d.Stored(ddl.Snapshots(d.model))}))
+		sql.Args{"dated": dated, "files": batch.Files, "snapshots": snapshots}))
 }
 
 // dateEmptyFiles counts a file without rows as a snapshot, since its path dates it.

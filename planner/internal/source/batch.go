@@ -66,8 +66,7 @@ func Read(t task.Task, request Request) (sql.Step, Batch) {
 	}
 	b, r := Batch{task: t}, newReading(t, request.Input)
 	if source.Cursor != nil {
-		r.lastCursor = sql.NewParam("last_cursor")
-		s.Probe(sql.Queryf("SELECT {1} AS {2}", s.ReadDetail(cursorMark(t)), r.lastCursor))
+		r.lastCursor = probeLastCursor(s, t)
 	}
 	typing := s
 	if source.Computed != nil {
@@ -88,7 +87,7 @@ func Read(t task.Task, request Request) (sql.Step, Batch) {
 		refuseBadRows(s.If(b.badRows), b.Rows)
 	}
 	if source.Cursor != nil {
-		b.nextCursor = probeCursor(s, source.Cursor, r.lastCursor, typed)
+		b.nextCursor = probeNextCursor(s, source.Cursor, r.lastCursor, typed)
 	}
 	if !request.IgnoresIncompleteKeys || len(table.NonKey()) > 0 {
 		refuseConflicts(s.If(b.Repeats), t, request, b.Good)
@@ -126,12 +125,4 @@ func listFiles(s sql.Step, t task.Task, fromPath []*spec.SourceColumn) sql.Relat
 	}
 	// A stored table would cost more than parsing the list twice.
 	return sql.Relationf("({1})", listed)
-}
-
-// probeCursor finds the batch's highest cursor, or NULL if that is no higher than the last.
-func probeCursor(s sql.Step, cursor *spec.SourceColumn, last sql.Param, typed Typed) sql.Param {
-	next := sql.NewParam("next_cursor")
-	highest := sql.Exprf("CASE WHEN max({1}) > {2} OR {2} IS NULL THEN max({1}) END", s.Name(cursor.Name), s.Cast(last.Value(), cursor.Type))
-	s.Probe(sql.Queryf("SELECT {1} AS {2} FROM {3}", s.AsText(highest), next, typed.Rows))
-	return next
 }

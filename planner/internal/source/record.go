@@ -4,12 +4,7 @@ import (
 	"starloom/ddl"
 	"starloom/planner/internal/derived"
 	sql "starloom/planner/internal/sqlgen"
-	"starloom/planner/internal/task"
 )
-
-func cursorMark(t task.Task) sql.Mark {
-	return t.Mark(ddl.MarkCursor + ":" + t.Table.Source.Cursor.Name)
-}
 
 // Record ends the group of writes that stores a batch, by entering it in the ledgers.
 func (b Batch) Record(s sql.Step) {
