@@ -1,6 +1,7 @@
 package preview
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -45,12 +46,18 @@ func describeDimension(d *spec.Dimension) description {
 		out.add("keyed", "by "+names(d.Key), "its own surrogate key is "+d.SurrogateKey)
 		return out
 	}
+	if d.Generated() != nil || d.Junk && len(d.NonKey()) == 0 {
+		out.add("reads", describeSource(d.Source))
+		out.add("keyed", "one member for each "+names(d.Key)+", as "+d.SurrogateKey)
+		out.add("guarded", describeGuards(&d.Table, "")...)
+		return out
+	}
 	feed := only(d.Snapshots, "each delivery lists every member, as of "+nameOr(d.SnapshotAt, "the run"))
 	if d.Adopt != nil {
 		out.add("adopts", "table "+strings.Join(d.Adopt.Table, ".")+", once, with its keys and history")
 	}
 	out.add("reads", describeSource(d.Source), feed)
-	out.add("keyed", append([]string{"by " + names(d.Key) + ", as " + d.SurrogateKey}, describeRanking(&d.Table)...)...)
+	out.add("keyed", append([]string{"by " + names(d.Key) + ", as " + d.SurrogateKey}, describeRanking(&d.Table, cmp.Or(d.SnapshotAt, d.EffectiveAt))...)...)
 	with := func(history spec.History) string {
 		return names(slices.DeleteFunc(slices.Clone(d.NonKey()), func(c *spec.Column) bool { return c.History != history }))
 	}
@@ -82,7 +89,7 @@ func describeFact(f *spec.Fact) description {
 		out.kind = "a fact (" + strings.ReplaceAll(string(f.Kind), "_", " ") + ")"
 	}
 	out.add("reads", describeSource(f.Source))
-	out.add("keyed", slices.Concat([]string{"one row for each " + names(f.Key)}, describeRanking(&f.Table),
+	out.add("keyed", slices.Concat([]string{"one row for each " + names(f.Key)}, describeRanking(&f.Table, nil),
 		[]string{only(len(f.ReplaceBy) > 0, "a delivery replaces all rows of each "+names(f.ReplaceBy))})...)
 	for _, l := range f.Lookups {
 		out.add("linked", describeLookup(l)...)
@@ -120,12 +127,16 @@ func describeSource(s *spec.Source) string {
 	return "source " + s.Name + ": " + what + only(s.Timezone != "", ", with times in "+s.Timezone)
 }
 
-func describeRanking(t *spec.Table) (clauses []string) {
-	if t.Sequence != nil {
-		clauses = append(clauses, "the row with the highest "+t.Sequence.Name+" wins")
-	} else {
-		clauses = append(clauses, "a later run corrects an earlier one")
+// describeRanking says which of two rows for a key wins. If a column dates them, only those of one time compete.
+func describeRanking(t *spec.Table, datedBy *spec.Column) []string {
+	rivals, winner := "of two rows for it", "the later run's wins"
+	if datedBy != nil {
+		rivals = "of two rows with one " + datedBy.Name
 	}
+	if t.Sequence != nil {
+		winner = "the higher " + t.Sequence.Name + " wins"
+	}
+	clauses := []string{rivals + ", " + winner}
 	if t.DeletedWhen != nil {
 		clauses = append(clauses, "deleted when "+oneLine(t.DeletedWhen.Shown))
 	}
@@ -135,7 +146,7 @@ func describeRanking(t *spec.Table) (clauses []string) {
 func describeLookup(l *spec.Lookup) []string {
 	link := l.Name + " to " + l.Dimension.Name + " by " + names(l.Key)
 	if l.PointInTime {
-		link += ", as of " + l.Fact.EventTime.Name + only(!l.Nearest, " (no version is no member)")
+		link += ", as of " + l.Fact.EventTime.Name + only(!l.Nearest, ", and missing outside its versions")
 	} else if l.Dimension.SCD == 2 {
 		link += ", at its current version"
 	}
