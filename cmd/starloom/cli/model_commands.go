@@ -100,11 +100,10 @@ func (a *app) planCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		r, err := preview.Build(ctx, driver, a.project, choices, *offline, a.now.Time)
+		r, err := preview.Build(ctx, driver, a.project, choices, *offline, *all || output.chosen == "json", a.now.Time)
 		if err != nil {
 			return err
 		}
-		r.All = *all
 		return cmp.Or(output.write(a.stdout, r, r.Markdown), a.tell(r.Outdated))
 	})
 	return command

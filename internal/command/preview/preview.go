@@ -29,8 +29,7 @@ type Report struct {
 	Setup    []string           `json:"embedded_setup"`
 	Steps    []Step             `json:"steps"`
 
-	// All has text and Markdown show every statement, as JSON always does.
-	All    bool `json:"-"`
+	all    bool
 	tables []Table
 }
 
@@ -48,10 +47,11 @@ type Delivery struct {
 }
 
 // Build plans a run. Offline, it reads neither the warehouse nor the sources.
-func Build(ctx context.Context, driver engine.Driver, p *spec.Project, choices planner.Options, offline bool, now time.Time) (report Report, err error) {
+// With `all` the report has every statement, which JSON needs, and otherwise each table's description and main statements.
+func Build(ctx context.Context, driver engine.Driver, p *spec.Project, choices planner.Options, offline, all bool, now time.Time) (report Report, err error) {
 	choices.Redacted = true
 	at := ddl.Locate(p.Target, driver.Dialect())
-	report = Report{Project: p.Name, Target: p.Target.Name, Offline: offline, Migrations: []Migration{}, Due: []Delivery{}}
+	report = Report{Project: p.Name, Target: p.Target.Name, Offline: offline, all: all, Migrations: []Migration{}, Due: []Delivery{}}
 	var w *executor.Warehouse
 	if !offline {
 		if w, err = executor.Peek(ctx, driver, p); err != nil {
@@ -81,7 +81,11 @@ func Build(ctx context.Context, driver engine.Driver, p *spec.Project, choices p
 		return report, err
 	}
 	planned := planner.Load(p, at, choices)
-	report.Setup, report.Steps, report.tables = planned.Setup, printedSteps(planned, at.Dialect), describeTables(p, planned, at.Dialect)
+	if all {
+		report.Setup, report.Steps = planned.Setup, printedSteps(planned, at.Dialect)
+	} else {
+		report.tables = describeTables(p, planned, at.Dialect)
+	}
 	if offline {
 		return report, nil
 	}

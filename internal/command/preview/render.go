@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"html"
 	"io"
+	"slices"
 	"strings"
 
 	"starloom/internal/display"
@@ -13,8 +14,8 @@ import (
 // summary gives the table's description, after any lines about this run.
 func (t Table) summary(first []line) Part {
 	var text []string
-	for _, l := range append(first, t.lines...) {
-		text = append(text, fmt.Sprintf("%-8s %s", l.label, display.Printable(l.text)))
+	for _, l := range slices.Concat(first, t.lines, []line{{"steps", strings.Join(ids(t.steps), ", ")}}) {
+		text = append(text, fmt.Sprintf("%-8s %s", l.label, display.Printable(t.project.Redact(l.text))))
 	}
 	return Part{Name: cmp.Or(t.Name, "finally"), Reason: t.kind, Text: strings.Join(text, "\n"), isProse: true}
 }
@@ -41,31 +42,31 @@ func (r Report) parts() (parts []Part) {
 		part := Part{Name: m.Path, Reason: "Migrate first", Text: strings.Join(m.SQL, ";\n") + ";"}
 		if !m.Written {
 			part.Reason += "; `starloom migrate new` writes this file"
-		} else if !r.All {
+		} else if !r.all {
 			// The file is there to be read.
 			part.Reason, part.Text = "Migrate first, by "+display.Count(len(m.SQL), "statement"), ""
 		}
 		parts = append(parts, part)
 	}
-	if !r.All {
+	if !r.all {
 		for _, t := range r.tables {
-			parts = append(append(parts, t.summary(r.due(t.Name))), t.main...)
+			parts = append(append(parts, t.summary(r.due(t.Name))), t.byStep(mainScript)...)
 		}
 		return parts
 	}
 	for _, step := range r.Steps {
-		parts = append(parts, Part{Name: step.ID, Reason: step.Reason, Text: step.script})
+		parts = append(parts, Part{Name: step.ID, Reason: step.Reason, Text: step.planned.Script(step.prefix)})
 	}
 	return append(parts, Part{Name: "setup", Reason: "Runs on the embedded DuckDB before it reads a source", Text: strings.Join(r.Setup, ";\n\n") + ";"})
 }
 
-// overview gives what is due and, with All, the DAG.
+// overview gives what is due and, with `all`, the DAG.
 func (r Report) overview() string {
 	var out strings.Builder
-	if r.All {
+	if r.all {
 		var rows [][]string
 		for _, step := range r.Steps {
-			rows = append(rows, []string{step.ID, step.waits})
+			rows = append(rows, []string{step.ID, step.planned.Waits()})
 		}
 		display.Table(&out, display.Columns(2, "step", "needs (or only follows)"), rows)
 		fmt.Fprintln(&out)
@@ -73,7 +74,7 @@ func (r Report) overview() string {
 	if !r.Offline {
 		fmt.Fprintf(&out, "%s and %s due\n", display.Count(len(r.Migrations), "migration"), display.Count(len(r.Due), "file"))
 	}
-	if !r.All {
+	if !r.all {
 		return out.String() + "The SQL below computes and writes the rows in the usual case; --all shows every statement."
 	}
 	const mostShown = 50

@@ -18,7 +18,9 @@ type Step struct {
 	// SQL is just what the target runs, for readers that want nothing else.
 	SQL []string `json:"sql"`
 
-	waits, script string
+	planned *plan.Step
+	// prefix goes before the names of parameters.
+	prefix string
 }
 
 // Statement is a statement as JSON gives it.
@@ -39,7 +41,7 @@ func printedSteps(planned plan.Plan, d dialect.Dialect) []Step {
 	for _, step := range planned.Steps {
 		printed := Step{
 			ID: step.ID, Table: step.Table, Reason: step.Reason, Needs: ids(step.Needs), After: ids(step.After), Writes: step.Writes,
-			SQL: []string{}, waits: step.Waits(), script: step.Script(d.ParamPrefix()),
+			SQL: []string{}, planned: step, prefix: d.ParamPrefix(),
 		}
 		for _, statement := range step.Statements {
 			texts := statement.Printed(d.ParamPrefix())

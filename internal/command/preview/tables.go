@@ -1,6 +1,7 @@
 package preview
 
 import (
+	"slices"
 	"strings"
 
 	"starloom/ddl"
@@ -13,13 +14,12 @@ import (
 // Table is what a plan does for one table. The steps that belong to none are under an empty name.
 type Table struct {
 	Name string
-	// Reading is every statement of the step that reads its source.
-	Reading string
 
-	kind  string
-	lines []line
-	// main has the statements that compute and write its rows, and all has every one. Both go by step.
-	main, all []Part
+	description
+	steps   []*plan.Step
+	project *spec.Project
+	// prefix goes before the names of parameters.
+	prefix string
 }
 
 // Part is a titled piece of a printed plan.
@@ -36,28 +36,14 @@ func Tables(p *spec.Project, d dialect.Dialect) []Table {
 
 // describeTables lists the tables in the order of their first steps.
 func describeTables(p *spec.Project, planned plan.Plan, d dialect.Dialect) (tables []Table) {
-	steps := map[string][]*plan.Step{}
+	described, places := describeModel(p), map[string]int{}
 	for _, step := range planned.Steps {
-		if steps[step.Table] = append(steps[step.Table], step); len(steps[step.Table]) == 1 {
-			tables = append(tables, Table{Name: step.Table})
+		if _, isListed := places[step.Table]; !isListed {
+			places[step.Table] = len(tables)
+			tables = append(tables, Table{Name: step.Table, description: described[step.Table], project: p, prefix: d.ParamPrefix()})
 		}
-	}
-	described := describeModel(p)
-	for i := range tables {
-		t := &tables[i]
-		t.kind, t.lines = described[t.Name].kind, append(described[t.Name].lines, line{"steps", strings.Join(ids(steps[t.Name]), ", ")})
-		for j := range t.lines {
-			t.lines[j].text = p.Redact(t.lines[j].text)
-		}
-		for _, step := range steps[t.Name] {
-			script := p.Redact(step.Script(d.ParamPrefix()))
-			if t.all = append(t.all, Part{Name: step.ID, Reason: step.Reason, Text: script}); step.Reads != nil {
-				t.Reading = script
-			}
-			if main := mainScript(step, d.ParamPrefix()); main != "" {
-				t.main = append(t.main, Part{Name: step.ID, Reason: step.Reason, Text: p.Redact(main)})
-			}
-		}
+		t := &tables[places[step.Table]]
+		t.steps = append(t.steps, step)
 	}
 	return tables
 }
@@ -65,9 +51,27 @@ func describeTables(p *spec.Project, planned plan.Plan, d dialect.Dialect) (tabl
 // Parts gives the table's description and its main statements or, with `all`, every statement.
 func (t Table) Parts(all bool) []Part {
 	if all {
-		return t.all
+		return t.byStep((*plan.Step).Script)
 	}
-	return append([]Part{t.summary(nil)}, t.main...)
+	return append([]Part{t.summary(nil)}, t.byStep(mainScript)...)
+}
+
+// Reading is every statement of the step that reads the table's source.
+func (t Table) Reading() string {
+	if i := slices.IndexFunc(t.steps, func(step *plan.Step) bool { return step.Reads != nil }); i >= 0 {
+		return t.steps[i].Script(t.prefix)
+	}
+	return ""
+}
+
+// byStep has a part for each step that has something to print.
+func (t Table) byStep(script func(step *plan.Step, prefix string) string) (parts []Part) {
+	for _, step := range t.steps {
+		if text := script(step, t.prefix); text != "" {
+			parts = append(parts, Part{Name: step.ID, Reason: step.Reason, Text: t.project.Redact(text)})
+		}
+	}
+	return parts
 }
 
 // mainScript gives a step's main statements just as they run, each under its note.

@@ -81,7 +81,7 @@ func (v version) definitions() map[string]string {
 		}
 	}
 	for _, table := range v.plan {
-		defined[table.Name] += table.Reading
+		defined[table.Name] += table.Reading()
 	}
 	return defined
 }
