@@ -1,7 +1,6 @@
 package sqlgen
 
 import (
-	"slices"
 	"strings"
 
 	"starloom/internal/sqltext"
@@ -38,7 +37,7 @@ func (c Cond) binding() binding {
 			return byOr
 		case text == "AND":
 			loosest = byAnd
-		case slices.Contains([]string{"=", "<", ">", "NOT", "IS", "IN"}, text):
+		case text == "=" || text == "<" || text == ">" || text == "NOT" || text == "IS" || text == "IN":
 			loosest = min(loosest, byComparison)
 		}
 	}
@@ -47,7 +46,7 @@ func (c Cond) binding() binding {
 
 // atLeast puts the condition in parentheses if it binds more loosely than its place requires.
 func (c Cond) atLeast(required binding) Cond {
-	if c.binding() < required {
+	if required > byOr && c.binding() < required {
 		return "(" + c + ")"
 	}
 	return c

@@ -2,7 +2,6 @@ package sqlgen
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,8 +22,6 @@ const lineWidth = 100
 //
 // A line that comes out blank is dropped, and so is the margin of tabs.
 type template string
-
-var placeholder = regexp.MustCompile(`\{(?:(\w+)(=|<>))?(?:(\w+)\.)?([a-z_]+|\d)(,?)\}`)
 
 // Args are all that one template can see. It must use each of them.
 type Args map[string]Fragment
@@ -63,96 +60,62 @@ func numbered(fragments []Fragment) Args {
 
 // fill panics if the template and its arguments disagree, which no model or file can bring about.
 func (t template) fill(args Args) string {
-	if strings.Contains(string(t), "$") {
-		panic("sqlgen: a template spells a parameter, which it should take as an argument:\n" + t)
-	}
-	lines := strings.Split(strings.TrimPrefix(string(t), "\n"), "\n")
-	margin := lines[0][:len(lines[0])-len(strings.TrimLeft(lines[0], "\t"))]
-	f := filling{template: t, args: args, used: map[string]bool{}}
-	var filled []string
-	for i, line := range lines {
-		isLast := i == len(lines)-1
-		if line = f.line(strings.TrimPrefix(line, margin), isLast); strings.TrimSpace(line) != "" {
-			filled = append(filled, strings.TrimRight(line, " "))
+	parsed := t.parse()
+	if len(args) > len(parsed.names) {
+		for name := range args {
+			if !slices.Contains(parsed.names, name) {
+				panic(fmt.Sprintf("sqlgen: a template does not use its argument %q:\n%s", name, t))
+			}
 		}
 	}
-	for name := range args {
-		if !f.used[name] {
-			panic(fmt.Sprintf("sqlgen: a template does not use its argument %q:\n%s", name, t))
+	filled := make([]string, 0, len(parsed.lines))
+	for _, l := range parsed.lines {
+		if text := strings.TrimRight(t.fillLine(l, args), " "); text != "" {
+			filled = append(filled, text)
 		}
 	}
 	return strings.Join(filled, "\n")
 }
 
-type filling struct {
-	template template
-	args     Args
-	used     map[string]bool
-}
-
-func (f filling) line(line string, isLast bool) string {
-	if !strings.Contains(line, "{") {
-		return line
+func (t template) fillLine(l line, args Args) string {
+	if len(l.holes) == 0 {
+		return l.start
 	}
-	indent := line[:len(line)-len(strings.TrimLeft(line, " "))]
 	var out strings.Builder
-	copied := 0
-	for _, at := range placeholder.FindAllStringSubmatchIndex(line, -1) {
-		group := func(i int) string { return line[max(at[2*i], 0):max(at[2*i+1], 0)] }
-		out.WriteString(line[copied:at[0]])
-		copied = at[1]
-		value := f.value(Alias(group(1)), group(2), Alias(group(3)), group(4))
-		if c, isCond := value.(Cond); isCond {
-			value = c.atLeast(bindingBetween(line[:at[0]], line[at[1]:], isLast))
+	out.WriteString(l.start)
+	for i, h := range l.holes {
+		arg, ok := args[h.name]
+		if !ok {
+			panic(fmt.Sprintf("sqlgen: a template has no argument %q:\n%s", h.name, t))
 		}
-		if entries := value.entries(); len(entries) > 0 {
-			writeList(&out, entries, indent, at[0] == len(indent))
-			out.WriteString(group(5))
-		} else if strings.HasPrefix(line[copied:], " ") {
-			copied++
+		if entries := h.value(arg).entries(); len(entries) > 0 {
+			writeList(&out, entries, l.indent, i == 0 && l.start == l.indent)
+			out.WriteString(h.comma)
+			out.WriteString(h.after)
+		} else {
+			out.WriteString(strings.TrimPrefix(h.after, " "))
 		}
 	}
-	return out.String() + line[copied:]
+	return out.String()
 }
 
-// value gives what a placeholder stands for.
-func (f filling) value(left Alias, operator string, alias Alias, name string) Fragment {
-	arg, ok := f.args[name]
-	if !ok {
-		panic(fmt.Sprintf("sqlgen: a template has no argument %q:\n%s", name, f.template))
+// value gives what a placeholder makes of its argument.
+func (h hole) value(arg Fragment) Fragment {
+	if h.alias != "" {
+		columns := List(Each(arg.entries(), func(entry string) Expr { return Expr(entry) }))
+		switch h.operator {
+		case "=":
+			arg = Match(h.left, h.alias, columns)
+		case "<>":
+			arg = Differ(h.left, h.alias, columns)
+		default:
+			arg = columns.Of(h.alias)
+		}
 	}
-	if f.used[name] = true; alias == "" {
-		return arg
+	if c, isCond := arg.(Cond); isCond {
+		return c.atLeast(h.binding)
 	}
-	columns := List(Each(arg.entries(), func(entry string) Expr { return Expr(entry) }))
-	switch operator {
-	case "=":
-		return Match(left, alias, columns)
-	case "<>":
-		return Differ(left, alias, columns)
-	default:
-		return columns.Of(alias)
-	}
-}
-
-// bindingBetween says how tightly a condition must hold together between two parts of a template's line.
-func bindingBetween(before, after string, isLastLine bool) binding {
-	before, after = strings.TrimSpace(before), strings.TrimSpace(after)
-	endsWith := func(words ...string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(before, word) })
-	}
-	startsWith := func(words ...string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return strings.HasPrefix(after, word) })
-	}
-	switch {
-	case endsWith("NOT", "=", "<", ">", "DISTINCT FROM") || startsWith("=", "<", ">", "IS ", "IN "):
-		return asOneValue
-	// Where the condition starts or ends a line, the line beside it may have an AND.
-	case before == "" || after == "" && !isLastLine || endsWith("AND") || startsWith("AND ", "{"):
-		return byAnd
-	default:
-		return byOr
-	}
+	return arg
 }
 
 // writeList wraps entries at the line's width. Named values that start a line get one each.
