@@ -8,7 +8,7 @@ import (
 
 // FormatVersion is the version of the ledgers, and of the side tables' meaning.
 // A binary refuses a warehouse with a higher one.
-const FormatVersion = 2
+const FormatVersion = 3
 
 func ledger(name, comment string, columns ...Column) Table {
 	return Table{Name: name, State: true, Comment: comment, Columns: columns}
@@ -26,12 +26,12 @@ var (
 	Migrations = ledger("migrations", "Applied statements; statement 0 marks a finished file",
 		column("version", bigint), column("file", text), column("statement", bigint), column("checksum", text), column("applied_at", timestamp))
 
-	Deliveries = ledger("deliveries", "What each table has read. A skipped file is a repeat or, if it has a number, was unloaded",
+	Deliveries = ledger("deliveries", "What each table has read. A skipped file is a repeat or, if it has a number, was unloaded or replaced",
 		column("table_name", text), column("delivery", bigint), column("path", text), column("fingerprint", text),
 		column("path_values", text), column("stamp", text), column("skipped", boolean), column("run", bigint), column("loaded_at", timestamp),
-		column("logic", text))
+		column("logic", text), column("content_size", bigint), column("replaced_by", bigint))
 
-	Overlaps = ledger("delivery_overlaps", "Pairs of deliveries that have rows for the same thing",
+	Overlaps = ledger("delivery_overlaps", "Pairs of deliveries, loaded in format 2 or earlier, of which one outranked rows of the other",
 		column("table_name", text), column("delivery", bigint), column("other", bigint))
 
 	Erasures = ledger("erasures", "The members whose personal values are kept out, by business key",
@@ -67,7 +67,7 @@ func Ledgers() []Table {
 func (l Location) Bootstrap() []string {
 	statements := []string{l.Fill(createSchema(l.Dialect, Format)), l.Fill(createSchema(l.Dialect, Table{}))}
 	for _, table := range Ledgers() {
-		statements = append(statements, l.Fill(createTable(l.Dialect, table, true)))
+		statements = append(statements, l.CreateLedger(table))
 	}
 	oneRow := func(table Table, values string) string {
 		return fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s%s AS SELECT %s", l.TableName(table), l.Dialect.TableOptions("", false), values)
@@ -79,10 +79,9 @@ func (l Location) Bootstrap() []string {
 	return append(statements, oneRow(Format, fmt.Sprintf("CAST(%d AS BIGINT) AS version", FormatVersion)))
 }
 
-// Upgrade gives the structure that format 2 adds.
-func (l Location) Upgrade() []string {
-	return append(l.Dialect.AddColumn(l.TableName(Deliveries), "logic", text, ""),
-		l.Fill(createTable(l.Dialect, Overlaps, true)), l.Fill(createTable(l.Dialect, Erasures, true)))
+// CreateLedger makes a ledger, unless it is there.
+func (l Location) CreateLedger(ledger Table) string {
+	return l.Fill(createTable(l.Dialect, ledger, true))
 }
 
 // The marks that a table keeps.

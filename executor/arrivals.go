@@ -200,7 +200,7 @@ func (s *session) numberFiles(ctx context.Context, input *plan.Input, layouts []
 		for _, value := range values[i] {
 			rows[i] = append(rows[i], engine.Verbatim(value))
 		}
-		rows[i] = append(rows[i], file.Delivery, file.Path, file.Fingerprint, file.PathValues(), file.Stamp)
+		rows[i] = append(rows[i], file.Delivery, file.Path, file.Fingerprint, file.PathValues(), file.Stamp, file.ContentSize)
 		if at, ok := slices.BinarySearchFunc(input.Reread, file.Delivery, func(d plan.Delivery, number int64) int { return cmp.Compare(d.Number, number) }); ok {
 			rows[i] = append(rows[i], input.Reread[at].Run, input.Reread[at].At)
 		}
@@ -238,7 +238,7 @@ func (s *session) prepareRelation(ctx context.Context, input *plan.Input) ([]pla
 	if len(contract.Problems) > 0 {
 		return nil, fault.Errorf("%s: %s", source.Name, strings.Join(contract.Problems, "\n"+source.Name+": "))
 	}
-	s.listDeliveries([]engine.Row{{s.first, source.Name, "", "", ""}})
+	s.listDeliveries([]engine.Row{{s.first, source.Name, "", "", "", 0}})
 	return []plan.Values{reader.ForRelation(s.Dialect, source, reader.Shape{Fields: live.Fields, Positions: contract.Fields}).Values()}, nil
 }
 
@@ -257,7 +257,7 @@ func (s *session) addFindings(found *ledger.Findings) {
 func ledgerFiles(table string, files []*landing.File) []ledger.File {
 	entries := make([]ledger.File, len(files))
 	for i, f := range files {
-		entries[i] = ledger.File{Table: table, Path: f.Path, Fingerprint: f.Fingerprint, PathValues: f.PathValues(), Stamp: f.Stamp}
+		entries[i] = ledger.File{Table: table, Path: f.Path, Fingerprint: f.Fingerprint, PathValues: f.PathValues(), Stamp: f.Stamp, ContentSize: f.ContentSize}
 	}
 	return entries
 }

@@ -105,7 +105,7 @@ func (w *Warehouse) upgrade(ctx context.Context) (err error) {
 			today = append(today, ledger.TableLogic{Table: table.Name, Logic: table.Logic()})
 		}
 	}
-	if err := w.Ledgers().Upgrade(ctx, today); err != nil {
+	if err := w.Ledgers().Upgrade(ctx, w.Format, today); err != nil {
 		return err
 	}
 	w.Format = ddl.FormatVersion

@@ -59,6 +59,8 @@ type Source struct {
 	Entity      *Entity
 	Description string
 	Freshness   []Silence
+	// VanishedRows applies to a rewritten file, and to a table or query that is read whole and is not derived.
+	VanishedRows VanishedRows
 
 	Path               string
 	Format             Format
@@ -83,6 +85,19 @@ type Source struct {
 	// Reads lists the model's tables that Table or Query names.
 	Reads []*Table
 }
+
+// VanishedRows says what becomes of the rows that a source gave before, and now lacks.
+type VanishedRows string
+
+// The rules for such rows.
+const (
+	FailOnVanished VanishedRows = "fail"
+	DeleteVanished VanishedRows = "delete"
+	KeepVanished   VanishedRows = "keep"
+)
+
+// IsDerived reports whether the rows come from the model's own tables alone, or from nothing. They are then the whole truth.
+func (s *Source) IsDerived() bool { return s.Computed != nil && !s.Computed.EveryRun }
 
 // IsFiles reports whether the source has a `path`, rather than a table or a query.
 func (s *Source) IsFiles() bool { return s.Path != "" }

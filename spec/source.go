@@ -36,6 +36,7 @@ func (r *resolver) resolveSource(n *node) *Source {
 		DecimalSeparator:   cmp.Or(n.get("decimal_separator").text(), "."),
 		ThousandsSeparator: n.get("thousands_separator").text(),
 		Quarantine:         n.get("bad_rows").text() == "quarantine",
+		VanishedRows:       cmp.Or(VanishedRows(n.get("vanished_rows").text()), FailOnVanished),
 	}
 	r.sourceNodes[s] = n
 	taken := map[string]Pos{}
@@ -137,6 +138,7 @@ func (r *resolver) resolveCursor(s *Source, n *node) {
 		r.forbid(n, "without a `cursor`", "lookback")
 		return
 	}
+	r.forbid(n, "beside a `cursor`, which reads only some of the rows", "vanished_rows")
 	if s.Cursor = s.Column(cursor.value); s.Cursor == nil {
 		r.problems.Add(cursor.pos, CodeReference, Suggest(cursor.value, s.columnNames()), "source %q has no column %q", s.Name, cursor.value)
 		return

@@ -31,6 +31,8 @@ type Batch struct {
 	Due []*File
 	// Repeats are new paths whose content was already delivered.
 	Repeats []*File
+	// Copies are such paths that may have been meant to undo a later delivery. They are repeats only if loading them would change nothing.
+	Copies []*File
 	// Touched are unchanged files whose stamp is not the ledger's.
 	Touched  []*File
 	Warnings []string

@@ -35,6 +35,12 @@ type File struct {
 	Fingerprint string
 	// Stamp stands in for the fingerprint while the file is untouched.
 	Stamp string
+	// ContentSize counts the bytes of its uncompressed content, if those have been read.
+	ContentSize int64
+	// Grew is set if its content starts with all that its path held when it was last loaded.
+	Grew bool
+	// Original is set on a copy, and shows the file that it repeats.
+	Original string
 	// Values holds the columns that the path supplies; nil is NULL.
 	Values map[string]*string
 

@@ -28,6 +28,8 @@ type File struct {
 	PathValues string
 	// Stamp changes whenever the file is written. While it is the same, the content is not read again.
 	Stamp string
+	// ContentSize counts the bytes of the uncompressed content. It is 0 if that is not known.
+	ContentSize int64
 }
 
 // State is what became of a delivery.
@@ -40,6 +42,8 @@ const (
 	Repeat State = "repeat"
 	// Unloaded was loaded, and then taken back.
 	Unloaded State = "unloaded"
+	// Replaced was loaded, until its file was rewritten.
+	Replaced State = "replaced"
 	// SetAside was taken back before it was loaded.
 	SetAside State = "set aside"
 )
@@ -47,20 +51,24 @@ const (
 // IsTakenBack reports whether `unload` has named the delivery.
 func (s State) IsTakenBack() bool { return s == Unloaded || s == SetAside }
 
-const selectDeliveries = "SELECT table_name, path, fingerprint, path_values, stamp, delivery, skipped, run, loaded_at FROM %s "
+const selectDeliveries = "SELECT * FROM %s "
 
 func deliveryOf(row engine.Row) Delivery {
+	// An older format lacks the last columns.
+	row = append(row, make(engine.Row, len(ddl.Deliveries.Columns))...)
 	d := Delivery{
-		Table: row.Text(0), Path: row.Text(1), Fingerprint: row.Text(2), PathValues: row.Text(3), Stamp: row.Text(4),
-		Number: row.Int(5), Run: row.Int(7), LoadedAt: row.Time(8),
+		Table: row.Text(0), Number: row.Int(1), Path: row.Text(2), Fingerprint: row.Text(3), PathValues: row.Text(4), Stamp: row.Text(5),
+		Run: row.Int(7), LoadedAt: row.Time(8), ContentSize: row.Int(10),
 	}
 	switch isSkipped := row[6] == true; {
 	case !isSkipped:
 		d.State = Loaded
-	case row[5] == nil:
+	case row[1] == nil:
 		d.State = Repeat
 	case d.Number == 0:
 		d.State = SetAside
+	case row[11] != nil:
+		d.State = Replaced
 	default:
 		d.State = Unloaded
 	}
@@ -100,7 +108,7 @@ func (l Ledgers) SetAside(ctx context.Context, files []File, now time.Time) erro
 func (l Ledgers) insertSkipped(files []File, state State, run int64, now time.Time) []string {
 	rows := make([]engine.Row, len(files))
 	for i, f := range files {
-		rows[i] = engine.Row{f.Table, nil, f.Path, f.Fingerprint, f.PathValues, f.Stamp, true, run, now, nil}
+		rows[i] = engine.Row{f.Table, nil, f.Path, f.Fingerprint, f.PathValues, f.Stamp, true, run, now, nil, f.ContentSize, nil}
 		if state == SetAside {
 			rows[i][1] = 0
 		}

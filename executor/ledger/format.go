@@ -46,11 +46,41 @@ func (l Ledgers) Create(ctx context.Context) error {
 	return nil
 }
 
-// Upgrade brings format 1 to format 2. Format 1 does not say what logic computed
-// a row, so today's is taken for it. Every statement can be repeated, and the
-// last records that all have run.
-func (l Ledgers) Upgrade(ctx context.Context, today []TableLogic) error {
-	statements := l.at.Upgrade()
+// Upgrade brings an older format up to date. It can be repeated, and its last statement records that all have run.
+func (l Ledgers) Upgrade(ctx context.Context, from Format, today []TableLogic) error {
+	statements, err := l.missingStructure(ctx)
+	if !from.HasLogic() {
+		statements = append(statements, l.fillFormat1(today)...)
+	}
+	if err == nil {
+		err = engine.Restructure(ctx, l.at.Dialect, l.conn, append(statements, l.sql("UPDATE %s SET version = %s", ddl.Format, ddl.FormatVersion)))
+	}
+	if err != nil {
+		return errors.New("upgrading Starloom's own tables: " + err.Error())
+	}
+	return nil
+}
+
+// missingStructure gives the statements that add the ledgers and columns which the warehouse lacks.
+func (l Ledgers) missingStructure(ctx context.Context) (statements []string, err error) {
+	for _, ledger := range ddl.Ledgers() {
+		live, err := l.conn.Query(ctx, l.sql("SELECT * FROM %s WHERE FALSE", ledger))
+		if fault.Is(err) {
+			statements = append(statements, l.at.CreateLedger(ledger))
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		// A format only ever adds columns at the end.
+		for _, column := range ledger.Columns[min(len(live.Fields), len(ledger.Columns)):] {
+			statements = append(statements, l.at.Dialect.AddColumn(l.at.TableName(ledger), column.Name, column.Type, "")...)
+		}
+	}
+	return statements, nil
+}
+
+// fillFormat1 supplies what format 1 did not record. Today's logic is taken for that of its rows.
+func (l Ledgers) fillFormat1(today []TableLogic) (statements []string) {
 	var cases []string
 	for _, t := range today {
 		cases = append(cases, l.sql("WHEN %s THEN %s", t.Table, t.Logic))
@@ -58,13 +88,7 @@ func (l Ledgers) Upgrade(ctx context.Context, today []TableLogic) error {
 	if len(cases) > 0 {
 		statements = append(statements, l.sql("UPDATE %s SET logic = CASE table_name %s END", ddl.Deliveries, engine.Verbatim(strings.Join(cases, " "))))
 	}
-	// Format 1 does not say which deliveries have rows for the same thing, so any two
-	// may. Recording that each overlaps delivery 0, which is never loaded, links them all.
-	statements = append(statements,
-		l.sql("INSERT INTO %s SELECT table_name, delivery, 0 FROM %s WHERE NOT skipped", ddl.Overlaps, ddl.Deliveries),
-		l.sql("UPDATE %s SET version = %s", ddl.Format, ddl.FormatVersion))
-	if err := engine.Restructure(ctx, l.at.Dialect, l.conn, statements); err != nil {
-		return errors.New("upgrading Starloom's own tables: " + err.Error())
-	}
-	return nil
+	// Any two of its deliveries may have rows for the same thing. Recording
+	// that each overlaps delivery 0, which is never loaded, links them all.
+	return append(statements, l.sql("INSERT INTO %s SELECT table_name, delivery, 0 FROM %s WHERE NOT skipped", ddl.Overlaps, ddl.Deliveries))
 }

@@ -30,6 +30,8 @@ func Follows(t *spec.Table) bool {
 type Progress struct {
 	// HasMoved is set if there is anything to read. Whole is set if the result replaces all that was read before.
 	HasMoved, Whole sql.Param
+	// Replaces is set if Covers may hold for any stored row.
+	Replaces sql.Param
 
 	task        task.Task
 	computation *spec.Computation
@@ -51,6 +53,7 @@ func followMark(table *spec.Table) string { return ddl.MarkFollows + ":" + table
 func Probe(s sql.Step, t task.Task) *Progress {
 	c := t.Table.Source.Computed
 	p := &Progress{HasMoved: sql.NewParam("fresh"), Whole: sql.NewParam("whole"), task: t, computation: c}
+	p.Replaces = p.Whole
 	var figures sql.List
 	var hasMoved, isReset []sql.Cond
 	follow := func(mark string, latest sql.Expr) {
@@ -111,6 +114,12 @@ func (p *Progress) Rows(s sql.Step, extent Extent) sql.Query {
 		return timeOfDayRows(s.Gen, table.Source, c.TimeOfDay)
 	}
 }
+
+// Covers holds for a stored row of the table, or of its log, that goes unless Rows gives it again.
+func (p *Progress) Covers(sql.Alias) sql.Cond { return p.Whole.IsTrue() }
+
+// NoteChanges tells whatever follows a table of the grains that a load rewrote, removed or stored under an old number.
+func NoteChanges(s sql.Step, t task.Task, _ sql.Relation) { ResetFollowers(s, t) }
 
 // Record notes how far the source has now been read.
 func (p *Progress) Record(s sql.Step) {

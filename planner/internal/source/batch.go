@@ -114,7 +114,7 @@ func newReading(t task.Task, input plan.Input) reading {
 // listFiles gives a row for each due delivery, with the typed values of some columns in its path.
 func listFiles(s sql.Step, t task.Task, fromPath []*spec.SourceColumn) sql.Relation {
 	columns := sql.List(sql.Each(fromPath, func(c *spec.SourceColumn) sql.Expr { return s.Name(reader.InPath(c.Name)) })).
-		With("_delivery", "_path", "fingerprint", "path_values", "stamp")
+		With("_delivery", "_path", "fingerprint", "path_values", "stamp", "content_size")
 	if t.Redo != nil {
 		// A delivery that is read again keeps the run, which ranks it, and the time of its first load.
 		columns = columns.With("_rank", "_at")

@@ -20,6 +20,8 @@ type Task struct {
 	OnlyRepairs bool
 	// IsRepairRun is set if the run as a whole takes in nothing new.
 	IsRepairRun bool
+	// Afresh is set if the source is read whole, however far it had been read before.
+	Afresh bool
 	// Erased lists the dimensions with members whose personal values are kept out.
 	Erased []*spec.Dimension
 }

@@ -321,8 +321,9 @@ DELETE FROM `dw`.`starloom_gold`.`deliveries` WHERE table_name = 'dim_customer' 
 -- write, if $deliveries: Record the deliveries
 INSERT INTO `dw`.`starloom_gold`.`deliveries`
   (`table_name`, `delivery`, `path`, `fingerprint`, `path_values`, `stamp`, `skipped`, `run`,
-    `loaded_at`, `logic`)
-SELECT 'dim_customer', _delivery, _path, fingerprint, path_values, stamp, FALSE, :run, :now, ':timezone=0 :deleted_when=d4c6e996 :query=0 customer=0 city=0' FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _path, fingerprint, path_values, stamp));
+    `loaded_at`, `logic`, `content_size`, `replaced_by`)
+SELECT 'dim_customer', _delivery, _path, fingerprint, path_values, stamp, FALSE, :run, :now, ':timezone=0 :deleted_when=d4c6e996 :query=0 customer=0 city=0', content_size, NULL FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _path, fingerprint, path_values, stamp,
+  content_size));
 
 -- ==== dim_store.read ====
 
@@ -417,7 +418,8 @@ SELECT n._snapshot_at, f._path, n._delivery, s._delivery AS _was, coalesce(
   coalesce(o._part, 0) + row_number() OVER (PARTITION BY n._snapshot_at ORDER BY s._part NULLS FIRST, f._path)
 ) AS _part
 FROM dated AS n
-JOIN (SELECT * FROM (VALUES (:files)) AS f (_delivery, _path, fingerprint, path_values, stamp)) AS f ON f._delivery = n._delivery
+JOIN (SELECT * FROM (VALUES (:files)) AS f (_delivery, _path, fingerprint, path_values, stamp,
+  content_size)) AS f ON f._delivery = n._delivery
 LEFT JOIN `dw`.`starloom_gold`.`dim_store__snapshots` AS s ON s._snapshot_at = n._snapshot_at AND s._path = f._path
 LEFT JOIN (SELECT _snapshot_at, max(_part) AS _part FROM `dw`.`starloom_gold`.`dim_store__snapshots` GROUP BY _snapshot_at) AS o ON o._snapshot_at = n._snapshot_at;
 
@@ -701,8 +703,9 @@ DELETE FROM `dw`.`starloom_gold`.`deliveries` WHERE table_name = 'dim_store' AND
 -- write, if $deliveries: Record the deliveries
 INSERT INTO `dw`.`starloom_gold`.`deliveries`
   (`table_name`, `delivery`, `path`, `fingerprint`, `path_values`, `stamp`, `skipped`, `run`,
-    `loaded_at`, `logic`)
-SELECT 'dim_store', _delivery, _path, fingerprint, path_values, stamp, FALSE, :run, :now, ':timezone=0 :deleted_when=0 :query=0 store=0 region=0' FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _path, fingerprint, path_values, stamp));
+    `loaded_at`, `logic`, `content_size`, `replaced_by`)
+SELECT 'dim_store', _delivery, _path, fingerprint, path_values, stamp, FALSE, :run, :now, ':timezone=0 :deleted_when=0 :query=0 store=0 region=0', content_size, NULL FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _path, fingerprint, path_values, stamp,
+  content_size));
 
 -- ==== kept_lines.read ====
 
@@ -927,8 +930,9 @@ DELETE FROM `dw`.`starloom_gold`.`deliveries` WHERE table_name = 'kept_lines' AN
 -- write, if $deliveries: Record the deliveries
 INSERT INTO `dw`.`starloom_gold`.`deliveries`
   (`table_name`, `delivery`, `path`, `fingerprint`, `path_values`, `stamp`, `skipped`, `run`,
-    `loaded_at`, `logic`)
-SELECT 'kept_lines', _delivery, _path, fingerprint, path_values, stamp, FALSE, :run, :now, ':timezone=0 :deleted_when=0 :query=0 order_id=0 line=0 cents=0' FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _path, fingerprint, path_values, stamp));
+    `loaded_at`, `logic`, `content_size`, `replaced_by`)
+SELECT 'kept_lines', _delivery, _path, fingerprint, path_values, stamp, FALSE, :run, :now, ':timezone=0 :deleted_when=0 :query=0 order_id=0 line=0 cents=0', content_size, NULL FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _path, fingerprint, path_values, stamp,
+  content_size));
 
 -- measure, if $deliveries
 SELECT *, 100.0 * late_rows / greatest(written_rows, 1) AS late_pct
@@ -1122,8 +1126,9 @@ DELETE FROM `dw`.`starloom_gold`.`deliveries` WHERE table_name = 'kept_orders' A
 -- write, if $deliveries: Record the deliveries
 INSERT INTO `dw`.`starloom_gold`.`deliveries`
   (`table_name`, `delivery`, `path`, `fingerprint`, `path_values`, `stamp`, `skipped`, `run`,
-    `loaded_at`, `logic`)
-SELECT 'kept_orders', _delivery, _path, fingerprint, path_values, stamp, FALSE, :run, :now, ':timezone=0 :deleted_when=0 :query=0 order_id=0 customer=0 store=0 ordered_at=0' FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _path, fingerprint, path_values, stamp));
+    `loaded_at`, `logic`, `content_size`, `replaced_by`)
+SELECT 'kept_orders', _delivery, _path, fingerprint, path_values, stamp, FALSE, :run, :now, ':timezone=0 :deleted_when=0 :query=0 order_id=0 customer=0 store=0 ordered_at=0', content_size, NULL FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _path, fingerprint, path_values, stamp,
+  content_size));
 
 -- measure, if $deliveries
 SELECT *, 100.0 * late_rows / greatest(written_rows, 1) AS late_pct
@@ -1852,8 +1857,9 @@ DELETE FROM `dw`.`starloom_gold`.`deliveries` WHERE table_name = 'fact_sale' AND
 -- write, if $deliveries: Record the deliveries
 INSERT INTO `dw`.`starloom_gold`.`deliveries`
   (`table_name`, `delivery`, `path`, `fingerprint`, `path_values`, `stamp`, `skipped`, `run`,
-    `loaded_at`, `logic`)
-SELECT 'fact_sale', _delivery, _path, fingerprint, path_values, stamp, FALSE, :run, :now, ':timezone=0 :deleted_when=0 :query=f693d14d order_id=0 line=0 amount=3576bf90 ordered_at=0 customer=0 store=0' FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _path, fingerprint, path_values, stamp));
+    `loaded_at`, `logic`, `content_size`, `replaced_by`)
+SELECT 'fact_sale', _delivery, _path, fingerprint, path_values, stamp, FALSE, :run, :now, ':timezone=0 :deleted_when=0 :query=f693d14d order_id=0 line=0 amount=3576bf90 ordered_at=0 customer=0 store=0', content_size, NULL FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _path, fingerprint, path_values, stamp,
+  content_size));
 
 -- measure, if $deliveries
 SELECT *, 100.0 * late_rows / greatest(written_rows, 1) AS late_pct

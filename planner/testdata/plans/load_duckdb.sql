@@ -41,7 +41,8 @@ SELECT _delivery, min(rowid) FROM "dim_customer__typed" GROUP BY _delivery;
 
 -- work, if $deliveries
 CREATE OR REPLACE TEMP TABLE "dim_customer__files" AS
-SELECT * FROM (VALUES ($files)) AS f (_delivery, _path, fingerprint, path_values, stamp);
+SELECT * FROM (VALUES ($files)) AS f (_delivery, _path, fingerprint, path_values, stamp,
+  content_size);
 
 -- work, if $deliveries: Compute the table's columns, and what is wrong with each row
 CREATE OR REPLACE TEMP VIEW "dim_customer__rows" AS
@@ -315,8 +316,8 @@ WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table
 -- write, if $deliveries: Record the deliveries
 INSERT INTO "warehouse"."starloom_main"."deliveries"
   ("table_name", "delivery", "path", "fingerprint", "path_values", "stamp", "skipped", "run",
-    "loaded_at", "logic")
-SELECT 'dim_customer', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=d4c6e996 :query=0 customer=0 city=0' FROM "dim_customer__files";
+    "loaded_at", "logic", "content_size", "replaced_by")
+SELECT 'dim_customer', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=d4c6e996 :query=0 customer=0 city=0', content_size, NULL FROM "dim_customer__files";
 
 -- work, if $deliveries
 DROP TABLE IF EXISTS temp."dim_customer__news";
@@ -359,7 +360,8 @@ FROM (
 
 -- work, if $deliveries
 CREATE OR REPLACE TEMP TABLE "dim_store__files" AS
-SELECT * FROM (VALUES ($files)) AS f (_delivery, _path, fingerprint, path_values, stamp);
+SELECT * FROM (VALUES ($files)) AS f (_delivery, _path, fingerprint, path_values, stamp,
+  content_size);
 
 -- work, if $deliveries: Compute the table's columns, and what is wrong with each row
 CREATE OR REPLACE TEMP VIEW "dim_store__rows" AS
@@ -721,8 +723,8 @@ WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table
 -- write, if $deliveries: Record the deliveries
 INSERT INTO "warehouse"."starloom_main"."deliveries"
   ("table_name", "delivery", "path", "fingerprint", "path_values", "stamp", "skipped", "run",
-    "loaded_at", "logic")
-SELECT 'dim_store', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=0 :query=0 store=0 region=0' FROM "dim_store__files";
+    "loaded_at", "logic", "content_size", "replaced_by")
+SELECT 'dim_store', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=0 :query=0 store=0 region=0', content_size, NULL FROM "dim_store__files";
 
 -- work, if $deliveries
 DROP TABLE IF EXISTS temp."dim_store__differences";
@@ -778,7 +780,8 @@ SELECT _delivery, min(rowid) FROM "kept_lines__typed" GROUP BY _delivery;
 
 -- work, if $deliveries
 CREATE OR REPLACE TEMP TABLE "kept_lines__files" AS
-SELECT * FROM (VALUES ($files)) AS f (_delivery, _path, fingerprint, path_values, stamp);
+SELECT * FROM (VALUES ($files)) AS f (_delivery, _path, fingerprint, path_values, stamp,
+  content_size);
 
 -- work, if $deliveries: Compute the table's columns, and what is wrong with each row
 CREATE OR REPLACE TEMP VIEW "kept_lines__rows" AS
@@ -951,8 +954,8 @@ SELECT 'kept_lines', _delivery, _path, _record, _problem, _raw, $now FROM "kept_
 -- write, if $deliveries: Record the deliveries
 INSERT INTO "warehouse"."starloom_main"."deliveries"
   ("table_name", "delivery", "path", "fingerprint", "path_values", "stamp", "skipped", "run",
-    "loaded_at", "logic")
-SELECT 'kept_lines', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=0 :query=0 order_id=0 line=0 cents=0' FROM "kept_lines__files";
+    "loaded_at", "logic", "content_size", "replaced_by")
+SELECT 'kept_lines', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=0 :query=0 order_id=0 line=0 cents=0', content_size, NULL FROM "kept_lines__files";
 
 -- measure, if $deliveries
 SELECT *, 100.0 * late_rows / greatest(written_rows, 1) AS late_pct
@@ -1005,7 +1008,8 @@ FROM (
 
 -- work, if $deliveries
 CREATE OR REPLACE TEMP TABLE "kept_orders__files" AS
-SELECT * FROM (VALUES ($files)) AS f (_delivery, _path, fingerprint, path_values, stamp);
+SELECT * FROM (VALUES ($files)) AS f (_delivery, _path, fingerprint, path_values, stamp,
+  content_size);
 
 -- work, if $deliveries: Compute the table's columns, and what is wrong with each row
 CREATE OR REPLACE TEMP VIEW "kept_orders__rows" AS
@@ -1153,8 +1157,8 @@ FROM "kept_orders__linked" AS f;
 -- write, if $deliveries: Record the deliveries
 INSERT INTO "warehouse"."starloom_main"."deliveries"
   ("table_name", "delivery", "path", "fingerprint", "path_values", "stamp", "skipped", "run",
-    "loaded_at", "logic")
-SELECT 'kept_orders', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=0 :query=0 order_id=0 customer=0 store=0 ordered_at=0' FROM "kept_orders__files";
+    "loaded_at", "logic", "content_size", "replaced_by")
+SELECT 'kept_orders', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=0 :query=0 order_id=0 customer=0 store=0 ordered_at=0', content_size, NULL FROM "kept_orders__files";
 
 -- measure, if $deliveries
 SELECT *, 100.0 * late_rows / greatest(written_rows, 1) AS late_pct
@@ -1266,7 +1270,8 @@ FROM (
 
 -- work, if $deliveries
 CREATE OR REPLACE TEMP TABLE "fact_sale__files" AS
-SELECT * FROM (VALUES ($files)) AS f (_delivery, _path, fingerprint, path_values, stamp);
+SELECT * FROM (VALUES ($files)) AS f (_delivery, _path, fingerprint, path_values, stamp,
+  content_size);
 
 -- work, if $deliveries: Compute the table's columns, and what is wrong with each row
 CREATE OR REPLACE TEMP VIEW "fact_sale__rows" AS
@@ -1946,8 +1951,8 @@ WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table
 -- write, if $deliveries: Record the deliveries
 INSERT INTO "warehouse"."starloom_main"."deliveries"
   ("table_name", "delivery", "path", "fingerprint", "path_values", "stamp", "skipped", "run",
-    "loaded_at", "logic")
-SELECT 'fact_sale', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=0 :query=f693d14d order_id=0 line=0 amount=3576bf90 ordered_at=0 customer=0 store=0' FROM "fact_sale__files";
+    "loaded_at", "logic", "content_size", "replaced_by")
+SELECT 'fact_sale', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=0 :query=f693d14d order_id=0 line=0 amount=3576bf90 ordered_at=0 customer=0 store=0', content_size, NULL FROM "fact_sale__files";
 
 -- measure, if $deliveries
 SELECT *, 100.0 * late_rows / greatest(written_rows, 1) AS late_pct

@@ -63,7 +63,8 @@ MATCH_BY_COLUMN_NAME = CASE_INSENSITIVE ON_ERROR = ABORT_STATEMENT FORCE = TRUE;
 
 -- work, if $deliveries
 CREATE OR REPLACE TEMP TABLE "DIM_CUSTOMER__FILES" AS
-SELECT * FROM (VALUES ($files)) AS f (_delivery, _path, fingerprint, path_values, stamp);
+SELECT * FROM (VALUES ($files)) AS f (_delivery, _path, fingerprint, path_values, stamp,
+  content_size);
 
 -- work, if $deliveries: Compute the table's columns, and what is wrong with each row
 CREATE OR REPLACE TEMP VIEW "DIM_CUSTOMER__ROWS" AS
@@ -309,8 +310,8 @@ WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table
 -- write, if $deliveries: Record the deliveries
 INSERT INTO "DW"."STARLOOM_GOLD"."DELIVERIES"
   ("TABLE_NAME", "DELIVERY", "PATH", "FINGERPRINT", "PATH_VALUES", "STAMP", "SKIPPED", "RUN",
-    "LOADED_AT", "LOGIC")
-SELECT 'dim_customer', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=d4c6e996 :query=0 customer=0 city=0' FROM "DIM_CUSTOMER__FILES";
+    "LOADED_AT", "LOGIC", "CONTENT_SIZE", "REPLACED_BY")
+SELECT 'dim_customer', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=d4c6e996 :query=0 customer=0 city=0', content_size, NULL FROM "DIM_CUSTOMER__FILES";
 
 -- ==== dim_store.read ====
 
@@ -347,7 +348,8 @@ FROM (
 
 -- work, if $deliveries
 CREATE OR REPLACE TEMP TABLE "DIM_STORE__FILES" AS
-SELECT * FROM (VALUES ($files)) AS f (_delivery, _path, fingerprint, path_values, stamp);
+SELECT * FROM (VALUES ($files)) AS f (_delivery, _path, fingerprint, path_values, stamp,
+  content_size);
 
 -- work, if $deliveries: Compute the table's columns, and what is wrong with each row
 CREATE OR REPLACE TEMP VIEW "DIM_STORE__ROWS" AS
@@ -679,8 +681,8 @@ WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table
 -- write, if $deliveries: Record the deliveries
 INSERT INTO "DW"."STARLOOM_GOLD"."DELIVERIES"
   ("TABLE_NAME", "DELIVERY", "PATH", "FINGERPRINT", "PATH_VALUES", "STAMP", "SKIPPED", "RUN",
-    "LOADED_AT", "LOGIC")
-SELECT 'dim_store', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=0 :query=0 store=0 region=0' FROM "DIM_STORE__FILES";
+    "LOADED_AT", "LOGIC", "CONTENT_SIZE", "REPLACED_BY")
+SELECT 'dim_store', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=0 :query=0 store=0 region=0', content_size, NULL FROM "DIM_STORE__FILES";
 
 -- ==== kept_lines.read ====
 
@@ -748,7 +750,8 @@ MATCH_BY_COLUMN_NAME = CASE_INSENSITIVE ON_ERROR = ABORT_STATEMENT FORCE = TRUE;
 
 -- work, if $deliveries
 CREATE OR REPLACE TEMP TABLE "KEPT_LINES__FILES" AS
-SELECT * FROM (VALUES ($files)) AS f (_delivery, _path, fingerprint, path_values, stamp);
+SELECT * FROM (VALUES ($files)) AS f (_delivery, _path, fingerprint, path_values, stamp,
+  content_size);
 
 -- work, if $deliveries: Compute the table's columns, and what is wrong with each row
 CREATE OR REPLACE TEMP VIEW "KEPT_LINES__ROWS" AS
@@ -901,8 +904,8 @@ SELECT 'kept_lines', _delivery, _path, _record, _problem, _raw, $now FROM "KEPT_
 -- write, if $deliveries: Record the deliveries
 INSERT INTO "DW"."STARLOOM_GOLD"."DELIVERIES"
   ("TABLE_NAME", "DELIVERY", "PATH", "FINGERPRINT", "PATH_VALUES", "STAMP", "SKIPPED", "RUN",
-    "LOADED_AT", "LOGIC")
-SELECT 'kept_lines', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=0 :query=0 order_id=0 line=0 cents=0' FROM "KEPT_LINES__FILES";
+    "LOADED_AT", "LOGIC", "CONTENT_SIZE", "REPLACED_BY")
+SELECT 'kept_lines', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=0 :query=0 order_id=0 line=0 cents=0', content_size, NULL FROM "KEPT_LINES__FILES";
 
 -- measure, if $deliveries
 SELECT *, 100.0 * late_rows / greatest(written_rows, 1) AS late_pct
@@ -962,7 +965,8 @@ FROM (
 
 -- work, if $deliveries
 CREATE OR REPLACE TEMP TABLE "KEPT_ORDERS__FILES" AS
-SELECT * FROM (VALUES ($files)) AS f (_delivery, _path, fingerprint, path_values, stamp);
+SELECT * FROM (VALUES ($files)) AS f (_delivery, _path, fingerprint, path_values, stamp,
+  content_size);
 
 -- work, if $deliveries: Compute the table's columns, and what is wrong with each row
 CREATE OR REPLACE TEMP VIEW "KEPT_ORDERS__ROWS" AS
@@ -1092,8 +1096,8 @@ FROM "KEPT_ORDERS__LINKED" AS f;
 -- write, if $deliveries: Record the deliveries
 INSERT INTO "DW"."STARLOOM_GOLD"."DELIVERIES"
   ("TABLE_NAME", "DELIVERY", "PATH", "FINGERPRINT", "PATH_VALUES", "STAMP", "SKIPPED", "RUN",
-    "LOADED_AT", "LOGIC")
-SELECT 'kept_orders', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=0 :query=0 order_id=0 customer=0 store=0 ordered_at=0' FROM "KEPT_ORDERS__FILES";
+    "LOADED_AT", "LOGIC", "CONTENT_SIZE", "REPLACED_BY")
+SELECT 'kept_orders', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=0 :query=0 order_id=0 customer=0 store=0 ordered_at=0', content_size, NULL FROM "KEPT_ORDERS__FILES";
 
 -- measure, if $deliveries
 SELECT *, 100.0 * late_rows / greatest(written_rows, 1) AS late_pct
@@ -1202,7 +1206,8 @@ FROM (
 
 -- work, if $deliveries
 CREATE OR REPLACE TEMP TABLE "FACT_SALE__FILES" AS
-SELECT * FROM (VALUES ($files)) AS f (_delivery, _path, fingerprint, path_values, stamp);
+SELECT * FROM (VALUES ($files)) AS f (_delivery, _path, fingerprint, path_values, stamp,
+  content_size);
 
 -- work, if $deliveries: Compute the table's columns, and what is wrong with each row
 CREATE OR REPLACE TEMP VIEW "FACT_SALE__ROWS" AS
@@ -1805,8 +1810,8 @@ WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table
 -- write, if $deliveries: Record the deliveries
 INSERT INTO "DW"."STARLOOM_GOLD"."DELIVERIES"
   ("TABLE_NAME", "DELIVERY", "PATH", "FINGERPRINT", "PATH_VALUES", "STAMP", "SKIPPED", "RUN",
-    "LOADED_AT", "LOGIC")
-SELECT 'fact_sale', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=0 :query=f693d14d order_id=0 line=0 amount=3576bf90 ordered_at=0 customer=0 store=0' FROM "FACT_SALE__FILES";
+    "LOADED_AT", "LOGIC", "CONTENT_SIZE", "REPLACED_BY")
+SELECT 'fact_sale', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=0 :query=f693d14d order_id=0 line=0 amount=3576bf90 ordered_at=0 customer=0 store=0', content_size, NULL FROM "FACT_SALE__FILES";
 
 -- measure, if $deliveries
 SELECT *, 100.0 * late_rows / greatest(written_rows, 1) AS late_pct
