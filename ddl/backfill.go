@@ -26,7 +26,7 @@ func backfillOf(t *spec.Table, c *spec.Column, stored []*spec.Column) *Backfill 
 	if c.SQL == nil || c.SQL.SQL != c.SQL.Shown {
 		return nil
 	}
-	for _, s := range t.Source.Columns {
+	for _, s := range t.Readable() {
 		isStored := slices.ContainsFunc(stored, func(other *spec.Column) bool { return other.From == s && other.Name == s.Name && other.Type == s.Type })
 		if !isStored && c.SQL.Mentions(s.Name) {
 			return nil

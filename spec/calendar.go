@@ -54,7 +54,7 @@ func (t *tableResolver) resolveGenerated() {
 	} else {
 		return
 	}
-	t.forbid(t.node, "to a generated dimension", "source", "key", "scd", "feed", "effective_at", "sequence", "deleted_when", "table", "adopt", "junk")
+	t.forbid(t.node, "to a generated dimension", "source", "key", "scd", "feed", "effective_at", "sequence", "deleted_when", "table", "adopt", "junk", "joins")
 	t.table.Source = &Source{Name: n.name(), Pos: n.pos, DecimalSeparator: ".", Computed: c}
 	listed := t.node.get("columns")
 	t.node.set("columns", mapNode(n.pos, "columns"))

@@ -7,7 +7,7 @@ import (
 )
 
 // Computation says how a source's rows are worked out from the model's own tables, or from nothing.
-// One of Joined, Milestones, Weight, Hierarchy, Calendar and TimeOfDay is set.
+// One of Joined, Joining, Latest, Milestones, Weight, Hierarchy, Calendar and TimeOfDay is set.
 type Computation struct {
 	// Follows lists the model's tables that it is computed from. It is read when one of them has changed.
 	Follows []*Table
@@ -20,6 +20,10 @@ type Computation struct {
 	Relations []*Relation
 	// IsIncremental is set if the query gives the right results when a relation holds only some of its rows.
 	IsIncremental bool
+
+	// Joining gives the rows of a table with `joins`, and Latest the last row for each key of a source that keeps every change.
+	Joining *Joining
+	Latest  *KeptHistory
 
 	Milestones *Milestones
 	Weight     *Weight
@@ -53,9 +57,9 @@ type ParentChild struct {
 	MaxDepth  int
 }
 
-// keep gives the table that holds the latest rows of a source with a `key`, and makes it on first use.
-func (r *resolver) keep(source *Source, wanted Pos) *Fact {
-	if source.Entity != nil && source.Entity.Loaded != nil && source.Computed != nil {
+// keepRows gives the table that holds the rows of a source with a `key`, and makes it on first use.
+func (r *resolver) keepRows(source *Source, wanted Pos) *Fact {
+	if source.Entity != nil && source.Entity.Loaded != nil && source.Computed != nil && !r.sourceNodes[source].has("effective_at") {
 		return source.Entity.Loaded
 	}
 	n := r.sourceNodes[source]
@@ -77,7 +81,7 @@ func (r *resolver) keep(source *Source, wanted Pos) *Fact {
 		fact.setText("renamed_from", "kept_"+former.value)
 	}
 	r.claimName(r.tableNames, fact.name(), source.Pos)
-	source.Kept = r.addFact(fact)
+	source.Kept = r.addKept(source, fact)
 	return source.Kept
 }
 

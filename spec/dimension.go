@@ -31,6 +31,7 @@ func (r *resolver) resolveDimension(n *node) *Dimension {
 	t.resolveColumns("key")
 	t.claimName(t.taken, d.SurrogateKey, cmp.Or(n.get("surrogate_key"), n.key).pos)
 	if t.external {
+		r.forbid(n, "to another tool's dimension", "joins")
 		t.resolveExternal(d)
 		return d
 	}
@@ -41,7 +42,7 @@ func (r *resolver) resolveDimension(n *node) *Dimension {
 	d.EffectiveAt = t.resolveClock(n.get("effective_at"))
 	t.resolveFeed(d)
 	if d.Junk {
-		r.forbid(n, "to a junk dimension", "scd", "feed", "effective_at", "sequence", "deleted_when", "adopt")
+		r.forbid(n, "to a junk dimension", "scd", "feed", "effective_at", "sequence", "deleted_when", "adopt", "joins")
 	}
 	t.resolveOutriggers(d)
 	t.resolveHistory(d)
@@ -54,6 +55,7 @@ func (r *resolver) resolveDimension(n *node) *Dimension {
 	}
 	d.Thresholds = r.resolveThresholds(n.get("thresholds"), nil)
 	t.checkClusterBy(ValidFrom, ValidTo, IsCurrent)
+	t.joinDimension(d)
 	return d
 }
 

@@ -33,7 +33,7 @@ func (r *resolver) splitMiniDimensions(nodes []*node) (split []*node) {
 		if !n.has("describes") {
 			r.problems.Add(n.namePos(), CodeMissingKey, "add `describes:` with the business key of those whom it describes", "a mini-dimension needs to know whose attributes it holds")
 		}
-		r.forbid(n, "to a mini-dimension", "table", "adopt", "junk", "lookups", "durable_key")
+		r.forbid(n, "to a mini-dimension", "table", "adopt", "junk", "lookups", "durable_key", "joins")
 		pos, name := n.namePos(), n.name()+"_history"
 		combinations := mapNode(pos, n.name()).setText("junk", "true").
 			take(n, "description", "source", "schema", "key", "surrogate_key", "columns", "unknown_member", "reserved_members", "roles", "tags", "renamed_from")

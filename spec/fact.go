@@ -38,6 +38,7 @@ func (r *resolver) resolveFact(n *node) *Fact {
 	t.checkClusterBy()
 	t.checkKind(f)
 	r.resolveMirror(f, n)
+	t.joinFact(f)
 	return f
 }
 
@@ -102,7 +103,7 @@ func (t *tableResolver) resolveLookupKey(l *Lookup, n *node) {
 			if source := t.table.Source; column.Type.Kind == "" || source == nil {
 				return
 			} else if source.Column(column.Name) == nil && t.table.Column(column.Name) == nil {
-				t.problems.Add(l.Pos, CodeReference, "name the columns that hold it with `key:`; "+Suggest(column.Name, source.columnNames()),
+				t.problems.Add(l.Pos, CodeReference, "name the columns that hold it with `key:`; "+t.suggestJoined(column.Name, source.columnNames()),
 					"%s has the key %q, and source %q has no such column", d.Name, column.Name, source.Name)
 				return
 			}
@@ -177,6 +178,7 @@ func (t *tableResolver) resolveRules(l *Lookup, rules *node) {
 		if i < 0 || when == nil || t.table.Source == nil {
 			continue
 		}
+		when = t.nameJoined(when, func(c *SourceColumn) string { return t.storeJoined(c, n.pos).Name })
 		for _, column := range t.table.Source.Columns {
 			if when.Mentions(column.Name) {
 				t.stored(textNode(n.pos, column.Name))

@@ -29,6 +29,7 @@ type resolver struct {
 	loadedEntities map[*Entity]*node
 	sourceNodes    map[*Source]*node
 	dimensionNodes map[*Dimension]*node
+	keptHistories  map[*Fact]*KeptHistory
 	// histories maps each mini-dimension's name to the name of its history table.
 	histories  map[string]string
 	tableNames map[string]Pos
@@ -54,6 +55,7 @@ func Load(dir, target string, parser Parser) (*Project, Diagnostics, error) {
 		loadedEntities: map[*Entity]*node{},
 		sourceNodes:    map[*Source]*node{},
 		dimensionNodes: map[*Dimension]*node{},
+		keptHistories:  map[*Fact]*KeptHistory{},
 		histories:      map[string]string{},
 		tableNames:     map[string]Pos{},
 		domains:        map[string]*Domain{},
@@ -154,11 +156,7 @@ func (r *resolver) resolveTables(documents []*node) {
 	slices.SortFunc(p.Dimensions, func(a, b *Dimension) int { return cmp.Compare(a.Name, b.Name) })
 	slices.SortFunc(p.Facts, func(a, b *Fact) int { return cmp.Compare(a.Name, b.Name) })
 	for _, s := range p.Sources {
-		if !r.sourceNodes[s].has("key") {
-			r.forbid(r.sourceNodes[s], "to a source without a `key`; set it on the table", "sequence", "replace_by")
-		} else if s.Kept == nil && len(r.problems) == 0 {
-			r.forbid(r.sourceNodes[s], "to a source that no query joins and no `milestones` or `weight` reads; a table has its own `key` or `grain`", "key")
-		}
+		r.checkKeptSettings(s, slices.DeleteFunc(slices.Concat(dimensions, facts), func(n *node) bool { return n.get("source").text() != s.Name }))
 	}
 }
 

@@ -122,6 +122,10 @@ type SourceColumn struct {
 	Tags        []string
 	// Personal is set if the column is tagged pii, or a column that is so tagged reads it.
 	Personal bool
+
+	// Stored is the column of a kept table or log that this one is read from, if joins made it. Join is set if that is a partner's.
+	Stored *Column
+	Join   *Join
 }
 
 // Names that stand for something other than a column.
@@ -147,6 +151,8 @@ type Table struct {
 	DeletedWhen *Expr
 	ClusterBy   []string
 	Thresholds  []Threshold
+	// Joining is set if the table has `joins`.
+	Joining *Joining
 }
 
 // Column finds a stored column by name.

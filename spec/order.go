@@ -30,9 +30,7 @@ func (r *resolver) orderTables() {
 		if source := table.Source; source != nil && source.Computed != nil {
 			source.Reads = append(slices.DeleteFunc(source.Reads, func(t *Table) bool { return slices.Contains(source.Computed.Follows, t) }), source.Computed.Follows...)
 		}
-		if table.Source != nil {
-			upstream[table] = append(upstream[table], table.Source.Reads...)
-		}
+		upstream[table] = append(upstream[table], table.Reads()...)
 	}
 	p.Order = inOrder(tables, func(t *Table) []*Table { return upstream[t] }, func(cycle []*Table) {
 		names := make([]string, len(cycle))

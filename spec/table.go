@@ -16,9 +16,13 @@ type tableResolver struct {
 	taken map[string]Pos
 	// external is set where columns describe another tool's table, not a source.
 	external bool
+	joins    []*Join
+	// problemsBefore counts the problems that were found before this table.
+	problemsBefore int
 }
 
 func (r *resolver) newTable(table *Table, n *node) *tableResolver {
+	problemsBefore := len(r.problems)
 	*table = Table{
 		Name:        n.name(),
 		Pos:         n.namePos(),
@@ -37,11 +41,12 @@ func (r *resolver) newTable(table *Table, n *node) *tableResolver {
 			table.Source = nil
 		}
 	}
-	return &tableResolver{resolver: r, table: table, node: n, taken: map[string]Pos{}, external: n.has("table")}
+	return &tableResolver{resolver: r, table: table, node: n, taken: map[string]Pos{}, external: n.has("table"), problemsBefore: problemsBefore}
 }
 
 // resolveColumns reads the listed columns, and puts those of keyField first.
 func (t *tableResolver) resolveColumns(keyField string) {
+	t.readJoins()
 	for _, n := range t.node.get("columns").entries() {
 		if t.claimName(t.taken, n.name(), n.namePos()) {
 			t.table.Columns = append(t.table.Columns, t.resolveColumn(n))
@@ -72,7 +77,7 @@ func (t *tableResolver) resolveColumn(n *node) *Column {
 	c := &Column{
 		Name:        n.name(),
 		Pos:         n.namePos(),
-		SQL:         t.resolveExpr(n.get("sql")),
+		SQL:         t.resolveRowExpr(n.get("sql")),
 		Description: n.get("description").text(),
 		Required:    n.get("required").isTrue(),
 		Tags:        t.resolveTags(n),
@@ -97,7 +102,7 @@ func (t *tableResolver) resolveColumn(n *node) *Column {
 	if c.Backfill != nil && c.Backfill.SQL != c.Backfill.Shown {
 		t.problems.Add(c.Backfill.Pos, CodeVariable, "write the value itself", "a `backfill` stands in a migration file, so it cannot read the environment")
 	}
-	if check := t.resolveExpr(n.get("check")); check != nil {
+	if check := t.resolveRowExpr(n.get("check")); check != nil {
 		c.Checks = append(c.Checks, check)
 	}
 	t.inherit(c, columnDomain)
@@ -125,13 +130,16 @@ func (t *tableResolver) sourceColumn(name *node, alternatives ...string) *Source
 	if t.external {
 		return &SourceColumn{Name: name.value, Type: Type{Kind: String}}
 	}
+	if column, isJoined := t.joinedColumn(name); isJoined {
+		return column
+	}
 	if source != nil {
 		if column := source.Column(name.value); column != nil {
 			return column
 		}
 		choices := slices.Concat(source.columnNames(), alternatives)
 		slices.Sort(choices)
-		t.problems.Add(name.pos, CodeReference, Suggest(name.value, slices.Compact(choices)), "source %q has no column %q", source.Name, name.value)
+		t.problems.Add(name.pos, CodeReference, t.suggestJoined(name.value, slices.Compact(choices)), "source %q has no column %q", source.Name, name.value)
 	}
 	return &SourceColumn{Name: name.value}
 }
@@ -145,6 +153,9 @@ func (t *tableResolver) named(n *node) *Column {
 		return column
 	}
 	from := t.sourceColumn(n, Names(t.table.Columns)...)
+	if from.Join != nil {
+		return t.storeJoined(from, n.pos)
+	}
 	column := &Column{Name: n.value, Pos: n.pos, Type: from.Type, From: from, Description: from.Description, Tags: from.Tags}
 	t.inherit(column, from.Domain)
 	return column
@@ -153,16 +164,16 @@ func (t *tableResolver) named(n *node) *Column {
 // stored finds a column as named does, and adds it to the table if only the source has it.
 func (t *tableResolver) stored(n *node) *Column {
 	column := t.named(n)
-	if column != nil && !slices.Contains(t.table.Columns, column) && t.claimName(t.taken, column.Name, n.pos) {
+	if column != nil && !slices.Contains(t.table.Columns, column) && column.From.Join == nil && t.claimName(t.taken, column.Name, n.pos) {
 		t.table.Columns = append(t.table.Columns, column)
 	}
 	return column
 }
 
 // checkIsTime reports a column that cannot serve as a point in time.
-func (t *tableResolver) checkIsTime(n *node, column *Column) {
+func (r *resolver) checkIsTime(n *node, column *Column) {
 	if column != nil && column.Type.Kind != "" && !column.Type.IsTime() {
-		t.problems.Add(n.pos, CodeType, "name a date or timestamp column, or derive one with `sql`",
+		r.problems.Add(n.pos, CodeType, "name a date or timestamp column, or derive one with `sql`",
 			"`%s` needs a time, but %q has type %s", n.name(), column.Name, column.Type)
 	}
 }
@@ -220,5 +231,5 @@ func (t *tableResolver) checkClusterBy(generated ...string) {
 
 // Stores reports whether the stored columns are enough to evaluate a condition.
 func (t *Table) Stores(condition *Expr) bool {
-	return !slices.ContainsFunc(t.Source.Columns, func(s *SourceColumn) bool { return t.Column(s.Name) == nil && condition.Mentions(s.Name) })
+	return !slices.ContainsFunc(t.Readable(), func(s *SourceColumn) bool { return t.Column(s.Name) == nil && condition.Mentions(s.Name) })
 }

@@ -66,7 +66,7 @@ func (t *Table) Inputs(c *Column) []*SourceColumn {
 	for _, used := range c.Uses {
 		indirect = append(indirect, t.Inputs(used)...)
 	}
-	return slices.DeleteFunc(slices.Clone(t.Source.Columns), func(s *SourceColumn) bool { return !c.SQL.Mentions(s.Name) && !slices.Contains(indirect, s) })
+	return slices.DeleteFunc(slices.Clone(t.Readable()), func(s *SourceColumn) bool { return !c.SQL.Mentions(s.Name) && !slices.Contains(indirect, s) })
 }
 
 // markPersonal spreads pii from tagged columns to what they read, and from there to whatever else reads that.
@@ -99,6 +99,7 @@ func (r *resolver) markPersonal() {
 	}
 	for _, d := range p.Dimensions {
 		d.markForeign()
+		d.markStages()
 		for _, c := range d.Extras {
 			c.Personal = isPII(c.Tags) || c.Of != nil && c.Of.Personal
 		}
@@ -107,6 +108,12 @@ func (r *resolver) markPersonal() {
 
 // markUpstream follows a personal column back, by name, into the tables that its source is computed from.
 func (s *Source) markUpstream(input *SourceColumn, reader *Column) {
+	if c := input.Stored; c != nil {
+		if c.Personal = true; reader.From == input {
+			c.Tags = withTags(c.Tags, reader.Tags)
+		}
+		return
+	}
 	for _, upstream := range s.Reads {
 		if c := upstream.Column(input.Header); c != nil && s.Computed != nil {
 			if c.Personal = true; reader.From == input {
@@ -131,6 +138,9 @@ func (d *Dimension) markForeign() {
 func (r *resolver) inheritPersonal(t *Table) {
 	if t.Source == nil {
 		return
+	}
+	for _, s := range t.Readable() {
+		s.Personal = s.Personal || s.Stored != nil && s.Stored.Personal
 	}
 	for _, upstream := range t.Source.Reads {
 		for _, s := range t.Source.Columns {

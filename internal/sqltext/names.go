@@ -80,3 +80,32 @@ func ReplaceTokens(sql string, offsets []int, text string) string {
 	}
 	return out.String()
 }
+
+// ReplaceQualified replaces each name of two parts, such as a.b, for which `replace` has an answer.
+// It leaves alone the parts of a longer name that follow its first two, and a function such as a.b().
+func ReplaceQualified(sql string, replace func(first, second string) (string, bool)) string {
+	tokens := slices.Collect(Tokens(sql))
+	var code []int
+	for i, token := range tokens {
+		if token.Kind != Space && token.Kind != Comment {
+			code = append(code, i)
+		}
+	}
+	is := func(at int, symbol string) bool { return at >= 0 && at < len(code) && tokens[code[at]].Text == symbol }
+	for at := 0; at+2 < len(code); at++ {
+		first, isName := tokens[code[at]].Name()
+		second, isNameToo := tokens[code[at+2]].Name()
+		if !isName || !isNameToo || !is(at+1, ".") || is(at-1, ".") || is(at+3, "(") {
+			continue
+		}
+		if text, ok := replace(first, second); ok {
+			clear(tokens[code[at] : code[at+2]+1])
+			tokens[code[at]].Text = text
+		}
+	}
+	var out strings.Builder
+	for _, token := range tokens {
+		out.WriteString(token.Text)
+	}
+	return out.String()
+}

@@ -77,7 +77,7 @@ func trialsOf(table *spec.Table) []trial {
 		return nil
 	}
 	var inputs columnTypes
-	for _, c := range table.Source.Columns {
+	for _, c := range table.Readable() {
 		inputs = append(inputs, columnType{c.Name, c.Type})
 	}
 	outputs := slices.Clone(inputs)
