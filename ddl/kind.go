@@ -31,6 +31,7 @@ const (
 	KindGivenUp
 	KindHeld
 	KindTombstones
+	KindRevised
 )
 
 // sideSeparator joins a side table's name to its owner's. No name in a model may hold it.
@@ -39,6 +40,7 @@ const sideSeparator = "__"
 var sideSuffixes = map[Kind]string{
 	KindLog: "log", KindSnapshots: "snapshots", KindAdopted: "adopted", KindChanges: "changes", KindMirror: "mirror",
 	KindPending: "pending", KindGivenUp: "given_up", KindHeld: "held", KindTombstones: "tombstones",
+	KindRevised: "revised",
 }
 
 // IsSide reports whether tables of this kind hold what Starloom remembers about another table.

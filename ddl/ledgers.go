@@ -86,13 +86,18 @@ func (l Location) CreateLedger(ledger Table) string {
 
 // The marks that a table keeps.
 const (
-	// MarkChange counts the writes that changed the dimension.
+	// MarkChange counts the writes that changed a dimension, or revised the rows of a fact that others read.
 	MarkChange = "change"
 	// MarkLastKey is the highest surrogate key ever removed, so that none is used twice.
 	MarkLastKey = "last_key"
 	MarkAdopted = "adopted"
 	MarkMirror  = "mirror"
 	MarkCursor  = "cursor"
+	// MarkComputed is a computed source's last reading. MarkPassed and MarkWatched say how far the tables that it read had come.
+	MarkComputed = "computed"
+	MarkPassed   = "passed"
+	MarkWatched  = "watched"
+	// MarkFollows stood for those three until format 2.
 	MarkFollows = "follows"
 	// MarkWaiting counts the rows of a joined source that lack a partner.
 	MarkWaiting = "waiting"

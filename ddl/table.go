@@ -94,6 +94,9 @@ func Tables(p *spec.Project) []Table {
 	}
 	for _, f := range p.Facts {
 		tables = append(tables, renamed(&f.Table, FactTables(f))...)
+		if f.IsFollowed() {
+			tables = append(tables, renamed(&f.Table, []Table{Revised(f)})...)
+		}
 	}
 	for _, e := range p.Entities {
 		if e.IsTable && e.Loaded == nil {

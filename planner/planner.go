@@ -106,6 +106,14 @@ func (d draft) addLoads() {
 		}
 	}
 	steps.connect(d.project)
+	for _, model := range d.project.Facts {
+		if _, isPlanned := steps[&model.Table]; isPlanned && model.IsFollowed() {
+			tidy := derived.Tidy(d.task(&model.Table), model)
+			for _, follower := range model.Dependants {
+				sql.Follow(tidy, steps[follower].Load)
+			}
+		}
+	}
 	for _, model := range involved {
 		t := d.task(&model.Table)
 		steps.awaitLookups(dimension.Tidy(t, model))

@@ -143,8 +143,8 @@ func TestUsersSQLReachesEveryEngineAsWritten(t *testing.T) {
 func TestAComputedSourcesDigestFollowsTheModelAlone(t *testing.T) {
 	digest := func(engine string, edits ...string) string {
 		p, at := shop(t, engine, edits...)
-		_, rest, _ := strings.Cut(printed(planner.Load(p, at, planner.Options{}), at), "mark = 'follows:kept_lines') = '")
-		digest, _, _ := strings.Cut(rest, "'")
+		_, rest, _ := strings.Cut(printed(planner.Load(p, at, planner.Options{}), at), "'fact_sale' AND mark = 'computed') = '")
+		digest, _, _ := strings.Cut(rest, "/")
 		return digest
 	}
 	const stored = "7d0bc78e"

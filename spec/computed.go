@@ -20,6 +20,7 @@ type Computation struct {
 	Relations []*Relation
 	// IsIncremental is set if the query gives the right results when a relation holds only some of its rows.
 	IsIncremental bool
+	from          *fromClause
 
 	// Joining gives the rows of a table with `joins`, and Latest the last row for each key of a source that keeps every change.
 	Joining *Joining
@@ -55,6 +56,19 @@ type ParentChild struct {
 	Dimension *Dimension
 	Parent    *Column
 	MaxDepth  int
+}
+
+// FactOf gives the fact that a table belongs to, or nil for a dimension's.
+func (p *Project) FactOf(table *Table) *Fact {
+	return find(p.Facts, func(f *Fact) bool { return &f.Table == table })
+}
+
+// IsFollowed reports whether another table is computed from this one's changes, row by row.
+func (f *Fact) IsFollowed() bool {
+	return slices.ContainsFunc(f.Dependants, func(t *Table) bool {
+		isJoined := t.Joining != nil && slices.Contains(t.Joining.Partners(), &f.Table)
+		return isJoined || t.Source.Computed != nil && slices.Contains(t.Source.Computed.Follows, &f.Table)
+	})
 }
 
 // keepRows gives the table that holds the rows of a source with a `key`, and makes it on first use.

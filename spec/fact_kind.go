@@ -23,7 +23,6 @@ func (t *tableResolver) resolveKind(f *Fact) {
 		t.forbid(n, "to a bridge with weights; rank or replace rows on its source", "sequence", "replace_by")
 		t.resolveWeight(n.get("weight"))
 	}
-	t.inheritReplaceBy()
 	written := FactKind(n.get("kind").text())
 	if f.Kind = cmp.Or(implied, written, Transaction); written != "" && written != f.Kind {
 		t.problems.Add(n.get("kind").pos, CodeConflict, "remove `kind`", "the other settings make this a %s", f.Kind)
@@ -33,39 +32,6 @@ func (t *tableResolver) resolveKind(f *Fact) {
 			t.problems.Add(f.Pos, CodeMissingKey, "add `"+key+":`", "%q needs the key %q", f.Name, key)
 		}
 	}
-}
-
-// inheritReplaceBy copies a kept source's `replace_by` to a fact that has a row for each of
-// the source's rows, so that a row which the source drops leaves the fact too.
-func (t *tableResolver) inheritReplaceBy() {
-	source, grain := t.table.Source, t.node.get("grain").texts()
-	if source == nil || source.Computed == nil || t.node.has("replace_by") {
-		return
-	}
-	for _, kept := range t.project.Facts {
-		replaced := Names(kept.ReplaceBy)
-		if len(replaced) == 0 || !slices.Contains(source.Computed.Follows, &kept.Table) {
-			continue
-		}
-		// Weights and milestones are worked out for whole groups, and must be replaced by whole groups.
-		group := cmp.Or(t.node.get("weight").get("per"), t.node.get("grain"))
-		switch {
-		case source.Computed.Joined != nil:
-			if !isSubset(Names(kept.Key), grain) || !isSubset(replaced, source.columnNames()) {
-				continue
-			}
-		case isSubset(group.texts(), replaced):
-			replaced = group.texts()
-		case !isSubset(replaced, group.texts()):
-			t.problems.Add(group.pos, CodeConflict, "make one of the two lists part of the other", "the `replace_by` of source %q cuts across these groups", source.Name)
-		}
-		t.node.set("replace_by", listNode(t.table.Pos, replaced...))
-		return
-	}
-}
-
-func isSubset(some, all []string) bool {
-	return !slices.ContainsFunc(some, func(name string) bool { return !slices.Contains(all, name) })
 }
 
 func (t *tableResolver) checkKind(f *Fact) {
@@ -89,6 +55,10 @@ func (t *tableResolver) checkKind(f *Fact) {
 	if !isReplacedUpstream || slices.ContainsFunc(f.ReplaceBy, func(c *Column) bool { return c.From == nil }) {
 		t.problems.Add(t.node.get("replace_by").pos, CodeConflict, "set `replace_by` on the source with the `key` too, and name columns that are not derived",
 			"the rows of %s come from a kept source, which would keep the replaced ones", f.Name)
+	}
+	if !f.Source.Computed.EveryRun {
+		// The rows that the kept source drops leave this table anyway.
+		f.ReplaceBy = nil
 	}
 }
 
@@ -175,4 +145,8 @@ func (t *tableResolver) resolveHierarchy(n *node) {
 	t.produce(textNode(n.pos, "is_root"), Boolean).Description = "The ancestor has no parent"
 	t.produce(textNode(n.pos, "is_leaf"), Boolean).Description = "The descendant has no children"
 	t.node.set("lookups", lookups).set("grain", listNode(n.pos, grain...))
+}
+
+func isSubset(some, all []string) bool {
+	return !slices.ContainsFunc(some, func(name string) bool { return !slices.Contains(all, name) })
 }

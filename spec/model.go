@@ -153,6 +153,8 @@ type Table struct {
 	Thresholds  []Threshold
 	// Joining is set if the table has `joins`.
 	Joining *Joining
+	// Dependants lists the tables whose source reads this one.
+	Dependants []*Table
 }
 
 // Column finds a stored column by name.

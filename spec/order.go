@@ -31,6 +31,9 @@ func (r *resolver) orderTables() {
 			source.Reads = append(slices.DeleteFunc(source.Reads, func(t *Table) bool { return slices.Contains(source.Computed.Follows, t) }), source.Computed.Follows...)
 		}
 		upstream[table] = append(upstream[table], table.Reads()...)
+		for _, read := range table.Reads() {
+			read.Dependants = append(read.Dependants, table)
+		}
 	}
 	p.Order = inOrder(tables, func(t *Table) []*Table { return upstream[t] }, func(cycle []*Table) {
 		names := make([]string, len(cycle))

@@ -81,12 +81,14 @@ func (r *resolver) resolveJoins(used map[string]bool) {
 func readEntity(s *Source) {
 	const start = "SELECT * FROM "
 	loaded := s.Entity.Loaded
-	syntax := Syntax{IsParsed: true, Tables: []TableName{{Name: Name{entityRows, len(start)}}}}
-	s.Table, s.Query = nil, &Expr{SQL: start + entityRows, Shown: start + entityRows, Pos: s.Pos, Syntax: syntax}
-	s.Computed = &Computation{
-		Joined: map[string]*Fact{entityRows: loaded}, Follows: []*Table{&loaded.Table},
-		Relations: []*Relation{{Kept: loaded}}, IsIncremental: true,
+	syntax := Syntax{
+		IsParsed: true, Tables: []TableName{{Name: Name{entityRows, len(start)}}},
+		From: []FromItem{{Table: entityRows, Alias: entityRows}}, Results: []Result{{IsStar: true}},
 	}
+	s.Table, s.Query = nil, &Expr{SQL: start + entityRows, Shown: start + entityRows, Pos: s.Pos, Syntax: syntax}
+	joined := map[string]*Fact{entityRows: loaded}
+	from := resolveFrom(syntax, joined)
+	s.Computed = &Computation{Joined: joined, Follows: []*Table{&loaded.Table}, Relations: from.relations, IsIncremental: true, from: from}
 }
 
 func (r *resolver) sourcesNamedBy(s *Source) (named []*Source) {
@@ -131,8 +133,8 @@ func (r *resolver) resolveJoin(s *Source, used map[string]bool) {
 	}
 	s.Computed = c
 	r.forbid(r.sourceNodes[s], "to a query over other sources, which is incremental by itself", "cursor")
-	if !c.EveryRun {
-		c.Relations = relationsOf(syntax, c.Joined)
+	if c.from = resolveFrom(syntax, c.Joined); c.from != nil && !c.EveryRun {
+		c.Relations = c.from.relations
 		// A table that is joined to itself has one name for both sides, so neither can be narrowed alone.
 		c.IsIncremental = syntax.IsRowByRow && len(c.Relations) == len(c.Follows)
 	}

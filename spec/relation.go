@@ -5,19 +5,12 @@ import (
 	"strings"
 )
 
-// Relation is a kept source in the FROM clause of a query. The first drives the query, and the others are its partners.
+// Relation is a kept source in the FROM clause of a query.
 type Relation struct {
 	Kept *Fact
 	Kind JoinKind
 	// On has the equalities by which its join ties it to earlier relations.
 	On []Equality
-	// IsExact is set if those are the join's whole condition.
-	IsExact bool
-	// IsToOne is set if a row of the first relation can meet at most one of its rows.
-	IsToOne bool
-	// Path leads from a partner's row to every row of the first relation that it may share a result with.
-	// Each step has the equalities between two relations. It is nil if no equalities lead there.
-	Path [][]Equality
 }
 
 // Equality is a condition that a column of one relation equals a column of another.
@@ -31,26 +24,23 @@ type RelationColumn struct {
 
 func (e Equality) reversed() Equality { return Equality{e.Other, e.Own} }
 
-// MayUnmatch reports whether a left-joined row can lose its match in a way that Path cannot trace: because
-// the row that it matched is gone, or has been corrected in a column that the path starts from.
-func (r *Relation) MayUnmatch() bool {
-	return r.Kind == LeftJoin && (len(r.Kept.ReplaceBy) > 0 ||
-		slices.ContainsFunc(r.On, func(e Equality) bool { return !slices.Contains(r.Kept.Key, e.Own.Column) }))
-}
-
 // fromClause resolves the names in a query's joins.
 type fromClause struct {
 	items     []FromItem
+	results   []Result
 	relations []*Relation
 	// always has the equalities that every result meets: those of inner joins and of WHERE.
 	always []Equality
 }
 
-// relationsOf gives nil unless the query's FROM clause is known, and holds only kept sources.
-func relationsOf(syntax Syntax, kept map[string]*Fact) []*Relation {
-	f := fromClause{items: syntax.From}
-	for i, item := range syntax.From {
-		r := &Relation{Kept: kept[strings.ToLower(item.Table)], Kind: item.Kind, IsToOne: i == 0}
+// resolveFrom gives nil unless the query's FROM clause is known, and holds only kept sources.
+func resolveFrom(syntax Syntax, kept map[string]*Fact) *fromClause {
+	if syntax.From == nil {
+		return nil
+	}
+	f := &fromClause{items: syntax.From, results: syntax.Results}
+	for _, item := range syntax.From {
+		r := &Relation{Kept: kept[strings.ToLower(item.Table)], Kind: item.Kind}
 		if r.Kept == nil {
 			return nil
 		}
@@ -62,12 +52,7 @@ func relationsOf(syntax Syntax, kept map[string]*Fact) []*Relation {
 			f.always = append(f.always, e)
 		}
 	}
-	for i, r := range f.relations {
-		if i > 0 {
-			r.Path, r.IsToOne = f.pathFrom(r), f.isToOne(r)
-		}
-	}
-	return f.relations
+	return f
 }
 
 // join resolves the condition of the relation that was added last.
@@ -91,7 +76,6 @@ func (f *fromClause) join(r *Relation, item FromItem) {
 			r.On = append(r.On, e)
 		}
 	}
-	r.IsExact = !item.HasOtherConditions && len(r.On) == len(pairs)
 	if r.Kind != LeftJoin {
 		f.always = append(f.always, r.On...)
 	}
@@ -140,29 +124,6 @@ func (f *fromClause) ties(r *Relation) (ties []Equality) {
 		}
 	}
 	return ties
-}
-
-// pathFrom searches breadth first, so the path has as few steps as it can.
-func (f *fromClause) pathFrom(start *Relation) [][]Equality {
-	paths := map[*Relation][][]Equality{start: nil}
-	for queue := []*Relation{start}; len(queue) > 0; queue = queue[1:] {
-		ties := f.ties(queue[0])
-		for _, next := range f.relations {
-			step := slices.DeleteFunc(slices.Clone(ties), func(e Equality) bool { return e.Other.Relation != next })
-			if _, isReached := paths[next]; !isReached && len(step) > 0 {
-				paths[next], queue = append(slices.Clone(paths[queue[0]]), step), append(queue, next)
-			}
-		}
-	}
-	return paths[f.relations[0]]
-}
-
-// isToOne holds if each column of the relation's key equals a column of an earlier relation that is to-one itself.
-func (f *fromClause) isToOne(r *Relation) bool {
-	ties := f.ties(r)
-	return !slices.ContainsFunc(r.Kept.Key, func(key *Column) bool {
-		return !slices.ContainsFunc(ties, func(e Equality) bool { return e.Own.Column == key && e.Other.Relation.IsToOne })
-	})
 }
 
 func containsFold(names []string, name string) bool {

@@ -36,6 +36,8 @@ type Syntax struct {
 	From []FromItem
 	// Where lists the equalities that every row of such a SELECT meets.
 	Where []NamePair
+	// Results lists the first of its results, as far as their names are known.
+	Results []Result
 	// IsRowByRow is set if such a SELECT is proved to compute each result from one row of each table, and from nothing else.
 	IsRowByRow bool
 }
@@ -75,8 +77,14 @@ type FromItem struct {
 	On        []NamePair
 	Using     []string
 	IsNatural bool
-	// HasOtherConditions is set if ON holds anything but equalities between columns.
-	HasOtherConditions bool
+}
+
+// Result is an entry of a SELECT list.
+type Result struct {
+	Name string
+	// From is set if it is a plain column. For a star, it has only the alias, if one is written.
+	From   ColumnName
+	IsStar bool
 }
 
 // NamePair is an equality between two columns, as it is written.

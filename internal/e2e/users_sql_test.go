@@ -63,9 +63,9 @@ sources:
 		// To many, and without an equality.
 		{`select c_id as k, label || id as v from a join c on c_id between id and id + 9 where id = 1`, "1=one1 2=TWO1 3=three1", 1},
 		{`select id as k, label as v from a left join c on c_id + 0 = id`, "1=one 2=TWO 3=three", 3},
-		// A correction moves c's row from code y to code z, which undoes one match and makes another.
-		{`select id as k, label as v from a left join c using (code)`, "1=one 2=none 3=TWO", 2},
-		{`select id as k, label as v from a join b on b_id = id left join c on c.code = b.code`, "1=TWO 2=one 3=none", 2},
+		// A correction moves c's row from code y to code z, and nothing leads from its key to the match that this undoes.
+		{`select id as k, label as v from a left join c using (code)`, "1=one 2=none 3=TWO", 3},
+		{`select id as k, label as v from a join b on b_id = id left join c on c.code = b.code`, "1=TWO 2=one 3=none", 3},
 		{`select id as k, label as v from a left join c on c.code = a.code and label <> 'TWO'`, "1=one 2=none 3=none", 3},
 		{`select id as k, label as v from a left join c on c_id = id and label <> 'TWO'`, "1=one 2=none 3=three", 1},
 	}

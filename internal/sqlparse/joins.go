@@ -41,7 +41,7 @@ func appendTables(items []spec.FromItem, from node) []spec.FromItem {
 	item := &items[right]
 	item.Kind, item.LeftStart = kind, leftStart
 	item.Using, item.IsNatural = from.texts("using_columns"), from.text("ref_type") == "NATURAL"
-	item.On, item.HasOtherConditions = equalitiesIn(from.child("condition"))
+	item.On = equalitiesIn(from.child("condition"))
 	return items
 }
 
@@ -61,23 +61,21 @@ func kindOf(join node) (spec.JoinKind, bool) {
 	}
 }
 
-// equalitiesIn finds the equalities between columns that a condition requires, and says whether it requires more.
-func equalitiesIn(condition node) (pairs []spec.NamePair, hasOthers bool) {
+// equalitiesIn finds the equalities between columns that a condition requires.
+func equalitiesIn(condition node) (pairs []spec.NamePair) {
 	switch condition.text("type") {
 	case "CONJUNCTION_AND":
 		for _, part := range condition.list("children") {
-			more, others := equalitiesIn(part)
-			pairs, hasOthers = append(pairs, more...), hasOthers || others
+			pairs = append(pairs, equalitiesIn(part)...)
 		}
-		return pairs, hasOthers
 	case "COMPARE_EQUAL":
 		left, isLeftColumn := columnName(condition.child("left"))
 		right, isRightColumn := columnName(condition.child("right"))
 		if isLeftColumn && isRightColumn {
-			return []spec.NamePair{{left, right}}, false
+			return []spec.NamePair{{left, right}}
 		}
 	}
-	return nil, condition != nil
+	return pairs
 }
 
 func columnName(n node) (spec.ColumnName, bool) {

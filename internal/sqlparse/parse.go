@@ -86,7 +86,7 @@ func (s *Session) read(snippet spec.Snippet, result node) (syntax spec.Syntax, e
 	syntax = namesIn(tree, snippet.Text, len(opening(snippet)))
 	if query := tree.child("from_table").child("subquery").child("node"); syntax.IsParsed && snippet.IsQuery {
 		if syntax.From = fromClauseOf(query); syntax.From != nil {
-			syntax.Where, _ = equalitiesIn(query.child("where_clause"))
+			syntax.Where, syntax.Results = equalitiesIn(query.child("where_clause")), resultsOf(query)
 			syntax.IsRowByRow, err = s.isPerRow(query)
 		}
 	}

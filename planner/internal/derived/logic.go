@@ -24,6 +24,17 @@ func logic(table *spec.Table) string {
 	return fmt.Sprintf("%x", digest.Sum32())
 }
 
+// logicWithInputs also sums up the columns of the followed tables, which a migration can convert or fill without a trace.
+func logicWithInputs(table *spec.Table) string {
+	digest := crc32.NewIEEE()
+	for _, followed := range table.Source.Computed.Follows {
+		for _, c := range followed.Columns {
+			fmt.Fprintln(digest, c.Name, c.Type, c.Required)
+		}
+	}
+	return fmt.Sprintf("%s/%x", logic(table), digest.Sum32())
+}
+
 func writeSettings(out io.Writer, source *spec.Source) {
 	switch c := source.Computed; {
 	case c.Milestones != nil:

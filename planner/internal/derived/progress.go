@@ -1,25 +1,19 @@
 // Package derived plans the sources that are computed from the model's own tables, or from nothing:
 // users' queries over other sources, milestones, weights, hierarchies and calendars.
 //
-// Such a source is read when a table that it follows has moved on, and only as far as that
-// concerns it. A mark for each followed table holds how far that had come, and the logic by
-// which it was read.
+// Such a source is read when a table that it reads has moved on, and only as far as that concerns it.
+// A reading gives some rows, and covers some stored ones: whatever it covers and does not give again goes.
 package derived
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 
 	"starloom/ddl"
-	"starloom/planner/internal/lookup"
 	sql "starloom/planner/internal/sqlgen"
 	"starloom/planner/internal/task"
 	"starloom/spec"
 )
-
-// readWhole, as a mark's detail, says that rows were taken out upstream. The source must then
-// be read whole, and what it no longer gives must go.
-const readWhole = "whole"
 
 // Follows reports whether a table's source is computed from other tables.
 func Follows(t *spec.Table) bool {
@@ -28,115 +22,119 @@ func Follows(t *spec.Table) bool {
 
 // Progress is how far a computed source has been read, as a run finds it.
 type Progress struct {
-	// HasMoved is set if there is anything to read. Whole is set if the result replaces all that was read before.
+	// HasMoved is set if there is anything to read. Whole is set if every row is read, and every stored one covered.
 	HasMoved, Whole sql.Param
-	// Replaces is set if Covers may hold for any stored row.
+	// Replaces is set if Covers holds for any stored row. Rows gives it.
 	Replaces sql.Param
 
 	task        task.Task
 	computation *spec.Computation
-	// followed has an entry for each of the computation's Follows, or one if there are none.
+	// isNew is set if the table's last reading was of another source, by other logic or by an earlier format.
+	isNew sql.Param
+	// followed has the tables whose changes are known row by row, and watched stands for the others that the source reads.
 	followed []followed
-	waiting  *waiting
+	watched  *watched
+	// tracing is set for a query that can be read in part.
+	tracing *spec.Tracing
+	covered covered
+	waiting *waiting
 }
 
-// followed is one table that a source is computed from.
-type followed struct {
-	mark sql.Mark
-	// seen is how far it had come when it was last read, or -1 if that was by other logic. latest is how far it has come.
-	seen, latest sql.Param
+// readingMark holds the delivery of a table's last reading, and the logic that it was read by.
+func readingMark(table *spec.Table) sql.Mark {
+	return sql.Mark{Table: table.Name, Name: ddl.MarkComputed}
 }
-
-func followMark(table *spec.Table) string { return ddl.MarkFollows + ":" + table.Name }
 
 // Probe reads the marks of a table whose source is computed.
 func Probe(s sql.Step, t task.Task) *Progress {
-	c := t.Table.Source.Computed
-	p := &Progress{HasMoved: sql.NewParam("fresh"), Whole: sql.NewParam("whole"), task: t, computation: c}
-	p.Replaces = p.Whole
-	var figures sql.List
-	var hasMoved, isReset []sql.Cond
-	follow := func(mark string, latest sql.Expr) {
-		n := len(p.followed)
-		f := followed{t.Mark(mark), sql.NewParam(fmt.Sprint("seen_", n)), sql.NewParam(fmt.Sprint("latest_", n))}
-		detail, detailColumn := s.ReadDetail(f.mark), sql.Expr(fmt.Sprint("detail_", n))
-		seen := sql.Exprf("CASE WHEN {1} = {2}\n  THEN {3} ELSE -1 END", detail, s.Text(logic(t.Table)), s.ReadReached(f.mark))
-		p.followed, figures = append(p.followed, f), append(figures, seen.Gives(f.seen), latest.Gives(f.latest), detail.As(detailColumn))
-		hasMoved = append(hasMoved, sql.Condf("{1} <> {2}", f.seen.Column(), f.latest.Column()))
-		isReset = append(isReset, sql.Condf("{1} = {2}", detailColumn, s.Text(readWhole)))
+	p := &Progress{
+		HasMoved: sql.NewParam("fresh"), Whole: sql.NewParam("whole"), Replaces: sql.NewParam("replaces"), isNew: sql.NewParam("new_logic"),
+		task: t, computation: cmp.Or(t.Table.Source.Computed, &spec.Computation{}), tracing: t.Table.Tracing(),
 	}
-	for _, table := range c.Follows {
-		latest := sql.Exprf("(SELECT max(_delivery) FROM {1})", s.Stored(ddl.Of(t.Project, table)))
-		if c.Hierarchy != nil {
-			latest = s.ReadReached(lookup.ChangeMark(c.Hierarchy.Dimension))
+	mark := readingMark(t.Table)
+	figures := sql.List{sql.Exprf("NOT coalesce({1} = {2}\n  AND {3}\n  >= (SELECT coalesce(max(delivery), 0) FROM {4} WHERE table_name = {5}), FALSE)",
+		s.ReadDetail(mark), s.Text(logicWithInputs(t.Table)), s.ReadReached(mark), s.Stored(ddl.Deliveries), t.TableText()).Gives(p.isNew)}
+	isForced := sql.Choose(t.Afresh || p.computation.EveryRun, "TRUE", sql.Cond(p.isNew.Column()))
+	hasMoved := []sql.Cond{isForced}
+	others := sql.Filter(t.Table.Source.Reads, func(table *spec.Table) bool { return !slices.Contains(p.computation.Follows, table) })
+	for _, table := range p.computation.Follows {
+		if model := t.Project.FactOf(table); model != nil {
+			f := p.follow(model)
+			p.followed, figures = append(p.followed, f), append(figures, f.figures()...)
+			hasMoved = append(hasMoved, f.foundAppends(), f.foundRevisions())
+		} else {
+			others = append(others, table)
 		}
-		follow(followMark(table), sql.Exprf("coalesce({1}, 0)", latest))
 	}
-	if len(c.Follows) == 0 {
-		follow(ddl.MarkFollows, "1")
+	if len(others) > 0 && !p.computation.EveryRun {
+		p.watched = watch(t, others)
+		figures, hasMoved = append(figures, p.watched.figures()...), append(hasMoved, p.watched.foundChanges())
 	}
 	s.Probe(sql.Select(`
-		SELECT *, {moved} AS {has_moved}, {is_reset} AS {whole}
+		SELECT *, {moved} AS {has_moved},
+		  {needs_whole} AS {whole}
 		FROM (
 		  SELECT
 		    {figures}
 		) AS marks`,
 		sql.Args{
-			"moved": sql.Choose(c.EveryRun, "TRUE", sql.Or(hasMoved...)), "has_moved": p.HasMoved, "whole": p.Whole, "figures": figures,
-			"is_reset": sql.Choose(c.Hierarchy != nil || len(c.Follows) == 0, "TRUE", sql.Condf("coalesce({1}, FALSE)", sql.Or(isReset...))),
+			"moved": sql.Or(hasMoved...), "has_moved": p.HasMoved, "whole": p.Whole, "figures": figures,
+			"needs_whole": sql.Or(append(p.foundUntraceable(), isForced)...),
 		}))
 	return p
 }
 
-// Extent says how much more than the changed rows a table needs. The zero value needs no more.
-type Extent struct {
-	Everything bool
-	// Groups asks for all rows that share these columns with a changed one.
-	Groups []*spec.Column
-}
-
-// Rows selects the source's rows that may have changed. It may add statements that the query needs.
-func (p *Progress) Rows(s sql.Step, extent Extent) sql.Query {
-	switch c, table := p.computation, p.task.Table; {
-	case c.Joined != nil:
-		q := query{Gen: s.Gen, Progress: p, source: table.Source}
-		p.waiting = q.countWaiting(s)
-		return q.rows(extent)
-	case c.Milestones != nil:
-		return milestoneRows(s.Gen, table, c.Milestones, p.followed[0].seen)
-	case c.Weight != nil:
-		return weightedRows(s.Gen, table, c.Weight, p.followed[0].seen)
-	case c.Hierarchy != nil:
-		return ancestorRows(s, table.Source, c.Hierarchy)
-	case c.Calendar != nil:
-		return calendarRows(s.Gen, table.Source, c.Calendar)
-	default:
-		return timeOfDayRows(s.Gen, table.Source, c.TimeOfDay)
+// foundUntraceable gives the probe's conditions for the changes that cannot be traced to the rows that they concern.
+func (p *Progress) foundUntraceable() []sql.Cond {
+	switch c := p.computation; {
+	case p.needsEveryRow():
+	case p.tracing != nil:
+		return query{p.task.Gen, p}.foundUntraceable()
+	case c.Milestones != nil || c.Weight != nil:
+		return p.groups().foundUntraceable()
 	}
+	return []sql.Cond{"TRUE"}
 }
 
-// Covers holds for a stored row of the table, or of its log, that goes unless Rows gives it again.
-func (p *Progress) Covers(sql.Alias) sql.Cond { return p.Whole.IsTrue() }
+// needsEveryRow is true for a dimension that takes each reading for a snapshot.
+func (p *Progress) needsEveryRow() bool {
+	return slices.ContainsFunc(p.task.Project.Dimensions, func(d *spec.Dimension) bool { return &d.Table == p.task.Table && d.Snapshots })
+}
 
-// NoteChanges tells whatever follows a table of the grains that a load rewrote, removed or stored under an old number.
-func NoteChanges(s sql.Step, t task.Task, _ sql.Relation) { ResetFollowers(s, t) }
+// Rows selects the source's rows that may have changed. It adds the statements that the query and Covers need.
+func (p *Progress) Rows(s sql.Step) (rows sql.Query) {
+	switch c, table := p.computation, p.task.Table; {
+	case c.Milestones != nil:
+		rows = milestoneRows(s.Gen, table, c.Milestones, p.groups().read(s))
+	case c.Weight != nil:
+		rows = weightedRows(s.Gen, table, c.Weight, p.groups().read(s))
+	case c.Hierarchy != nil:
+		rows = ancestorRows(s, table.Source, c.Hierarchy)
+	case c.Calendar != nil:
+		rows = calendarRows(s.Gen, table.Source, c.Calendar)
+	case c.TimeOfDay != 0:
+		rows = timeOfDayRows(s.Gen, table.Source, c.TimeOfDay)
+	default:
+		rows = query{s.Gen, p}.rows(s)
+	}
+	p.probeReplaces(s)
+	return rows
+}
 
 // Record notes how far the source has now been read.
 func (p *Progress) Record(s sql.Step) {
+	t := p.task
+	// A mark on a table that is no longer followed would keep that table's revisions for ever.
+	s.If(p.isNew).Delete(ddl.Marks, sql.Condf("table_name = {1} AND (mark LIKE {2} OR mark LIKE {3})",
+		t.TableText(), s.Text(ddl.MarkPassed+":%"), s.Text(ddl.MarkFollows+"%")))
 	for _, f := range p.followed {
-		s.SetMark(f.mark, f.latest.Value(), s.Text(logic(p.task.Table)))
+		f.record(s)
 	}
-	ResetFollowers(s.If(p.Whole), p.task)
+	if p.watched != nil {
+		p.watched.record(s)
+	}
 	if p.waiting != nil {
-		s.SetMark(waitingMark(p.task.Table), p.waiting.firstDelivery.Value(), p.waiting.count.Value())
+		s.SetMark(waitingMark(t.Table), p.waiting.firstDelivery.Value(), p.waiting.count.Value())
 	}
-}
-
-// ResetFollowers has whatever follows a table read it whole, because rows went or changed under their old numbers.
-func ResetFollowers(s sql.Step, t task.Task) {
-	if slices.ContainsFunc(t.Project.Order, func(other *spec.Table) bool {
-		return Follows(other) && slices.Contains(other.Source.Computed.Follows, t.Table)
-	}) {
-		s.Write(sql.Changef("UPDATE {1} SET detail = {2} WHERE mark = {3}", s.Marks(), s.Text(readWhole), s.Text(followMark(t.Table))))
-	}
+	s.SetMark(readingMark(t.Table), sql.FirstDelivery.Value(), s.Text(logicWithInputs(t.Table)))
 }

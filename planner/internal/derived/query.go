@@ -27,39 +27,23 @@ func Around(g sql.Gen, e *spec.Expr, rows func(name string) sql.Query) sql.Query
 	return sql.Queryf("WITH\n{1}\nSELECT * FROM {2} AS q", definitions, g.UsersQuery(e).Relation())
 }
 
-// query is a source's query over kept sources.
+// query is a source's query over the model's own sources and tables.
 type query struct {
 	sql.Gen
 	*Progress
-	source *spec.Source
 }
 
-// rows gives the results that a table needs.
-func (q query) rows(extent Extent) sql.Query {
-	if !q.computation.IsIncremental || extent.Everything {
+func (q query) rows(s sql.Step) sql.Query {
+	q.waiting = q.countWaiting(s)
+	if q.tracing == nil || q.needsEveryRow() {
 		return q.narrowed(nil)
 	}
-	var group sql.List
-	for _, column := range sql.Filter(extent.Groups, func(c *spec.Column) bool { return c.From != nil }) {
-		group = append(group, q.Name(column.From.Header))
-	}
-	if len(group) == 0 {
-		return q.changedRows()
-	}
-	return sql.Select(`
-		SELECT * FROM (
-		  {all}
-		) AS a
-		WHERE EXISTS (
-		  SELECT 1 FROM (
-		    {changed}
-		  ) AS c WHERE {c=a.group}
-		)`, sql.Args{"all": q.narrowed(nil), "changed": q.changedRows(), "group": group})
+	return q.changedRows(s)
 }
 
 // narrowed gives the results when some kept tables are replaced by queries for some of their rows.
 func (q query) narrowed(some map[*spec.Fact]sql.Query) sql.Query {
-	return Around(q.Gen, q.source.Query, func(name string) sql.Query {
+	return Around(q.Gen, q.task.Table.Source.Query, func(name string) sql.Query {
 		kept := q.computation.Joined[strings.ToLower(name)]
 		if kept == nil || some[kept] != "" {
 			return some[kept]
@@ -70,76 +54,86 @@ func (q query) narrowed(some map[*spec.Fact]sql.Query) sql.Query {
 
 // declared hides Starloom's own columns from the query, except from a source that reads an entity's table as it is.
 func (q query) declared(kept *spec.Fact) sql.List {
-	return sql.Choose(q.source.ReadsEntity(), sql.List{"*"}, q.Columns(kept.Columns))
+	return sql.Choose(q.task.Table.Source.ReadsEntity(), sql.List{"*"}, q.Columns(kept.Columns))
+}
+
+// foundUntraceable holds where a change may take results away, and nothing leads from it to the table's key.
+// A row that is appended to a left-joined relation is such a change, as it ends the result that lacked it.
+func (q query) foundUntraceable() []sql.Cond {
+	hasNoGroup := len(q.tracing.Group) == 0
+	found := []sql.Cond{q.progressOf(q.tracing.Anchor.Kept).foundRevisions().If(hasNoGroup)}
+	for _, partner := range q.tracing.Partners {
+		f := q.progressOf(partner.Kept)
+		found = append(found,
+			f.foundRevisions().If(hasNoGroup || partner.KeyPath == nil),
+			f.foundAppends().If(partner.Kind == spec.LeftJoin && !q.coversAppends(partner)))
+	}
+	return found
+}
+
+// coversAppends reports whether the groups that a partner's new rows join are read again. An inner join that gives
+// an anchor's row many results is spared that, or all of them would be read again for each one that is added.
+func (q query) coversAppends(partner spec.Partner) bool {
+	return len(q.tracing.Group) > 0 && partner.Path != nil && (partner.Kind == spec.LeftJoin || partner.IsToOne)
 }
 
 // changedRows gives, once each, the results that may have changed.
 //
-// One pass narrows the first relation to the rows that a change touches. Where one of its rows can have many
-// results, that would read them all again for each new row of a partner. So there every partner that is not
-// left-joined has a pass of its own, for its new rows with the rows that no earlier pass has taken.
-func (q query) changedRows() sql.Query {
-	relations := q.computation.Relations
-	first := relations[0]
-	hasMany := slices.ContainsFunc(relations, func(r *spec.Relation) bool { return !r.IsToOne })
-	touched, isUntouched := q.rowsOf(first, q.isNew(first)), q.isOld(first)
-	var separate []*spec.Relation
-	for _, partner := range relations[1:] {
-		if hasMany && partner.Kind != spec.LeftJoin {
-			separate = append(separate, partner)
+// One pass narrows the anchor to its new rows and those of the covered groups. Each partner whose new rows
+// are not covered has a pass of its own, for these with the rows that no earlier pass has taken.
+func (q query) changedRows(s sql.Step) sql.Query {
+	anchor := q.tracing.Anchor
+	touched, isUntouched := q.rowsOf(anchor, q.isAppended(anchor)), sql.Not(q.isAppended(anchor))
+	if own, kept := sharedColumns(q.Gen, q.tracing.Group); len(own) > 0 {
+		groups := q.cover(s, own, q.touchedGroups(renamed(q.alias(anchor), kept, own)))
+		isInGroup := sql.And(sql.Each(q.tracing.Group, func(key spec.SharedKey) sql.Cond {
+			return sql.Condf("{k.1} = {2}", q.Name(key.Own.Name), q.Name(key.Kept.Name).Of(q.alias(anchor)))
+		})...)
+		isCovered := sql.Exists(sql.Queryf("SELECT 1 FROM {1} AS k WHERE {2}", groups, isInGroup))
+		touched = sql.UnionAll(touched, q.rowsOf(anchor, sql.And(sql.Not(q.Whole.IsTrue()), isUntouched, isCovered)))
+		isUntouched = sql.And(isUntouched, sql.Not(isCovered))
+	}
+	passes := []sql.Query{q.narrowed(map[*spec.Fact]sql.Query{anchor.Kept: touched})}
+	rest := map[*spec.Fact]sql.Query{anchor.Kept: q.rowsOf(anchor, isUntouched)}
+	for _, partner := range q.tracing.Partners {
+		if partner.Kind == spec.LeftJoin || q.coversAppends(partner) {
 			continue
 		}
-		for _, isTouched := range q.touchedBy(partner) {
-			touched, isUntouched = sql.UnionAll(touched, q.rowsOf(first, sql.And(isUntouched, isTouched))), sql.And(isUntouched, sql.Not(isTouched))
-		}
-	}
-	passes := []sql.Query{q.narrowed(map[*spec.Fact]sql.Query{first.Kept: touched})}
-	if len(separate) == 0 {
-		return passes[0]
-	}
-	rest := map[*spec.Fact]sql.Query{first.Kept: q.rowsOf(first, isUntouched)}
-	for _, partner := range separate {
-		rest[partner.Kept] = q.rowsOf(partner, sql.And(q.hasChanged(partner), q.isNew(partner)))
+		rest[partner.Kept] = q.rowsOf(partner.Relation, sql.And(q.progressOf(partner.Kept).hasAppends(), q.isAppended(partner.Relation)))
 		passes = append(passes, q.narrowed(rest))
-		rest[partner.Kept] = q.rowsOf(partner, q.isOld(partner))
+		rest[partner.Kept] = q.rowsOf(partner.Relation, sql.Not(q.isAppended(partner.Relation)))
+	}
+	if len(passes) == 1 {
+		return passes[0]
 	}
 	return sql.UnionAll(sql.Each(passes, func(pass sql.Query) sql.Query { return sql.Queryf("SELECT * FROM {1} AS changed", pass.Relation()) })...)
 }
 
-// touchedBy gives conditions, one of which holds for each row of the first relation whose results a partner has changed.
-func (q query) touchedBy(partner *spec.Relation) []sql.Cond {
-	changed := q.hasChanged(partner)
-	if partner.Path == nil {
-		return []sql.Cond{changed}
+// touchedGroups selects the group of each row of the anchor that was revised, or that a partner's change leads to.
+//
+// A path runs through the rows that are stored now. If one of those has changed as well, the path
+// may miss a result that there was, but then that row's own, shorter path finds it.
+func (q query) touchedGroups(group sql.List) sql.Query {
+	anchor := q.tracing.Anchor
+	touched := []sql.Query{sql.Queryf("SELECT {1} FROM {2} AS {3}", group, q.progressOf(anchor.Kept).revisedKeys().Relation(), q.alias(anchor))}
+	reach := func(start *spec.Relation, rows sql.Query, path [][]spec.Equality) {
+		last := len(path) - 1
+		joins := sql.Each(path[:last], func(step []spec.Equality) sql.Clause {
+			return sql.Clausef("JOIN {1} ON {2}", q.aliased(step[0].Other.Relation), q.equal(step))
+		})
+		touched = append(touched, sql.Queryf("SELECT {1} FROM {2}\nWHERE {3}", group, q.aliased(anchor), sql.Exists(
+			sql.Queryf("SELECT 1 FROM {1} AS {2}\n{3}\nWHERE {4}", rows.Relation(), q.alias(start), sql.Clauses(joins...), q.equal(path[last])))))
 	}
-	hasNewMatch := q.reaches(partner, sql.And(changed, q.isNew(partner)))
-	if !partner.MayUnmatch() {
-		return []sql.Cond{hasNewMatch}
+	for _, partner := range q.tracing.Partners {
+		f := q.progressOf(partner.Kept)
+		if partner.KeyPath != nil {
+			reach(partner.Relation, f.revisedKeys(), partner.KeyPath)
+		}
+		if q.coversAppends(partner) {
+			reach(partner.Relation, f.appendedRows(), partner.Path)
+		}
 	}
-	// Nothing records whose match was undone, so every row without one is read again.
-	// Those rows can be found only if the join is nothing but equalities with one other relation.
-	if len(partner.On) == 0 || !partner.IsExact {
-		return []sql.Cond{changed}
-	}
-	other := partner.On[0].Other.Relation
-	lacksMatch := sql.And(changed, sql.Not(sql.Exists(sql.Queryf("SELECT 1 FROM {1}\nWHERE {2}", q.aliased(partner), q.equal(partner.On)))))
-	switch {
-	case slices.ContainsFunc(partner.On, func(e spec.Equality) bool { return e.Other.Relation != other }):
-	case other == q.computation.Relations[0]:
-		return []sql.Cond{hasNewMatch, lacksMatch}
-	case other.Path != nil:
-		return []sql.Cond{hasNewMatch, q.reaches(other, lacksMatch)}
-	}
-	return []sql.Cond{changed}
-}
-
-// reaches holds for a row of the first relation to which the partner's path leads from a row that meets the condition.
-func (q query) reaches(partner *spec.Relation, condition sql.Cond) sql.Cond {
-	last := len(partner.Path) - 1
-	joins := sql.Each(partner.Path[:last], func(step []spec.Equality) sql.Clause {
-		return sql.Clausef("JOIN {1} ON {2}", q.aliased(step[0].Other.Relation), q.equal(step))
-	})
-	return sql.Exists(sql.Queryf("SELECT 1 FROM {1}\n{2}\nWHERE {3}", q.aliased(partner), sql.Clauses(joins...), sql.And(condition, q.equal(partner.Path[last]))))
+	return sql.UnionAll(touched...)
 }
 
 func (q query) rowsOf(r *spec.Relation, where sql.Cond) sql.Query {
@@ -159,26 +153,6 @@ func (q query) equal(equalities []spec.Equality) sql.Cond {
 	return sql.And(sql.Each(equalities, func(e spec.Equality) sql.Cond { return sql.Condf("{1} = {2}", column(e.Own), column(e.Other)) })...)
 }
 
-func (q query) progressOf(r *spec.Relation) followed {
-	return q.followed[slices.Index(q.computation.Follows, &r.Kept.Table)]
-}
-
-func (q query) delivery(r *spec.Relation) sql.Expr { return sql.Expr("_delivery").Of(q.alias(r)) }
-
-// lastRead is the last of a relation's deliveries that need not be read again.
-func (q query) lastRead(r *spec.Relation) sql.Expr {
-	return sql.Exprf("CASE WHEN {1} THEN -1 ELSE {2} END", q.Whole, q.progressOf(r).seen)
-}
-
-func (q query) isNew(r *spec.Relation) sql.Cond {
-	return sql.Condf("{1} > {2}", q.delivery(r), q.lastRead(r))
-}
-
-func (q query) isOld(r *spec.Relation) sql.Cond {
-	return sql.Condf("{1} <= {2}", q.delivery(r), q.lastRead(r))
-}
-
-// hasChanged is settled before the statement runs, so the engine drops what it guards.
-func (q query) hasChanged(r *spec.Relation) sql.Cond {
-	return sql.Condf("{1} < {2}", q.lastRead(r), q.progressOf(r).latest)
+func (q query) isAppended(r *spec.Relation) sql.Cond {
+	return q.progressOf(r.Kept).isAppended(q.alias(r))
 }

@@ -18,34 +18,42 @@ func waitingMark(table *spec.Table) sql.Mark {
 }
 
 // countWaiting gives nil for a query that awaits no partner. It skips the rows from before the first that
-// waited last time: those stay matched unless a partner, which has partners of its own, is corrected.
+// waited last time, as those stay matched unless they or a partner are revised.
 func (q query) countWaiting(s sql.Step) *waiting {
 	awaited := q.computation.Awaited()
 	if len(awaited) == 0 {
 		return nil
 	}
 	first := q.computation.Relations[0]
+	progress, delivery := q.progressOf(first.Kept), sql.Expr("_delivery").Of(q.alias(first))
 	joined := sql.Clausef("FROM {1}", q.aliased(first))
 	var isUnmatched []sql.Cond
+	needsAll := []sql.Cond{q.isNew.IsTrue()}
 	for _, r := range awaited {
 		joined = sql.Clauses(joined, sql.Clausef("LEFT JOIN {1} ON {2}", q.aliased(r), q.equal(r.On)))
-		isUnmatched = append(isUnmatched, q.delivery(r).IsNull().If(r.Kind == spec.InnerJoin))
-	}
-	bounds := sql.Queryf("SELECT {1} AS _delivery", s.ReadReached(waitingMark(q.task.Table)))
-	for _, r := range awaited[:len(awaited)-1] {
-		bounds = sql.UnionAll(bounds, sql.Queryf("SELECT {1}\n{2}\nWHERE {3} BETWEEN 0 AND {4} - 1 AND {5} > {3}",
-			q.delivery(first), joined, q.progressOf(r).seen, q.progressOf(r).latest, q.delivery(r)))
+		isUnmatched = append(isUnmatched, sql.Expr("_delivery").Of(q.alias(r)).IsNull().If(r.Kind == spec.InnerJoin))
+		needsAll = append(needsAll, q.progressOf(r.Kept).isRevised.IsTrue())
 	}
 	from, w := sql.NewParam("waited_from"), &waiting{sql.NewParam("waiting"), sql.NewParam("first_waiting")}
-	s.Probe(sql.Queryf("SELECT coalesce(min(_delivery), 0) AS {1} FROM {2} AS bounds", from, bounds.Relation()))
+	s.Probe(sql.Select(`
+		SELECT coalesce(min(_delivery), 0) AS {from}
+		FROM (
+		  SELECT {first_waiting} AS _delivery
+		  UNION ALL
+		  SELECT _delivery FROM {first} AS f WHERE EXISTS (SELECT 1 FROM ({revised}) AS n WHERE {n=f.key})
+		) AS bounds`,
+		sql.Args{
+			"from": from, "first_waiting": s.ReadReached(waitingMark(q.task.Table)), "first": progress.table(),
+			"revised": progress.revisedKeys(), "key": q.Columns(first.Kept.Key),
+		}))
 	s.Note("Count the rows whose partner has not come").Probe(sql.Select(`
 		SELECT count(*) AS {count}, coalesce(min({delivery}), {latest} + 1) AS {first_delivery}
 		{joined}
-		WHERE ({seen} < 0 OR {whole} OR {delivery} >= {from})
+		WHERE ({needs_all} OR {delivery} >= {from})
 		  AND {is_unmatched}`,
 		sql.Args{
-			"count": w.count, "first_delivery": w.firstDelivery, "delivery": q.delivery(first), "joined": joined, "from": from,
-			"seen": q.progressOf(first).seen, "latest": q.progressOf(first).latest, "whole": q.Whole, "is_unmatched": sql.Or(isUnmatched...),
+			"count": w.count, "first_delivery": w.firstDelivery, "delivery": delivery, "joined": joined, "from": from,
+			"latest": progress.latest, "needs_all": sql.Or(needsAll...), "is_unmatched": sql.Or(isUnmatched...),
 		}))
 	return w
 }

@@ -31,7 +31,6 @@ func (d dimension) loadChanges() (read, load *plan.Step) {
 func (d dimension) read(input plan.Input, datedBy *spec.Column, roles []source.Role) (*plan.Step, source.Batch) {
 	request := source.Request{
 		Input: input, Roles: roles, Identity: d.key, IgnoresIncompleteKeys: d.model.Junk,
-		Extent: derived.Extent{Everything: d.model.Snapshots},
 		Limits: sql.Each(roles, func(r source.Role) sql.Branch {
 			return sql.Branch{
 				When: sql.Condf("{1} >= {2}", r.Name, d.Time(ddl.OpenEnd)),

@@ -33,8 +33,8 @@ func (f fact) findLapses(s sql.Step, batch source.Batch) (offer, lapses) {
 	if derived.Follows(f.Table) {
 		isWhole = batch.Upstream.Whole.IsTrue()
 		atRisk = append(atRisk,
-			sql.Queryf("SELECT {1} FROM {2} AS f WHERE {3}", f.grain, f.stored, isWhole),
-			sql.Queryf("SELECT {1} FROM {2} WHERE {3}", f.grain, f.tombstones, isWhole).If(f.hasDeletes()))
+			sql.Queryf("SELECT {1} FROM {2} AS f WHERE {3}", f.grain, f.stored, batch.Upstream.Covers("f")),
+			sql.Queryf("SELECT {1} FROM {2} AS f WHERE {3}", f.grain, f.tombstones, batch.Upstream.Covers("f")).If(f.hasDeletes()))
 	}
 	var isReplaced sql.Cond
 	if f.replacesGroups() {
@@ -111,6 +111,7 @@ func (f fact) removeLapsed(s sql.Step, l lapses) {
 	for _, table := range ddl.FactTables(f.model) {
 		s.If(l.count).Remove(table, l.grains, sql.On(f.grain))
 	}
+	derived.NoteChanges(s.If(l.count), f.Task, l.grains)
 }
 
 // withdraw plans the load of a run that only takes deliveries out.

@@ -90,7 +90,7 @@ func (f fact) mayReplace(in *incoming) sql.Cond {
 	}
 	if derived.Follows(f.Table) && hasSequence {
 		// What was unloaded upstream may have had the higher sequence.
-		may = sql.Or(in.batch.Upstream.Whole.IsTrue(), may)
+		may = sql.Or(in.batch.Upstream.Replaces.IsTrue(), may)
 	}
 	// Within one group, the delivery has been ranked as a whole already.
 	return sql.Or(sql.Match("n", "o", f.group).If(f.replacesGroups()), may)

@@ -33,7 +33,6 @@ func (f fact) read() (*plan.Step, *incoming) {
 		Identity: f.grain,
 		Survey:   in.bounds.survey(f.Gen).With(sql.Expr("count(CASE WHEN _deleted THEN 1 END)").Gives(deletes).If(f.hasDeletes())),
 		Limits:   sql.Each(f.model.ReplaceBy, func(c *spec.Column) sql.Branch { return source.MustBeSet(f.Gen, c, "it is in `replace_by`") }),
-		Extent:   derived.Extent{Groups: f.model.ReplaceBy},
 	})
 	in.batch = batch
 
@@ -47,7 +46,7 @@ func (f fact) read() (*plan.Step, *incoming) {
 		mayBeContested = "TRUE"
 		offered, in.lapses = f.findLapses(s, batch)
 	} else if derived.Follows(f.Table) {
-		_, in.lapses = f.findLapses(s.If(batch.Upstream.Whole), batch)
+		_, in.lapses = f.findLapses(s.If(batch.Upstream.Replaces), batch)
 	}
 	s.Note("Rows need ranking only if a grain may have more than one").Probe(sql.Queryf("SELECT {1} AS {2}", mayBeContested, in.isContested))
 

@@ -2,6 +2,7 @@ package fact
 
 import (
 	"starloom/ddl"
+	"starloom/planner/internal/derived"
 	"starloom/planner/internal/lookup"
 	sql "starloom/planner/internal/sqlgen"
 	"starloom/planner/internal/task"
@@ -27,6 +28,7 @@ func (f fact) load(in *incoming) *plan.Step {
 		in.batch.RecordOverlaps(contested, in.contest.overlaps)
 	}
 	f.removeLapsed(s, in.lapses)
+	derived.NoteChanges(contested.If(in.contest.replacements), f.Task, winners)
 	f.store(s.Main(), linked, replacing{grains: winners, any: in.contest.replacements, matching: withinBatch})
 
 	// Rows that are read again keep their old delivery numbers, so those cannot tell them.

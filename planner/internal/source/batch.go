@@ -24,8 +24,6 @@ type Request struct {
 	Survey sql.List
 	// IgnoresIncompleteKeys is set for a junk dimension, to which such a row means nothing.
 	IgnoresIncompleteKeys bool
-	// Extent says how much of a computed source is read when some of it changes.
-	Extent derived.Extent
 }
 
 // Role is a column that the load needs under a name of its own, such as _effective_at.
@@ -72,7 +70,7 @@ func Read(t task.Task, request Request) (sql.Step, Batch) {
 	if source.Computed != nil {
 		b.Upstream = derived.Probe(s, t)
 		typing = s.If(b.Upstream.HasMoved)
-		r.relation = b.Upstream.Rows(typing, request.Extent).Relation()
+		r.relation = b.Upstream.Rows(typing).Relation()
 	}
 	typed := r.read(typing)
 

@@ -2,7 +2,6 @@ package source
 
 import (
 	"starloom/ddl"
-	"starloom/planner/internal/derived"
 	sql "starloom/planner/internal/sqlgen"
 )
 
@@ -29,7 +28,6 @@ func (b Batch) Record(s sql.Step) {
 
 func (b Batch) recordRedo(s sql.Step, isWithdrawn sql.Cond) {
 	t := b.task
-	derived.ResetFollowers(s, t)
 	s.Delete(ddl.Quarantine, isWithdrawn)
 	if t.Unloads() {
 		s.Note("Skip these files until their content changes").

@@ -983,6 +983,18 @@ INSERT INTO `spark_catalog`.`starloom_gold`.`delivery_overlaps`
   (`table_name`, `delivery`, `other`)
 SELECT 'kept_lines', _first, _delivery FROM `spark_catalog`.`starloom_gold`.`kept_lines__work_overlapping` WHERE _first <> _delivery;
 
+-- write, if $deliveries and $contested and $replacements: Tell the tables that are computed from this one what to read again
+INSERT INTO `spark_catalog`.`starloom_gold`.`kept_lines__revised`
+  (`order_id`, `line`, _change)
+SELECT `order_id`, `line`, coalesce((SELECT max(reached) FROM `spark_catalog`.`starloom_gold`.`marks` WHERE table_name = 'kept_lines' AND mark = 'change'), 0) + 1 FROM `spark_catalog`.`starloom_gold`.`kept_lines__work_winners` AS revised;
+
+-- write, if $deliveries and $contested and $replacements
+MERGE INTO `spark_catalog`.`starloom_gold`.`marks` AS t
+USING (SELECT 'kept_lines' AS table_name, 'change' AS mark, CAST(coalesce((SELECT max(reached) FROM `spark_catalog`.`starloom_gold`.`marks` WHERE table_name = 'kept_lines' AND mark = 'change'), 0) + 1 AS BIGINT) AS reached, CAST(NULL AS STRING) AS detail) AS s
+  ON t.table_name = s.table_name AND t.mark = s.mark
+WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
+WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
+
 -- write, if $deliveries and not $replacements and $repeated
 DELETE FROM `spark_catalog`.`starloom_gold`.`kept_lines` WHERE _delivery >= :first_delivery;
 
@@ -1203,6 +1215,18 @@ INSERT INTO `spark_catalog`.`starloom_gold`.`delivery_overlaps`
   (`table_name`, `delivery`, `other`)
 SELECT 'kept_orders', _first, _delivery FROM `spark_catalog`.`starloom_gold`.`kept_orders__work_overlapping` WHERE _first <> _delivery;
 
+-- write, if $deliveries and $contested and $replacements: Tell the tables that are computed from this one what to read again
+INSERT INTO `spark_catalog`.`starloom_gold`.`kept_orders__revised`
+  (`order_id`, _change)
+SELECT `order_id`, coalesce((SELECT max(reached) FROM `spark_catalog`.`starloom_gold`.`marks` WHERE table_name = 'kept_orders' AND mark = 'change'), 0) + 1 FROM `spark_catalog`.`starloom_gold`.`kept_orders__work_winners` AS revised;
+
+-- write, if $deliveries and $contested and $replacements
+MERGE INTO `spark_catalog`.`starloom_gold`.`marks` AS t
+USING (SELECT 'kept_orders' AS table_name, 'change' AS mark, CAST(coalesce((SELECT max(reached) FROM `spark_catalog`.`starloom_gold`.`marks` WHERE table_name = 'kept_orders' AND mark = 'change'), 0) + 1 AS BIGINT) AS reached, CAST(NULL AS STRING) AS detail) AS s
+  ON t.table_name = s.table_name AND t.mark = s.mark
+WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
+WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
+
 -- write, if $deliveries and not $replacements and $repeated
 DELETE FROM `spark_catalog`.`starloom_gold`.`kept_orders` WHERE _delivery >= :first_delivery;
 
@@ -1246,30 +1270,84 @@ FROM (
 -- ==== fact_sale.read ==== (kept_lines.load), (kept_orders.load), (dim_customer.read), (dim_store.read)
 
 -- probe
-SELECT *, seen_0 <> latest_0 OR seen_1 <> latest_1 AS fresh, coalesce(detail_0 = 'whole' OR detail_1 = 'whole', FALSE) AS whole
+SELECT *, new_logic OR seen_0 < latest_0 OR revised_0 OR seen_1 < latest_1 OR revised_1 AS fresh,
+  new_logic AS whole
 FROM (
   SELECT
-    CASE WHEN (SELECT max(detail) FROM `spark_catalog`.`starloom_gold`.`marks` WHERE table_name = 'fact_sale' AND mark = 'follows:kept_lines') = '7d0bc78e'
-      THEN (SELECT max(reached) FROM `spark_catalog`.`starloom_gold`.`marks` WHERE table_name = 'fact_sale' AND mark = 'follows:kept_lines') ELSE -1 END AS seen_0,
+    NOT coalesce((SELECT max(detail) FROM `spark_catalog`.`starloom_gold`.`marks` WHERE table_name = 'fact_sale' AND mark = 'computed') = '7d0bc78e/eb91d634'
+      AND (SELECT max(reached) FROM `spark_catalog`.`starloom_gold`.`marks` WHERE table_name = 'fact_sale' AND mark = 'computed')
+      >= (SELECT coalesce(max(delivery), 0) FROM `spark_catalog`.`starloom_gold`.`deliveries` WHERE table_name = 'fact_sale'), FALSE) AS new_logic,
+    coalesce(CAST((SELECT max(detail) FROM `spark_catalog`.`starloom_gold`.`marks` WHERE table_name = 'fact_sale' AND mark = 'passed:kept_lines') AS BIGINT), -1) AS seen_0,
     coalesce((SELECT max(_delivery) FROM `spark_catalog`.`starloom_gold`.`kept_lines`), 0) AS latest_0,
-    (SELECT max(detail) FROM `spark_catalog`.`starloom_gold`.`marks` WHERE table_name = 'fact_sale' AND mark = 'follows:kept_lines') AS detail_0,
-    CASE WHEN (SELECT max(detail) FROM `spark_catalog`.`starloom_gold`.`marks` WHERE table_name = 'fact_sale' AND mark = 'follows:kept_orders') = '7d0bc78e'
-      THEN (SELECT max(reached) FROM `spark_catalog`.`starloom_gold`.`marks` WHERE table_name = 'fact_sale' AND mark = 'follows:kept_orders') ELSE -1 END AS seen_1,
+    coalesce((SELECT max(reached) FROM `spark_catalog`.`starloom_gold`.`marks` WHERE table_name = 'fact_sale' AND mark = 'passed:kept_lines'), 0) AS passed_revision_0,
+    coalesce((SELECT max(reached) FROM `spark_catalog`.`starloom_gold`.`marks` WHERE table_name = 'kept_lines' AND mark = 'change'), 0) AS revision_0,
+    coalesce((SELECT max(_change) FROM `spark_catalog`.`starloom_gold`.`kept_lines__revised`), 0)
+      > coalesce((SELECT max(reached) FROM `spark_catalog`.`starloom_gold`.`marks` WHERE table_name = 'fact_sale' AND mark = 'passed:kept_lines'), 0) AS revised_0,
+    coalesce(CAST((SELECT max(detail) FROM `spark_catalog`.`starloom_gold`.`marks` WHERE table_name = 'fact_sale' AND mark = 'passed:kept_orders') AS BIGINT), -1) AS seen_1,
     coalesce((SELECT max(_delivery) FROM `spark_catalog`.`starloom_gold`.`kept_orders`), 0) AS latest_1,
-    (SELECT max(detail) FROM `spark_catalog`.`starloom_gold`.`marks` WHERE table_name = 'fact_sale' AND mark = 'follows:kept_orders') AS detail_1
+    coalesce((SELECT max(reached) FROM `spark_catalog`.`starloom_gold`.`marks` WHERE table_name = 'fact_sale' AND mark = 'passed:kept_orders'), 0) AS passed_revision_1,
+    coalesce((SELECT max(reached) FROM `spark_catalog`.`starloom_gold`.`marks` WHERE table_name = 'kept_orders' AND mark = 'change'), 0) AS revision_1,
+    coalesce((SELECT max(_change) FROM `spark_catalog`.`starloom_gold`.`kept_orders__revised`), 0)
+      > coalesce((SELECT max(reached) FROM `spark_catalog`.`starloom_gold`.`marks` WHERE table_name = 'fact_sale' AND mark = 'passed:kept_orders'), 0) AS revised_1
 ) AS marks;
 
 -- probe, if $fresh
-SELECT coalesce(min(_delivery), 0) AS waited_from FROM (
+SELECT coalesce(min(_delivery), 0) AS waited_from
+FROM (
   SELECT (SELECT max(reached) FROM `spark_catalog`.`starloom_gold`.`marks` WHERE table_name = 'fact_sale' AND mark = 'waiting') AS _delivery
+  UNION ALL
+  SELECT _delivery FROM `spark_catalog`.`starloom_gold`.`kept_lines` AS f WHERE EXISTS (SELECT 1 FROM (SELECT `order_id`, `line` FROM `spark_catalog`.`starloom_gold`.`kept_lines__revised` WHERE :revised_0 AND _change > :passed_revision_0) AS n WHERE n.`order_id` = f.`order_id` AND n.`line` = f.`line`)
 ) AS bounds;
 
 -- probe, if $fresh: Count the rows whose partner has not come
 SELECT count(*) AS waiting, coalesce(min(r0._delivery), :latest_0 + 1) AS first_waiting
 FROM `spark_catalog`.`starloom_gold`.`kept_lines` AS r0
 LEFT JOIN `spark_catalog`.`starloom_gold`.`kept_orders` AS r1 ON r1.`order_id` = r0.`order_id`
-WHERE (:seen_0 < 0 OR :whole OR r0._delivery >= :waited_from)
+WHERE (:new_logic OR :revised_1 OR r0._delivery >= :waited_from)
   AND r1._delivery IS NULL;
+
+-- work, if $fresh and $whole
+DROP TABLE IF EXISTS `spark_catalog`.`starloom_gold`.`fact_sale__work_covered`;
+
+-- work, if $fresh and $whole
+CREATE TABLE `spark_catalog`.`starloom_gold`.`fact_sale__work_covered` USING parquet AS
+SELECT DISTINCT `order_id`, `line` FROM (
+  SELECT `order_id`, `line` FROM `spark_catalog`.`gold`.`fact_sale`
+) AS listed;
+
+-- work, if $fresh and not $whole
+DROP TABLE IF EXISTS `spark_catalog`.`starloom_gold`.`fact_sale__work_covered`;
+
+-- work, if $fresh and not $whole: The rows that a change upstream may have altered or removed
+CREATE TABLE `spark_catalog`.`starloom_gold`.`fact_sale__work_covered` USING parquet AS
+SELECT DISTINCT `order_id`, `line` FROM (
+  SELECT r0.`order_id` AS `order_id`, r0.`line` AS `line` FROM (
+    SELECT `order_id`, `line` FROM `spark_catalog`.`starloom_gold`.`kept_lines__revised` WHERE :revised_0 AND _change > :passed_revision_0
+  ) AS r0
+  UNION ALL
+  SELECT r0.`order_id` AS `order_id`, r0.`line` AS `line` FROM `spark_catalog`.`starloom_gold`.`kept_lines` AS r0
+  WHERE EXISTS (
+    SELECT 1 FROM (
+      SELECT `order_id` FROM `spark_catalog`.`starloom_gold`.`kept_orders__revised` WHERE :revised_1 AND _change > :passed_revision_1
+    ) AS r1
+    WHERE r1.`order_id` = r0.`order_id`
+  )
+  UNION ALL
+  SELECT r0.`order_id` AS `order_id`, r0.`line` AS `line` FROM `spark_catalog`.`starloom_gold`.`kept_lines` AS r0
+  WHERE EXISTS (
+    SELECT 1 FROM (
+      SELECT * FROM `spark_catalog`.`starloom_gold`.`kept_orders` WHERE CASE WHEN :whole THEN -1 ELSE :seen_1 END < :latest_1
+        AND _delivery > CASE WHEN :whole THEN -1 ELSE :seen_1 END
+    ) AS r1
+    WHERE r1.`order_id` = r0.`order_id`
+  )
+) AS listed;
+
+-- probe, if $fresh
+SELECT count(*) > 0 AS replaces
+FROM (SELECT 1 AS found FROM (
+  SELECT `order_id`, `line` FROM `spark_catalog`.`gold`.`fact_sale`
+) AS f WHERE EXISTS (SELECT 1 FROM `spark_catalog`.`starloom_gold`.`fact_sale__work_covered` AS cov WHERE cov.`order_id` = f.`order_id` AND cov.`line` = f.`line`) LIMIT 1) AS replaced;
 
 -- work, if $fresh
 DROP TABLE IF EXISTS `spark_catalog`.`starloom_gold`.`fact_sale__work_typed`;
@@ -1321,13 +1399,9 @@ FROM (
           UNION ALL
           SELECT `order_id`, `line`, `cents`
           FROM `spark_catalog`.`starloom_gold`.`kept_lines` AS r0
-          WHERE r0._delivery <= CASE WHEN :whole THEN -1 ELSE :seen_0 END
-            AND EXISTS (
-            SELECT 1 FROM `spark_catalog`.`starloom_gold`.`kept_orders` AS r1
-            WHERE CASE WHEN :whole THEN -1 ELSE :seen_1 END < :latest_1
-              AND r1._delivery > CASE WHEN :whole THEN -1 ELSE :seen_1 END
-              AND r1.`order_id` = r0.`order_id`
-          )
+          WHERE NOT :whole
+            AND NOT (r0._delivery > CASE WHEN :whole THEN -1 ELSE :seen_0 END)
+            AND EXISTS (SELECT 1 FROM `spark_catalog`.`starloom_gold`.`fact_sale__work_covered` AS k WHERE k.`order_id` = r0.`order_id` AND k.`line` = r0.`line`)
         ),
         orders AS (
           SELECT `order_id`, `customer`, `store`, `ordered_at`
@@ -1405,17 +1479,17 @@ WHERE _count > 1
 ORDER BY `order_id`, `line`, _first, _record
 LIMIT 10;
 
--- work, if $deliveries and $whole
+-- work, if $deliveries and $replaces
 DROP TABLE IF EXISTS `spark_catalog`.`starloom_gold`.`fact_sale__work_lapsed`;
 
--- work, if $deliveries and $whole: The stored rows that nothing replaces
+-- work, if $deliveries and $replaces: The stored rows that nothing replaces
 CREATE TABLE `spark_catalog`.`starloom_gold`.`fact_sale__work_lapsed` USING parquet AS
 SELECT `order_id`, `line` FROM (
-  SELECT `order_id`, `line` FROM `spark_catalog`.`gold`.`fact_sale` AS f WHERE :whole
+  SELECT `order_id`, `line` FROM `spark_catalog`.`gold`.`fact_sale` AS f WHERE EXISTS (SELECT 1 FROM `spark_catalog`.`starloom_gold`.`fact_sale__work_covered` AS cov WHERE cov.`order_id` = f.`order_id` AND cov.`line` = f.`line`)
 ) AS o
 WHERE NOT EXISTS (SELECT 1 FROM `fact_sale__rows` AS n WHERE n.`order_id` = o.`order_id` AND n.`line` = o.`line`);
 
--- measure, if $deliveries and $whole
+-- measure, if $deliveries and $replaces
 SELECT count(*) AS lapses, count(*) AS deleted_rows FROM `spark_catalog`.`starloom_gold`.`fact_sale__work_lapsed`;
 
 -- probe, if $deliveries: Rows need ranking only if a grain may have more than one
@@ -1983,16 +2057,19 @@ USING (
 ) AS s ON t._lookup = s._lookup AND t.`order_id` = s.`order_id` AND t.`line` = s.`line`
 WHEN MATCHED THEN UPDATE SET _queued_at = s._queued_at;
 
+-- write, if $deliveries and $new_logic
+DELETE FROM `spark_catalog`.`starloom_gold`.`marks` WHERE table_name = 'fact_sale' AND (mark LIKE 'passed:%' OR mark LIKE 'follows%');
+
 -- write, if $deliveries
 MERGE INTO `spark_catalog`.`starloom_gold`.`marks` AS t
-USING (SELECT 'fact_sale' AS table_name, 'follows:kept_lines' AS mark, CAST(:latest_0 AS BIGINT) AS reached, CAST('7d0bc78e' AS STRING) AS detail) AS s
+USING (SELECT 'fact_sale' AS table_name, 'passed:kept_lines' AS mark, CAST(:revision_0 AS BIGINT) AS reached, CAST(:latest_0 AS STRING) AS detail) AS s
   ON t.table_name = s.table_name AND t.mark = s.mark
 WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
 WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
 
 -- write, if $deliveries
 MERGE INTO `spark_catalog`.`starloom_gold`.`marks` AS t
-USING (SELECT 'fact_sale' AS table_name, 'follows:kept_orders' AS mark, CAST(:latest_1 AS BIGINT) AS reached, CAST('7d0bc78e' AS STRING) AS detail) AS s
+USING (SELECT 'fact_sale' AS table_name, 'passed:kept_orders' AS mark, CAST(:revision_1 AS BIGINT) AS reached, CAST(:latest_1 AS STRING) AS detail) AS s
   ON t.table_name = s.table_name AND t.mark = s.mark
 WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
 WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
@@ -2000,6 +2077,13 @@ WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table
 -- write, if $deliveries
 MERGE INTO `spark_catalog`.`starloom_gold`.`marks` AS t
 USING (SELECT 'fact_sale' AS table_name, 'waiting' AS mark, CAST(:first_waiting AS BIGINT) AS reached, CAST(:waiting AS STRING) AS detail) AS s
+  ON t.table_name = s.table_name AND t.mark = s.mark
+WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
+WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
+
+-- write, if $deliveries
+MERGE INTO `spark_catalog`.`starloom_gold`.`marks` AS t
+USING (SELECT 'fact_sale' AS table_name, 'computed' AS mark, CAST(:first_delivery AS BIGINT) AS reached, CAST('7d0bc78e/eb91d634' AS STRING) AS detail) AS s
   ON t.table_name = s.table_name AND t.mark = s.mark
 WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
 WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
@@ -2116,6 +2200,9 @@ SELECT coalesce(CAST((SELECT max(detail) FROM `spark_catalog`.`starloom_gold`.`m
 -- ==== fact_sale.clean ==== (fact_sale.watch)
 
 -- work, if $has_work_tables
+DROP TABLE IF EXISTS `spark_catalog`.`starloom_gold`.`fact_sale__work_covered`;
+
+-- work, if $has_work_tables
 DROP TABLE IF EXISTS `spark_catalog`.`starloom_gold`.`fact_sale__work_typed`;
 
 -- work, if $has_work_tables
@@ -2193,6 +2280,38 @@ DROP TABLE IF EXISTS `spark_catalog`.`starloom_gold`.`kept_orders__work_overlapp
 
 -- work, if $has_work_tables
 DROP TABLE IF EXISTS `spark_catalog`.`starloom_gold`.`kept_orders__work_linked`;
+
+-- ==== kept_lines.tidy ==== (kept_lines.clean), (fact_sale.load)
+
+-- probe
+SELECT coalesce(max(_change), 0) AS stale_until
+FROM `spark_catalog`.`starloom_gold`.`kept_lines__revised`
+JOIN (
+  SELECT least(
+    coalesce(max(CASE WHEN table_name = 'kept_lines' AND mark = 'change' THEN reached END), 0),
+    coalesce(max(CASE WHEN table_name = 'fact_sale' AND mark = 'passed:kept_lines' THEN reached END), coalesce(max(CASE WHEN table_name = 'kept_lines' AND mark = 'change' THEN reached END), 0))
+  ) AS passed
+  FROM `spark_catalog`.`starloom_gold`.`marks`
+) AS reached ON _change <= passed;
+
+-- write, if $stale_until
+DELETE FROM `spark_catalog`.`starloom_gold`.`kept_lines__revised` WHERE _change <= :stale_until;
+
+-- ==== kept_orders.tidy ==== (kept_orders.clean), (fact_sale.load)
+
+-- probe
+SELECT coalesce(max(_change), 0) AS stale_until
+FROM `spark_catalog`.`starloom_gold`.`kept_orders__revised`
+JOIN (
+  SELECT least(
+    coalesce(max(CASE WHEN table_name = 'kept_orders' AND mark = 'change' THEN reached END), 0),
+    coalesce(max(CASE WHEN table_name = 'fact_sale' AND mark = 'passed:kept_orders' THEN reached END), coalesce(max(CASE WHEN table_name = 'kept_orders' AND mark = 'change' THEN reached END), 0))
+  ) AS passed
+  FROM `spark_catalog`.`starloom_gold`.`marks`
+) AS reached ON _change <= passed;
+
+-- write, if $stale_until
+DELETE FROM `spark_catalog`.`starloom_gold`.`kept_orders__revised` WHERE _change <= :stale_until;
 
 -- ==== dim_customer.tidy ==== (fact_sale.repair.customer_sk), (fact_sale.load), (fact_sale.watch), (dim_customer.load)
 

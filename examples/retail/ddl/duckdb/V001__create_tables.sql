@@ -912,6 +912,13 @@ COMMENT ON COLUMN {catalog}.{state_schema}."kept_brands"._delivery IS 'The deliv
 COMMENT ON COLUMN {catalog}.{state_schema}."kept_brands"._loaded_at IS 'When the row was first loaded';
 COMMENT ON COLUMN {catalog}.{state_schema}."kept_brands"._updated_at IS 'When a load or repair last changed the row';
 
+-- create kept_brands__revised (safe)
+CREATE TABLE {catalog}.{state_schema}."kept_brands__revised" (
+  "brand_id" VARCHAR,
+  _change BIGINT
+);
+COMMENT ON TABLE {catalog}.{state_schema}."kept_brands__revised" IS 'Revised rows that some table computed from this one has yet to pass';
+
 -- create kept_order_events (safe)
 CREATE TABLE {catalog}.{state_schema}."kept_order_events" (
   "order_id" VARCHAR NOT NULL,
@@ -927,6 +934,14 @@ COMMENT ON TABLE {catalog}.{state_schema}."kept_order_events" IS 'The latest row
 COMMENT ON COLUMN {catalog}.{state_schema}."kept_order_events"._delivery IS 'The delivery that the row came in';
 COMMENT ON COLUMN {catalog}.{state_schema}."kept_order_events"._loaded_at IS 'When the row was first loaded';
 COMMENT ON COLUMN {catalog}.{state_schema}."kept_order_events"._updated_at IS 'When a load or repair last changed the row';
+
+-- create kept_order_events__revised (safe)
+CREATE TABLE {catalog}.{state_schema}."kept_order_events__revised" (
+  "order_id" VARCHAR,
+  "status" VARCHAR,
+  _change BIGINT
+);
+COMMENT ON TABLE {catalog}.{state_schema}."kept_order_events__revised" IS 'Revised rows that some table computed from this one has yet to pass';
 
 -- create kept_order_lines (safe)
 CREATE TABLE {catalog}.{state_schema}."kept_order_lines" (
@@ -944,6 +959,14 @@ COMMENT ON TABLE {catalog}.{state_schema}."kept_order_lines" IS 'The latest rows
 COMMENT ON COLUMN {catalog}.{state_schema}."kept_order_lines"._delivery IS 'The delivery that the row came in';
 COMMENT ON COLUMN {catalog}.{state_schema}."kept_order_lines"._loaded_at IS 'When the row was first loaded';
 COMMENT ON COLUMN {catalog}.{state_schema}."kept_order_lines"._updated_at IS 'When a load or repair last changed the row';
+
+-- create kept_order_lines__revised (safe)
+CREATE TABLE {catalog}.{state_schema}."kept_order_lines__revised" (
+  "order_id" VARCHAR,
+  "line" INTEGER,
+  _change BIGINT
+);
+COMMENT ON TABLE {catalog}.{state_schema}."kept_order_lines__revised" IS 'Revised rows that some table computed from this one has yet to pass';
 
 -- create kept_orders (safe)
 CREATE TABLE {catalog}.{state_schema}."kept_orders" (
@@ -964,6 +987,13 @@ COMMENT ON COLUMN {catalog}.{state_schema}."kept_orders"._delivery IS 'The deliv
 COMMENT ON COLUMN {catalog}.{state_schema}."kept_orders"._loaded_at IS 'When the row was first loaded';
 COMMENT ON COLUMN {catalog}.{state_schema}."kept_orders"._updated_at IS 'When a load or repair last changed the row';
 
+-- create kept_orders__revised (safe)
+CREATE TABLE {catalog}.{state_schema}."kept_orders__revised" (
+  "order_id" VARCHAR,
+  _change BIGINT
+);
+COMMENT ON TABLE {catalog}.{state_schema}."kept_orders__revised" IS 'Revised rows that some table computed from this one has yet to pass';
+
 -- create kept_product_suppliers (safe)
 CREATE TABLE {catalog}.{state_schema}."kept_product_suppliers" (
   "product_id" VARCHAR NOT NULL,
@@ -977,6 +1007,14 @@ COMMENT ON TABLE {catalog}.{state_schema}."kept_product_suppliers" IS 'The lates
 COMMENT ON COLUMN {catalog}.{state_schema}."kept_product_suppliers"._delivery IS 'The delivery that the row came in';
 COMMENT ON COLUMN {catalog}.{state_schema}."kept_product_suppliers"._loaded_at IS 'When the row was first loaded';
 COMMENT ON COLUMN {catalog}.{state_schema}."kept_product_suppliers"._updated_at IS 'When a load or repair last changed the row';
+
+-- create kept_product_suppliers__revised (safe)
+CREATE TABLE {catalog}.{state_schema}."kept_product_suppliers__revised" (
+  "product_id" VARCHAR,
+  "supplier_id" VARCHAR,
+  _change BIGINT
+);
+COMMENT ON TABLE {catalog}.{state_schema}."kept_product_suppliers__revised" IS 'Revised rows that some table computed from this one has yet to pass';
 
 -- create kept_products (safe)
 CREATE TABLE {catalog}.{state_schema}."kept_products" (
@@ -992,6 +1030,13 @@ COMMENT ON TABLE {catalog}.{state_schema}."kept_products" IS 'The latest rows of
 COMMENT ON COLUMN {catalog}.{state_schema}."kept_products"._delivery IS 'The delivery that the row came in';
 COMMENT ON COLUMN {catalog}.{state_schema}."kept_products"._loaded_at IS 'When the row was first loaded';
 COMMENT ON COLUMN {catalog}.{state_schema}."kept_products"._updated_at IS 'When a load or repair last changed the row';
+
+-- create kept_products__revised (safe)
+CREATE TABLE {catalog}.{state_schema}."kept_products__revised" (
+  "product_id" VARCHAR,
+  _change BIGINT
+);
+COMMENT ON TABLE {catalog}.{state_schema}."kept_products__revised" IS 'Revised rows that some table computed from this one has yet to pass';
 
 -- add the member Not yet to dim_date (safe)
 UPDATE {catalog}.{schema}."dim_date"
