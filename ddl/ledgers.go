@@ -29,7 +29,7 @@ var (
 	Deliveries = ledger("deliveries", "What each table has read. A skipped file is a repeat or, if it has a number, was unloaded or replaced",
 		column("table_name", text), column("delivery", bigint), column("path", text), column("fingerprint", text),
 		column("path_values", text), column("stamp", text), column("skipped", boolean), column("run", bigint), column("loaded_at", timestamp),
-		column("logic", text), column("content_size", bigint), column("replaced_by", bigint))
+		column("logic", text), column("content_size", bigint), column("replaced_by", bigint), column("first_path", text), column("displaced", boolean))
 
 	Overlaps = ledger("delivery_overlaps", "Pairs of deliveries, loaded in format 2 or earlier, of which one outranked rows of the other",
 		column("table_name", text), column("delivery", bigint), column("other", bigint))

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -144,24 +143,6 @@ func (s *session) prepare(ctx context.Context, input *plan.Input) ([]plan.Values
 	return s.numberFiles(ctx, input, layouts)
 }
 
-// bound cuts a backlog down to a batch. Only local files on the embedded engine have no default limit.
-func (s *session) bound(input *plan.Input) {
-	files, bytes := math.MaxInt, int64(math.MaxInt64)
-	if s.inPlace {
-		files, bytes = 10_000, 1e12
-	} else if s.Dialect.Capabilities().UploadsRows || spec.IsS3(s.source.Path) {
-		files, bytes = 10_000, 10e9
-	}
-	var together []*spec.SourceColumn
-	if input.Whole {
-		together = append([]*spec.SourceColumn{}, input.PathColumns...)
-	}
-	target := s.Project.Target
-	if s.result.HasMore = s.batch.Bound(cmp.Or(target.BatchFiles, files), cmp.Or(target.BatchBytes, bytes), together); s.result.HasMore {
-		s.backlogged.Store(s.result.Name, true)
-	}
-}
-
 func (s *session) numberFiles(ctx context.Context, input *plan.Input, layouts []*landing.Layout) ([]plan.Values, error) {
 	s.byDelivery = map[int64]*landing.File{}
 	number := func(files []*landing.File) {
@@ -245,9 +226,11 @@ func (s *session) prepareRelation(ctx context.Context, input *plan.Input) ([]pla
 // addFindings adds what the run records of the listing, such as the files that
 // needed no loading, so that the next run need not read them to find that out.
 func (s *session) addFindings(found *ledger.Findings) {
+	if s.batch != nil {
+		found.Sightings = append(found.Sightings, s.batch.Sightings...)
+	}
 	if s.batch != nil && !s.result.Failed {
 		found.Repeats = append(found.Repeats, ledgerFiles(s.result.Name, s.batch.Repeats)...)
-		found.Restamped = append(found.Restamped, ledgerFiles(s.result.Name, s.batch.Touched)...)
 		if s.movesWindow && !s.result.HasMore {
 			found.Listed = append(found.Listed, s.result.Name)
 		}

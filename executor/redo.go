@@ -7,17 +7,7 @@ import (
 	"starloom/executor/landing"
 	"starloom/internal/fault"
 	"starloom/planner/plan"
-	"starloom/spec"
 )
-
-// Refind finds the files that still hold some deliveries' content. Each File has its delivery's number.
-func Refind(ctx context.Context, p *spec.Project, source *spec.Source, deliveries []plan.Delivery) (*landing.Batch, error) {
-	records := make([]landing.Record, len(deliveries))
-	for i, d := range deliveries {
-		records[i] = landing.Record{Delivery: d.Number, Path: d.Path, Fingerprint: d.Fingerprint, Stamp: d.Stamp}
-	}
-	return landing.Refind(ctx, p, source, records)
-}
 
 // findFiles gives what is due or, for a Redo, what it reads again.
 func (s *session) findFiles(ctx context.Context, input *plan.Input) error {
@@ -26,19 +16,18 @@ func (s *session) findFiles(ctx context.Context, input *plan.Input) error {
 		return err
 	}
 	if s.numberAfter(known.lastNumber()); input.Reread != nil {
-		if s.batch, err = Refind(ctx, s.Project, input.Source, input.Reread); err == nil && len(s.batch.Due) < len(input.Reread) {
+		if s.batch, err = known.refind(ctx, s.Project, input.Source, input.Reread); err == nil && len(s.batch.Due) < len(input.Reread) {
 			return fault.Errorf("a file of source %s has changed or gone since this run began", input.Source.Name)
 		}
 		return err
 	}
-	if s.batch, err = known.scan(ctx, s.Project, input, s.Now); err != nil {
+	if err := s.findDue(ctx, known, input); err != nil {
 		return err
 	}
 	s.movesWindow = input.Source.Partitions.Moves() && !known.listed.Equal(s.Now.Truncate(24*time.Hour))
 	if due := s.batch.Due; input.OneFile && len(due) > 1 {
 		return fault.Errorf("%s and %s are both due, but `snapshot_at: _run_time` can date only one file a run; date them by a column or by `from_path`", due[0].Shown, due[1].Shown)
 	}
-	s.bound(input)
 	return nil
 }
 

@@ -2,26 +2,32 @@ package landing
 
 import (
 	"fmt"
-	"slices"
 
 	"starloom/spec"
 )
 
-// Bound leaves only the first due files that fit the limits, and reports whether
-// it left any out. Files whose paths give the same values to the columns `together` are
-// never parted. If `together` is not nil but the paths do not give them all, no file is left out.
-func (b *Batch) Bound(mostFiles int, mostBytes int64, together []*spec.SourceColumn) (hasMore bool) {
+// Limit is the most that one batch holds.
+type Limit struct {
+	Files int
+	Bytes int64
+	// Files whose paths give the same values to the columns Together are never parted.
+	// If it is not nil but the paths do not give them all, there is no limit.
+	Together []*spec.SourceColumn
+}
+
+// first gives the first files that fit, and at least one if there are any.
+func (l Limit) first(files []*File) []*File {
 	var names []string
 	groups := map[string][]*File{}
-	for _, file := range b.Due {
+	for _, file := range files {
 		name := file.Path
-		if together != nil {
+		if l.Together != nil {
 			name = ""
 		}
-		for _, column := range together {
+		for _, column := range l.Together {
 			value := file.Values[column.Name]
 			if value == nil {
-				return false
+				return files
 			}
 			name += fmt.Sprintf("%q", *value)
 		}
@@ -36,12 +42,21 @@ func (b *Batch) Bound(mostFiles int, mostBytes int64, together []*spec.SourceCol
 		for _, file := range groups[name] {
 			bytes += file.Size
 		}
-		if taken != nil && (len(taken)+len(groups[name]) > mostFiles || bytes > mostBytes) {
-			// A repeat may be of a file that was left out, so the last batch records the repeats.
-			b.Due, b.Repeats, b.Warnings = slices.Clip(taken), nil, nil
-			return true
+		if taken != nil && (len(taken)+len(groups[name]) > l.Files || bytes > l.Bytes) {
+			return taken
 		}
 		taken = append(taken, groups[name]...)
 	}
-	return false
+	return files
+}
+
+// bound cuts a backlog down to a batch.
+func (b *Batch) bound(limit Limit) {
+	taken := limit.first(b.Due)
+	if b.HasMore = len(taken) < len(b.Due); !b.HasMore {
+		return
+	}
+	// A repeat is recorded in its turn, before the files that follow it can make it doubtful. Copies wait for the last batch.
+	next := b.Due[len(taken)]
+	b.Due, b.Copies, b.Repeats = taken, nil, where(b.Repeats, func(f *File) bool { return f.Path < next.Path })
 }

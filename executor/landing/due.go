@@ -2,29 +2,18 @@ package landing
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"io"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/zeebo/xxh3"
-	"golang.org/x/sync/errgroup"
-
+	"starloom/executor/ledger"
 	"starloom/executor/objects"
 	"starloom/internal/fault"
 	"starloom/spec"
 )
-
-// Record is what the ledger says of a file.
-type Record struct {
-	Path, Fingerprint, PathValues, Stamp string
-	Delivery                             int64
-	// Unloaded content is not loaded again.
-	Unloaded bool
-}
 
 // Batch is a source's files, sorted by what must happen to them.
 type Batch struct {
@@ -33,8 +22,10 @@ type Batch struct {
 	Repeats []*File
 	// Copies are such paths that may have been meant to undo a later delivery. They are repeats only if loading them would change nothing.
 	Copies []*File
-	// Touched are unchanged files whose stamp is not the ledger's.
-	Touched  []*File
+	// Sightings are what the ledger should learn of the files that it knows.
+	Sightings []ledger.Sighting
+	// HasMore is set if due files were left for another batch.
+	HasMore  bool
 	Warnings []string
 
 	source  *spec.Source
@@ -42,8 +33,30 @@ type Batch struct {
 	scratch string
 }
 
-// Scan compares a source's files with a table's records, which are oldest first.
-func Scan(ctx context.Context, p *spec.Project, source *spec.Source, records []Record, pathMatters bool, now time.Time) (*Batch, error) {
+// Purpose is what a scan is for.
+type Purpose int
+
+const (
+	// ToLoad gives one batch, which must be closed.
+	ToLoad Purpose = iota
+	// ToShow gives the whole backlog, and keeps no download.
+	ToShow
+)
+
+// Options say how a table reads its source.
+type Options struct {
+	Purpose Purpose
+	// PathMatters is set where a new name makes a new delivery of known content, unless that is plainly the same file.
+	PathMatters bool
+	// InPlace objects are never downloaded.
+	InPlace bool
+	// Now is the time from which a moving window of partitions counts back.
+	Now   time.Time
+	Limit Limit
+}
+
+// List makes every file of a source due, and reads none.
+func List(ctx context.Context, p *spec.Project, source *spec.Source, now time.Time) (*Batch, error) {
 	b := &Batch{source: source}
 	files, ignored, err := b.find(ctx, p, now)
 	if err != nil {
@@ -54,71 +67,93 @@ func Scan(ctx context.Context, p *spec.Project, source *spec.Source, records []R
 	} else if len(files) == 0 {
 		b.warn("nothing has come to %s yet", source.Path)
 	}
-	latest, delivered := map[string]Record{}, map[[2]string]string{}
-	stamped, unloaded := map[string]Record{}, map[[2]string]bool{}
-	for _, record := range records {
-		if stamped[record.Path] = record; record.Unloaded {
-			unloaded[[2]string{record.Path, record.Fingerprint}] = true
-		} else {
-			latest[record.Path] = record
-		}
-		if content := [2]string{record.Fingerprint, record.PathValues}; delivered[content] == "" {
-			delivered[content] = record.Path
-		}
+	b.Due = files
+	return b, stampAll(ctx, files)
+}
+
+// Scan compares a source's files with a table's deliveries, which are oldest first.
+func Scan(ctx context.Context, p *spec.Project, source *spec.Source, known []ledger.Delivery, options Options) (*Batch, error) {
+	b, err := List(ctx, p, source, options.Now)
+	if err != nil {
+		return nil, err
 	}
-	if b.store == nil {
-		if err := fingerprintAll(ctx, files, stamped); err != nil {
-			return nil, err
-		}
+	s := scan{Batch: b, Options: options, files: b.Due, known: known, reader: newFingerprinter(b, known, options.InPlace)}
+	if b.store != nil {
+		err = s.sortObjects(ctx)
+	} else if err = s.reader.readAll(ctx, s.reader.recognize(s.files)); err == nil {
+		s.sort()
 	}
-	var repeats []string
-	for _, file := range files {
-		record, known := latest[file.Path]
-		if unloaded[[2]string{file.Path, file.Fingerprint}] {
-			continue
-		}
-		if known && record.Fingerprint == file.Fingerprint {
-			if record.Stamp != file.Stamp && file.Stamp != "" {
-				b.Touched = append(b.Touched, file)
-			}
-			continue
-		}
-		file.readPath(source)
-		content := [2]string{file.Fingerprint, file.PathValues()}
-		if first := delivered[content]; first != "" && !known && !pathMatters {
-			b.Repeats, repeats = append(b.Repeats, file), append(repeats, file.Shown+" (the same as "+first+")")
-			continue
-		}
-		b.Due, delivered[content] = append(b.Due, file), file.Path
+	if err != nil {
+		return nil, errors.Join(err, b.Close())
 	}
-	if len(repeats) > 0 {
-		b.warn("skipped %s", someOf(repeats))
+	if options.Purpose == ToLoad {
+		b.bound(options.Limit)
+	}
+	if len(b.Repeats) > 0 {
+		names := make([]string, len(b.Repeats))
+		for i, f := range b.Repeats {
+			names[i] = f.Shown + " (the same as " + f.Original + ")"
+		}
+		b.warn("skipped %s", someOf(names))
 	}
 	return b, nil
 }
 
-// Refind makes due the files that still have the content of some records, which are oldest first.
-func Refind(ctx context.Context, p *spec.Project, source *spec.Source, records []Record) (*Batch, error) {
-	whole := *source
-	whole.Partitions = nil
-	b, latest, numbers := &Batch{source: &whole}, map[string]Record{}, map[[2]string]int64{}
-	if len(records) == 0 {
-		return b, nil
-	}
-	for _, record := range records {
-		latest[record.Path], numbers[[2]string{record.Path, record.Fingerprint}] = record, record.Delivery
-	}
-	files, _, err := b.find(ctx, p, time.Time{})
-	if files = slices.DeleteFunc(files, func(f *File) bool { return latest[f.Path].Path == "" }); err == nil && b.store == nil {
-		err = fingerprintAll(ctx, files, latest)
-	}
-	for _, file := range files {
-		if file.Delivery = numbers[[2]string{file.Path, file.Fingerprint}]; file.Delivery != 0 {
-			file.readPath(source)
-			b.Due = append(b.Due, file)
+// scan is the state of one Scan.
+type scan struct {
+	*Batch
+	Options
+	files  []*File
+	known  []ledger.Delivery
+	reader fingerprinter
+}
+
+// sortObjects sorts as if every unread object were new, and reads those that this makes part of the
+// batch, until it has read them all. So a backlog is downloaded once, and not once for each batch.
+func (s scan) sortObjects(ctx context.Context) error {
+	unknown := s.reader.recognize(s.files)
+	if s.Purpose == ToLoad {
+		if err := s.reader.readAll(ctx, where(unknown, s.reader.hasOldEntry)); err != nil {
+			return err
 		}
 	}
-	return b, err
+	s.sort()
+	if s.Purpose == ToShow && len(s.known) == 0 {
+		return nil
+	}
+	isUnread := func(f *File) bool { return !f.isRead }
+	for slices.ContainsFunc(s.Limit.first(s.Due), isUnread) {
+		next := s.Limit.first(where(s.Due, isUnread))
+		if s.Purpose == ToLoad && !s.InPlace {
+			if err := s.download(ctx, next); err != nil {
+				return err
+			}
+		}
+		if err := s.reader.readAll(ctx, next); err != nil {
+			return err
+		}
+		s.sort()
+		if err := s.discardDownloads(next); err != nil {
+			return err
+		}
+	}
+	if !slices.ContainsFunc(s.Limit.first(s.Due), func(f *File) bool { return f.Replaces != 0 }) {
+		return nil
+	}
+	// What a rewritten object held may be further on in the backlog, under another name. It has then moved, and is not replaced.
+	err := s.reader.readAll(ctx, where(s.Due, isUnread))
+	s.sort()
+	return err
+}
+
+// where gives the items that meet a condition.
+func where[T any](items []T, meets func(T) bool) (chosen []T) {
+	for _, item := range items {
+		if meets(item) {
+			chosen = append(chosen, item)
+		}
+	}
+	return chosen
 }
 
 // find lists the files in the wanted partitions.
@@ -152,59 +187,6 @@ func someOf(names []string) string {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 	}
 	return strings.Join(names, ", ")
-}
-
-func fingerprintAll(ctx context.Context, files []*File, latest map[string]Record) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for _, file := range files {
-		group.Go(func() error {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			return file.fingerprint(latest[file.Path])
-		})
-	}
-	return group.Wait()
-}
-
-func (f *File) fingerprint(record Record) error {
-	state, changedAt, err := f.stat()
-	if err != nil {
-		return err
-	}
-	// File times are coarse: a file this fresh could change again without its times moving.
-	const settled = 2 * time.Second
-	if f.state = state; time.Since(changedAt) > settled {
-		f.Stamp = state
-	}
-	if f.Stamp != "" && f.Stamp == record.Stamp {
-		f.Fingerprint = record.Fingerprint
-		return nil
-	}
-	content, err := os.Open(f.location)
-	if err != nil {
-		return err
-	}
-	defer content.Close()
-	hash := xxh3.New()
-	_, err = io.Copy(hash, content)
-	f.Fingerprint = fmt.Sprintf("xxh3:%x", hash.Sum128().Bytes())
-	return err
-}
-
-// stat includes the inode's change time, which tools that preserve times cannot set.
-func (f *File) stat() (state string, changedAt time.Time, err error) {
-	info, err := os.Stat(f.location)
-	if err != nil {
-		return "", time.Time{}, err
-	}
-	if !info.Mode().IsRegular() {
-		return "", time.Time{}, fault.Errorf("%s is not a regular file", f.Shown)
-	}
-	f.Size = info.Size()
-	changedAt = changeTime(info)
-	return fmt.Sprintf("%d/%d/%d", info.Size(), info.ModTime().UnixNano(), changedAt.UnixNano()), changedAt, nil
 }
 
 // Unchanged fails if a due file is no longer the one that was fingerprinted.

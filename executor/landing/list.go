@@ -25,7 +25,7 @@ import (
 type File struct {
 	// Delivery is its number in the ledger, once it has one.
 	Delivery int64
-	// Path is under the source's root, and is what the ledger knows the file by.
+	// Path is under the source's root. For a delivery that is read again, it is the path under which that was loaded.
 	Path string
 	// Shown is the path as the model would write it.
 	Shown string
@@ -37,7 +37,10 @@ type File struct {
 	Stamp string
 	// ContentSize counts the bytes of its uncompressed content, if those have been read.
 	ContentSize int64
-	// Grew is set if its content starts with all that its path held when it was last loaded.
+	// Replaces is the number of the standing delivery that this file held before it was rewritten, or 0.
+	// The path does not tell: that delivery may have moved away, or have been compressed.
+	Replaces int64
+	// Grew is set if its content starts with all of that delivery's.
 	Grew bool
 	// Original is set on a copy, and shows the file that it repeats.
 	Original string
@@ -50,6 +53,12 @@ type File struct {
 
 	location string
 	state    string
+	// isRead is set once its fingerprint comes from the file itself, and not from the ledger or a listing.
+	isRead bool
+	// oldFingerprint is what formats 1 and 2 knew it by: the hash of its bytes as they are stored, or its ETag.
+	oldFingerprint string
+	// prefix is the fingerprint of as much of its start as its path held before.
+	prefix string
 	// titleLines counts the lines that Readable lacks.
 	titleLines int
 	header     csvHeader

@@ -3,6 +3,7 @@ package landing
 import (
 	"context"
 	"errors"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -47,8 +48,9 @@ func (b *Batch) listObjects(ctx context.Context, firstDay, lastDay string) (file
 		case name == "" || strings.HasSuffix(name, "/") || strings.HasSuffix(name, "_$folder$") || isHidden(name):
 		case !isNamed && !doublestar.MatchUnvalidated(path.Join(pattern, "**", "*"), name):
 		case isNamed || hasExtension(b.source, name):
+			etag := etagPrefix + strings.Trim(o.ETag, `"`)
 			files = append(files, &File{
-				Path: name, Shown: o.URL(), Object: &o, Size: o.Size, Gzipped: isGzipped(name), Fingerprint: "etag:" + strings.Trim(o.ETag, `"`),
+				Path: name, Shown: o.URL(), Object: &o, Size: o.Size, Gzipped: isGzipped(name), Fingerprint: etag, Stamp: etag, oldFingerprint: etag,
 			})
 		default:
 			ignored = append(ignored, o.URL())
@@ -67,15 +69,19 @@ func eachAtOnce(ctx context.Context, files []*File, visit func(context.Context, 
 	return group.Wait()
 }
 
-// Download copies the due objects, if there are any, for the embedded engine.
+// Download copies the due objects that the scan has not, for the embedded engine.
 func (b *Batch) Download(ctx context.Context) error {
-	if b.store == nil || len(b.Due) == 0 {
+	return b.download(ctx, where(b.Due, func(f *File) bool { return f.Readable == "" }))
+}
+
+func (b *Batch) download(ctx context.Context, files []*File) error {
+	if len(files) == 0 {
 		return nil
 	}
 	if _, err := b.Scratch(); err != nil {
 		return err
 	}
-	return eachAtOnce(ctx, b.Due, func(ctx context.Context, _ int, f *File) error {
+	return eachAtOnce(ctx, files, func(ctx context.Context, _ int, f *File) error {
 		local, err := b.scratchFile()
 		if err != nil {
 			return err
@@ -83,6 +89,21 @@ func (b *Batch) Download(ctx context.Context) error {
 		f.Readable = local.Name()
 		return errors.Join(b.store.Copy(ctx, local, *f.Object, 0, f.Size), local.Close())
 	})
+}
+
+// discardDownloads frees the room of the objects that turned out not to be needed.
+func (b *Batch) discardDownloads(files []*File) error {
+	needed := map[*File]bool{}
+	for _, f := range slices.Concat(b.Due, b.Copies) {
+		needed[f] = true
+	}
+	for _, f := range where(files, func(f *File) bool { return f.Readable != "" && !needed[f] }) {
+		if err := os.Remove(f.Readable); err != nil {
+			return err
+		}
+		f.Readable = ""
+	}
+	return nil
 }
 
 // objectsUnchanged asks about the objects that an engine read in place.

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -16,13 +17,21 @@ type Delivery struct {
 	State    State
 	Run      int64
 	LoadedAt time.Time
+	// MovedFrom is the path under which it was recorded, if its file has been given another since.
+	MovedFrom string
+	// Displaced is set once another delivery's file has been moved to its Path.
+	Displaced bool
 }
+
+// FirstPath is what the delivery's rows know it by, wherever its file has gone.
+func (d Delivery) FirstPath() string { return cmp.Or(d.MovedFrom, d.Path) }
 
 // File is a file as one table found it.
 type File struct {
 	Table string
-	Path  string
-	// Fingerprint identifies the content.
+	// Path is where the file was last seen.
+	Path string
+	// Fingerprint identifies the uncompressed content.
 	Fingerprint string
 	// PathValues holds the values that columns take from the path.
 	PathValues string
@@ -58,7 +67,7 @@ func deliveryOf(row engine.Row) Delivery {
 	row = append(row, make(engine.Row, len(ddl.Deliveries.Columns))...)
 	d := Delivery{
 		Table: row.Text(0), Number: row.Int(1), Path: row.Text(2), Fingerprint: row.Text(3), PathValues: row.Text(4), Stamp: row.Text(5),
-		Run: row.Int(7), LoadedAt: row.Time(8), ContentSize: row.Int(10),
+		Run: row.Int(7), LoadedAt: row.Time(8), ContentSize: row.Int(10), MovedFrom: row.Text(12), Displaced: row[13] == true,
 	}
 	switch isSkipped := row[6] == true; {
 	case !isSkipped:
@@ -75,9 +84,9 @@ func deliveryOf(row engine.Row) Delivery {
 	return d
 }
 
-// Deliveries lists one table's deliveries, by run.
+// Deliveries lists one table's deliveries, oldest first.
 func (l Ledgers) Deliveries(ctx context.Context, table string) ([]Delivery, error) {
-	return read(ctx, l, l.sql(selectDeliveries+"WHERE table_name = %s ORDER BY run", ddl.Deliveries, table), deliveryOf)
+	return read(ctx, l, l.sql(selectDeliveries+"WHERE table_name = %s ORDER BY run, coalesce(delivery, 0), path", ddl.Deliveries, table), deliveryOf)
 }
 
 // AllDeliveries lists every table's deliveries, by run, table and path.
@@ -108,7 +117,7 @@ func (l Ledgers) SetAside(ctx context.Context, files []File, now time.Time) erro
 func (l Ledgers) insertSkipped(files []File, state State, run int64, now time.Time) []string {
 	rows := make([]engine.Row, len(files))
 	for i, f := range files {
-		rows[i] = engine.Row{f.Table, nil, f.Path, f.Fingerprint, f.PathValues, f.Stamp, true, run, now, nil, f.ContentSize, nil}
+		rows[i] = engine.Row{f.Table, nil, f.Path, f.Fingerprint, f.PathValues, f.Stamp, true, run, now, nil, f.ContentSize, nil, nil, nil}
 		if state == SetAside {
 			rows[i][1] = 0
 		}
@@ -116,19 +125,35 @@ func (l Ledgers) insertSkipped(files []File, state State, run int64, now time.Ti
 	return l.insert(ddl.Deliveries, rows...)
 }
 
-// updateStamps records the new stamps of files that were written again with the same content.
-func (l Ledgers) updateStamps(files []File) []string {
-	if len(files) == 0 {
+// Sighting is news of a known file that needs no loading: it has another path or
+// stamp, or a fingerprint in place of one that an older format recorded.
+type Sighting struct{ Before, After Delivery }
+
+// IsMove reports whether the file has another path.
+func (s Sighting) IsMove() bool { return s.Before.Path != s.After.Path }
+
+// RecordSightings brings the entries of known files up to date.
+func (l Ledgers) RecordSightings(ctx context.Context, sightings []Sighting) error {
+	return engine.ExecAll(ctx, l.conn, l.updateSighted(sightings))
+}
+
+// updateSighted is one statement, so that files which took one another's names move together.
+func (l Ledgers) updateSighted(sightings []Sighting) []string {
+	if len(sightings) == 0 {
 		return nil
 	}
-	rows := make([]engine.Row, len(files))
-	for i, f := range files {
-		rows[i] = engine.Row{f.Table, f.Path, f.Fingerprint, f.Stamp}
+	rows := make([]engine.Row, len(sightings))
+	for i, s := range sightings {
+		rows[i] = engine.Row{
+			s.Before.Table, s.Before.Run, s.Before.FirstPath(), s.Before.Fingerprint,
+			s.After.Path, s.After.Displaced, s.After.Fingerprint, s.After.ContentSize, s.After.Stamp,
+		}
 	}
 	return []string{l.sql(`MERGE INTO %s AS t
-USING (SELECT * FROM (VALUES (%s)) AS v (table_name, path, fingerprint, stamp)) AS s
-  ON t.table_name = s.table_name AND t.path = s.path AND t.fingerprint = s.fingerprint
-WHEN MATCHED THEN UPDATE SET stamp = s.stamp`, ddl.Deliveries, engine.Verbatim(engine.Tuples(l.at.Dialect, rows)))}
+USING (SELECT * FROM (VALUES (%s)) AS v (table_name, run, first_path, old_fingerprint, path, displaced, fingerprint, content_size, stamp)) AS s
+  ON t.table_name = s.table_name AND t.run = s.run AND coalesce(t.first_path, t.path) = s.first_path AND t.fingerprint = s.old_fingerprint
+WHEN MATCHED THEN UPDATE SET path = s.path, first_path = nullif(s.first_path, s.path), displaced = s.displaced,
+  fingerprint = s.fingerprint, content_size = s.content_size, stamp = s.stamp`, ddl.Deliveries, engine.Verbatim(engine.Tuples(l.at.Dialect, rows)))}
 }
 
 // Overlap is two deliveries that have rows for the same thing.

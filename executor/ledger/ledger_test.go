@@ -72,17 +72,19 @@ func TestDeliveriesKeepTheirStateAndText(t *testing.T) {
 	}
 	// A plan's own statements record what it loads and unloads.
 	w.exec("INSERT INTO " + w.at.TableName(ddl.Deliveries) + ` VALUES
-		('sale', 1, 'a', 'f', '', 'old', FALSE, 1, '2026-05-31 12:00', ''), ('sale', 2, 'b', 'f', '', 'old', TRUE, 1, '2026-05-31 12:00', '')`)
+		('sale', 1, 'a', 'f', '', 'old', FALSE, 1, '2026-05-31 12:00', '', NULL, NULL, NULL, NULL),
+		('sale', 2, 'b', 'f', '', 'old', TRUE, 1, '2026-05-31 12:00', '', NULL, NULL, NULL, NULL)`)
+	moved := ledger.Sighting{Before: ledger.Delivery{File: file("a", "old"), Run: 1}, After: ledger.Delivery{File: file("a.gz", "new")}}
 	const awkward = `it's 100%s "$now".csv`
 	run := ledger.Run{Number: 2, Command: ledger.Apply, Clock: noon, Outcome: ledger.OK}
 	w.must(w.StartRun(ctx, run))
-	w.must(w.FinishRun(ctx, run, ledger.Findings{Repeats: []ledger.File{file(awkward, "old")}, Restamped: []ledger.File{file("a", "new")}}))
+	w.must(w.FinishRun(ctx, run, ledger.Findings{Repeats: []ledger.File{file(awkward, "old")}, Sightings: []ledger.Sighting{moved}}))
 	w.must(w.SetAside(ctx, []ledger.File{file("d", "old")}, noon))
 
 	got, err := w.AllDeliveries(ctx)
 	w.must(err)
 	want := []ledger.Delivery{
-		{File: file("a", "new"), Number: 1, State: ledger.Loaded, Run: 1, LoadedAt: noon},
+		{File: file("a.gz", "new"), Number: 1, State: ledger.Loaded, Run: 1, LoadedAt: noon, MovedFrom: "a"},
 		{File: file("b", "old"), Number: 2, State: ledger.Unloaded, Run: 1, LoadedAt: noon},
 		{File: file(awkward, "old"), State: ledger.Repeat, Run: 2, LoadedAt: noon},
 		{File: file("d", "old"), State: ledger.SetAside, Run: 3, LoadedAt: noon},

@@ -77,9 +77,8 @@ func (l Ledgers) StartRun(ctx context.Context, run Run) error {
 // Findings is what a run records when it ends, besides its outcome.
 type Findings struct {
 	// Repeats are new files whose content had been loaded before.
-	Repeats []File
-	// Restamped are known files that were written again with the same content.
-	Restamped []File
+	Repeats   []File
+	Sightings []Sighting
 	// Listed names the tables whose LastListed moves to the run's day.
 	Listed  []string
 	Figures []TableFigures
@@ -92,7 +91,7 @@ type Findings struct {
 func (l Ledgers) FinishRun(ctx context.Context, run Run, found Findings) error {
 	return l.together(ctx, slices.Concat(
 		l.insertSkipped(found.Repeats, Repeat, run.Number, run.Clock),
-		l.updateStamps(found.Restamped),
+		l.updateSighted(found.Sightings),
 		l.markListed(found.Listed, run.Clock),
 		l.insertFigures(run.Number, found.Figures),
 		l.insertAlerts(found.Alerts, run.Clock, found.HasWebhook),

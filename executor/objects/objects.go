@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"net/http"
 	"os"
 	"strings"
 
@@ -78,22 +79,46 @@ func (s *Store) List(ctx context.Context, bucket, prefix, after string, visit fu
 	return nil
 }
 
-// Copy writes a range of an object, and fails if it is no longer that version.
-func (s *Store) Copy(ctx context.Context, to io.Writer, o Object, offset, length int64) error {
+// Read gives a range of an object, and fails if it is no longer that version.
+func (s *Store) Read(ctx context.Context, o Object, offset, length int64) (io.ReadCloser, error) {
 	if length == 0 {
-		return nil
+		return http.NoBody, nil
 	}
 	response, err := s.client.GetObject(ctx, &s3.GetObjectInput{
 		Bucket: &o.Bucket, Key: &o.Key, IfMatch: &o.ETag, Range: new(fmt.Sprintf("bytes=%d-%d", offset, offset+length-1)),
 	})
+	if err != nil {
+		return nil, err
+	}
+	return response.Body, nil
+}
+
+// Copy writes what Read gives.
+func (s *Store) Copy(ctx context.Context, to io.Writer, o Object, offset, length int64) error {
+	content, err := s.Read(ctx, o, offset, length)
 	if err == nil {
-		defer response.Body.Close()
-		_, err = io.CopyN(to, response.Body, length)
+		defer content.Close()
+		_, err = io.CopyN(to, content, length)
 	}
 	if err != nil {
 		return fmt.Errorf("reading %s: %w", o.URL(), err)
 	}
 	return nil
+}
+
+// Checksum gives what the server has stored as the checksum of a whole object, with its algorithm.
+// It is empty if there is none that is long enough to tell objects apart.
+func (s *Store) Checksum(ctx context.Context, o Object) (string, error) {
+	head, err := s.client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &o.Bucket, Key: &o.Key, IfMatch: &o.ETag, ChecksumMode: types.ChecksumModeEnabled})
+	switch {
+	case err != nil:
+		return "", fmt.Errorf("reading %s: %w", o.URL(), err)
+	case head.ChecksumCRC64NVME != nil:
+		return "crc64nvme:" + *head.ChecksumCRC64NVME, nil
+	case head.ChecksumSHA256 != nil:
+		return "sha256:" + *head.ChecksumSHA256, nil
+	}
+	return "", nil
 }
 
 // IsCurrent reports whether an object is still the version that was listed.

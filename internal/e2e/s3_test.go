@@ -118,7 +118,7 @@ func TestLateOrdersFromS3(t *testing.T) {
 		p.apply()
 		p.expect("select order_id, city from fact_order where order_id like 'ORD%' and not is_late order by 1",
 			"ORD-90001,Mumbai", "ORD-90002,Pune", "ORD-90003,Jaipur", "ORD-90004,Lucknow", "ORD-90005,Delhi")
-		p.expect("select run, count(*) from deliveries where fingerprint like 'etag:%' group by 1 order by 1", "1,1051", "2,2")
+		p.expect("select run, count(*) from deliveries where stamp like 'etag:%' group by 1 order by 1", "1,1051", "2,2")
 		p.same("the mirror", b.keys("late/"), []string{"run=2/_SUCCESS"})
 	})
 }

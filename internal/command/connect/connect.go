@@ -59,7 +59,7 @@ func Run(ctx context.Context, driver engine.Driver, p *spec.Project, now time.Ti
 	}
 	for _, source := range p.Sources {
 		if spec.IsS3(source.Path) {
-			_, err := landing.Scan(ctx, p, source, nil, true, now)
+			_, err := landing.List(ctx, p, source, now)
 			try("list "+source.Path, err)
 		}
 	}

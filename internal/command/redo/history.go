@@ -60,7 +60,7 @@ func (h *history) countRows(ctx context.Context) error {
 
 // findFiles divides deliveries into those whose file is as it was, and the rest.
 func (h *history) findFiles(ctx context.Context, deliveries []plan.Delivery) (found, gone []plan.Delivery, err error) {
-	batch, err := executor.Refind(ctx, h.w.Project, h.table.Source, deliveries)
+	batch, err := h.w.Refind(ctx, h.table, deliveries)
 	if err != nil {
 		return nil, nil, err
 	}

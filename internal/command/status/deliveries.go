@@ -19,6 +19,8 @@ type Delivery struct {
 	LoadedAt time.Time `json:"loaded_at"`
 	Table    string    `json:"table"`
 	Path     string    `json:"path"`
+	// LoadedAs is the path that it had then, if it has moved.
+	LoadedAs string `json:"loaded_as,omitempty"`
 	// Number is what the table's rows hold in _delivery.
 	Number int64        `json:"delivery,omitempty"`
 	State  ledger.State `json:"state"`
@@ -43,7 +45,11 @@ func ReadDeliveries(ctx context.Context, driver engine.Driver, p *spec.Project) 
 	all, err := w.Ledgers().AllDeliveries(ctx)
 	for _, d := range all {
 		if source := sources[d.Table]; source != nil && source.IsFiles() {
-			list.Deliveries = append(list.Deliveries, Delivery{d.Run, d.LoadedAt, d.Table, p.Redact(source.Shown(d.Path)), d.Number, d.State})
+			entry := Delivery{Run: d.Run, LoadedAt: d.LoadedAt, Table: d.Table, Path: p.Redact(source.Shown(d.Path)), Number: d.Number, State: d.State}
+			if d.MovedFrom != "" {
+				entry.LoadedAs = p.Redact(source.Shown(d.MovedFrom))
+			}
+			list.Deliveries = append(list.Deliveries, entry)
 		}
 	}
 	return list, errors.Join(err, w.Close())
@@ -53,7 +59,11 @@ func ReadDeliveries(ctx context.Context, driver engine.Driver, p *spec.Project) 
 func (d Deliveries) Text(out io.Writer) {
 	var rows [][]string
 	for _, e := range d.Deliveries {
-		rows = append(rows, []string{e.LoadedAt.Format(time.DateTime), e.Table, e.Path, string(e.State), display.Number(e.Run), display.Number(e.Number)})
+		file := e.Path
+		if e.LoadedAs != "" {
+			file += " (was " + e.LoadedAs + ")"
+		}
+		rows = append(rows, []string{e.LoadedAt.Format(time.DateTime), e.Table, file, string(e.State), display.Number(e.Run), display.Number(e.Number)})
 	}
 	display.Table(out, display.Columns(4, "loaded at", "table", "file", "state", "run", "delivery"), rows)
 }

@@ -31,7 +31,7 @@ func (p *profiler) load(project *spec.Project) (err error) {
 	if _, err := htmlindex.Get(cmp.Or(p.source.Encoding, "utf-8")); err != nil {
 		return fault.Errorf("%s cannot be read: %v", p.source.Path, err)
 	}
-	batch, err := landing.Scan(p.ctx, project, p.source, nil, true, time.Time{})
+	batch, err := landing.List(p.ctx, project, p.source, time.Time{})
 	if err != nil {
 		return err
 	}

@@ -22,7 +22,7 @@ func (b Batch) Record(s sql.Step) {
 		s.If(b.nextCursor).SetMark(cursorMark(t), "NULL", b.nextCursor.Value())
 	}
 	s.Note("Record the deliveries").Append(ddl.Deliveries, isInBatch, sql.Queryf(
-		"SELECT {1}, _delivery, _path, fingerprint, path_values, stamp, FALSE, {2}, {3}, {4}, content_size, NULL FROM {5}",
+		"SELECT {1}, _delivery, _path, fingerprint, path_values, stamp, FALSE, {2}, {3}, {4}, content_size, NULL, NULL, NULL FROM {5}",
 		t.TableText(), sql.Run, sql.Now, s.Text(t.Table.Logic()), b.Files))
 }
 
