@@ -116,11 +116,11 @@ func TestDeliveriesAreKnownByPathAndContent(t *testing.T) {
 		p.history("A red 1-")
 
 		before := p.rows("from dim_item order by all")
-		p.items("a", "red@1").items("copy", "blue@1").apply().says("skipped items/copy.csv (the same as a.csv)")
+		p.items("a", "red@1").items("copy", "red@1").apply().says("skipped items/copy.csv (the same as items/a.csv)")
 		moved := copyOf(t, e, p.dir)
 		moved.apply().omits("skipped")
 		moved.expect("from dim_item order by all", before...)
-		moved.expect("select count(*) from deliveries where not skipped", "3")
+		moved.expect("select count(*) from deliveries where delivery > 0", "3")
 	})
 }
 
