@@ -112,8 +112,13 @@ func loggedColumns(d *spec.Dimension, columns []*spec.Column) []Column {
 
 // Logged lists the attributes in the log. A column that holds the snapshot's
 // time is left out, or every row would differ from the snapshot before.
+// A dimension with joins logs what its own source gives, and joins that in each rebuild.
 func Logged(d *spec.Dimension) []*spec.Column {
-	return slices.DeleteFunc(slices.Clone(d.NonKey()), func(c *spec.Column) bool { return c == d.SnapshotAt })
+	logged := slices.DeleteFunc(slices.Clone(d.NonKey()), func(c *spec.Column) bool { return c == d.SnapshotAt || d.AsRead().Column(c.Name) == nil })
+	if d.Joining != nil {
+		logged = append(logged, d.Joining.Carried...)
+	}
+	return logged
 }
 
 // Snapshots lists the snapshot times, and numbers the files that make up each.

@@ -26,6 +26,9 @@ const (
 	KindChanges
 	KindMirror
 
+	// KindWaiting is a side table of a dimension or fact with joins.
+	KindWaiting
+
 	// The side tables of a fact.
 	KindPending
 	KindGivenUp
@@ -38,7 +41,7 @@ const (
 const sideSeparator = "__"
 
 var sideSuffixes = map[Kind]string{
-	KindLog: "log", KindSnapshots: "snapshots", KindAdopted: "adopted", KindChanges: "changes", KindMirror: "mirror",
+	KindLog: "log", KindSnapshots: "snapshots", KindAdopted: "adopted", KindChanges: "changes", KindMirror: "mirror", KindWaiting: "waiting",
 	KindPending: "pending", KindGivenUp: "given_up", KindHeld: "held", KindTombstones: "tombstones",
 	KindRevised: "revised",
 }

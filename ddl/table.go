@@ -91,9 +91,11 @@ func Tables(p *spec.Project) []Table {
 	var tables []Table
 	for _, d := range p.Dimensions {
 		tables = append(tables, renamed(&d.Table, dimensionTables(d))...)
+		tables = append(tables, joinTables(&d.Table)...)
 	}
 	for _, f := range p.Facts {
 		tables = append(tables, renamed(&f.Table, FactTables(f))...)
+		tables = append(tables, joinTables(&f.Table)...)
 		if f.IsFollowed() {
 			tables = append(tables, renamed(&f.Table, []Table{Revised(f)})...)
 		}

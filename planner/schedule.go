@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"slices"
 
 	sql "starloom/planner/internal/sqlgen"
@@ -18,10 +19,8 @@ type schedule map[*spec.Table]task.Steps
 func (steps schedule) connect(p *spec.Project) {
 	waves := countWaves(p)
 	for _, table := range p.Order {
-		if table.Source != nil {
-			for _, upstream := range table.Source.Reads {
-				sql.Follow(steps[table].Read, steps[upstream].Load, steps[upstream].Watch)
-			}
+		for _, upstream := range table.Reads() {
+			sql.Follow(cmp.Or(steps[table].StartJoins, steps[table].Read), steps[upstream].Load, steps[upstream].Watch)
 		}
 	}
 	for _, d := range p.Dimensions {
@@ -54,10 +53,8 @@ func countWaves(p *spec.Project) map[*spec.Table]int {
 		for _, l := range lookups[table] {
 			waves[table] = max(waves[table], waves[&l.Dimension.Table])
 		}
-		if table.Source != nil {
-			for _, upstream := range table.Source.Reads {
-				waves[table] = max(waves[table], waves[upstream]+1)
-			}
+		for _, upstream := range table.Reads() {
+			waves[table] = max(waves[table], waves[upstream]+1)
 		}
 	}
 	return waves

@@ -26,10 +26,8 @@ func Select(p *spec.Project, patterns []string) (map[*spec.Table]bool, error) {
 		}
 	}
 	for _, table := range p.Order {
-		if table.Source != nil {
-			for _, read := range table.Source.Reads {
-				depend(table, read)
-			}
+		for _, read := range table.Reads() {
+			depend(table, read)
 		}
 	}
 	// A kept table is part of the source of those that follow it.

@@ -194,6 +194,12 @@ func copyColumns(columns []*Column) []*Column {
 	return copies
 }
 
+// ownSuffix tells a column that the first stage has computed from the source's column of the same name.
+const ownSuffix = "#own"
+
+// Written is the name by which the model knows a column of the second stage's source.
+func (c *SourceColumn) Written() string { return strings.TrimSuffix(c.Name, ownSuffix) }
+
 // secondStage makes the source of a table's joined rows.
 type secondStage struct {
 	own, joined *Table
@@ -211,7 +217,7 @@ func (s *secondStage) readOwnColumns() {
 		stored, name := s.own.Column(c.Name), c.Name
 		if s.own.Shadows(c) && !stored.isAsDelivered() {
 			// In `sql`, the plain name goes on meaning the source's column.
-			name += "#own"
+			name += ownSuffix
 		}
 		// A check that has been passed stays only if it can be declared on the table, as it then needs nothing more.
 		c.Checks = slices.DeleteFunc(slices.Clone(c.Checks), func(check *Expr) bool { return slices.Contains(stored.Checks, check) && !s.joined.Stores(check) })

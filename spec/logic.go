@@ -12,6 +12,7 @@ import (
 // Logic fingerprints each part of the model that decides what a delivered row becomes.
 // It is stored with each delivery, as name=digest separated by spaces.
 func (t *Table) Logic() string {
+	t = t.AsRead()
 	s := t.Source
 	part := func(name string, settings ...string) string {
 		return fmt.Sprintf("%s=%x", name, crc32.ChecksumIEEE([]byte(strings.Join(settings, "\x00"))))

@@ -1,6 +1,8 @@
 package reader
 
 import (
+	"strings"
+
 	"starloom/planner/plan"
 	"starloom/spec"
 )
@@ -20,13 +22,19 @@ var (
 )
 
 // OriginParam stands for a Column's Origin.
-func OriginParam(column string) plan.Param { return plan.NewParam("from_" + column) }
+func OriginParam(column string) plan.Param { return columnParam("from_", column) }
 
 // ValueParam stands for a Column's Value.
-func ValueParam(column string) plan.Param { return plan.NewParam("value_of_" + column) }
+func ValueParam(column string) plan.Param { return columnParam("value_of_", column) }
 
 // MisfitParam stands for a Column's Misfit.
-func MisfitParam(column string) plan.Param { return plan.NewParam("misfit_in_" + column) }
+func MisfitParam(column string) plan.Param { return columnParam("misfit_in_", column) }
+
+// columnParam keeps a parameter's name one word. The columns of a joined source have signs in their names that no
+// model's name can have, and a middle dot, which SQL takes for a letter, stands for those.
+func columnParam(prefix, column string) plan.Param {
+	return plan.NewParam(prefix + strings.ReplaceAll(strings.ReplaceAll(column, ".", "·"), "#", "··"))
+}
 
 // Values fills in the parameters.
 func (f Files) Values() plan.Values {

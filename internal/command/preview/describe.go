@@ -57,6 +57,7 @@ func describeDimension(d *spec.Dimension) description {
 		out.add("adopts", "table "+strings.Join(d.Adopt.Table, ".")+", once, with its keys and history")
 	}
 	out.add("reads", describeSource(d.Source), feed)
+	out.addJoins(d.Joining, "as of each moment")
 	out.add("keyed", append([]string{"by " + names(d.Key) + ", as " + d.SurrogateKey}, describeRanking(&d.Table, cmp.Or(d.SnapshotAt, d.EffectiveAt))...)...)
 	with := func(history spec.History) string {
 		return names(slices.DeleteFunc(slices.Clone(d.NonKey()), func(c *spec.Column) bool { return c.History != history }))
@@ -80,7 +81,7 @@ func describeFact(f *spec.Fact) description {
 	var out description
 	switch f.Kind {
 	case spec.Kept:
-		out.kind = "the latest rows of a source that other tables are computed from"
+		out.kind = "the rows of a source that other tables are computed from"
 	case spec.EntityTable:
 		out.kind = "an entity's table"
 	case spec.Bridge, spec.Hierarchy:
@@ -89,6 +90,7 @@ func describeFact(f *spec.Fact) description {
 		out.kind = "a fact (" + strings.ReplaceAll(string(f.Kind), "_", " ") + ")"
 	}
 	out.add("reads", describeSource(f.Source))
+	out.addJoins(f.Joining, "as of "+nameOr(f.EventTime, "its last change"))
 	out.add("keyed", slices.Concat([]string{"one row for each " + names(f.Key)}, describeRanking(&f.Table, nil),
 		[]string{only(len(f.ReplaceBy) > 0, "a delivery replaces all rows of each "+names(f.ReplaceBy))})...)
 	for _, l := range f.Lookups {
@@ -96,6 +98,22 @@ func describeFact(f *spec.Fact) description {
 	}
 	out.add("guarded", describeGuards(&f.Table, only(len(f.ReplaceBy) > 0, "a batch that empties most of the groups that it replaces"))...)
 	return out
+}
+
+// addJoins takes the time at which a partner with a history is joined.
+func (d *description) addJoins(joining *spec.Joining, when string) {
+	if joining == nil {
+		return
+	}
+	for _, j := range joining.Joins {
+		var key []string
+		for _, c := range j.Key {
+			key = append(key, c.Written())
+		}
+		link := j.Name + only(j.Name != j.Source.Name, ", source "+j.Source.Name+",") + " by " + strings.Join(key, ", ")
+		d.add("joined", link+only(j.History != nil, ", "+when)+only(j.History == nil, ", at its latest row"),
+			"a row without one "+only(j.Waits, "is kept out until it comes")+only(!j.Waits, "has NULLs until it comes"))
+	}
 }
 
 func describeSource(s *spec.Source) string {

@@ -160,7 +160,7 @@ func (r *reader) readLedgers(report *Report) (err error) {
 func (r *reader) table(table *spec.Table) Table {
 	name := table.Name
 	t := Table{Name: name, Ready: r.w != nil && r.drift[name] == nil, Quarantined: r.quarantined[name], Trend: []Point{}}
-	if t.Ready && table.Source != nil && table.Source.Computed != nil {
+	if t.Ready && table.Source != nil && (table.Source.Computed != nil || table.Joining != nil) {
 		t.Waiting = r.count("SELECT " + planner.WaitingRows(r.w.Location, table))
 	}
 	for _, run := range r.figures[name] {

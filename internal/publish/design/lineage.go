@@ -73,10 +73,20 @@ func (c *Catalog) traceTable(t *spec.Table) {
 	if source != nil {
 		o.Reads = append(o.Reads, source)
 	}
+	for _, partner := range t.Joining.Partners() {
+		o.Reads = appendNew(o.Reads, c.tables[partner])
+	}
 	for _, from := range t.Columns {
 		column := o.columns[from.Name]
-		for _, input := range t.Source.Columns {
-			if source != nil && (input == from.From || from.SQL != nil && from.SQL.Mentions(input.Name)) {
+		for _, input := range t.Readable() {
+			switch {
+			case input != from.From && (from.SQL == nil || !from.SQL.Mentions(input.Name)):
+			case input.Join != nil:
+				column.Inputs = appendNew(column.Inputs, c.tables[&input.Join.Kept.Table].columns[input.Stored.Name])
+				column.Notes = appendNew(column.Notes, "Joined through "+input.Join.Name)
+			case input.Stored != nil:
+				column.Inputs = appendNew(column.Inputs, source.columns[input.Stored.Name])
+			case source != nil:
 				column.Inputs = appendNew(column.Inputs, keep(source.Columns, func(read *Column) bool { return isMadeFrom(t.Source, input, read.Name) })...)
 			}
 		}

@@ -127,6 +127,9 @@ func Tidy(t task.Task, model *spec.Fact) *plan.Step {
 	passed := sql.List{last}
 	for _, follower := range model.Dependants {
 		passed = append(passed, sql.Exprf("coalesce({1}, {2})", s.Reached(passedMark(follower, t.Table)), last))
+		if follower.AsRead() != follower {
+			passed = append(passed, sql.Exprf("coalesce({1}, {2})", s.Reached(joinedMark(follower, t.Table)), last))
+		}
 	}
 	stale := sql.NewParam("stale_until")
 	s.Probe(sql.Queryf(`

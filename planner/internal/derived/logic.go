@@ -37,6 +37,10 @@ func logicWithInputs(table *spec.Table) string {
 
 func writeSettings(out io.Writer, source *spec.Source) {
 	switch c := source.Computed; {
+	case c.Joining != nil:
+		writeJoins(out, c.Joining)
+	case c.Latest != nil:
+		fmt.Fprintln(out, c.Latest.At.Name)
 	case c.Milestones != nil:
 		fmt.Fprintln(out, c.Milestones.At.Name)
 		for _, column := range source.Columns {

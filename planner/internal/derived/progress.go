@@ -26,6 +26,8 @@ type Progress struct {
 	HasMoved, Whole sql.Param
 	// Replaces is set if Covers holds for any stored row. Rows gives it.
 	Replaces sql.Param
+	// Compute must be set before Rows, for a fact that is joined as of a time which is computed.
+	Compute Computer
 
 	task        task.Task
 	computation *spec.Computation
@@ -35,9 +37,10 @@ type Progress struct {
 	followed []followed
 	watched  *watched
 	// tracing is set for a query that can be read in part.
-	tracing *spec.Tracing
-	covered covered
-	waiting *waiting
+	tracing   *spec.Tracing
+	covered   covered
+	waiting   *waiting
+	unmatched Unmatched
 }
 
 // readingMark holds the delivery of a table's last reading, and the logic that it was read by.
@@ -88,6 +91,8 @@ func Probe(s sql.Step, t task.Task) *Progress {
 func (p *Progress) foundUntraceable() []sql.Cond {
 	switch c := p.computation; {
 	case p.needsEveryRow():
+	case c.Joining != nil || c.Latest != nil:
+		return nil
 	case p.tracing != nil:
 		return query{p.task.Gen, p}.foundUntraceable()
 	case c.Milestones != nil || c.Weight != nil:
@@ -104,6 +109,10 @@ func (p *Progress) needsEveryRow() bool {
 // Rows selects the source's rows that may have changed. It adds the statements that the query and Covers need.
 func (p *Progress) Rows(s sql.Step) (rows sql.Query) {
 	switch c, table := p.computation, p.task.Table; {
+	case c.Joining != nil:
+		rows = p.joinedRows(s)
+	case c.Latest != nil:
+		rows = p.latestRows(s)
 	case c.Milestones != nil:
 		rows = milestoneRows(s.Gen, table, c.Milestones, p.groups().read(s))
 	case c.Weight != nil:
@@ -133,7 +142,7 @@ func (p *Progress) Record(s sql.Step) {
 	if p.watched != nil {
 		p.watched.record(s)
 	}
-	if p.waiting != nil {
+	if p.unmatched.Record(s); p.waiting != nil {
 		s.SetMark(waitingMark(t.Table), p.waiting.firstDelivery.Value(), p.waiting.count.Value())
 	}
 	s.SetMark(readingMark(t.Table), sql.FirstDelivery.Value(), s.Text(logicWithInputs(t.Table)))

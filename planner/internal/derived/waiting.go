@@ -60,12 +60,15 @@ func (q query) countWaiting(s sql.Step) *waiting {
 
 // WaitingRows is how many of a table's source rows waited for a partner when it was last read.
 func WaitingRows(g sql.Gen, table *spec.Table) sql.Expr {
+	if table.Joining != nil {
+		return sql.Exprf("(SELECT count(*) FROM {1})", g.Stored(ddl.Waiting(table)))
+	}
 	return sql.Exprf("coalesce({1}, 0)", g.Cast(g.ReadDetail(waitingMark(table)), sql.BigIntType))
 }
 
 // MeasureWaiting adds that to the figures of a table whose source awaits partners.
 func MeasureWaiting(s sql.Step, table *spec.Table) {
-	if Follows(table) && len(table.Source.Computed.Awaited()) > 0 {
+	if table.Joining != nil || Follows(table) && len(table.Source.Computed.Awaited()) > 0 {
 		s.Measure(sql.Queryf("SELECT {1} AS waiting_rows", WaitingRows(s.Gen, table)))
 	}
 }

@@ -20,6 +20,7 @@ type difference struct {
 	// written counts the rows of delta, and rewritten those of them that replace a stored one.
 	written, rewritten sql.Param
 	counters           Counters
+	joined             joined
 }
 
 // diff compares the rows that members should have with those that they have.
@@ -101,6 +102,7 @@ func (d dimension) movedLinks(diff difference) sql.Query {
 
 // publish writes a difference. The counter moves last, so that no lookup passes a change before it can see all of it.
 func (d dimension) publish(s sql.Step, diff difference) {
+	diff.joined.record(s)
 	s = s.If(diff.written)
 	aside, stored := s.MainIf(false), ddl.Dimension(d.model)
 	diff.counters.AppendChanges(aside.If(diff.rewritten).Note("Tell the lookups what to look at again"), d.model,

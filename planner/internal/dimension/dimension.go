@@ -41,6 +41,9 @@ func Plan(t task.Task, model *spec.Dimension, rebuildAll bool) task.Steps {
 	for _, l := range lookup.All(t.Gen, model.Outriggers) {
 		steps.Repair[l.Lookup] = d.repairOutrigger(l)
 	}
+	if model.Joining != nil {
+		steps.StartJoins = d.startJoins()
+	}
 	if model.External != nil {
 		steps.Load = d.compareExternal()
 	} else if !t.OnlyRepairs {
@@ -54,6 +57,10 @@ func Plan(t task.Task, model *spec.Dimension, rebuildAll bool) task.Steps {
 		if steps.Read != nil {
 			sql.Need(steps.Load, steps.Read, steps.Adopt)
 		}
+	}
+	if model.Joining != nil {
+		// Whatever waits for the dimension's load must wait for this too.
+		steps.Load = d.rejoin()
 	}
 	if !t.OnlyRepairs {
 		steps.Watch = d.watch()

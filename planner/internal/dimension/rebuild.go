@@ -24,6 +24,10 @@ func (d dimension) rebuild(s sql.Step, observed observations, touched sql.Relati
 	aside := s.MainIf(false)
 	counters := ProbeCounters(aside, d.model)
 	old := s.Table("old", sql.Queryf("SELECT * FROM {1} AS d\nWHERE {2} AND {3}", d.table, d.isMember, d.isIn(touched, "d")))
+	var found joined
+	if d.model.Joining != nil {
+		observed.rows, found = d.withPartners(s, observed.rows, touched)
+	}
 	if d.model.Adopt != nil {
 		observed.rows = d.withAdopted(observed.rows, touched)
 	}
@@ -37,6 +41,7 @@ func (d dimension) rebuild(s sql.Step, observed observations, touched sql.Relati
 		aside.Release(sorted)
 	}
 	diff := d.diff(s, old, d.complete(s, old, next, observed.rows), counters)
+	diff.joined = found
 	diff.compared = slices.Compact([]sql.Relation{old, next, diff.next})
 	return diff
 }
@@ -117,11 +122,16 @@ func (d dimension) rebuildAll() *plan.Step {
 	everyone := s.TempView("everyone", sql.Union(
 		sql.Queryf("SELECT {1} FROM {2}", d.key, d.log),
 		sql.Queryf("SELECT {1} FROM {2}", d.key, d.Stored(ddl.Adopted(d.model))).If(d.model.Adopt != nil)))
-	logged := sql.Queryf("SELECT {1} FROM {2}", d.logColumns, d.log)
+	d.rebuildFromLog(s, everyone, "")
+	s.ClearMark(d.Mark(ddl.MarkRebuild))
+	return s.Planned
+}
+
+// rebuildFromLog works some members out again, though their source has said nothing new. isTheirs holds for their rows l in the log.
+func (d dimension) rebuildFromLog(s sql.Step, members sql.Relation, isTheirs sql.Cond) {
+	logged := sql.Queryf("SELECT {1} FROM {2} AS l\n{3}", d.logColumns, d.log, sql.Where(isTheirs))
 	if d.model.Snapshots {
 		logged = sql.Queryf("SELECT * FROM {1}", d.snapshotsAsChanges(s, logged))
 	}
-	d.publish(s, d.rebuild(s, observations{rows: logged}, everyone))
-	s.ClearMark(d.Mark(ddl.MarkRebuild))
-	return s.Planned
+	d.publish(s, d.rebuild(s, observations{rows: logged}, members))
 }

@@ -24,6 +24,10 @@ type Request struct {
 	Survey sql.List
 	// IgnoresIncompleteKeys is set for a junk dimension, to which such a row means nothing.
 	IgnoresIncompleteKeys bool
+
+	// name is that of the view of the rows, if it is not the usual one. carried are more of their columns to keep as they are.
+	name    string
+	carried sql.List
 }
 
 // Role is a column that the load needs under a name of its own, such as _effective_at.
@@ -69,7 +73,7 @@ func Read(t task.Task, request Request) (sql.Step, Batch) {
 	typing := s
 	if source.Computed != nil {
 		b.Upstream = derived.Probe(s, t)
-		typing = s.If(b.Upstream.HasMoved)
+		typing, b.Upstream.Compute = s.If(b.Upstream.HasMoved), Compute
 		r.relation = b.Upstream.Rows(typing).Relation()
 	}
 	typed := r.read(typing)
@@ -82,7 +86,7 @@ func Read(t task.Task, request Request) (sql.Step, Batch) {
 		b.setAside = setAside(s.If(b.badRows), t, b.Rows)
 	} else {
 		b.Good = b.Rows
-		refuseBadRows(s.If(b.badRows), b.Rows)
+		refuseBadRows(s.If(b.badRows), table, b.Rows)
 	}
 	if source.Cursor != nil {
 		b.nextCursor = probeNextCursor(s, source.Cursor, r.lastCursor, typed)

@@ -7,6 +7,7 @@ import (
 	sql "starloom/planner/internal/sqlgen"
 	"starloom/planner/internal/task"
 	"starloom/planner/plan"
+	"starloom/spec"
 )
 
 // survey measures a batch in one pass.
@@ -46,7 +47,11 @@ func survey(s sql.Step, rows sql.Relation, request Request) (repeats, badRows sq
 	return repeats, badRows
 }
 
-func refuseBadRows(s sql.Step, rows sql.Relation) {
+func refuseBadRows(s sql.Step, table *spec.Table, rows sql.Relation) {
+	if table.Joining != nil && table.Joining.Joined == table {
+		refuseBadJoins(s, table, rows, "")
+		return
+	}
 	s.Gate(sql.Queryf(`
 		SELECT _delivery, _record, _problem, count(*) OVER () AS _count
 		FROM {1}
@@ -71,8 +76,12 @@ func setAside(s sql.Step, t task.Task, rows sql.Relation) sql.Relation {
 		  ON l._delivery = r._delivery AND r._record BETWEEN l._from AND l._to
 		WHERE {is_bad}`,
 		sql.Args{"rows": rows, "lines": param(plan.Lines), "is_bad": sql.And("r._problem IS NOT NULL", isUnseen.If(!t.Table.Source.IsFiles()))}))
-	s.Warn(sql.Queryf("SELECT NULL, NULL, 'bad rows set aside in the table quarantine: ' || count(*), 1 FROM {1} HAVING count(*) > 0", bad))
+	warnOfQuarantine(s, bad)
 	return bad
+}
+
+func warnOfQuarantine(s sql.Step, bad sql.Relation) {
+	s.Warn(sql.Queryf("SELECT NULL, NULL, 'bad rows set aside in the table quarantine: ' || count(*), 1 FROM {1} HAVING count(*) > 0", bad))
 }
 
 // refuseConflicts stops a batch in which nothing says which of two rows is right.
@@ -87,7 +96,7 @@ func refuseConflicts(s sql.Step, t task.Task, request Request, good sql.Relation
 	for _, r := range request.Roles {
 		payload = payload.With(r.Name.If(!slices.Contains(request.Identity, r.Name) && r.Name != t.Sequence()))
 	}
-	for _, name := range s.Columns(t.Table.NonKey()) {
+	for _, name := range s.Columns(t.Table.AsRead().NonKey()) {
 		payload = append(payload, sql.Choose(t.Table.DeletedWhen == nil, name, sql.Exprf("CASE WHEN NOT _deleted THEN {1} END", name)))
 	}
 	s.Gate(sql.Select(`

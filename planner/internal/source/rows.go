@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -11,7 +12,8 @@ import (
 
 // deriveRows gives the table's own columns and the Roles, with the first _problem of each row.
 func deriveRows(s sql.Step, t task.Task, request Request, typed Typed) sql.Relation {
-	d, table, source := newDerivation(s.Gen, t.Table), t.Table, t.Table.Source
+	table := t.Table.AsRead()
+	d, source := newDerivation(s.Gen, table), table.Source
 	named := sql.List(sql.Each(table.Columns, func(c *spec.Column) sql.Expr { return d.value(c).As(s.Name(c.Name)) }))
 	for _, column := range source.Columns {
 		if !slices.ContainsFunc(table.Columns, func(c *spec.Column) bool { return strings.EqualFold(c.Name, column.Name) }) {
@@ -31,7 +33,7 @@ func deriveRows(s sql.Step, t task.Task, request Request, typed Typed) sql.Relat
 	if table.DeletedWhen != nil {
 		isDeleted = sql.Condf("coalesce({1}, FALSE)", s.Try(s.UsersExpr(table.DeletedWhen)))
 	}
-	return s.Main().Note("Compute the table's columns, and what is wrong with each row").TempView("rows", sql.Select(`
+	return s.Main().Note("Compute the table's columns, and what is wrong with each row").TempView(cmp.Or(request.name, "rows"), sql.Select(`
 		SELECT {outputs}, _delivery, _record,
 		  {is_deleted} AS _deleted,
 		  {problem} AS _problem
@@ -43,8 +45,8 @@ func deriveRows(s sql.Step, t task.Task, request Request, typed Typed) sql.Relat
 		) AS named
 		{erasures}`,
 		sql.Args{
-			"outputs": outputs, "is_deleted": isDeleted, "problem": sql.FirstText(d.problems(request, isDeleted, erased)...),
-			"raw": raw, "named": named.With(d.failures...).With("_delivery", "_record", "_problem"),
+			"outputs": outputs.With(request.carried...), "is_deleted": isDeleted, "problem": sql.FirstText(d.problems(request, isDeleted, erased)...),
+			"raw": raw, "named": named.With(d.failures...).With(request.carried...).With("_delivery", "_record", "_problem"),
 			"derived": d.over(typed.records()), "erasures": erased.joins,
 		}))
 }

@@ -29,8 +29,8 @@ type Task struct {
 // Steps are those of a table that other tables' steps wait for, or that wait for theirs.
 // One that was not planned is nil.
 type Steps struct {
-	Adopt, Read, Guard, Load, Watch, Tidy *plan.Step
-	Infer, Repair                         map[*spec.Lookup]*plan.Step
+	StartJoins, Adopt, Read, Guard, Load, Watch, Tidy *plan.Step
+	Infer, Repair                                     map[*spec.Lookup]*plan.Step
 }
 
 // NewSteps has none yet.
