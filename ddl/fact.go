@@ -20,6 +20,9 @@ func FactTables(f *spec.Fact) []Table {
 	if f.DeletedWhen != nil {
 		tables = append(tables, Tombstones(f))
 	}
+	if f.Source.IsFiles() {
+		tables = append(tables, Outranked(f))
+	}
 	return tables
 }
 
@@ -99,6 +102,18 @@ func Held(f *spec.Fact) Table {
 
 // Tombstones remembers deleted rows, so that an older insert cannot revive them.
 func Tombstones(f *spec.Fact) Table {
-	return sideTable(f.Name, KindTombstones, "Deleted rows", sideColumns(f.Key), sequenceColumn(&f.Table),
+	return sideTable(f.Name, KindTombstones, "Deleted rows", sideColumns(Identifying(f)), sequenceColumn(&f.Table),
 		[]Column{{Name: "_delivery", Type: bigint}, {Name: "_updated_at", Type: timestamp}})
+}
+
+// Identifying lists what a delete says of its row: the grain, and the group that it is replaced with.
+func Identifying(f *spec.Fact) []*spec.Column {
+	return slices.DeleteFunc(slices.Clone(f.Columns), func(c *spec.Column) bool { return !slices.Contains(f.Key, c) && !slices.Contains(f.ReplaceBy, c) })
+}
+
+// Outranked keeps the rows of standing files that are not in the fact, to take the place of those that are withdrawn.
+// A row's _state is present, deleted or unreadable. The last stands for bad rows, and names only their group.
+func Outranked(f *spec.Fact) Table {
+	return sideTable(f.Name, KindOutranked, "Delivered rows that others outrank or repeat", asSideColumns(Fact(f).Columns[:len(f.Columns)]),
+		sequenceColumn(&f.Table), []Column{{Name: "_state", Type: text}, {Name: "_delivery", Type: bigint}})
 }

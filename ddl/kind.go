@@ -34,6 +34,7 @@ const (
 	KindGivenUp
 	KindHeld
 	KindTombstones
+	KindOutranked
 	KindRevised
 )
 
@@ -43,7 +44,7 @@ const sideSeparator = "__"
 var sideSuffixes = map[Kind]string{
 	KindLog: "log", KindSnapshots: "snapshots", KindAdopted: "adopted", KindChanges: "changes", KindMirror: "mirror", KindWaiting: "waiting",
 	KindPending: "pending", KindGivenUp: "given_up", KindHeld: "held", KindTombstones: "tombstones",
-	KindRevised: "revised",
+	KindOutranked: "outranked", KindRevised: "revised",
 }
 
 // IsSide reports whether tables of this kind hold what Starloom remembers about another table.

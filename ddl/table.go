@@ -136,7 +136,7 @@ func Holders(p *spec.Project, table *spec.Table) []Table {
 		}
 	}
 	f := p.Facts[slices.IndexFunc(p.Facts, func(f *spec.Fact) bool { return &f.Table == table })]
-	return slices.DeleteFunc(FactTables(f), func(t Table) bool { return t.Derived })
+	return slices.DeleteFunc(FactTables(f), func(t Table) bool { return t.Derived || t.Kind == KindOutranked })
 }
 
 // ColumnNames lists the columns in order.

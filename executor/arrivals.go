@@ -28,6 +28,11 @@ type arrivals struct {
 	files      []*landing.File
 	byDelivery map[int64]*landing.File
 	first      int64
+	// loaded holds the table's standing deliveries, by number, and withdrawn those that the batch unloads or reads again.
+	loaded    []ledger.Delivery
+	withdrawn []int64
+	// triesCopies is set if the due files are copies, which are only tried.
+	triesCopies bool
 	// movesWindow is set if the source has a moving window, and the ledger does not yet say that it was listed today.
 	movesWindow bool
 	// starts gives the number of each delivery's first record.
@@ -45,7 +50,7 @@ func (a *arrivals) closeBatch() error {
 func (s *session) read(ctx context.Context, statement plan.Statement) error {
 	input := statement.Input
 	layouts, err := s.prepare(ctx, input)
-	if err != nil || len(layouts) == 0 {
+	if err != nil || !s.params.Meet(plan.Condition{Param: plan.Deliveries}) {
 		return err
 	}
 	s.set(plan.HasWorkTables, true)
@@ -65,6 +70,9 @@ func (s *session) read(ctx context.Context, statement plan.Statement) error {
 		if selects[i], err = input.Select.Fill(layout, s.params); err != nil {
 			return err
 		}
+	}
+	if len(selects) == 0 {
+		return s.exec(ctx, conn, slices.Concat(plan.SQL{{Text: input.Create}}, input.Empty), nil)
 	}
 	return s.explain(ctx, conn.Exec(ctx, input.Create+strings.Join(selects, "\nUNION ALL\n")))
 }
@@ -104,10 +112,10 @@ func (s *session) explain(ctx context.Context, err error) error {
 	return s.hideValues(fault.Errorf("%s", message))
 }
 
-// prepare checks the contract and numbers the deliveries. It returns the parameters of each layout, and none if nothing is due.
+// prepare checks the contract and numbers the deliveries. It returns the parameters of each layout that has rows.
 func (s *session) prepare(ctx context.Context, input *plan.Input) ([]plan.Values, error) {
 	s.arrivals = arrivals{source: input.Source, inPlace: input.InPlace}
-	s.set(plan.Deliveries, 0)
+	s.listDeliveries(nil, input.IsTrial)
 	for _, table := range input.YieldsTo {
 		if _, s.result.HasMore = s.backlogged.Load(table); s.result.HasMore {
 			s.set(plan.Yielded, true)
@@ -137,7 +145,7 @@ func (s *session) prepare(ctx context.Context, input *plan.Input) ([]plan.Values
 	for _, warning := range s.batch.Warnings {
 		s.note(Notice, warning)
 	}
-	if err != nil || len(s.batch.Due) == 0 {
+	if err != nil {
 		return nil, err
 	}
 	return s.numberFiles(ctx, input, layouts)
@@ -165,39 +173,12 @@ func (s *session) numberFiles(ctx context.Context, input *plan.Input, layouts []
 		described = append(described, chunks...)
 	}
 	number(s.batch.Due)
-	if len(layouts) == 0 {
-		empty, err := s.batch.EmptyLayout()
-		if err != nil {
-			return nil, err
-		}
-		described = append(described, reader.ForFiles(s.source, empty.ForReader()).Values())
-	}
-	values, err := s.pathValues(ctx, s.files, input.PathColumns, false)
-	if err != nil {
-		return nil, err
-	}
-	rows := make([]engine.Row, len(s.files))
-	for i, file := range s.files {
-		for _, value := range values[i] {
-			rows[i] = append(rows[i], engine.Verbatim(value))
-		}
-		rows[i] = append(rows[i], file.Delivery, file.Path, file.Fingerprint, file.PathValues(), file.Stamp, file.ContentSize)
-		if at, ok := slices.BinarySearchFunc(input.Reread, file.Delivery, func(d plan.Delivery, number int64) int { return cmp.Compare(d.Number, number) }); ok {
-			rows[i] = append(rows[i], input.Reread[at].Run, input.Reread[at].At)
-		}
-	}
-	s.listDeliveries(rows)
-	return described, nil
+	return described, s.listFiles(ctx, input)
 }
 
 func (s *session) numberAfter(last int64) {
 	s.first = last + 1
 	s.set(plan.FirstDelivery, s.first)
-}
-
-func (s *session) listDeliveries(rows []engine.Row) {
-	s.params[plan.Files], s.result.Deliveries = engine.Tuples(s.Dialect, rows), len(rows)
-	s.set(plan.Deliveries, len(rows))
 }
 
 func (s *session) prepareRelation(ctx context.Context, input *plan.Input) ([]plan.Values, error) {
@@ -219,7 +200,7 @@ func (s *session) prepareRelation(ctx context.Context, input *plan.Input) ([]pla
 	if len(contract.Problems) > 0 {
 		return nil, fault.Errorf("%s: %s", source.Name, strings.Join(contract.Problems, "\n"+source.Name+": "))
 	}
-	s.listDeliveries([]engine.Row{{s.first, source.Name, "", "", "", 0}})
+	s.listDeliveries([]listed{{fate: plan.New, Number: s.first, Path: source.Name, Run: s.number, LoadedAt: s.Now}}, input.IsTrial)
 	return []plan.Values{reader.ForRelation(s.Dialect, source, reader.Shape{Fields: live.Fields, Positions: contract.Fields}).Values()}, nil
 }
 

@@ -18,11 +18,14 @@ func (s *session) index(rows []engine.Row) {
 	}
 }
 
+// isPlaced is false for a row of (delivery, record) that is about no row of the batch, such as one that returns from among the outranked.
+func (s *session) isPlaced(row engine.Row) bool { return row[0] != nil && row[1] != nil }
+
 // lines finds the line of each (delivery, record), reading each file once.
 func (s *session) lines(rows []engine.Row) (map[[2]int64]int64, error) {
 	records := map[int64][]int64{}
 	for _, row := range rows {
-		if row[0] != nil {
+		if s.isPlaced(row) {
 			records[row.Int(0)] = append(records[row.Int(0)], row.Int(1)-s.starts[row.Int(0)])
 		}
 	}
@@ -59,7 +62,7 @@ func (s *session) places(rows []engine.Row) ([]string, error) {
 	places := make([]string, len(rows))
 	for i, row := range rows {
 		switch {
-		case row[0] == nil:
+		case !s.isPlaced(row):
 		case s.source.Format == spec.CSV || s.source.Format == spec.JSONL:
 			places[i] = fmt.Sprintf("%s:%d: ", s.shownPath(row.Int(0)), lines[[2]int64{row.Int(0), row.Int(1)}])
 		default:

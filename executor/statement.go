@@ -63,6 +63,8 @@ func (s *session) use(statement plan.Statement, rows engine.Rows) error {
 			return err
 		}
 		return s.judge(statement.Thresholds, figures)
+	case plan.Compare:
+		return s.endTrial(rows.Rows)
 	case plan.Index:
 		s.index(rows.Rows)
 		return nil

@@ -29,6 +29,10 @@ type Options struct {
 	Revive bool
 	// Redo goes with RepairOnly, and names the tables whose deliveries are taken out or read again.
 	Redo map[*spec.Table]*plan.Redo
+	// Afresh trusts nothing that is stored: it reads computed sources whole, and rebuilds every member.
+	Afresh bool
+	// Full has Check evaluate each table's definition too. Redo then names the deliveries that can be read again.
+	Full bool
 	// Rebuild names the dimensions whose every member is first rebuilt from the log.
 	Rebuild map[string]bool
 	// Erased names the dimensions with members whose personal values are kept out.
@@ -70,7 +74,7 @@ func (d draft) task(table *spec.Table) task.Task {
 		followsRedo := o.Redo != nil && derived.Follows(table)
 		t = task.Task{
 			Script: sql.NewScript(d.Gen, d.plan, table), Project: d.project, Table: table, Erased: d.erased,
-			Redo: o.Redo[table], IsRepairRun: o.RepairOnly, OnlyRepairs: o.RepairOnly && o.Redo[table] == nil && !followsRedo,
+			Redo: o.Redo[table], IsTrial: o.Full, Afresh: o.Afresh, IsRepairRun: o.RepairOnly, OnlyRepairs: o.RepairOnly && o.Redo[table] == nil && !followsRedo,
 		}
 		d.tasks[table] = t
 	}
@@ -95,7 +99,7 @@ func (d draft) addLoads() {
 		}
 		// Nothing says when another tool changes its dimension, so that is compared whenever it is used.
 		if involved = append(involved, model); isLoaded || model.External != nil {
-			steps[&model.Table] = dimension.Plan(d.task(&model.Table), model, o.Rebuild[model.Name])
+			steps[&model.Table] = dimension.Plan(d.task(&model.Table), model, o.Rebuild[model.Name] || o.Afresh && !o.RepairOnly)
 		}
 	}
 	for _, model := range d.project.Facts {
@@ -139,6 +143,31 @@ func Check(p *spec.Project, at ddl.Location, options Options) plan.Plan {
 			fact.Check(d.task(&model.Table), model)
 		}
 	}
+	if options.Full {
+		d.addComparisons()
+	}
 	d.addAssertions(d.task(&spec.Table{}))
 	return d.finish()
+}
+
+// addComparisons plans each table's load as a trial, in which every standing delivery is read again.
+func (d draft) addComparisons() {
+	d.plan.Setup = dialect.DuckDB{}.Setup()
+	trial := func(table *spec.Table) task.Task {
+		t := d.task(table)
+		t.OnlyRepairs = table.Source.IsFiles() && t.Redo == nil
+		return t
+	}
+	for _, model := range d.project.Dimensions {
+		if d.options.selects(&model.Table) && model.External == nil {
+			dimension.Compare(trial(&model.Table), model)
+			d.task(&model.Table).DropWork()
+		}
+	}
+	for _, model := range d.project.Facts {
+		if d.options.selects(&model.Table) && trial(&model.Table).Reads() {
+			fact.Compare(trial(&model.Table), model)
+			d.task(&model.Table).DropWork()
+		}
+	}
 }

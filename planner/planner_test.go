@@ -83,21 +83,20 @@ func TestGoldenCheckAndErase(t *testing.T) {
 	matchesGolden(t, "erase_duckdb", planner.Erase(p, at, p.Dimensions[:1]), at)
 }
 
-// Each table is selected, withdrawn, unloaded and read again by itself, so that most of the steps that others wait for are not planned.
+// Each table is selected, repaired, read again and checked by itself, so that most of the steps that others wait for are not planned.
 func TestEveryKindOfRunIsSound(t *testing.T) {
 	for _, engine := range spec.Engines() {
 		p, at := shop(t, engine)
-		reread := []plan.Delivery{{Number: 1}}
 		for _, table := range p.Order {
 			only := map[*spec.Table]bool{table: true}
 			runs := []planner.Options{
 				{Selected: only, Rebuild: map[string]bool{table.Name: true}, Erased: map[string]bool{"dim_customer": true}},
 				{Selected: only, RepairOnly: true, Revive: true},
 			}
-			for _, redo := range []plan.Redo{{Unload: true}, {Unload: true, Reread: reread}, {Reread: reread}} {
-				if redo.Withdrawn = []int64{2}; table.Source.IsFiles() {
-					runs = append(runs, planner.Options{RepairOnly: true, Redo: map[*spec.Table]*plan.Redo{table: &redo}})
-				}
+			redo := map[*spec.Table]*plan.Redo{table: {}}
+			runs = append(runs, planner.Options{RepairOnly: true, Afresh: true, Redo: redo})
+			if err := planner.Check(p, at, planner.Options{Selected: only, Full: true, Afresh: true, Redo: redo}).Verify(); err != nil {
+				t.Errorf("%s, %s, a full check: %v", engine, table.Name, err)
 			}
 			for i, options := range runs {
 				if err := planner.Load(p, at, options).Verify(); err != nil {

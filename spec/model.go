@@ -261,6 +261,22 @@ func (d *Dimension) Readers() []*Lookup { return slices.Concat(d.Lookups, d.Dime
 // CanDelete reports whether the feed can delete a member.
 func (d *Dimension) CanDelete() bool { return d.Snapshots || d.DeletedWhen != nil }
 
+// IsDatedByClock reports whether a row takes effect when it is loaded, as nothing in the feed dates or orders it.
+func (d *Dimension) IsDatedByClock() bool {
+	if d.Snapshots {
+		return d.SnapshotAt == nil
+	}
+	return d.EffectiveAt == nil && (d.SCD == 2 || d.Sequence == nil)
+}
+
+// KeepsHistory reports whether any stored value depends on more than a member's latest row.
+func (d *Dimension) KeepsHistory() bool {
+	return d.SCD == 2 || slices.ContainsFunc(d.Attributes(), func(c *Column) bool { return c.History == First || c.History == Previous })
+}
+
+// HasClockHistory reports whether the dimension's history is made of when its rows came, which no source can say again.
+func (d *Dimension) HasClockHistory() bool { return d.IsDatedByClock() && d.KeepsHistory() }
+
 // HasInferred reports whether any lookup makes placeholders here.
 func (d *Dimension) HasInferred() bool {
 	return slices.ContainsFunc(d.Lookups, func(l *Lookup) bool { return l.Missing == Infer })

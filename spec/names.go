@@ -20,7 +20,8 @@ const reservedNames = `
 	_at _blank _change _changed _column _count _deleted _delivered _delivery _effective_at _end _failed
 	_first _from _given_up_at _held _known _last_delete _latest _link_from _link_to _loaded_at _lookup _needed
 	_next_delete _object _opens _overrides _part _path _pinned _previous _problem _qualifies _queued_at _rank _raw _record
-	_retired _rewritten _run_time _sequence _since _snapshot_at _start _state _to _until _updated_at _was`
+	_retired _rewritten _run_time _sequence _since _snapshot_at _start _state _to _until _updated_at _was
+	_falls _fate _is_doubled _is_news _leaves _lost _next _returns _run _stays _vanished`
 
 // claimName checks a new name, and reports whether it was still free. Engines
 // ignore letter case, so names that differ only by it collide.

@@ -63,7 +63,7 @@ func List(ctx context.Context, p *spec.Project, source *spec.Source, now time.Ti
 		return nil, err
 	}
 	if len(ignored) > 0 {
-		b.warn("passed over %s: the name does not end like a %s file's; a glob in `path` reads any name", someOf(ignored), source.Format)
+		b.warn("passed over %s: the name does not end like a %s file's; a glob in `path` reads any name", SomeOf(ignored), source.Format)
 	} else if len(files) == 0 {
 		b.warn("nothing has come to %s yet", source.Path)
 	}
@@ -94,7 +94,7 @@ func Scan(ctx context.Context, p *spec.Project, source *spec.Source, known []led
 		for i, f := range b.Repeats {
 			names[i] = f.Shown + " (the same as " + f.Original + ")"
 		}
-		b.warn("skipped %s", someOf(names))
+		b.warn("skipped %s", SomeOf(names))
 	}
 	return b, nil
 }
@@ -181,7 +181,8 @@ func (b *Batch) warn(format string, args ...any) {
 	b.Warnings = append(b.Warnings, fmt.Sprintf(format, args...))
 }
 
-func someOf(names []string) string {
+// SomeOf lists the first few names, and counts the rest.
+func SomeOf(names []string) string {
 	const shown = 5
 	if len(names) > shown {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)

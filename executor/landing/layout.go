@@ -81,13 +81,13 @@ func (b *Batch) Layouts(inspector Inspector) ([]*Layout, error) {
 	}
 	if len(faults) == 0 {
 		if len(extra) > 0 {
-			b.warn("ignored columns that source %s does not declare: %s", b.source.Name, someOf(slices.Sorted(maps.Keys(extra))))
+			b.warn("ignored columns that source %s does not declare: %s", b.source.Name, SomeOf(slices.Sorted(maps.Keys(extra))))
 		}
 		return layouts, nil
 	}
 	var lines []string
 	for problem, places := range faults {
-		lines = append(lines, someOf(places)+": "+problem)
+		lines = append(lines, SomeOf(places)+": "+problem)
 	}
 	slices.Sort(lines)
 	return layouts, fault.Mark(errors.New(strings.Join(lines, "\n")))

@@ -155,12 +155,3 @@ USING (SELECT * FROM (VALUES (%s)) AS v (table_name, run, first_path, old_finger
 WHEN MATCHED THEN UPDATE SET path = s.path, first_path = nullif(s.first_path, s.path), displaced = s.displaced,
   fingerprint = s.fingerprint, content_size = s.content_size, stamp = s.stamp`, ddl.Deliveries, engine.Verbatim(engine.Tuples(l.at.Dialect, rows)))}
 }
-
-// Overlap is two deliveries that have rows for the same thing.
-type Overlap struct{ Delivery, Other int64 }
-
-// Overlaps lists a table's overlaps, in no order.
-func (l Ledgers) Overlaps(ctx context.Context, table string) ([]Overlap, error) {
-	return read(ctx, l, l.sql("SELECT DISTINCT delivery, other FROM %s WHERE table_name = %s", ddl.Overlaps, table),
-		func(row engine.Row) Overlap { return Overlap{row.Int(0), row.Int(1)} })
-}

@@ -26,6 +26,11 @@ func (l Ledgers) RebuildRequests(ctx context.Context) ([]string, error) {
 	return read(ctx, l, l.sql("SELECT table_name FROM %s WHERE mark = %s", ddl.Marks, ddl.MarkRebuild), firstText)
 }
 
+// RequestRelink has a table's next repair link every row again, as if its lookups' rules had changed.
+func (l Ledgers) RequestRelink(ctx context.Context, table string) error {
+	return l.conn.Exec(ctx, l.sql("UPDATE %s SET detail = NULL WHERE table_name = %s AND mark LIKE %s", ddl.Marks, table, ddl.LookupMark("")+"%"))
+}
+
 // RewindCursor makes a table's next load read its source from the start.
 func (l Ledgers) RewindCursor(ctx context.Context, table string) error {
 	return l.conn.Exec(ctx, l.sql("DELETE FROM %s WHERE table_name = %s AND mark LIKE %s", ddl.Marks, table, ddl.MarkCursor+":%"))

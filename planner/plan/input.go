@@ -16,6 +16,8 @@ type Input struct {
 	Prepare []SQL
 	// PerLayout lists the parameters of those that each layout has its own value for.
 	PerLayout []Param
+	// Empty stands in for Select where no file has any rows to read.
+	Empty SQL
 	// Relation is the table or query, where the source is not files.
 	Relation SQL
 
@@ -29,20 +31,36 @@ type Input struct {
 	Whole bool
 	// InPlace files are read by the target itself, and not by the embedded engine.
 	InPlace bool
-	// Reread, if set, is read in place of what is due. It is ordered by number.
-	Reread []Delivery
+	// Redo, if set, is the batch, in place of what is due.
+	Redo *Redo
+	// IsTrial makes the batch a Trial.
+	IsTrial bool
+	// RereadsOutranked is set for a table that, before format 3, kept no rows but the winning ones.
+	RereadsOutranked bool
 	// YieldsTo names the tables whose backlog is loaded first.
 	YieldsTo []string
 }
 
-// Redo takes some of a table's deliveries out, and reads some again under their own numbers.
+// Redo is a batch of deliveries that have been loaded before.
 type Redo struct {
+	// Withdrawn deliveries lose their rows. Those that are not Reread are out for good.
 	Withdrawn []int64
-	// Reread holds the withdrawn deliveries themselves or, for an unload, those whose rows they hid.
+	// Reread holds those of them that are read again, under their own numbers.
 	Reread []Delivery
-	// Unload keeps the withdrawn deliveries out for good.
-	Unload bool
 }
+
+// Fate is what a batch does with a delivery.
+type Fate string
+
+// The fates. Only the first two are read.
+const (
+	New      Fate = "new"
+	Reread   Fate = "reread"
+	Unloaded Fate = "unloaded"
+	// Rewritten is an earlier content of a file that is read. Outgrown is one that the file still starts with.
+	Rewritten Fate = "rewritten"
+	Outgrown  Fate = "outgrown"
+)
 
 // Delivery is a file that was loaded, as the ledger has it.
 type Delivery struct {

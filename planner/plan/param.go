@@ -27,11 +27,19 @@ var (
 
 // The parameters that a Read gives.
 var (
-	// Deliveries counts the deliveries that are due, which are numbered from FirstDelivery on.
+	// Deliveries counts the deliveries of the batch, whatever their Fate. New ones are numbered from FirstDelivery on.
 	Deliveries    = Param{"deliveries"}
 	FirstDelivery = Param{"first_delivery"}
 	// Files has a row for each of them, to go in VALUES.
 	Files = Param{"files"}
+	// Withdrawn lists the numbers of those that are Reread or Unloaded, and Earlier of those that are Rewritten or Outgrown.
+	Withdrawn = Param{"withdrawn"}
+	Earlier   = Param{"earlier"}
+	// Withdraws is set if either list has any, and Rewrites if Earlier has.
+	Withdraws = Param{"withdraws"}
+	Rewrites  = Param{"rewrites"}
+	// Trial is set if the batch is only tried, to see whether it would change anything.
+	Trial = Param{"trial"}
 	// Yielded is set if the table read nothing because another's backlog goes first.
 	Yielded = Param{"yielded"}
 )

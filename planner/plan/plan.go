@@ -27,8 +27,10 @@ type Step struct {
 	// Last is set on a step that waits for the last run of a backlog.
 	Last bool
 	// Personal keeps values out of the engine's errors.
-	Personal   bool
-	Statements []Statement
+	Personal bool
+	// IsPreparation is set on a step of a check that only serves others.
+	IsPreparation bool
+	Statements    []Statement
 }
 
 // Role says what the executor does with a statement.
@@ -56,6 +58,9 @@ const (
 	Gate Role = "gate"
 	// Warn is a Gate that only warns.
 	Warn Role = "warn"
+	// Compare ends a Trial, and unsets Deliveries so that nothing is written. It is a Gate
+	// whose rows name the keys that the batch would change.
+	Compare Role = "compare"
 	// Locate gives rows of (delivery, record), in order, and sets Lines to where they stand in their files.
 	Locate Role = "locate"
 	// Judge holds the table's figures, and any that its SQL gives, against Thresholds.

@@ -93,7 +93,8 @@ func (a *app) applyCommand() *cobra.Command {
 			if !until.IsZero() {
 				until = until.Truncate(24*time.Hour).AddDate(0, 0, 1)
 			}
-			job.Prepare = redo.Reload{Selected: selected, From: from.Time, Until: until, Confirm: confirm}.Prepare
+			request := redo.Reload{Selected: selected, From: from.Time, Until: until, Confirm: confirm}
+			job.Prepare, job.Choices.Afresh = request.Prepare, request.IsWhole()
 		case !from.IsZero() || !to.IsZero():
 			return errors.New("--from and --to go with --reload")
 		case *keep:

@@ -46,14 +46,16 @@ func (a *app) statusCommand() *cobra.Command {
 func (a *app) checkCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "check", Short: "Prove grains, foreign keys, histories and copies on the stored tables", Args: cobra.NoArgs,
-		Example: "  starloom check\n  starloom check --select changed:origin/main",
+		Example: "  starloom check\n  starloom check --full --select changed:origin/main",
 	}
+	full := command.Flags().Bool("full", false, "also work every table out afresh, and name the keys that differ")
 	output, tables := formatFlag(command, "text", "json"), selectFlag(command)
 	command.RunE = a.onTarget(func(ctx context.Context, driver engine.Driver, _ []string) error {
 		choices, err := tables.of(a.project)
 		if err != nil {
 			return err
 		}
+		choices.Full, choices.Afresh = *full, *full
 		progress, stop := display.Progress(a.stderr)
 		r, err := check.Run(ctx, driver, a.project, choices, executor.Options{Now: a.now.Time, Progress: progress})
 		if stop(); err != nil {

@@ -11,9 +11,13 @@ import (
 	"starloom/ddl"
 	"starloom/executor"
 	"starloom/executor/engine"
+	"starloom/executor/engine/duckdb"
+	"starloom/internal/command/erase"
 	"starloom/internal/command/migrate"
+	"starloom/internal/command/redo"
 	"starloom/internal/display"
 	"starloom/planner"
+	"starloom/planner/plan"
 	"starloom/spec"
 )
 
@@ -30,9 +34,14 @@ type Report struct {
 	Problems []executor.Problem `json:"problems"`
 }
 
-// Run reads the warehouse and changes nothing.
+// Run reads the warehouse, and changes none of its rows.
 func Run(ctx context.Context, driver engine.Driver, p *spec.Project, choices planner.Options, options executor.Options) (report Report, err error) {
-	w, err := executor.Open(ctx, driver, p, engine.ReadOnly)
+	access := engine.ReadOnly
+	if choices.Full && !driver.Dialect().Capabilities().Transactions {
+		// Such an engine stores its work tables, under the names that a load would use.
+		access = engine.ReadWrite
+	}
+	w, err := executor.Open(ctx, driver, p, access)
 	if err != nil {
 		return report, err
 	}
@@ -43,17 +52,36 @@ func Run(ctx context.Context, driver engine.Driver, p *spec.Project, choices pla
 	if options.Drifted, err = w.Drift(ctx, ddl.Tables(p)); err != nil {
 		return report, err
 	}
+	if choices.Full {
+		if report.Problems, err = prepareFull(ctx, w, &choices); err != nil {
+			return report, err
+		}
+	}
+	options.Embedded = duckdb.Scratch
 	planned := planner.Check(p, w.Location, choices)
 	result, err := w.Execute(ctx, planned, options)
 	if err != nil {
 		return report, err
 	}
-	report.Problems = result.Problems
+	report.Problems = append(report.Problems, result.Problems...)
+	hasFailed := func(step *plan.Step) bool {
+		return slices.ContainsFunc(report.Problems, func(problem executor.Problem) bool { return problem.Step == step.ID && problem.IsError() })
+	}
 	for _, step := range planned.Steps {
-		isBroken := slices.ContainsFunc(report.Problems, func(problem executor.Problem) bool { return problem.Step == step.ID && problem.IsError() })
-		report.Rules = append(report.Rules, Rule{step.ID, step.Reason, !isBroken && options.Drifted[step.Table] == nil})
+		if !step.IsPreparation {
+			holds := !hasFailed(step) && !slices.ContainsFunc(step.Needs, hasFailed) && options.Drifted[step.Table] == nil
+			report.Rules = append(report.Rules, Rule{step.ID, step.Reason, holds})
+		}
 	}
 	return report, ctx.Err()
+}
+
+// prepareFull has the plan read again all that can be, and gives notices of what cannot.
+func prepareFull(ctx context.Context, w *executor.Warehouse, choices *planner.Options) (notices []executor.Problem, err error) {
+	if choices.Erased, _, err = erase.Recorded(ctx, w); err == nil {
+		choices.Redo, notices, err = redo.Comparable(ctx, w, choices.Selected)
+	}
+	return notices, err
 }
 
 // Text has a line for each rule.

@@ -2,7 +2,6 @@
 package redo
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -34,14 +33,7 @@ type history struct {
 
 func readHistory(ctx context.Context, w *executor.Warehouse, table *spec.Table) (*history, error) {
 	all, err := w.Ledgers().Deliveries(ctx, table.Name)
-	h := &history{w: w, table: table, all: all}
-	for _, d := range all {
-		if d.State == ledger.Loaded {
-			h.loaded = append(h.loaded, plan.Delivery{Number: d.Number, Run: d.Run, Path: d.Path, Fingerprint: d.Fingerprint, Stamp: d.Stamp, At: d.LoadedAt})
-		}
-	}
-	slices.SortFunc(h.loaded, func(a, b plan.Delivery) int { return cmp.Compare(a.Number, b.Number) })
-	return h, err
+	return &history{w: w, table: table, all: all, loaded: executor.ForPlan(ledger.Standing(all))}, err
 }
 
 func (h *history) countRows(ctx context.Context) error {
@@ -56,6 +48,27 @@ func (h *history) countRows(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// keepsEarlierContents reports whether what a file held before it was rewritten may still stand.
+func (h *history) keepsEarlierContents() bool {
+	return h.table.Source.VanishedRows == spec.KeepVanished || slices.ContainsFunc(h.w.Project.Dimensions, func(d *spec.Dimension) bool {
+		return &d.Table == h.table && (d.Snapshots || d.HasClockHistory())
+	})
+}
+
+// findReadable is findFiles for deliveries that are to be read again. It needs countRows. One that has no stored row is not missed.
+// Nor is an earlier content of a file that is read, which an older release may have left, as the reading replaces that.
+func (h *history) findReadable(ctx context.Context, deliveries []plan.Delivery) (found, missed []plan.Delivery, err error) {
+	found, gone, err := h.findFiles(ctx, deliveries)
+	replacedUpTo := map[string]int64{}
+	for _, d := range found {
+		replacedUpTo[d.Path] = d.Number
+	}
+	keepsEarlier := h.keepsEarlierContents()
+	return found, filter(gone, func(d plan.Delivery) bool {
+		return h.rows[d.Number] > 0 && (keepsEarlier || d.Number > replacedUpTo[d.Path])
+	}), err
 }
 
 // findFiles divides deliveries into those whose file is as it was, and the rest.

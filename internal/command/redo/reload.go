@@ -24,6 +24,10 @@ type Reload struct {
 	Confirm     Confirm
 }
 
+// IsWhole reports whether the reload names no days. It then trusts nothing that is stored: the load
+// that follows must be planned Afresh, so that it reads computed sources whole and rebuilds every member.
+func (r Reload) IsWhole() bool { return r.From.IsZero() && r.Until.IsZero() }
+
 // Prepare gives the runs that read the files again. A cursor is only moved back, as the next load reads on from it.
 func (r Reload) Prepare(ctx context.Context, w *executor.Warehouse) ([]planner.Options, error) {
 	var lines []string
@@ -34,6 +38,8 @@ func (r Reload) Prepare(ctx context.Context, w *executor.Warehouse) ([]planner.O
 		case table.Source == nil || r.Selected != nil && !r.Selected[table]:
 		case table.Source.Cursor != nil:
 			rewound, lines = append(rewound, table), append(lines, table.Name+": read all of source "+table.Source.Name+" again")
+		case !table.Source.IsFiles() && r.IsWhole():
+			lines = append(lines, table.Name+": compute again from source "+table.Source.Name)
 		case table.Source.IsFiles():
 			found, line, err := r.findDeliveries(ctx, w, table)
 			if err != nil {
@@ -63,12 +69,20 @@ func (r Reload) Prepare(ctx context.Context, w *executor.Warehouse) ([]planner.O
 			return nil, err
 		}
 	}
+	for _, table := range w.Project.Order {
+		if r.IsWhole() && (r.Selected == nil || r.Selected[table]) {
+			if err := w.Ledgers().RequestRelink(ctx, table.Name); err != nil {
+				return nil, err
+			}
+		}
+	}
 	runs := make([]planner.Options, len(batches))
 	for i, redo := range batches {
 		var err error
 		if runs[i], err = withDependants(w.Project, redo); err != nil {
 			return nil, err
 		}
+		runs[i].Afresh = r.IsWhole()
 	}
 	return runs, nil
 }
@@ -82,10 +96,10 @@ func (r Reload) findDeliveries(ctx context.Context, w *executor.Warehouse, table
 	if err != nil {
 		return nil, "", err
 	}
-	found, gone, err := h.findFiles(ctx, filter(h.loaded, func(d plan.Delivery) bool {
+	found, gone, err := h.findReadable(ctx, filter(h.loaded, func(d plan.Delivery) bool {
 		return !d.At.Before(r.From) && (r.Until.IsZero() || d.At.Before(r.Until))
 	}))
-	if gone = filter(gone, func(d plan.Delivery) bool { return h.rows[d.Number] > 0 }); len(gone) > 0 {
+	if len(gone) > 0 {
 		return nil, "", fault.Errorf("%s: %s cannot be computed again, as these files have gone or changed; put them back as they were, or leave them out with --from and --to:\n%s",
 			table.Name, h.describeExtent(gone), h.describe(gone))
 	}

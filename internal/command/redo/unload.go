@@ -12,6 +12,7 @@ import (
 	"starloom/ddl"
 	"starloom/executor"
 	"starloom/executor/landing"
+	"starloom/executor/ledger"
 	"starloom/internal/display"
 	"starloom/internal/fault"
 	"starloom/planner"
@@ -66,7 +67,7 @@ func (u Unload) Prepare(ctx context.Context, w *executor.Warehouse) ([]planner.O
 		return nil, fault.Errorf("run %d loaded no file; `starloom status --deliveries` lists what each run loaded", u.Run)
 	}
 	if len(s.lines) == 0 {
-		fmt.Fprintln(u.Notes, "That is out already. To take back what a file held before, name the run that loaded it with --run.")
+		fmt.Fprintln(u.Notes, "That is out already. To take back an earlier content that still stands, name the run that loaded it with --run.")
 		// An earlier unload may have been cut off before its repairs.
 		return []planner.Options{{RepairOnly: true, Redo: s.redo}}, nil
 	}
@@ -117,7 +118,7 @@ func (s *unloading) addTable(ctx context.Context, w *executor.Warehouse, table *
 	if err := refuseLostHistory(w.Project, table); err != nil {
 		return err
 	}
-	hidden, err := h.deliveriesHiddenBy(ctx, withdrawn)
+	hidden, err := h.findOutranked(ctx, withdrawn)
 	if err != nil {
 		return err
 	}
@@ -132,10 +133,15 @@ func (s *unloading) addTable(ctx context.Context, w *executor.Warehouse, table *
 		return err
 	}
 	s.lines = append(s.lines, fmt.Sprintf("%s: take out %s, and repair what links to them\n%s", table.Name, h.describeExtent(withdrawn), h.describe(withdrawn)))
+	if slices.ContainsFunc(h.all, func(d ledger.Delivery) bool {
+		return d.State == ledger.Replaced && slices.ContainsFunc(withdrawn, func(later plan.Delivery) bool { return later.Path == d.Path })
+	}) {
+		s.lines = append(s.lines, table.Name+": what a file held before it was rewritten does not come back, until you deliver that again")
+	}
 	if len(found) > 0 {
 		s.lines = append(s.lines, fmt.Sprintf("%s: restore the rows that they hid from\n%s", table.Name, h.describe(found)))
 	}
-	s.redo[table] = &plan.Redo{Withdrawn: numbers(withdrawn), Reread: found, Unload: true}
+	s.redo[table] = &plan.Redo{Withdrawn: numbers(slices.Concat(withdrawn, found)), Reread: found}
 	return nil
 }
 
@@ -165,40 +171,20 @@ func (s *unloading) findPathsToKeep(ctx context.Context, h *history) (map[string
 	return kept, nil
 }
 
-// deliveriesHiddenBy finds the loaded deliveries whose rows the withdrawn ones may have replaced or outranked:
-// those that overlap them, directly or through deliveries that were taken back before.
-func (h *history) deliveriesHiddenBy(ctx context.Context, withdrawn []plan.Delivery) ([]plan.Delivery, error) {
-	if ddl.Holders(h.w.Project, h.table)[0].Kind == ddl.KindLog {
-		// A change log keeps every row, so no delivery hides another's.
+// findOutranked gives the deliveries that must be read again, as an older release did not keep the rows that the withdrawn ones outranked.
+func (h *history) findOutranked(ctx context.Context, withdrawn []plan.Delivery) ([]plan.Delivery, error) {
+	if ddl.Holders(h.w.Project, h.table)[0].Kind != ddl.KindFact {
 		return nil, nil
 	}
-	pairs, err := h.w.Ledgers().Overlaps(ctx, h.table.Name)
-	neighbours, stays := map[int64][]int64{}, map[int64]bool{}
-	for _, pair := range pairs {
-		a, b := pair.Delivery, pair.Other
-		neighbours[a], neighbours[b] = append(neighbours[a], b), append(neighbours[b], a)
-	}
-	queue := numbers(withdrawn)
-	for _, d := range h.loaded {
-		stays[d.Number] = !slices.Contains(queue, d.Number)
-	}
-	reached := map[int64]bool{}
-	for ; len(queue) > 0; queue = queue[1:] {
-		for _, next := range neighbours[queue[0]] {
-			if !reached[next] && !stays[next] {
-				queue = append(queue, next)
-			}
-			reached[next] = true
-		}
-	}
-	return filter(h.loaded, func(d plan.Delivery) bool { return reached[d.Number] && stays[d.Number] }), err
+	outranked, err := h.w.Ledgers().OutrankedBy(ctx, h.table.Name, ledger.Standing(h.all), numbers(withdrawn))
+	return executor.ForPlan(outranked), err
 }
 
-// refuseLostHistory stops at a type 2 dimension that read the table: its versions do not say which file they came from.
+// refuseLostHistory stops at a dimension that dated by the clock what it read of the table: its history does not say which file that came from.
 func refuseLostHistory(p *spec.Project, table *spec.Table) error {
 	for _, d := range p.Dimensions {
-		if d.SCD == 2 && d.Source != nil && slices.Contains(d.Source.Reads, table) {
-			return fault.Errorf("%s has made versions from the rows of %s, and cannot tell which came from this file; deliver a correction instead", d.Name, table.Name)
+		if d.Source != nil && d.HasClockHistory() && slices.Contains(d.Source.Reads, table) {
+			return fault.Errorf("%s has no `effective_at`, so it cannot tell which of its history came from this file of %s; deliver a correction instead", d.Name, table.Name)
 		}
 	}
 	return nil

@@ -62,3 +62,17 @@ func (d dimension) checkOutrigger(l lookup.Link, members sql.Relation) {
 		WHERE {is_wrong}`,
 		sql.Args{"key": d.key, "members": lookup.Ruled(members, l), "join": l.Join(lookup.BySorting, ""), "is_wrong": sql.And(l.Disagrees(), d.isReal("f"))}))
 }
+
+// Compare adds the steps that hold a dimension against its log and, if the task reads, the log against its source. The task must be a trial.
+func Compare(t task.Task, model *spec.Dimension) {
+	d := newDimension(t, model)
+	s := d.Begin("log", "Every member is what its log gives")
+	s.Prove(model.Key, "the member differs from what its log gives; `starloom apply --reload --select "+model.Name+"` mends that",
+		sql.Queryf("SELECT DISTINCT {1} FROM {2}", d.key, d.compareWithLog(s).delta))
+	if t.Reads() {
+		read, load := sql.Choose(model.Snapshots, d.loadSnapshots, d.loadChanges)()
+		sql.Need(load, read)
+		read.IsPreparation = true
+		load.ID, load.Reason = model.Name+".source", "The log is what source "+model.Source.Name+" gives"
+	}
+}

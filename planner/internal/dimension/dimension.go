@@ -54,9 +54,7 @@ func Plan(t task.Task, model *spec.Dimension, rebuildAll bool) task.Steps {
 			sql.Need(d.rebuildAll(), steps.Adopt)
 		}
 		steps.Read, steps.Load = sql.Choose(model.Snapshots, d.loadSnapshots, d.loadChanges)()
-		if steps.Read != nil {
-			sql.Need(steps.Load, steps.Read, steps.Adopt)
-		}
+		sql.Need(steps.Load, steps.Read, steps.Adopt)
 	}
 	if model.Joining != nil {
 		// Whatever waits for the dimension's load must wait for this too.

@@ -69,7 +69,7 @@ func (d dimension) rejoin() *plan.Step {
 		Table("rejoined", sql.Queryf("SELECT DISTINCT {1} FROM {2} AS touched", d.key, partners.Touched(d.log).Relation()))
 	isAny := sql.NewParam("rejoins")
 	s.Probe(sql.Queryf("SELECT count(*) AS {1} FROM {2}", isAny, touched))
-	d.rebuildFromLog(s.If(isAny), touched, d.isIn(touched, "l"))
+	d.publish(s.If(isAny), d.rebuildFromLog(s.If(isAny), touched, d.isIn(touched, "l")))
 	partners.Record(s)
 	return s.Planned
 }

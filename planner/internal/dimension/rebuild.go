@@ -116,22 +116,28 @@ func (d dimension) withAdopted(observed sql.Query, touched sql.Relation) sql.Que
 		})
 }
 
-// rebuildAll works every member out again, after a migration has changed what the log means.
+// rebuildAll works every member out again, after a migration has changed what the log means, or for a reload.
 func (d dimension) rebuildAll() *plan.Step {
-	s := d.Begin("rebuild", "Rebuild every member from the log, as a migration asked")
-	everyone := s.TempView("everyone", sql.Union(
-		sql.Queryf("SELECT {1} FROM {2}", d.key, d.log),
-		sql.Queryf("SELECT {1} FROM {2}", d.key, d.Stored(ddl.Adopted(d.model))).If(d.model.Adopt != nil)))
-	d.rebuildFromLog(s, everyone, "")
+	s := d.Begin("rebuild", "Rebuild every member from the log")
+	d.publish(s, d.compareWithLog(s))
 	s.ClearMark(d.Mark(ddl.MarkRebuild))
 	return s.Planned
 }
 
+// compareWithLog rebuilds every member that is stored or logged.
+func (d dimension) compareWithLog(s sql.Step) difference {
+	everyone := s.TempView("everyone", sql.Union(
+		sql.Queryf("SELECT {1} FROM {2}", d.key, d.log),
+		sql.Queryf("SELECT {1} FROM {2} WHERE {3}", d.key, d.table, d.isMember),
+		sql.Queryf("SELECT {1} FROM {2}", d.key, d.Stored(ddl.Adopted(d.model))).If(d.model.Adopt != nil)))
+	return d.rebuildFromLog(s, everyone, "")
+}
+
 // rebuildFromLog works some members out again, though their source has said nothing new. isTheirs holds for their rows l in the log.
-func (d dimension) rebuildFromLog(s sql.Step, members sql.Relation, isTheirs sql.Cond) {
+func (d dimension) rebuildFromLog(s sql.Step, members sql.Relation, isTheirs sql.Cond) difference {
 	logged := sql.Queryf("SELECT {1} FROM {2} AS l\n{3}", d.logColumns, d.log, sql.Where(isTheirs))
 	if d.model.Snapshots {
 		logged = sql.Queryf("SELECT * FROM {1}", d.snapshotsAsChanges(s, logged))
 	}
-	d.publish(s, d.rebuild(s, observations{rows: logged}, members))
+	return d.rebuild(s, observations{rows: logged}, members)
 }

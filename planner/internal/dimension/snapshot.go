@@ -6,6 +6,7 @@ import (
 	"starloom/ddl"
 	"starloom/planner/internal/source"
 	sql "starloom/planner/internal/sqlgen"
+	"starloom/planner/internal/task"
 	"starloom/planner/plan"
 )
 
@@ -14,13 +15,8 @@ import (
 // (quarantined, and so not absent). A snapshot that arrives late therefore changes its own
 // differences, and those of the one after it.
 
-// loadSnapshots plans a feed in which each delivery lists every member. It has no read step if it only withdraws.
+// loadSnapshots plans a feed in which each delivery lists every member.
 func (d dimension) loadSnapshots() (read, load *plan.Step) {
-	if d.OnlyWithdraws() {
-		s, batch := source.Withdraw(d.Task)
-		d.logSnapshots(s, batch, "")
-		return nil, s.Planned
-	}
 	at := d.model.SnapshotAt
 	input := plan.Input{PathMatters: at == nil, OneFile: at == nil, Whole: true}
 	if d.model.Source.IsFiles() {
@@ -32,9 +28,10 @@ func (d dimension) loadSnapshots() (read, load *plan.Step) {
 	return read, s.Planned
 }
 
-// logSnapshots puts a batch's parts, if it has any, among the known ones, and rebuilds the members that differ.
+// logSnapshots puts a batch's parts among the known ones, in place of any that leave, and rebuilds the members that differ.
 func (d dimension) logSnapshots(s sql.Step, batch source.Batch, parts sql.Relation) {
-	times, replaced := d.findTimes(s, parts)
+	replaced := d.findReplaced(s, batch, parts)
+	times := d.findTimes(s, parts, replaced)
 	states := d.states(s, batch, parts, times, replaced)
 	differences := d.differences(s.Main(), states, times)
 	changed := sql.Relationf("(SELECT _snapshot_at FROM {1} WHERE _changed)", times)
@@ -42,9 +39,7 @@ func (d dimension) logSnapshots(s sql.Step, batch source.Batch, parts sql.Relati
 		SELECT {1} FROM {2}
 		UNION
 		SELECT {1} FROM {3} WHERE _snapshot_at IN {4}`, d.key, differences, d.log, changed))
-	if d.Redo == nil {
-		d.guardDeletes(s, states, times, differences)
-	}
+	d.guardDeletes(s, states, times, differences)
 	s.Release(states)
 	observed := d.snapshotsAsChanges(s, sql.Select(`
 		SELECT {columns} FROM {log} AS l
@@ -54,6 +49,7 @@ func (d dimension) logSnapshots(s sql.Step, batch source.Batch, parts sql.Relati
 		SELECT {columns} FROM {differences}`,
 		sql.Args{"columns": d.logColumns, "log": d.log, "changed": changed, "is_touched": d.isIn(touched, "l"), "differences": differences}))
 	diff := d.rebuild(s.Main(), observations{rows: sql.Queryf("SELECT * FROM {1}", observed)}, touched)
+	s.Compare(d.model.Key, sql.Queryf("SELECT {1} FROM {2}", d.key, diff.delta))
 	s.Release(observed)
 	s.Release(diff.compared...)
 	d.JudgeBatch(s, "")
@@ -61,16 +57,10 @@ func (d dimension) logSnapshots(s sql.Step, batch source.Batch, parts sql.Relati
 	log := ddl.Log(d.model)
 	s.Main().Note("Replace the differences around the new snapshots").Remove(log, changed, sql.On(sql.List{"_snapshot_at"}))
 	s.Main().Insert(log, sql.Queryf("SELECT {1} FROM {2}", d.logColumns, differences))
-	if d.Redo != nil {
-		s.Delete(ddl.Snapshots(d.model), d.Withdrawn("_delivery"))
-	} else if d.model.Source.IsFiles() {
-		batch.RecordOverlaps(s, sql.Relationf("(SELECT _was AS _first, _delivery FROM {1}) AS rewritten", parts))
-	}
-	if parts != "" {
-		s.Upsert(ddl.Snapshots(d.model), parts, sql.On(sql.List{"_snapshot_at", "_part"}))
-	}
+	s.Remove(ddl.Snapshots(d.model), replaced, sql.On(sql.List{"_snapshot_at", "_part"}))
+	s.Insert(ddl.Snapshots(d.model), s.AllOf(ddl.Snapshots(d.model), parts))
 	d.publish(s.Main(), diff)
-	batch.Record(s)
+	batch.Record(s, d.Stored(ddl.Snapshots(d.model)))
 	s.Release(differences, touched, diff.delta)
 }
 
@@ -80,41 +70,34 @@ func (d dimension) state() sql.List {
 }
 
 // states gives every needed snapshot in full: those that are known, rebuilt from the log, with the batch's parts in place.
+// _overrides counts the earlier deliveries that have the same member in the same snapshot.
 func (d dimension) states(s sql.Step, batch source.Batch, parts, times, replaced sql.Relation) sql.Relation {
 	withKept := sql.Clausef(`
 		WITH spans AS (
 		  SELECT *, lead(_snapshot_at, 1, {1}) OVER (PARTITION BY {2}, _part ORDER BY _snapshot_at) AS _until
 		  FROM {3}
 		), kept AS (
-		  SELECT t._snapshot_at, {l.2}, l._part, {l.4}, l._delivery
+		  SELECT t._snapshot_at, {l.2}, l._part, {l.4}, p._delivery, t._delivered
 		  FROM spans AS l
 		  JOIN {5} AS t ON t._snapshot_at >= l._snapshot_at AND t._snapshot_at < l._until
-		  WHERE t._known AND t._needed AND l._state <> 'absent'
-		    AND NOT EXISTS (SELECT 1 FROM {6} AS p WHERE p._snapshot_at = t._snapshot_at AND p._part = l._part)
-		)`, d.Time(ddl.LastInstant), d.key, d.log, d.state(), times, replaced)
-	if parts == "" {
-		return s.Table("states", sql.Queryf("{1}\nSELECT * FROM kept", withKept))
-	}
-	overrides := sql.Expr("coalesce(e._overrides + 1, 0)")
-	if d.Redo != nil {
-		overrides = sql.Exprf("{1} + dense_rank() OVER (PARTITION BY n._snapshot_at, {n.2} ORDER BY n._delivery) - 1", overrides, d.key)
-	}
+		  JOIN {6} AS p ON p._snapshot_at = t._snapshot_at AND p._part = l._part
+		  WHERE t._needed AND l._state <> 'absent'
+		)`, d.Time(ddl.LastInstant), d.key, d.log, d.state(), times, d.keptParts(replaced))
+	overlaps := sql.NewParam("overlaps_parts")
+	s.Note("Parts need ranking only if two may have the same member").Probe(sql.Queryf(
+		"SELECT {1} > 0 OR EXISTS (SELECT 1 FROM {2} WHERE _known AND _delivered) AS {3}", batch.Repeats, times, overlaps))
 	return s.Table("states", sql.Select(`
 		{with_kept}, delivered AS (
 		  {delivered}
-		), earlier AS (
-		  SELECT _snapshot_at, {key}, max(_overrides) AS _overrides FROM kept
-		  WHERE _snapshot_at IN (SELECT _snapshot_at FROM {parts})
-		  GROUP BY _snapshot_at, {key}
-		), ranked AS (
-		  SELECT n.*, {overrides} AS _overrides
-		  FROM delivered AS n
-		  LEFT JOIN earlier AS e ON e._snapshot_at = n._snapshot_at AND {e=n.key}
 		)
-		SELECT * FROM kept
-		UNION ALL
-		SELECT _snapshot_at, {key}, _part, {state}, _delivery FROM ranked`,
-		sql.Args{"with_kept": withKept, "delivered": d.deliveredStates(batch, parts), "key": d.key, "parts": parts, "overrides": overrides, "state": d.state()}))
+		SELECT _snapshot_at, {key}, _part, {said}, _delivery,
+		  CASE WHEN {overlaps} AND _delivered THEN dense_rank() OVER (PARTITION BY _snapshot_at, {key} ORDER BY _delivery) - 1 ELSE _overrides END AS _overrides
+		FROM (
+		  SELECT _snapshot_at, {key}, _part, {said}, _delivery, _overrides, _delivered FROM kept
+		  UNION ALL
+		  SELECT _snapshot_at, {key}, _part, {said}, _delivery, 0, TRUE FROM delivered
+		) AS every_state`,
+		sql.Args{"with_kept": withKept, "delivered": d.deliveredStates(batch, parts), "key": d.key, "overlaps": overlaps, "said": d.state().Without("_overrides")}))
 }
 
 // deliveredStates gives each key's state in each of the batch's parts.
@@ -186,15 +169,14 @@ func (d dimension) guardDeletes(s sql.Step, states, times, differences sql.Relat
 			"times":   times, "key": d.key, "differences": differences,
 		}))
 	s.Measure(sql.Queryf("SELECT sum(_deleted) AS deleted_rows, max(100.0 * _deleted / _count) AS deleted_pct FROM {1}", losses))
-	if d.model.Watches("deleted_pct") {
+	if !d.GuardsDeletes() {
 		return
 	}
 	s.Gate(sql.Queryf(`
 		SELECT NULL, NULL, 'the snapshot of ' || _snapshot_at || ' would delete ' || _deleted || ' of the ' || _count
-		  || ' members in that of ' || _previous || '; deliver the rest of it or, if it is right, allow it'
-		  || ' with a threshold on deleted_pct', count(*) OVER ()
+		  || ' members in that of ' || _previous || {2}, count(*) OVER ()
 		FROM {1}
-		WHERE _deleted > 10 AND _deleted * 2 > _count
+		WHERE {3}
 		ORDER BY _snapshot_at
-		LIMIT 10`, losses))
+		LIMIT 10`, losses, s.Text(task.MassDeleteAdvice), task.AreMost("_deleted", "_count")))
 }

@@ -9,7 +9,6 @@ import (
 )
 
 // numberParts gives each of the batch's files its time and its number within that snapshot.
-// _was is the delivery that it replaces, if it was rewritten.
 func (d dimension) numberParts(s sql.Step, batch source.Batch, fromPath []*spec.SourceColumn) sql.Relation {
 	snapshots := d.Stored(ddl.Snapshots(d.model))
 	var dated sql.Query
@@ -26,15 +25,30 @@ func (d dimension) numberParts(s sql.Step, batch source.Batch, fromPath []*spec.
 		WITH dated AS (
 		  {dated}
 		)
-		SELECT n._snapshot_at, f._path, n._delivery, s._delivery AS _was, coalesce(
+		SELECT n._snapshot_at, f._path, n._delivery, coalesce(
 		  s._part,
 		  coalesce(o._part, 0) + row_number() OVER (PARTITION BY n._snapshot_at ORDER BY s._part NULLS FIRST, f._path)
 		) AS _part
 		FROM dated AS n
 		JOIN {files} AS f ON f._delivery = n._delivery
-		LEFT JOIN {snapshots} AS s ON s._snapshot_at = n._snapshot_at AND s._path = f._path
+		LEFT JOIN (
+		  SELECT _snapshot_at, _next, min(_part) AS _part FROM {before} AS b GROUP BY _snapshot_at, _next
+		) AS s ON s._snapshot_at = n._snapshot_at AND s._next = n._delivery
 		LEFT JOIN (SELECT _snapshot_at, max(_part) AS _part FROM {snapshots} GROUP BY _snapshot_at) AS o ON o._snapshot_at = n._snapshot_at`,
-		sql.Args{"dated": dated, "files": batch.Files, "snapshots": snapshots}))
+		sql.Args{"dated": dated, "files": batch.Files, "snapshots": snapshots, "before": d.partsBefore(batch)}))
+}
+
+// partsBefore gives the known parts that came from the same file or table as a delivery of the batch, which is their _next.
+func (d dimension) partsBefore(batch source.Batch) sql.Relation {
+	snapshots := d.Stored(ddl.Snapshots(d.model))
+	if !d.model.Source.IsFiles() {
+		return sql.Relationf("(SELECT *, {1} AS _next FROM {2} WHERE _delivery > 0)", sql.FirstDelivery, snapshots)
+	}
+	return sql.Queryf(`
+		SELECT *, _delivery AS _next FROM {1} WHERE {2}
+		UNION ALL
+		SELECT s.*, f.replaced_by FROM {1} AS s JOIN {3} AS f ON f._delivery = s._delivery`,
+		snapshots, source.IsWithdrawn("_delivery"), batch.Predecessors()).Relation()
 }
 
 // dateEmptyFiles counts a file without rows as a snapshot, since its path dates it.
@@ -42,7 +56,7 @@ func (d dimension) dateEmptyFiles(batch source.Batch, fromPath []*spec.SourceCol
 	values := sql.Each(fromPath, func(c *spec.SourceColumn) sql.Expr { return d.Name(reader.InPath(c.Name)).As(d.Name(c.Name)) })
 	empty, time := source.Compute(d.Gen, d.Table, d.model.SnapshotAt, sql.Queryf(`
 		SELECT _delivery, {1}
-		FROM {2}
+		FROM {2} AS f
 		WHERE _delivery NOT IN (SELECT _delivery FROM {3})`, sql.List(values), batch.Files, batch.Rows))
 	return sql.Select(`
 		SELECT {time}, _delivery
@@ -52,60 +66,65 @@ func (d dimension) dateEmptyFiles(batch source.Batch, fromPath []*spec.SourceCol
 		WHERE {time} < {open_end}`, sql.Args{"time": d.Cast(time, sql.TimestampType), "empty": empty, "open_end": d.Time(ddl.OpenEnd)})
 }
 
-// neighbours reads `listed`, which says of each snapshot time whether it is _known already and whether it is
-// _delivered now. A time has _changed if its differences must be worked out again, and is _needed for that.
-const neighbours sql.Query = `SELECT _snapshot_at, _known, lag(_snapshot_at) OVER w AS _previous,
-  _delivered OR lag(_delivered, 1, FALSE) OVER w AS _changed,
-  _delivered OR lag(_delivered, 1, FALSE) OVER w OR lead(_delivered, 1, FALSE) OVER w AS _needed
-FROM listed
-WINDOW w AS (ORDER BY _snapshot_at)`
-
-// findTimes lists every snapshot time with its neighbours, and the known parts that the run replaces.
-func (d dimension) findTimes(s sql.Step, parts sql.Relation) (times, replaced sql.Relation) {
-	if d.Redo != nil {
-		return d.findTimesOfRedo(s, parts)
+// findReplaced lists the parts that the log no longer speaks for: those that are delivered now, or withdrawn, or that have vanished.
+//
+// A file whose time has moved forward has only gone on to the next snapshot, and its earlier ones stay.
+// Otherwise a time that it had and now lacks has vanished.
+func (d dimension) findReplaced(s sql.Step, batch source.Batch, parts sql.Relation) sql.Relation {
+	snapshots, from := d.Stored(ddl.Snapshots(d.model)), d.model.Source
+	var restated sql.Query
+	if d.model.SnapshotAt != nil && (from.IsDerived() || from.IsFiles()) {
+		earlier := sql.Select(`
+			SELECT o._snapshot_at, o._part, o._path, n._part IS NULL AS _vanished
+			FROM (SELECT *, max(_snapshot_at) OVER (PARTITION BY _delivery) AS _latest FROM {before} AS b WHERE _delivery <> _next) AS o
+			LEFT JOIN (SELECT _delivery, min(_snapshot_at) AS _start FROM {parts} GROUP BY _delivery) AS f ON f._delivery = o._next
+			LEFT JOIN {parts} AS n ON n._delivery = o._next AND n._snapshot_at = o._snapshot_at
+			WHERE {is_restated}`,
+			sql.Args{
+				"before": d.partsBefore(batch), "parts": parts,
+				"is_restated": sql.Or("o._latest >= f._start", sql.Cond("f._start IS NULL").If(from.IsDerived())),
+			})
+		batch.GuardVanished(s.If(sql.Rewrites), "snapshots", []*spec.Column{{Name: "_snapshot_at"}}, earlier)
+		restated = sql.Queryf("SELECT _snapshot_at, _part FROM {1} AS e", earlier.Relation())
 	}
-	return s.Note("A snapshot's differences change if it, or the one before it, is in the batch").Table("times", sql.Select(`
-		WITH listed AS (
-		  SELECT _snapshot_at, max(_delivered) AS _delivered, max(NOT _delivered) AS _known
-		  FROM (
-		    SELECT _snapshot_at, TRUE AS _delivered FROM {parts}
-		    UNION ALL
-		    SELECT _snapshot_at, FALSE FROM {snapshots}
-		  ) AS every_part
-		  GROUP BY _snapshot_at
-		)
-		{neighbours}`, sql.Args{"parts": parts, "snapshots": d.Stored(ddl.Snapshots(d.model)), "neighbours": neighbours})), parts
+	return s.Table("replaced", sql.Union(
+		sql.Queryf("SELECT _snapshot_at, _part FROM {1}", parts),
+		sql.Queryf("SELECT _snapshot_at, _part FROM {1} WHERE {2}", snapshots, source.IsWithdrawn("_delivery")), restated))
 }
 
-// findTimesOfRedo is findTimes where parts are withdrawn. A time that loses its last part is gone, and the next one takes its place.
-func (d dimension) findTimesOfRedo(s sql.Step, parts sql.Relation) (times, replaced sql.Relation) {
-	snapshots, isWithdrawn := d.Stored(ddl.Snapshots(d.model)), d.Withdrawn("_delivery")
-	everyPart := sql.UnionAll(
-		sql.Queryf("SELECT _snapshot_at, FALSE AS _delivered FROM {1} WHERE NOT {2}", snapshots, isWithdrawn),
-		sql.Queryf("SELECT _snapshot_at, TRUE FROM {1}", parts).If(parts != ""))
-	times = s.Table("times", sql.Select(`
-		WITH dropped AS (
-		  SELECT DISTINCT _snapshot_at FROM {snapshots} WHERE {is_withdrawn}
-		), every_part AS (
-		  {every_part}
-		), listed AS (
-		  SELECT _snapshot_at, max(_delivered) AS _delivered, max(NOT _delivered) AS _known
+// keptParts gives the known parts that are not replaced.
+func (d dimension) keptParts(replaced sql.Relation) sql.Relation {
+	return sql.Relationf("(SELECT * FROM {1} AS k WHERE NOT EXISTS (SELECT 1 FROM {2} AS r WHERE r._snapshot_at = k._snapshot_at AND r._part = k._part))",
+		d.Stored(ddl.Snapshots(d.model)), replaced)
+}
+
+// findTimes lists every snapshot time. One is _known if it keeps a part, and _delivered if it gains or loses any.
+// It has _changed if its differences must be worked out again, and is _needed for that. A time that
+// loses its last part is gone, and the next one, which then follows another, counts as delivered.
+func (d dimension) findTimes(s sql.Step, parts, replaced sql.Relation) sql.Relation {
+	return s.Note("A snapshot's differences change if it, or the one before it, is in the batch").Table("times", sql.Select(`
+		WITH every_time AS (
+		  SELECT _snapshot_at, max(_known) AS _known, max(_stays) AS _stays, max(NOT _known) AS _delivered
 		  FROM (
-		    SELECT * FROM every_part
+		    SELECT _snapshot_at, TRUE AS _known, TRUE AS _stays FROM {kept} AS k
 		    UNION ALL
-		    SELECT min(p._snapshot_at), TRUE FROM dropped AS d JOIN every_part AS p ON p._snapshot_at >= d._snapshot_at GROUP BY d._snapshot_at
-		  ) AS marked
+		    SELECT _snapshot_at, FALSE, TRUE FROM {parts}
+		    UNION ALL
+		    SELECT _snapshot_at, FALSE, FALSE FROM {replaced}
+		  ) AS every_part
 		  GROUP BY _snapshot_at
+		), listed AS (
+		  SELECT _snapshot_at, _known, _stays, _delivered OR NOT lag(_stays, 1, TRUE) OVER (ORDER BY _snapshot_at) AS _delivered FROM every_time
 		), surviving AS (
-		  {neighbours}
+		  SELECT _snapshot_at, _known, _delivered, lag(_snapshot_at) OVER w AS _previous,
+		    _delivered OR lag(_delivered, 1, FALSE) OVER w AS _changed,
+		    _delivered OR lag(_delivered, 1, FALSE) OVER w OR lead(_delivered, 1, FALSE) OVER w AS _needed
+		  FROM listed
+		  WHERE _stays
+		  WINDOW w AS (ORDER BY _snapshot_at)
 		)
 		SELECT * FROM surviving
 		UNION ALL
-		SELECT _snapshot_at, FALSE, NULL, TRUE, FALSE FROM dropped AS d
-		WHERE NOT EXISTS (SELECT 1 FROM listed AS l WHERE l._snapshot_at = d._snapshot_at)`,
-		sql.Args{"snapshots": snapshots, "is_withdrawn": isWithdrawn, "every_part": everyPart, "neighbours": neighbours}))
-	return times, sql.UnionAll(
-		sql.Queryf("SELECT _snapshot_at, _part FROM {1} WHERE {2}", snapshots, isWithdrawn),
-		sql.Queryf("SELECT _snapshot_at, _part FROM {1}", parts).If(parts != "")).Relation()
+		SELECT _snapshot_at, FALSE, FALSE, NULL, TRUE, FALSE FROM listed WHERE NOT _stays`,
+		sql.Args{"kept": d.keptParts(replaced), "parts": parts, "replaced": replaced}))
 }

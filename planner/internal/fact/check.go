@@ -7,6 +7,7 @@ import (
 	"starloom/planner/internal/lookup"
 	sql "starloom/planner/internal/sqlgen"
 	"starloom/planner/internal/task"
+	"starloom/planner/plan"
 	"starloom/spec"
 )
 
@@ -102,4 +103,11 @@ func (f fact) checkQueue(l lookup.Link) {
 			"grain": f.grain, "stored": f.stored, "is_late": l.Late(), "lookup": l.NameText(),
 			"pending": f.pending, "given_up": f.givenUp, "flag_differs": flagDiffers,
 		}))
+}
+
+// Compare adds the step that reads a fact's source again, and names the grains that would change. The task must be a trial.
+func Compare(t task.Task, model *spec.Fact) *plan.Step {
+	step, _ := newFact(t, model).read()
+	step.ID, step.Reason = model.Name+".source", "The rows are those that source "+model.Source.Name+" gives"
+	return step
 }

@@ -1,13 +1,16 @@
 // Package fact plans the steps of a fact, and of any other table that holds one row per grain.
 //
-// A load goes from read, which gives the incoming rows, through link, which adds their foreign
-// keys, to write. Before it, repair links again the stored rows that a dimension's changes concern.
+// Each grain holds the best of its rows in the standing deliveries. A batch names the grains that it
+// touches, and read ranks their rows to find the difference: the incoming rows, and those that lapse.
+// Then link adds the foreign keys, and write stores the result. Before it, repair links again the
+// stored rows that a dimension's changes concern.
 package fact
 
 import (
 	"starloom/ddl"
 	"starloom/planner/internal/derived"
 	"starloom/planner/internal/lookup"
+	"starloom/planner/internal/source"
 	sql "starloom/planner/internal/sqlgen"
 	"starloom/planner/internal/task"
 	"starloom/planner/plan"
@@ -27,7 +30,7 @@ type fact struct {
 	model *spec.Fact
 	links []lookup.Link
 
-	table, tombstones, pending, givenUp sql.Relation
+	table, tombstones, outranked, pending, givenUp sql.Relation
 	// stored is the table along with the rows that are held back, which are rows of the fact in all but where they are kept.
 	stored sql.Relation
 	// grain identifies a row, and group the rows that a delivery replaces together. queued are the columns of a queue's entry.
@@ -37,9 +40,9 @@ type fact struct {
 func newFact(t task.Task, model *spec.Fact) fact {
 	f := fact{
 		Task: t, model: model, links: lookup.All(t.Gen, model.Lookups),
-		table: t.Stored(ddl.Fact(model)), tombstones: t.Stored(ddl.Tombstones(model)),
+		table: t.Stored(ddl.Fact(model)), tombstones: t.Stored(ddl.Tombstones(model)), outranked: t.Stored(ddl.Outranked(model)),
 		pending: t.Stored(ddl.Pending(model)), givenUp: t.Stored(ddl.GivenUp(model)),
-		grain: t.Key(), group: t.Columns(sql.Choose(len(model.ReplaceBy) > 0, model.ReplaceBy, model.Key)),
+		grain: t.Key(), group: t.Columns(model.ReplaceBy),
 		queued: t.Columns(ddl.Queued(model)), allColumns: t.ColumnsOf(ddl.Fact(model)),
 	}
 	if f.stored = f.table; model.Rejects() {
@@ -75,9 +78,7 @@ func Plan(t task.Task, model *spec.Fact, repairs Repairs) task.Steps {
 		steps.Repair[l.Lookup] = f.repair(l)
 		loadNeeds = append(loadNeeds, steps.Repair[l.Lookup])
 	}
-	if t.OnlyWithdraws() {
-		steps.Load = f.withdraw()
-	} else if t.Reads() {
+	if t.Reads() {
 		steps.Load = f.load(in)
 	}
 	sql.Need(steps.Load, loadNeeds...)
@@ -113,8 +114,11 @@ func (f fact) isHeldBack() sql.Cond {
 // hasDeletes reports whether the feed can delete rows, which then leave tombstones.
 func (f fact) hasDeletes() bool { return f.model.DeletedWhen != nil }
 
-// replacesGroups reports whether a delivery replaces whole groups of rows.
-func (f fact) replacesGroups() bool { return len(f.model.ReplaceBy) > 0 }
+// replacesGroups reports whether a delivery replaces whole groups of rows. A complete reading replaces more than that.
+func (f fact) replacesGroups() bool { return len(f.group) > 0 && !source.IsComplete(f.model.Source) }
+
+// keepsOutranked reports whether the rows that lose are kept. Only files can be withdrawn, and so bring them back.
+func (f fact) keepsOutranked() bool { return f.model.Source.IsFiles() }
 
 // hasGrainIn holds for a row whose grain is that of one of some rows n.
 func (f fact) hasGrainIn(rows sql.Relation, row sql.Alias) sql.Cond {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"starloom/planner/internal/derived"
 	"starloom/planner/internal/lookup"
 	"starloom/planner/internal/source"
 	sql "starloom/planner/internal/sqlgen"
@@ -12,24 +11,28 @@ import (
 	"starloom/spec"
 )
 
-// incoming is a batch, once it is known what each of its rows does to the fact.
+// incoming is a batch, once it is known what it does to the fact.
 type incoming struct {
 	batch source.Batch
 	// rows has the rows to store, one per grain.
 	rows   sql.Relation
 	bounds bounds
-	// isContested is set if any grain may have several rows, stored or new. Only then is there a contest.
+	// isContested is unset if the batch only adds grains, which needs no ranking. Otherwise there is a contest.
 	isContested sql.Param
-	contest     contest
-	lapses      lapses
+	// rebuilds is set if stored rows may lose their place without being outranked. All of the batch is in the contest then.
+	rebuilds sql.Param
+	contest  contest
 }
 
-// read plans the step that takes in a batch and ranks its rows against the stored ones.
+// read plans the step that takes in a batch, and works out the difference that it makes.
 func (f fact) read() (*plan.Step, *incoming) {
-	in := &incoming{bounds: f.newBounds(), isContested: sql.NewParam("contested")}
+	in := &incoming{bounds: f.newBounds(), isContested: sql.NewParam("contested"), rebuilds: sql.NewParam("rebuilds")}
 	deletes := sql.NewParam("deletes")
 	s, batch := source.Read(f.Task, source.Request{
-		Input:    plan.Input{Whole: f.replacesGroups(), YieldsTo: sql.Each(f.links, func(l lookup.Link) string { return l.Dimension.Name })},
+		Input: plan.Input{
+			Whole: f.replacesGroups(), RereadsOutranked: true,
+			YieldsTo: sql.Each(f.links, func(l lookup.Link) string { return l.Dimension.Name }),
+		},
 		Identity: f.grain,
 		Survey:   in.bounds.survey(f.Gen).With(sql.Expr("count(CASE WHEN _deleted THEN 1 END)").Gives(deletes).If(f.hasDeletes())),
 		Limits:   sql.Each(f.model.ReplaceBy, func(c *spec.Column) sql.Branch { return source.MustBeSet(f.Gen, c, "it is in `replace_by`") }),
@@ -39,27 +42,31 @@ func (f fact) read() (*plan.Step, *incoming) {
 	isNear := func(table sql.Relation) sql.Cond {
 		return sql.Exists(sql.Queryf("SELECT 1 FROM {1} AS f WHERE {2}", table, in.bounds.holdGrain(f.Gen, "f")))
 	}
-	mayBeContested := sql.Or(sql.Condf("{1} > 0", batch.Repeats), isNear(f.stored),
+	rebuilds := f.mustRebuild(batch)
+	mayBeContested := sql.Or(rebuilds, sql.Condf("{1} > 0", batch.Repeats), isNear(f.stored),
 		sql.Condf("{1} > 0", deletes).If(f.hasDeletes()), isNear(f.tombstones).If(f.hasDeletes()))
-	offered := offer{rows: batch.Good}
-	if f.Redo != nil || f.replacesGroups() {
-		mayBeContested = "TRUE"
-		offered, in.lapses = f.findLapses(s, batch)
-	} else if derived.Follows(f.Table) {
-		_, in.lapses = f.findLapses(s.If(batch.Upstream.Replaces), batch)
-	}
-	s.Note("Rows need ranking only if a grain may have more than one").Probe(sql.Queryf("SELECT {1} AS {2}", mayBeContested, in.isContested))
+	s.Note("Rows need ranking only if a grain may have more than one").
+		Probe(sql.Queryf("SELECT {1} AS {2}, {3} AS {4}", rebuilds, in.rebuilds, mayBeContested, in.isContested))
 
-	loaded := f.Columns(f.model.Columns).With(f.Sequence(), "_delivery", "_record")
-	asNew := sql.Queryf("SELECT {1}, {2} AS _loaded_at FROM {3}", loaded, sql.Now, offered.rows)
-	in.contest = f.rank(s.If(in.isContested), in, offered, loaded)
-	s.If(in.isContested).TempView("incoming", sql.Queryf(`
-		{1} AS n
-		WHERE NOT {2}
-		UNION ALL
-		SELECT {3}, _loaded_at FROM {4} WHERE NOT _deleted`, asNew, in.contest.includes, loaded, in.contest.winners))
+	contested := s.If(in.isContested)
+	in.contest = f.rank(contested, in)
+	asNew := sql.Queryf("SELECT {1}, {2} AS _loaded_at FROM {3} AS n", f.loaded(), sql.Now, batch.Good)
+	won := sql.Queryf("SELECT {1}, _loaded_at FROM {2} AS w WHERE NOT _deleted", f.loaded(), in.contest.winners)
+	contested.If(in.rebuilds).TempView("incoming", won)
+	contested.Unless(in.rebuilds).TempView("incoming", sql.UnionAll(
+		sql.Queryf("{1}\nWHERE NOT {2}", asNew, sql.Exists(sql.Queryf("SELECT 1 FROM {1} AS c WHERE {c=n.2}", in.contest.grains, f.grain))), won))
 	in.rows = s.Unless(in.isContested).Main().TempView("incoming", asNew)
+
+	added := sql.Queryf("SELECT {1} FROM {2}", f.grain, in.rows)
+	s.Unless(in.isContested).Compare(f.model.Key, added)
+	contested.Unless(in.rebuilds).Compare(f.model.Key, sql.UnionAll(added, sql.Queryf("SELECT {1} FROM {2} AS w", f.grain, in.contest.winners)))
+	contested.If(in.rebuilds).Compare(f.model.Key, sql.Queryf("SELECT {1} FROM {2} AS w\nUNION ALL\nSELECT {1} FROM {3} WHERE NOT _deleted", f.grain, in.contest.winners, in.contest.lapsed))
 	return s.Planned, in
+}
+
+// loaded lists the columns that a row has as it is read.
+func (f fact) loaded() sql.List {
+	return f.Columns(f.model.Columns).With(f.Sequence(), "_delivery", "_record")
 }
 
 // bounds are the lowest and highest values in a batch, with which the engine can skip most of a large table.

@@ -9,36 +9,47 @@ import (
 	"starloom/planner/plan"
 )
 
-// load plans the step that links the incoming rows and writes them. Its writes take effect together.
+// load plans the step that links the incoming rows and writes the difference. Its writes take effect together.
 func (f fact) load(in *incoming) *plan.Step {
 	s := f.Begin("load", "Link the rows to their dimensions and store them, one per grain").If(sql.Deliveries)
-	linked := f.link(s.Main(), in)
-	contested, winners := s.If(in.isContested), in.contest.winners
+	linked, c := f.link(s.Main(), in), in.contest
+	contested := s.If(in.isContested)
 	withinBatch := sql.Matching{On: f.grain, Bounds: in.bounds.holdGrain(f.Gen, "t")}
-	var waited sql.Relation
+	var waited, losers sql.Relation
+	if f.keepsOutranked() {
+		losers = f.findLosers(contested, in)
+	}
 	if len(f.links) > 0 {
-		waited = contested.Table("waited", sql.Queryf("SELECT * FROM {1} AS p WHERE {2}", f.pending, f.hasGrainIn(winners, "p")))
-		contested.Note("A corrected row is looked up afresh").Remove(ddl.Pending(f.model), winners, sql.On(f.grain))
-		contested.Remove(ddl.GivenUp(f.model), winners, sql.On(f.grain))
+		waited = contested.Table("waited", sql.Queryf("SELECT * FROM {1} AS p WHERE {2}", f.pending, f.hasGrainIn(c.winners, "p")))
+		contested.Note("A corrected row is looked up afresh").Remove(ddl.Pending(f.model), c.winners, sql.On(f.grain))
+		contested.Remove(ddl.GivenUp(f.model), c.winners, sql.On(f.grain))
+	}
+	if f.keepsOutranked() {
+		f.keepLosers(contested, in, losers)
+		f.relabel(contested, c)
 	}
 	if f.hasDeletes() {
-		f.writeDeletes(contested, winners, withinBatch)
+		f.writeDeletes(contested, c.winners, withinBatch)
 	}
-	if in.contest.overlaps != "" {
-		in.batch.RecordOverlaps(contested, in.contest.overlaps)
+	for _, table := range f.placeTables() {
+		contested.If(in.rebuilds).If(c.lapses).Remove(table, c.lapsed, sql.On(f.grain))
 	}
-	f.removeLapsed(s, in.lapses)
-	derived.NoteChanges(contested.If(in.contest.replacements), f.Task, winners)
-	f.store(s.Main(), linked, replacing{grains: winners, any: in.contest.replacements, matching: withinBatch})
+	f.store(s.Main(), linked, replacing{grains: c.winners, any: c.replacements, matching: withinBatch})
 
-	// Rows that are read again keep their old delivery numbers, so those cannot tell them.
-	isJustWritten := sql.Choose(f.Redo != nil, f.hasGrainIn(winners, "f"), task.InBatch())
+	// In a rebuild, a row that is written may have an old delivery number, and one that is not a new one.
+	plain, rebuilding := s.Unless(in.rebuilds), contested.If(in.rebuilds)
+	isWinner := f.hasGrainIn(c.winners, "f")
 	if len(f.links) > 0 {
-		f.queueLate(s.Main(), isJustWritten)
+		plain.Main().Note("Queue the rows whose member is missing").Append(ddl.Pending(f.model), task.InBatch(), f.lateEntries(task.InBatch()))
+		rebuilding.Insert(ddl.Pending(f.model), f.lateEntries(isWinner))
 		f.keepWaitingTimes(contested, waited)
 	}
-	in.batch.Record(s)
-	s.Measure(f.figures(f.stored, isJustWritten, f.links))
+	changed := sql.Queryf("SELECT {1} FROM {2} AS w WHERE _known OR _delivery < {3}", f.grain, c.winners, sql.FirstDelivery)
+	derived.NoteChanges(contested.Unless(in.rebuilds).If(c.changes), f.Task, changed.Relation())
+	derived.NoteChanges(rebuilding.If(c.changes), f.Task, sql.UnionAll(changed, sql.Queryf("SELECT {1} FROM {2}", f.grain, c.lapsed)).Relation())
+	in.batch.Record(s, "")
+	plain.Measure(f.figures(f.stored, task.InBatch(), f.links))
+	rebuilding.Measure(f.figures(f.stored, isWinner, f.links))
 	return s.Planned
 }
 
@@ -85,9 +96,9 @@ func (f fact) store(s sql.Step, rows sql.Relation, old replacing) {
 }
 
 func (f fact) writeDeletes(s sql.Step, winners sql.Relation, withinBatch sql.Matching) {
-	deletes := sql.Relationf("(SELECT *, {1} AS _updated_at FROM {2} WHERE _deleted)", sql.Now, winners)
+	deletes := sql.Relationf("(SELECT *, {1} AS _updated_at FROM {2} AS w WHERE _deleted)", sql.Now, winners)
 	s.Note("A tombstone stops an older insert from reviving its row").Upsert(ddl.Tombstones(f.model), deletes, sql.On(f.grain))
-	s.Remove(ddl.Tombstones(f.model), sql.Relationf("(SELECT * FROM {1} WHERE NOT _deleted)", winners), sql.On(f.grain))
+	s.Remove(ddl.Tombstones(f.model), sql.Relationf("(SELECT * FROM {1} AS w WHERE NOT _deleted)", winners), sql.On(f.grain))
 	// With transactions, store removes the stored row of every winner, and so of these too.
 	if !s.Can().Transactions {
 		for _, home := range f.homes() {
@@ -96,11 +107,11 @@ func (f fact) writeDeletes(s sql.Step, winners sql.Relation, withinBatch sql.Mat
 	}
 }
 
-func (f fact) queueLate(s sql.Step, isJustWritten sql.Cond) {
-	entries := sql.Each(f.links, func(l lookup.Link) sql.Query {
+// lateEntries selects the queue's entries for some stored rows f.
+func (f fact) lateEntries(isJustWritten sql.Cond) sql.Query {
+	return sql.UnionAll(sql.Each(f.links, func(l lookup.Link) sql.Query {
 		return sql.Queryf("SELECT {1}, {2}, _delivery, {3}\nFROM {4} AS f\nWHERE {5} AND {6}", l.NameText(), f.queued, sql.Now, f.stored, isJustWritten, l.Late())
-	})
-	s.Note("Queue the rows whose member is missing").Append(ddl.Pending(f.model), task.InBatch(), sql.UnionAll(entries...))
+	})...)
 }
 
 // keepWaitingTimes stops a row that is sent again from starting its wait again. `waited` has its entries from before.

@@ -39,12 +39,12 @@ type Role struct {
 	Type    spec.Type
 }
 
-// Batch is the rows that one run takes in. If the table only withdraws deliveries, it has none.
+// Batch is the rows that one run takes in, and the deliveries that it takes out. It may have either alone.
 type Batch struct {
 	// Rows has the table's columns, the Roles, _deleted, _delivery, _record and _problem.
 	// Good is those of them that have no problem.
 	Rows, Good sql.Relation
-	// Files has a row for each delivery.
+	// Files has a row for each delivery that is read.
 	Files sql.Relation
 	// Repeats is zero if no two rows share an identity.
 	Repeats sql.Param
@@ -52,6 +52,7 @@ type Batch struct {
 	Upstream *derived.Progress
 
 	task       task.Task
+	deliveries sql.Relation
 	badRows    sql.Param
 	setAside   sql.Relation
 	nextCursor sql.Param
@@ -79,7 +80,8 @@ func Read(t task.Task, request Request) (sql.Step, Batch) {
 	typed := r.read(typing)
 
 	s = s.If(sql.Deliveries)
-	b.Files, b.Rows = listFiles(s, t, request.Input.PathColumns), deriveRows(s, t, request, typed)
+	b.deliveries = listDeliveries(s, request.Input.PathColumns)
+	b.Files, b.Rows = b.withFate(plan.New, plan.Reread), deriveRows(s, t, request, typed)
 	b.Repeats, b.badRows = survey(s, b.Rows, request)
 	if source.Quarantine {
 		b.Good = s.TempView("good", sql.Queryf("SELECT * FROM {1} WHERE _problem IS NULL", b.Rows))
@@ -97,34 +99,28 @@ func Read(t task.Task, request Request) (sql.Step, Batch) {
 	return s, b
 }
 
-// Withdraw starts the load of a table that only takes deliveries out.
-func Withdraw(t task.Task) (sql.Step, Batch) {
-	s := t.Begin("load", "Take the deliveries out")
-	s.Probe(sql.Queryf("SELECT 1 AS {1}, 0 AS {2}", sql.Deliveries, sql.FirstDelivery))
-	return s, Batch{task: t}
-}
-
 func newReading(t task.Task, input plan.Input) reading {
 	keepsPath := t.Table.Sequence != nil && t.Table.Sequence.Name == spec.PathColumn
 	input.Source, input.PathMatters = t.Table.Source, input.PathMatters || keepsPath
-	if t.Redo != nil {
-		input.Reread, input.YieldsTo = t.Redo.Reread, nil
-	}
+	input.Redo, input.IsTrial = t.Redo, t.IsTrial
 	return reading{input: &input, name: "typed", keepsPath: keepsPath}
 }
 
-// listFiles gives a row for each due delivery, with the typed values of some columns in its path.
-func listFiles(s sql.Step, t task.Task, fromPath []*spec.SourceColumn) sql.Relation {
+// listDeliveries gives a row for each delivery of the batch, with the typed values of some columns in its path.
+// _run and _at say when it was first loaded, and replaced_by which delivery is the later content of its file.
+func listDeliveries(s sql.Step, fromPath []*spec.SourceColumn) sql.Relation {
 	columns := sql.List(sql.Each(fromPath, func(c *spec.SourceColumn) sql.Expr { return s.Name(reader.InPath(c.Name)) })).
-		With("_delivery", "_path", "fingerprint", "path_values", "stamp", "content_size")
-	if t.Redo != nil {
-		// A delivery that is read again keeps the run, which ranks it, and the time of its first load.
-		columns = columns.With("_rank", "_at")
-	}
+		With("_delivery", "_fate", "_run", "_at", "replaced_by", "_path", "fingerprint", "path_values", "stamp", "content_size")
+	// A stored table would cost more than parsing the list again.
 	listed := sql.Queryf("SELECT * FROM (VALUES ({1})) AS f ({2})", param(plan.Files), columns)
 	if s.Can().Transactions {
 		return s.Table("files", listed)
 	}
-	// A stored table would cost more than parsing the list twice.
 	return sql.Relationf("({1})", listed)
+}
+
+// withFate gives the batch's deliveries that have one of some fates.
+func (b Batch) withFate(fates ...plan.Fate) sql.Relation {
+	names := sql.Each(fates, func(fate plan.Fate) sql.Expr { return b.task.Text(string(fate)) })
+	return sql.Relationf("(SELECT * FROM {1} AS f WHERE _fate IN ({2}))", b.deliveries, sql.List(names))
 }

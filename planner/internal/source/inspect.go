@@ -60,11 +60,8 @@ func refuseBadRows(s sql.Step, table *spec.Table, rows sql.Relation) {
 		LIMIT 10`, rows))
 }
 
-// setAside gives the bad rows as the quarantine takes them. Those that an unload reads again are there already.
+// setAside gives the bad rows as the quarantine takes them.
 func setAside(s sql.Step, t task.Task, rows sql.Relation) sql.Relation {
-	if t.Unloads() {
-		return ""
-	}
 	s.Add(plan.Statement{Role: plan.Locate, Gives: []plan.Param{plan.Lines}},
 		sql.Changef("SELECT _delivery, _record FROM {1} WHERE _problem IS NOT NULL ORDER BY _delivery, _record", rows))
 	// A table is read again and again, and would report the same rows each time.
@@ -99,13 +96,15 @@ func refuseConflicts(s sql.Step, t task.Task, request Request, good sql.Relation
 	for _, name := range s.Columns(t.Table.AsRead().NonKey()) {
 		payload = append(payload, sql.Choose(t.Table.DeletedWhen == nil, name, sql.Exprf("CASE WHEN NOT _deleted THEN {1} END", name)))
 	}
+	// Between deliveries that were loaded before, and between copies of them, their numbers say which is right.
+	rank := sql.Exprf("CASE WHEN {1} OR _delivery < {2} THEN _delivery END", sql.Trial, sql.FirstDelivery)
 	s.Gate(sql.Select(`
 		WITH variants AS (
 		  SELECT {identity}, {sequence,} min(_delivery) AS _first, min_by(_record, _delivery) AS _record,
-		    count(*) OVER (PARTITION BY {sequence,} {identity}) AS _count
-		  FROM {good}
+		    count(*) OVER (PARTITION BY {sequence,} {identity}, _rank) AS _count
+		  FROM (SELECT *, {rank} AS _rank FROM {good}) AS ranked
 		  WHERE {fingerprint} IN (SELECT {fingerprint} FROM {good} GROUP BY 1 HAVING count(*) > 1)
-		  GROUP BY {identity}, {sequence,} {payload,} _deleted
+		  GROUP BY {identity}, {sequence,} {payload,} _deleted, _rank
 		)
 		SELECT _first, _record, {subject} || ' has rows that differ' || {advice}, count(*) OVER ()
 		FROM variants
@@ -113,8 +112,7 @@ func refuseConflicts(s sql.Step, t task.Task, request Request, good sql.Relation
 		ORDER BY {identity}, _first, _record
 		LIMIT 10`,
 		sql.Args{
-			// Between deliveries that are read again, their numbers say which is right.
-			"identity": request.Identity.With(sql.Expr("_delivery").If(t.Redo != nil)),
+			"identity": request.Identity, "rank": rank,
 			"sequence": t.Sequence(), "good": good, "fingerprint": s.Hash(request.Identity), "payload": payload,
 			"subject": s.Describe(t.Table.Key), "advice": s.Text(advice),
 		}))

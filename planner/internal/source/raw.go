@@ -77,5 +77,9 @@ func (r reading) isPastCursor(g sql.Gen) sql.Cond {
 	if source.Lookback > 0 {
 		bound = sql.Exprf("{1} - {2}", bound, sql.Choose(cursor.Type.IsTime(), sql.Seconds(source.Lookback), sql.Int(source.Lookback)))
 	}
+	if r.input.IsTrial {
+		// A trial is about the rows that should have been loaded by now.
+		return sql.Condf("{1} <= {2}", value, g.Cast(r.lastCursor.Value(), cursor.Type))
+	}
 	return sql.Or(r.lastCursor.Value().IsNull(), sql.Condf("{1} >= {2}", value, bound), value.IsNull())
 }

@@ -68,11 +68,14 @@ func (r reading) store(s sql.Step, rows sql.Query, copiesParquet bool) Typed {
 		table = s.NewTable(r.name)
 	}
 	s.Work(table.Before...)
-	r.input.Create, r.input.Select = string(table.Head), sql.Finish(rows)
+	r.input.Create, r.input.Select, r.input.Empty = string(table.Head), sql.Finish(rows), sql.Finish(r.noRows(s.Gen))
 	r.input.PerLayout = append(r.input.PerLayout, reader.Params(source, r.input.InPlace)...)
 	s.Add(plan.Statement{
 		Role: plan.Read, Input: r.input, SQL: slices.Concat(plan.SQL{{Text: r.input.Create}}, r.input.Select),
-		Gives: []plan.Param{plan.Deliveries, plan.FirstDelivery, plan.Files, plan.Yielded},
+		Gives: []plan.Param{
+			plan.Deliveries, plan.FirstDelivery, plan.Files, plan.Yielded,
+			plan.Withdrawn, plan.Earlier, plan.Withdraws, plan.Rewrites, plan.Trial,
+		},
 	}, "")
 	if r.hasRecord(s.Gen) {
 		return Typed{Rows: table.Name}
@@ -81,6 +84,16 @@ func (r reading) store(s sql.Step, rows sql.Query, copiesParquet bool) Typed {
 		s.If(sql.Deliveries).Add(plan.Statement{Role: plan.Index}, sql.Changef("SELECT _delivery, min(rowid) FROM {1} GROUP BY _delivery", table.Name))
 	}
 	return Typed{Rows: table.Name, numbersByRowID: true, skipsBlanks: source.Format == spec.CSV}
+}
+
+// noRows has the columns of typedRows.
+func (r reading) noRows(g sql.Gen) sql.Query {
+	columns := r.uploadedColumns()
+	if r.input.Source.Format == spec.CSV {
+		columns = append(columns, dialect.Column{Name: "_blank", Type: spec.Type{Kind: spec.Boolean}})
+	}
+	columns = sql.Filter(columns, func(c dialect.Column) bool { return c.Name != "_record" || r.hasRecord(g) })
+	return sql.Queryf("SELECT {1} WHERE FALSE", sql.List(sql.Each(columns, func(c dialect.Column) sql.Expr { return g.Null(c.Type).As(g.Name(c.Name)) })))
 }
 
 // hasRecord reports whether rows are numbered as they are read.

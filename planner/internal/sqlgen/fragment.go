@@ -47,6 +47,9 @@ var (
 	Repeated      = Param{plan.Repeated}
 	Deliveries    = Param{plan.Deliveries}
 	FirstDelivery = Param{plan.FirstDelivery}
+	Trial         = Param{plan.Trial}
+	Withdraws     = Param{plan.Withdraws}
+	Rewrites      = Param{plan.Rewrites}
 )
 
 func single[T ~string](text T) []string {

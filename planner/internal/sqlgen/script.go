@@ -148,6 +148,15 @@ func (s Step) Prove(shown []*spec.Column, fault string, offenders Query) {
 		LIMIT 5`, Args{"subject": s.Describe(shown), "fault": s.Text(": " + fault), "offenders": offenders, "shown": s.Columns(shown)}))
 }
 
+// Compare ends a batch that is only a trial. `changed` has the keys whose rows it would change.
+func (s Step) Compare(key []*spec.Column, changed Query) {
+	s.If(Trial).MainIf(false).Note("A trial ends here, and fails if it would change anything").Add(plan.Statement{Role: plan.Compare}, Change(`
+		SELECT NULL, NULL, {subject}, count(*) OVER ()
+		FROM (SELECT DISTINCT {key} FROM {changed} AS c) AS changed
+		ORDER BY {key}
+		LIMIT 5`, Args{"subject": s.Describe(key), "key": s.Columns(key), "changed": changed.Relation()}))
+}
+
 // Write changes a stored table.
 func (s Step) Write(sql Statement) { s.Add(plan.Statement{Role: plan.Write}, sql) }
 

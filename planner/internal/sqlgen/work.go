@@ -99,7 +99,7 @@ func (sc *Script) DropWorkOf(other *Script) { sc.beginCleaning().drop(other.stor
 
 func (sc *Script) beginCleaning() Step {
 	s := sc.Begin("clean", "Drop the work tables, unless an unfinished write still reads them")
-	s.Planned.Writes = s.Planned.Table
+	s.Planned.Writes, s.Planned.IsPreparation = s.Planned.Table, true
 	return s
 }
 

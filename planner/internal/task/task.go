@@ -2,8 +2,6 @@
 package task
 
 import (
-	"slices"
-
 	sql "starloom/planner/internal/sqlgen"
 	"starloom/planner/plan"
 	"starloom/spec"
@@ -14,9 +12,11 @@ type Task struct {
 	*sql.Script
 	Project *spec.Project
 	Table   *spec.Table
-	// Redo is set if some of the table's deliveries are taken out or read again.
+	// Redo, if set, is the table's batch. It changes none of the SQL.
 	Redo *plan.Redo
-	// OnlyRepairs is set if the table neither reads nor withdraws anything.
+	// IsTrial is set if the batch is only compared with what is stored.
+	IsTrial bool
+	// OnlyRepairs is set if the table takes no batch.
 	OnlyRepairs bool
 	// IsRepairRun is set if the run as a whole takes in nothing new.
 	IsRepairRun bool
@@ -55,22 +55,8 @@ func (t Task) BySequence() sql.Expr {
 	return sql.Expr("_sequence DESC NULLS LAST").If(t.Table.Sequence != nil)
 }
 
-// Unloads reports whether deliveries are taken out for good.
-func (t Task) Unloads() bool { return t.Redo != nil && t.Redo.Unload }
-
-// OnlyWithdraws reports whether deliveries are taken out, and none is read.
-func (t Task) OnlyWithdraws() bool { return t.Redo != nil && len(t.Redo.Reread) == 0 }
-
-// Reads reports whether the table reads its source.
-func (t Task) Reads() bool { return !t.OnlyRepairs && !t.OnlyWithdraws() }
-
-// Withdrawn holds where a column has the number of a delivery that is taken out. It is absent if none is.
-func (t Task) Withdrawn(delivery sql.Expr) sql.Cond {
-	if t.Redo == nil {
-		return ""
-	}
-	return sql.Condf("{1} IN ({2})", delivery, sql.List(sql.Each(slices.Sorted(slices.Values(t.Redo.Withdrawn)), sql.Int)))
-}
+// Reads reports whether the table takes a batch.
+func (t Task) Reads() bool { return !t.OnlyRepairs }
 
 // InBatch holds for the stored rows that this run's batch brought.
 func InBatch() sql.Cond { return sql.Condf("_delivery >= {1}", sql.FirstDelivery) }

@@ -8,10 +8,29 @@ import (
 	"starloom/spec"
 )
 
-// CanStopBatch reports whether a threshold may refuse the batch. None judges what is taken out or read again.
+// isJudged is false for a batch that brings nothing new, which no threshold or guard may refuse.
+func (t Task) isJudged() bool { return t.Redo == nil && !t.IsTrial }
+
+// CanStopBatch reports whether a threshold may refuse the batch.
 func (t Task) CanStopBatch() bool {
-	return t.Redo == nil && slices.ContainsFunc(t.Table.Thresholds, spec.Threshold.StopsBatch)
+	return t.isJudged() && slices.ContainsFunc(t.Table.Thresholds, spec.Threshold.StopsBatch)
 }
+
+// GuardsDeletes reports whether a batch that deletes most of something is refused, as more likely cut short than true.
+// A threshold on deleted_pct takes the guard's place: the table's own or, as a kept source has none, that of a table that reads it.
+func (t Task) GuardsDeletes() bool {
+	isKept := t.Table.Source.Kept != nil && &t.Table.Source.Kept.Table == t.Table
+	return t.isJudged() && !t.Table.Source.IsDerived() && !slices.ContainsFunc(t.Project.Order, func(other *spec.Table) bool {
+		speaksForIt := other == t.Table || isKept && other.Source != nil && slices.Contains(other.Source.Reads, t.Table)
+		return speaksForIt && other.Watches("deleted_pct")
+	})
+}
+
+// AreMost holds where some rows are enough of all for that guard.
+func AreMost(some, all sql.Expr) sql.Cond { return sql.Condf("{1} > 10 AND {1} * 2 > {2}", some, all) }
+
+// MassDeleteAdvice ends that guard's message.
+const MassDeleteAdvice = "; deliver the rest of it or, if it is right, allow it with a threshold on deleted_pct"
 
 // JudgeBatch holds the figures so far, and those of a query if there is one, against the thresholds that refuse a batch.
 func (t Task) JudgeBatch(s sql.Step, figures sql.Query) {
@@ -32,7 +51,7 @@ func (t Task) JudgeRun(s sql.Step) {
 }
 
 func (t Task) judge(s sql.Step, figures sql.Query, applies func(spec.Threshold) bool) {
-	if thresholds := sql.Filter(t.Table.Thresholds, applies); len(thresholds) > 0 && t.Redo == nil {
+	if thresholds := sql.Filter(t.Table.Thresholds, applies); len(thresholds) > 0 && t.isJudged() {
 		s.Add(plan.Statement{Role: plan.Judge, Thresholds: thresholds}, sql.Statement(figures))
 	}
 }

@@ -1,0 +1,112 @@
+package dimension
+
+import (
+	"starloom/ddl"
+	"starloom/planner/internal/source"
+	sql "starloom/planner/internal/sqlgen"
+)
+
+// logEdit is what a batch does to a change feed's log.
+type logEdit struct {
+	news sql.Relation
+	// losers selects the members that lose a row. stays holds for a row l that none loses. Both are absent if none can.
+	losers sql.Query
+	stays  sql.Cond
+	// remove adds the writes that take the other rows out.
+	remove func(sql.Step)
+	// disputed selects the members of which deliveries that are read again now say something else. It may be absent.
+	disputed sql.Query
+}
+
+// editByFiles adds the batch's rows, in place of those of the deliveries that are withdrawn or rewritten.
+func (d dimension) editByFiles(s sql.Step, batch source.Batch, observed sql.Query) logEdit {
+	news := s.Main().Table("news", observed)
+	identity, shown := d.key, d.model.Key
+	if d.model.EffectiveAt != nil {
+		identity = d.key.With("_effective_at")
+	}
+	batch.GuardRewrite(s, d.log, batch.Rows, identity, shown)
+	leaves := sql.And(sql.Withdraws.IsTrue(), source.Leaves("_delivery"))
+	withdrawn := sql.Queryf("SELECT {1} FROM {2} WHERE {3}", d.logColumns, d.log, source.IsWithdrawn("_delivery"))
+	edit := logEdit{
+		news: news, losers: sql.Queryf("SELECT {1} FROM {2} WHERE {3}", d.key, d.log, leaves), stays: sql.Not(leaves),
+		remove:   func(s sql.Step) { s.If(sql.Withdraws).Delete(ddl.Log(d.model), source.Leaves("_delivery")) },
+		disputed: d.membersOf(lacking(withdrawn, s.AllOf(ddl.Log(d.model), news)), lacking(s.AllOf(ddl.Log(d.model), news), withdrawn)),
+	}
+	if !d.model.HasClockHistory() {
+		return edit
+	}
+	// What a file said before it was rewritten is history, which nothing else could tell again. Only a member that it now lacks loses that.
+	leaving := s.View("leaving", sql.Select(`
+		SELECT {key}, _delivery FROM {log} WHERE {withdraws} AND {is_withdrawn}
+		UNION
+		SELECT {key}, _delivery FROM {log} AS l WHERE {rewrites} AND {is_earlier} AND NOT {is_given}`,
+		sql.Args{
+			"key": d.key, "log": d.log, "withdraws": sql.Withdraws, "is_withdrawn": source.IsWithdrawn("_delivery"),
+			"rewrites": sql.Rewrites, "is_earlier": source.IsEarlier("_delivery"), "is_given": d.isIn(batch.Rows, "l"),
+		}))
+	row := d.key.With("_delivery")
+	edit.losers = sql.Queryf("SELECT {1} FROM {2}", d.key, leaving)
+	edit.stays = sql.Condf("NOT EXISTS (SELECT 1 FROM {1} AS g WHERE {g=l.2})", leaving, row)
+	edit.remove = func(s sql.Step) {
+		s.If(sql.Withdraws).Delete(ddl.Log(d.model), source.IsWithdrawn("_delivery"))
+		s.If(sql.Rewrites).Remove(ddl.Log(d.model), leaving, sql.On(row))
+	}
+	return edit
+}
+
+// editByReading adds what a table or query has not said before. If its rows are the whole truth, a member
+// that has any other row in the log starts over.
+func (d dimension) editByReading(s sql.Step, batch source.Batch, observed sql.Query) logEdit {
+	if !d.model.Source.IsDerived() {
+		return logEdit{news: d.withoutKnown(s, observed, ""), remove: func(sql.Step) {}}
+	}
+	given := s.Table("given", observed)
+	// A row that is dated by the clock is history as soon as its values change, so only a member's absence counts.
+	said := sql.Choose(d.model.IsDatedByClock(), d.key, d.logColumns.Without("_delivery"))
+	covers, isCovered := batch.Covers("l")
+	stale := s.Note("The members that have a row in the log which the source no longer gives").Table("stale", d.membersOf(lacking(
+		sql.Queryf("SELECT {1} FROM {2} AS l\nWHERE {3}", said, d.log, sql.And(sql.Condf("CAST({1} AS BOOLEAN)", covers), isCovered)),
+		sql.Queryf("SELECT {1} FROM {2}", said, given))))
+	stays := sql.Not(d.isIn(stale, "l"))
+	return logEdit{
+		news: d.withoutKnown(s, sql.Queryf("SELECT * FROM {1}", given), stays), losers: sql.Queryf("SELECT {1} FROM {2}", d.key, stale), stays: stays,
+		remove: func(s sql.Step) { s.If(covers).Remove(ddl.Log(d.model), stale, sql.On(d.key)) },
+	}
+}
+
+// withoutKnown drops the rows that only repeat the latest of the log's rows l that stay.
+func (d dimension) withoutKnown(s sql.Step, observed sql.Query, stays sql.Cond) sql.Relation {
+	isTimed := d.model.EffectiveAt != nil
+	about := d.key.With(sql.Expr("_effective_at").If(isTimed))
+	// In a type 2 dimension that is dated by the clock, a return to an earlier row is news.
+	eachSequence := isTimed || d.model.SCD == 1
+	return s.Main().Note("Leave out what the source already said when it was last read").Table("news", sql.Select(`
+		WITH n AS (
+		  {observed}
+		), latest AS (
+		  SELECT * FROM {log} AS l
+		  WHERE {is_wanted}
+		  QUALIFY row_number() OVER (PARTITION BY {ranked} ORDER BY _effective_at DESC, {by_sequence,} _delivery DESC) = 1
+		)
+		SELECT * FROM n
+		WHERE NOT EXISTS (
+		  SELECT 1 FROM latest AS l
+		  WHERE {n=l.about}
+		    AND NOT {n<>l.values}
+		)`,
+		sql.Args{
+			"observed": observed, "log": d.log, "about": about, "by_sequence": d.BySequence(), "ranked": about.With(d.Sequence().If(eachSequence)),
+			"is_wanted": sql.And(sql.Condf("EXISTS (SELECT 1 FROM n WHERE {n=l.1})", about), stays), "values": d.logged.With(d.Sequence(), "_deleted"),
+		}))
+}
+
+// lacking selects the rows of one query that another does not have.
+func lacking(rows, others sql.Query) sql.Query { return sql.Queryf("{1}\nEXCEPT\n{2}", rows, others) }
+
+// membersOf selects the keys of some queries' rows.
+func (d dimension) membersOf(queries ...sql.Query) sql.Query {
+	return sql.Union(sql.Each(queries, func(q sql.Query) sql.Query {
+		return sql.Queryf("SELECT DISTINCT {1} FROM {2} AS m", d.key, q.Relation())
+	})...)
+}
