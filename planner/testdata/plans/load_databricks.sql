@@ -97,10 +97,10 @@ LIMIT 10;
 -- gate, if $deliveries and $repeats
 WITH variants AS (
   SELECT `customer`, _effective_at, min(_delivery) AS _first, min_by(_record, _delivery) AS _record,
-    count(*) OVER (PARTITION BY `customer`, _effective_at) AS _count
-  FROM `dim_customer__rows`
+    count(*) OVER (PARTITION BY `customer`, _effective_at, _rank) AS _count
+  FROM (SELECT *, CASE WHEN :trial OR _delivery < :first_delivery THEN _delivery END AS _rank FROM `dim_customer__rows`) AS ranked
   WHERE xxhash64(`customer`, _effective_at) IN (SELECT xxhash64(`customer`, _effective_at) FROM `dim_customer__rows` GROUP BY 1 HAVING count(*) > 1)
-  GROUP BY `customer`, _effective_at, CASE WHEN NOT _deleted THEN `city` END, _deleted
+  GROUP BY `customer`, _effective_at, CASE WHEN NOT _deleted THEN `city` END, _deleted, _rank
 )
 SELECT _first, _record, 'customer = ' || coalesce(CAST(`customer` AS STRING), 'NULL') || ' has rows that differ' || '; nothing says which is right, so set `sequence` to a column that ranks them, or `sequence: _path` to let the file that sorts last win', count(*) OVER ()
 FROM variants
@@ -115,9 +115,28 @@ CREATE OR REPLACE TABLE `dw`.`starloom_gold`.`dim_customer__work_news` AS
 SELECT `customer`, CASE WHEN NOT _deleted THEN `city` END AS `city`, _effective_at, _deleted, _delivery
 FROM `dim_customer__rows` AS n;
 
+-- gate, if $deliveries and $rewrites
+SELECT NULL, NULL, _path || ' now lacks ' || _lost || ' of the ' || _count || ' rows that it had, such as ' || _first || '; set `vanished_rows` on source customers: `delete` if they should go, as in a correction or a complete table, or `keep` if they should stay, as in a rolling export or a staging table', count(*) OVER ()
+FROM (
+  SELECT _path, count(*) AS _count, count(CASE WHEN _vanished THEN 1 END) AS _lost, min(CASE WHEN _vanished THEN 'customer = ' || coalesce(CAST(`customer` AS STRING), 'NULL') END) AS _first
+  FROM (
+    SELECT o.`customer`, f._path, n.`customer` IS NULL AS _vanished
+    FROM (SELECT * FROM `dw`.`starloom_gold`.`dim_customer__log` AS o WHERE _delivery IN (:earlier)) AS o
+    JOIN (SELECT * FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _fate, _run, _at, replaced_by, _path, fingerprint,
+      path_values, stamp, content_size)) AS f WHERE _fate IN ('rewritten')) AS f ON f._delivery = o._delivery
+    LEFT JOIN (SELECT DISTINCT `customer`, _effective_at FROM `dim_customer__rows` AS n) AS n ON n.`customer` = o.`customer` AND n._effective_at = o._effective_at
+  ) AS earlier
+  GROUP BY _path
+) AS counted
+WHERE _lost > 0
+ORDER BY _path
+LIMIT 5;
+
 -- work, if $deliveries
 CREATE OR REPLACE TEMP VIEW `dim_customer__touched` AS
-SELECT `customer` FROM `dw`.`starloom_gold`.`dim_customer__work_news`;
+SELECT `customer` FROM `dw`.`starloom_gold`.`dim_customer__work_news`
+UNION
+SELECT `customer` FROM `dw`.`starloom_gold`.`dim_customer__log` WHERE :withdraws AND _delivery IN (:withdrawn, :earlier);
 
 -- probe, if $deliveries
 SELECT
@@ -136,6 +155,7 @@ SELECT :last_key = 0 AND count(*) = count(DISTINCT xxhash64(`customer`)) AS sing
 FROM (
   SELECT `customer`, `city`, _effective_at, _deleted, _delivery FROM `dw`.`starloom_gold`.`dim_customer__log` AS l
   WHERE EXISTS (SELECT 1 FROM `dim_customer__touched` AS k WHERE k.`customer` = l.`customer`)
+    AND NOT (:withdraws AND _delivery IN (:withdrawn, :earlier))
   UNION ALL
   SELECT `customer`, `city`, _effective_at, _deleted, _delivery FROM `dw`.`starloom_gold`.`dim_customer__work_news`
 ) AS observed
@@ -146,6 +166,7 @@ CREATE OR REPLACE TABLE `dw`.`starloom_gold`.`dim_customer__work_sorted` AS
 WITH observed AS (
   SELECT `customer`, `city`, _effective_at, _deleted, _delivery FROM `dw`.`starloom_gold`.`dim_customer__log` AS l
   WHERE EXISTS (SELECT 1 FROM `dim_customer__touched` AS k WHERE k.`customer` = l.`customer`)
+    AND NOT (:withdraws AND _delivery IN (:withdrawn, :earlier))
   UNION ALL
   SELECT `customer`, `city`, _effective_at, _deleted, _delivery FROM `dw`.`starloom_gold`.`dim_customer__work_news`
 ), winners AS (
@@ -184,6 +205,7 @@ SELECT `customer`, `city`,
 FROM (
   SELECT `customer`, `city`, _effective_at, _deleted, _delivery FROM `dw`.`starloom_gold`.`dim_customer__log` AS l
   WHERE EXISTS (SELECT 1 FROM `dim_customer__touched` AS k WHERE k.`customer` = l.`customer`)
+    AND NOT (:withdraws AND _delivery IN (:withdrawn, :earlier))
   UNION ALL
   SELECT `customer`, `city`, _effective_at, _deleted, _delivery FROM `dw`.`starloom_gold`.`dim_customer__work_news`
 ) AS observed
@@ -253,12 +275,23 @@ SELECT o.`customer_sk`, o._link_from, o._link_to, 'city', FALSE
 FROM `dw`.`starloom_gold`.`dim_customer__work_old` AS o JOIN `dw`.`starloom_gold`.`dim_customer__work_delta` AS n ON n.`customer_sk` = o.`customer_sk`
 WHERE n.`city` IS DISTINCT FROM o.`city`;
 
+-- compare, if $deliveries and $trial: A trial ends here, and fails if it would change anything
+SELECT NULL, NULL, 'customer = ' || coalesce(CAST(`customer` AS STRING), 'NULL'), count(*) OVER ()
+FROM (SELECT DISTINCT `customer` FROM (
+  SELECT `customer` FROM `dw`.`starloom_gold`.`dim_customer__work_delta`
+) AS c) AS changed
+ORDER BY `customer`
+LIMIT 5;
+
 -- measure, if $deliveries
 SELECT
   count(*) AS deleted_rows,
   100.0 * count(*) / greatest((SELECT count(*) FROM `dw`.`gold`.`dim_customer` WHERE `customer_sk` > 0 AND NOT _retired AND is_current), 1) AS deleted_pct
 FROM `dw`.`starloom_gold`.`dim_customer__work_old` AS o
 WHERE is_current AND NOT EXISTS (SELECT 1 FROM `dw`.`starloom_gold`.`dim_customer__work_next` AS n WHERE n.`customer` = o.`customer` AND is_current);
+
+-- write, if $deliveries and $withdraws
+DELETE FROM `dw`.`starloom_gold`.`dim_customer__log` WHERE _delivery IN (:withdrawn, :earlier);
 
 -- write, if $deliveries and $repeated
 DELETE FROM `dw`.`starloom_gold`.`dim_customer__log` WHERE _delivery >= :first_delivery;
@@ -315,15 +348,47 @@ USING (SELECT 'dim_customer' AS table_name, 'change' AS mark, CAST(:next_change 
 WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
 WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
 
+-- write, if $deliveries and $withdraws: Record the deliveries that were read again, and those that no longer stand
+MERGE INTO `dw`.`starloom_gold`.`deliveries` AS t
+USING (
+  SELECT _delivery, FALSE AS skipped, ':timezone=0 :deleted_when=d4c6e996 :query=0 customer=0 city=0' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _fate, _run, _at, replaced_by, _path, fingerprint,
+    path_values, stamp, content_size)) AS f WHERE _fate IN ('reread')) AS f
+  UNION ALL
+  SELECT _delivery, TRUE, NULL, NULL FROM (SELECT * FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _fate, _run, _at, replaced_by, _path, fingerprint,
+    path_values, stamp, content_size)) AS f WHERE _fate IN ('unloaded')) AS f
+  UNION ALL
+  SELECT _delivery, TRUE, NULL, replaced_by FROM (SELECT * FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _fate, _run, _at, replaced_by, _path, fingerprint,
+    path_values, stamp, content_size)) AS f WHERE _fate IN ('rewritten', 'outgrown')) AS f
+) AS s ON table_name = 'dim_customer' AND t.delivery = s._delivery
+WHEN MATCHED THEN UPDATE SET skipped = s.skipped, logic = coalesce(s.logic, t.logic), replaced_by = s.replaced_by;
+
+-- write, if $deliveries and $withdraws
+MERGE INTO `dw`.`starloom_gold`.`quarantine` AS t
+USING (SELECT _delivery AS delivery FROM (
+  SELECT _delivery, FALSE AS skipped, ':timezone=0 :deleted_when=d4c6e996 :query=0 customer=0 city=0' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _fate, _run, _at, replaced_by, _path, fingerprint,
+    path_values, stamp, content_size)) AS f WHERE _fate IN ('reread')) AS f
+  UNION ALL
+  SELECT _delivery, TRUE, NULL, NULL FROM (SELECT * FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _fate, _run, _at, replaced_by, _path, fingerprint,
+    path_values, stamp, content_size)) AS f WHERE _fate IN ('unloaded')) AS f
+  UNION ALL
+  SELECT _delivery, TRUE, NULL, replaced_by FROM (SELECT * FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _fate, _run, _at, replaced_by, _path, fingerprint,
+    path_values, stamp, content_size)) AS f WHERE _fate IN ('rewritten', 'outgrown')) AS f
+) AS w) AS s
+  ON t.delivery = s.delivery AND table_name = 'dim_customer'
+WHEN MATCHED THEN DELETE;
+
+-- write, if $deliveries and $withdraws: What these outranked of each other is kept now
+DELETE FROM `dw`.`starloom_gold`.`delivery_overlaps` WHERE table_name = 'dim_customer' AND delivery IN (:withdrawn) AND other IN (:withdrawn);
+
 -- write, if $deliveries and $repeated
 DELETE FROM `dw`.`starloom_gold`.`deliveries` WHERE table_name = 'dim_customer' AND delivery >= :first_delivery;
 
 -- write, if $deliveries: Record the deliveries
 INSERT INTO `dw`.`starloom_gold`.`deliveries`
   (`table_name`, `delivery`, `path`, `fingerprint`, `path_values`, `stamp`, `skipped`, `run`,
-    `loaded_at`, `logic`, `content_size`, `replaced_by`)
-SELECT 'dim_customer', _delivery, _path, fingerprint, path_values, stamp, FALSE, :run, :now, ':timezone=0 :deleted_when=d4c6e996 :query=0 customer=0 city=0', content_size, NULL FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _path, fingerprint, path_values, stamp,
-  content_size));
+    `loaded_at`, `logic`, `content_size`, `replaced_by`, `first_path`, `displaced`)
+SELECT 'dim_customer', _delivery, _path, fingerprint, path_values, stamp, FALSE, :run, :now, ':timezone=0 :deleted_when=d4c6e996 :query=0 customer=0 city=0', content_size, NULL, NULL, NULL FROM (SELECT * FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _fate, _run, _at, replaced_by, _path, fingerprint,
+  path_values, stamp, content_size)) AS f WHERE _fate IN ('new')) AS f;
 
 -- ==== dim_store.read ====
 
@@ -395,10 +460,10 @@ LIMIT 10;
 -- gate, if $deliveries and $repeats
 WITH variants AS (
   SELECT `store`, _snapshot_at, min(_delivery) AS _first, min_by(_record, _delivery) AS _record,
-    count(*) OVER (PARTITION BY `store`, _snapshot_at) AS _count
-  FROM `dim_store__rows`
+    count(*) OVER (PARTITION BY `store`, _snapshot_at, _rank) AS _count
+  FROM (SELECT *, CASE WHEN :trial OR _delivery < :first_delivery THEN _delivery END AS _rank FROM `dim_store__rows`) AS ranked
   WHERE xxhash64(`store`, _snapshot_at) IN (SELECT xxhash64(`store`, _snapshot_at) FROM `dim_store__rows` GROUP BY 1 HAVING count(*) > 1)
-  GROUP BY `store`, _snapshot_at, `region`, _deleted
+  GROUP BY `store`, _snapshot_at, `region`, _deleted, _rank
 )
 SELECT _first, _record, 'store = ' || coalesce(CAST(`store` AS STRING), 'NULL') || ' has rows that differ' || '; nothing says which is right, so set `sequence` to a column that ranks them', count(*) OVER ()
 FROM variants
@@ -413,31 +478,51 @@ CREATE OR REPLACE TABLE `dw`.`starloom_gold`.`dim_store__work_parts` AS
 WITH dated AS (
   SELECT DISTINCT _snapshot_at, _delivery FROM `dim_store__rows` WHERE _snapshot_at < TIMESTAMP '9999-12-31 00:00:00'
 )
-SELECT n._snapshot_at, f._path, n._delivery, s._delivery AS _was, coalesce(
+SELECT n._snapshot_at, f._path, n._delivery, coalesce(
   s._part,
   coalesce(o._part, 0) + row_number() OVER (PARTITION BY n._snapshot_at ORDER BY s._part NULLS FIRST, f._path)
 ) AS _part
 FROM dated AS n
-JOIN (SELECT * FROM (VALUES (:files)) AS f (_delivery, _path, fingerprint, path_values, stamp,
-  content_size)) AS f ON f._delivery = n._delivery
-LEFT JOIN `dw`.`starloom_gold`.`dim_store__snapshots` AS s ON s._snapshot_at = n._snapshot_at AND s._path = f._path
+JOIN (SELECT * FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _fate, _run, _at, replaced_by, _path, fingerprint,
+  path_values, stamp, content_size)) AS f WHERE _fate IN ('new', 'reread')) AS f ON f._delivery = n._delivery
+LEFT JOIN (
+  SELECT _snapshot_at, _next, min(_part) AS _part FROM (SELECT *, :first_delivery AS _next FROM `dw`.`starloom_gold`.`dim_store__snapshots` WHERE _delivery > 0) AS b GROUP BY _snapshot_at, _next
+) AS s ON s._snapshot_at = n._snapshot_at AND s._next = n._delivery
 LEFT JOIN (SELECT _snapshot_at, max(_part) AS _part FROM `dw`.`starloom_gold`.`dim_store__snapshots` GROUP BY _snapshot_at) AS o ON o._snapshot_at = n._snapshot_at;
+
+-- work, if $deliveries
+CREATE OR REPLACE TABLE `dw`.`starloom_gold`.`dim_store__work_replaced` AS
+SELECT _snapshot_at, _part FROM `dw`.`starloom_gold`.`dim_store__work_parts`
+UNION
+SELECT _snapshot_at, _part FROM `dw`.`starloom_gold`.`dim_store__snapshots` WHERE _delivery IN (:withdrawn);
 
 -- work, if $deliveries: A snapshot's differences change if it, or the one before it, is in the batch
 CREATE OR REPLACE TABLE `dw`.`starloom_gold`.`dim_store__work_times` AS
-WITH listed AS (
-  SELECT _snapshot_at, max(_delivered) AS _delivered, max(NOT _delivered) AS _known
+WITH every_time AS (
+  SELECT _snapshot_at, max(_known) AS _known, max(_stays) AS _stays, max(NOT _known) AS _delivered
   FROM (
-    SELECT _snapshot_at, TRUE AS _delivered FROM `dw`.`starloom_gold`.`dim_store__work_parts`
+    SELECT _snapshot_at, TRUE AS _known, TRUE AS _stays FROM (SELECT * FROM `dw`.`starloom_gold`.`dim_store__snapshots` AS k WHERE NOT EXISTS (SELECT 1 FROM `dw`.`starloom_gold`.`dim_store__work_replaced` AS r WHERE r._snapshot_at = k._snapshot_at AND r._part = k._part)) AS k
     UNION ALL
-    SELECT _snapshot_at, FALSE FROM `dw`.`starloom_gold`.`dim_store__snapshots`
+    SELECT _snapshot_at, FALSE, TRUE FROM `dw`.`starloom_gold`.`dim_store__work_parts`
+    UNION ALL
+    SELECT _snapshot_at, FALSE, FALSE FROM `dw`.`starloom_gold`.`dim_store__work_replaced`
   ) AS every_part
   GROUP BY _snapshot_at
+), listed AS (
+  SELECT _snapshot_at, _known, _stays, _delivered OR NOT lag(_stays, 1, TRUE) OVER (ORDER BY _snapshot_at) AS _delivered FROM every_time
+), surviving AS (
+  SELECT _snapshot_at, _known, _delivered, lag(_snapshot_at) OVER (ORDER BY _snapshot_at) AS _previous,
+    _delivered OR lag(_delivered, 1, FALSE) OVER (ORDER BY _snapshot_at) AS _changed,
+    _delivered OR lag(_delivered, 1, FALSE) OVER (ORDER BY _snapshot_at) OR lead(_delivered, 1, FALSE) OVER (ORDER BY _snapshot_at) AS _needed
+  FROM listed
+  WHERE _stays
 )
-SELECT _snapshot_at, _known, lag(_snapshot_at) OVER (ORDER BY _snapshot_at) AS _previous,
-  _delivered OR lag(_delivered, 1, FALSE) OVER (ORDER BY _snapshot_at) AS _changed,
-  _delivered OR lag(_delivered, 1, FALSE) OVER (ORDER BY _snapshot_at) OR lead(_delivered, 1, FALSE) OVER (ORDER BY _snapshot_at) AS _needed
-FROM listed;
+SELECT * FROM surviving
+UNION ALL
+SELECT _snapshot_at, FALSE, FALSE, NULL, TRUE, FALSE FROM listed WHERE NOT _stays;
+
+-- probe, if $deliveries: Parts need ranking only if two may have the same member
+SELECT :repeats > 0 OR EXISTS (SELECT 1 FROM `dw`.`starloom_gold`.`dim_store__work_times` WHERE _known AND _delivered) AS overlaps_parts;
 
 -- work, if $deliveries
 CREATE OR REPLACE TABLE `dw`.`starloom_gold`.`dim_store__work_states` AS
@@ -445,11 +530,11 @@ WITH spans AS (
   SELECT *, lead(_snapshot_at, 1, TIMESTAMP '9999-12-31 23:59:59.999999') OVER (PARTITION BY `store`, _part ORDER BY _snapshot_at) AS _until
   FROM `dw`.`starloom_gold`.`dim_store__log`
 ), kept AS (
-  SELECT t._snapshot_at, l.`store`, l._part, l.`region`, l._state, l._effective_at, l._overrides, l._delivery
+  SELECT t._snapshot_at, l.`store`, l._part, l.`region`, l._state, l._effective_at, l._overrides, p._delivery, t._delivered
   FROM spans AS l
   JOIN `dw`.`starloom_gold`.`dim_store__work_times` AS t ON t._snapshot_at >= l._snapshot_at AND t._snapshot_at < l._until
-  WHERE t._known AND t._needed AND l._state <> 'absent'
-    AND NOT EXISTS (SELECT 1 FROM `dw`.`starloom_gold`.`dim_store__work_parts` AS p WHERE p._snapshot_at = t._snapshot_at AND p._part = l._part)
+  JOIN (SELECT * FROM `dw`.`starloom_gold`.`dim_store__snapshots` AS k WHERE NOT EXISTS (SELECT 1 FROM `dw`.`starloom_gold`.`dim_store__work_replaced` AS r WHERE r._snapshot_at = k._snapshot_at AND r._part = k._part)) AS p ON p._snapshot_at = t._snapshot_at AND p._part = l._part
+  WHERE t._needed AND l._state <> 'absent'
 ), delivered AS (
   SELECT p._snapshot_at, `store`, p._part, r._delivery,
     `region`,
@@ -460,18 +545,14 @@ WITH spans AS (
   WHERE `store` IS NOT NULL
   QUALIFY :repeats = 0
     OR row_number() OVER (PARTITION BY p._snapshot_at, p._part, `store` ORDER BY TRUE DESC, r._delivery) = 1
-), earlier AS (
-  SELECT _snapshot_at, `store`, max(_overrides) AS _overrides FROM kept
-  WHERE _snapshot_at IN (SELECT _snapshot_at FROM `dw`.`starloom_gold`.`dim_store__work_parts`)
-  GROUP BY _snapshot_at, `store`
-), ranked AS (
-  SELECT n.*, coalesce(e._overrides + 1, 0) AS _overrides
-  FROM delivered AS n
-  LEFT JOIN earlier AS e ON e._snapshot_at = n._snapshot_at AND e.`store` = n.`store`
 )
-SELECT * FROM kept
-UNION ALL
-SELECT _snapshot_at, `store`, _part, `region`, _state, _effective_at, _overrides, _delivery FROM ranked;
+SELECT _snapshot_at, `store`, _part, `region`, _state, _effective_at, _delivery,
+  CASE WHEN :overlaps_parts AND _delivered THEN dense_rank() OVER (PARTITION BY _snapshot_at, `store` ORDER BY _delivery) - 1 ELSE _overrides END AS _overrides
+FROM (
+  SELECT _snapshot_at, `store`, _part, `region`, _state, _effective_at, _delivery, _overrides, _delivered FROM kept
+  UNION ALL
+  SELECT _snapshot_at, `store`, _part, `region`, _state, _effective_at, _delivery, 0, TRUE FROM delivered
+) AS every_state;
 
 -- work, if $deliveries: How each snapshot differs from the one before
 CREATE OR REPLACE TABLE `dw`.`starloom_gold`.`dim_store__work_differences` AS
@@ -522,8 +603,7 @@ SELECT sum(_deleted) AS deleted_rows, max(100.0 * _deleted / _count) AS deleted_
 
 -- gate, if $deliveries
 SELECT NULL, NULL, 'the snapshot of ' || _snapshot_at || ' would delete ' || _deleted || ' of the ' || _count
-  || ' members in that of ' || _previous || '; deliver the rest of it or, if it is right, allow it'
-  || ' with a threshold on deleted_pct', count(*) OVER ()
+  || ' members in that of ' || _previous || '; deliver the rest of it or, if it is right, allow it with a threshold on deleted_pct', count(*) OVER ()
 FROM `dw`.`starloom_gold`.`dim_store__work_losses`
 WHERE _deleted > 10 AND _deleted * 2 > _count
 ORDER BY _snapshot_at
@@ -636,6 +716,14 @@ SELECT o.`store_sk` AS _was, TIMESTAMP '0001-01-01 00:00:00' AS _from, TIMESTAMP
 FROM `dw`.`starloom_gold`.`dim_store__work_old` AS o JOIN `dw`.`starloom_gold`.`dim_store__work_delta` AS n ON n.`store_sk` = o.`store_sk`
 WHERE n._retired OR n.`store` IS DISTINCT FROM o.`store`;
 
+-- compare, if $deliveries and $trial: A trial ends here, and fails if it would change anything
+SELECT NULL, NULL, 'store = ' || coalesce(CAST(`store` AS STRING), 'NULL'), count(*) OVER ()
+FROM (SELECT DISTINCT `store` FROM (
+  SELECT `store` FROM `dw`.`starloom_gold`.`dim_store__work_delta`
+) AS c) AS changed
+ORDER BY `store`
+LIMIT 5;
+
 -- write, if $deliveries: Replace the differences around the new snapshots
 MERGE INTO `dw`.`starloom_gold`.`dim_store__log` AS t
 USING (SELECT _snapshot_at FROM `dw`.`starloom_gold`.`dim_store__work_times` WHERE _changed) AS s
@@ -649,10 +737,15 @@ SELECT `store`, `region`, _snapshot_at, _part, _state, _effective_at, _overrides
 
 -- write, if $deliveries
 MERGE INTO `dw`.`starloom_gold`.`dim_store__snapshots` AS t
-USING `dw`.`starloom_gold`.`dim_store__work_parts` AS s ON t._snapshot_at = s._snapshot_at AND t._part = s._part
-WHEN MATCHED THEN UPDATE SET _path = s._path, _delivery = s._delivery
-WHEN NOT MATCHED THEN INSERT (_snapshot_at, _part, _path, _delivery)
-  VALUES (s._snapshot_at, s._part, s._path, s._delivery);
+USING `dw`.`starloom_gold`.`dim_store__work_replaced` AS s
+  ON t._snapshot_at = s._snapshot_at AND t._part = s._part
+WHEN MATCHED THEN DELETE;
+
+-- write, if $deliveries
+INSERT INTO `dw`.`starloom_gold`.`dim_store__snapshots`
+  (_snapshot_at, _part, _path, _delivery)
+SELECT _snapshot_at, _part, _path, _delivery
+FROM `dw`.`starloom_gold`.`dim_store__work_parts`;
 
 -- write, if $deliveries and $written_rows and $rewritten and $repeated
 DELETE FROM `dw`.`starloom_gold`.`dim_store__changes` WHERE _change = :next_change;
@@ -703,9 +796,9 @@ DELETE FROM `dw`.`starloom_gold`.`deliveries` WHERE table_name = 'dim_store' AND
 -- write, if $deliveries: Record the deliveries
 INSERT INTO `dw`.`starloom_gold`.`deliveries`
   (`table_name`, `delivery`, `path`, `fingerprint`, `path_values`, `stamp`, `skipped`, `run`,
-    `loaded_at`, `logic`, `content_size`, `replaced_by`)
-SELECT 'dim_store', _delivery, _path, fingerprint, path_values, stamp, FALSE, :run, :now, ':timezone=0 :deleted_when=0 :query=0 store=0 region=0', content_size, NULL FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _path, fingerprint, path_values, stamp,
-  content_size));
+    `loaded_at`, `logic`, `content_size`, `replaced_by`, `first_path`, `displaced`)
+SELECT 'dim_store', _delivery, _path, fingerprint, path_values, stamp, FALSE, :run, :now, ':timezone=0 :deleted_when=0 :query=0 store=0 region=0', content_size, NULL, NULL, NULL FROM (SELECT * FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _fate, _run, _at, replaced_by, _path, fingerprint,
+  path_values, stamp, content_size)) AS f WHERE _fate IN ('new')) AS f;
 
 -- ==== kept_lines.read ====
 
@@ -817,10 +910,10 @@ SELECT NULL, NULL, 'bad rows set aside in the table quarantine: ' || count(*), 1
 -- gate, if $deliveries and $repeats
 WITH variants AS (
   SELECT `order_id`, `line`, min(_delivery) AS _first, min_by(_record, _delivery) AS _record,
-    count(*) OVER (PARTITION BY `order_id`, `line`) AS _count
-  FROM `kept_lines__good`
+    count(*) OVER (PARTITION BY `order_id`, `line`, _rank) AS _count
+  FROM (SELECT *, CASE WHEN :trial OR _delivery < :first_delivery THEN _delivery END AS _rank FROM `kept_lines__good`) AS ranked
   WHERE xxhash64(`order_id`, `line`) IN (SELECT xxhash64(`order_id`, `line`) FROM `kept_lines__good` GROUP BY 1 HAVING count(*) > 1)
-  GROUP BY `order_id`, `line`, `cents`, _deleted
+  GROUP BY `order_id`, `line`, `cents`, _deleted, _rank
 )
 SELECT _first, _record, 'order_id = ' || coalesce(CAST(`order_id` AS STRING), 'NULL')
   || ', line = ' || coalesce(CAST(`line` AS STRING), 'NULL') || ' has rows that differ' || '; nothing says which is right, so set `sequence` to a column that ranks them, or `sequence: _path` to let the file that sorts last win', count(*) OVER ()
@@ -830,59 +923,180 @@ ORDER BY `order_id`, `line`, _first, _record
 LIMIT 10;
 
 -- probe, if $deliveries: Rows need ranking only if a grain may have more than one
-SELECT :repeats > 0
+SELECT :withdraws AS rebuilds, :withdraws
+  OR :repeats > 0
   OR EXISTS (
   SELECT 1 FROM `dw`.`starloom_gold`.`kept_lines` AS f WHERE f.`order_id` BETWEEN CAST(:low_1 AS INT) AND CAST(:high_1 AS INT)
     AND f.`line` BETWEEN CAST(:low_2 AS INT) AND CAST(:high_2 AS INT)
 ) AS contested;
 
--- work, if $deliveries and $contested: What is stored for the batch's grains
+-- work, if $deliveries and $contested and not $rebuilds: What is stored for the batch's grains
 CREATE OR REPLACE TABLE `dw`.`starloom_gold`.`kept_lines__work_rivals` AS
-SELECT `order_id`, `line`, `cents`, _delivery, _loaded_at, FALSE AS _deleted FROM `dw`.`starloom_gold`.`kept_lines` AS f
+SELECT *, FALSE AS _leaves, FALSE AS _falls, FALSE AS _is_doubled FROM (
+  SELECT `order_id`, `line`, `cents`, _delivery, _loaded_at, FALSE AS _deleted FROM `dw`.`starloom_gold`.`kept_lines` AS f
+) AS f
 WHERE f.`order_id` BETWEEN CAST(:low_1 AS INT) AND CAST(:high_1 AS INT)
   AND f.`line` BETWEEN CAST(:low_2 AS INT) AND CAST(:high_2 AS INT)
   AND EXISTS (SELECT 1 FROM `kept_lines__good` AS n WHERE n.`order_id` = f.`order_id` AND n.`line` = f.`line`);
 
--- work, if $deliveries and $contested
+-- work, if $deliveries and $contested and not $rebuilds
 CREATE OR REPLACE TABLE `dw`.`starloom_gold`.`kept_lines__work_contests` AS
 SELECT `order_id`, `line` FROM `dw`.`starloom_gold`.`kept_lines__work_rivals`
 UNION ALL
 SELECT `order_id`, `line` FROM `kept_lines__good` WHERE :repeats > 0 GROUP BY `order_id`, `line` HAVING count(*) > 1;
 
--- work, if $deliveries and $contested: The higher sequence wins, then the later run; a row that says nothing new is dropped
-CREATE OR REPLACE TABLE `dw`.`starloom_gold`.`kept_lines__work_winners` AS
+-- work, if $deliveries and $contested and not $rebuilds
+CREATE OR REPLACE TEMP VIEW `kept_lines__offered` AS
+SELECT `order_id`, `line`, `cents`, _delivery, _record, _deleted FROM `kept_lines__good` AS f
+WHERE EXISTS (SELECT 1 FROM `dw`.`starloom_gold`.`kept_lines__work_contests` AS n WHERE n.`order_id` = f.`order_id` AND n.`line` = f.`line`);
+
+-- work, if $deliveries and $contested and not $rebuilds
+CREATE OR REPLACE TEMP VIEW `kept_lines__challengers` AS
+SELECT *, FALSE AS _returns FROM `kept_lines__offered`;
+
+-- work, if $deliveries and $contested and $rebuilds: The grains that the batch brings, and those that lose a row
+CREATE OR REPLACE TABLE `dw`.`starloom_gold`.`kept_lines__work_touched` AS
+SELECT `order_id`, `line` FROM `kept_lines__good`
+UNION ALL
+SELECT `order_id`, `line` FROM (
+  SELECT `order_id`, `line`, _delivery FROM `dw`.`starloom_gold`.`kept_lines` AS f
+  UNION ALL
+  SELECT `order_id`, `line`, _delivery FROM `dw`.`starloom_gold`.`kept_lines__outranked`
+) AS f
+WHERE f._delivery IN (:withdrawn, :earlier);
+
+-- work, if $deliveries and $contested and $rebuilds
+CREATE OR REPLACE TABLE `dw`.`starloom_gold`.`kept_lines__work_rivals` AS
+SELECT f.*, f._delivery IN (:withdrawn, :earlier) AS _leaves, f._delivery IN (:withdrawn, :earlier) AS _falls, FALSE AS _is_doubled
+FROM (
+  SELECT `order_id`, `line`, `cents`, _delivery, _loaded_at, FALSE AS _deleted FROM `dw`.`starloom_gold`.`kept_lines` AS f
+) AS f
+WHERE EXISTS (SELECT 1 FROM `dw`.`starloom_gold`.`kept_lines__work_touched` AS n WHERE n.`order_id` = f.`order_id` AND n.`line` = f.`line`);
+
+-- work, if $deliveries and $contested and $rebuilds
+CREATE OR REPLACE TEMP VIEW `kept_lines__offered` AS
+SELECT `order_id`, `line`, `cents`, _delivery, _record, _deleted FROM `kept_lines__good`;
+
+-- work, if $deliveries and $contested and $rebuilds
+CREATE OR REPLACE TEMP VIEW `kept_lines__challengers` AS
+SELECT f.* FROM (
+  SELECT *, FALSE AS _returns FROM `kept_lines__offered`
+  UNION ALL
+  SELECT `order_id`, `line`, `cents`, _delivery, NULL, _state = 'deleted', TRUE FROM `dw`.`starloom_gold`.`kept_lines__outranked` AS f
+  WHERE _state = 'present'
+    AND NOT (f._delivery IN (:withdrawn, :earlier))
+    AND EXISTS (SELECT 1 FROM `dw`.`starloom_gold`.`kept_lines__work_touched` AS n WHERE n.`order_id` = f.`order_id` AND n.`line` = f.`line`)
+) AS f;
+
+-- work, if $deliveries and $contested: The higher sequence wins, then the later delivery; a row that says nothing new leaves the stored one alone
+CREATE OR REPLACE TABLE `dw`.`starloom_gold`.`kept_lines__work_settled` AS
 WITH best AS (
-  SELECT `order_id`, `line`, `cents`, _delivery, _record, _deleted FROM `kept_lines__good` AS n
-  WHERE EXISTS (SELECT 1 FROM `dw`.`starloom_gold`.`kept_lines__work_contests` AS c WHERE c.`order_id` = n.`order_id` AND c.`line` = n.`line`)
-  QUALIFY :repeats = 0 OR row_number() OVER (PARTITION BY `order_id`, `line` ORDER BY _delivery,
-    _record) = 1
+  SELECT * FROM `kept_lines__challengers`
+  QUALIFY :repeats = 0 AND NOT :rebuilds OR row_number() OVER (PARTITION BY `order_id`, `line` ORDER BY _delivery DESC) = 1
+), paired AS (
+  SELECT n.*, coalesce(o._loaded_at, :now) AS _loaded_at, coalesce(NOT o._deleted, FALSE) AS _known,
+    (n._deleted IS DISTINCT FROM o._deleted
+      OR NOT n._deleted AND n.`cents` IS DISTINCT FROM o.`cents`
+      OR o._is_doubled) AS _is_news, o._leaves, o._delivery AS _was
+  FROM best AS n
+  LEFT JOIN `dw`.`starloom_gold`.`kept_lines__work_rivals` AS o ON o.`order_id` = n.`order_id` AND o.`line` = n.`line`
+  WHERE o._delivery IS NULL OR o._falls OR n._delivery > o._delivery
 )
-SELECT n.*, coalesce(o._loaded_at, :now) AS _loaded_at, coalesce(NOT o._deleted, FALSE) AS _known
-FROM best AS n
-LEFT JOIN `dw`.`starloom_gold`.`kept_lines__work_rivals` AS o ON o.`order_id` = n.`order_id` AND o.`line` = n.`line`
-WHERE TRUE
-  AND (n._deleted IS DISTINCT FROM o._deleted OR NOT n._deleted AND n.`cents` IS DISTINCT FROM o.`cents`);
+SELECT * FROM paired WHERE _is_news OR _leaves;
 
--- probe, if $deliveries and $contested
-SELECT count(*) AS replacements FROM `dw`.`starloom_gold`.`kept_lines__work_winners` WHERE _known;
+-- work, if $deliveries and $contested and $rebuilds: The stored rows that nothing replaces
+CREATE OR REPLACE TABLE `dw`.`starloom_gold`.`kept_lines__work_lapsed` AS
+SELECT `order_id`, `line`, _deleted FROM `dw`.`starloom_gold`.`kept_lines__work_rivals` AS f
+WHERE _falls AND NOT EXISTS (SELECT 1 FROM `kept_lines__challengers` AS n WHERE n.`order_id` = f.`order_id` AND n.`line` = f.`line`);
 
--- work, if $deliveries and $contested
-CREATE OR REPLACE TABLE `dw`.`starloom_gold`.`kept_lines__work_overlapping` AS
-SELECT n._delivery AS _first, o._delivery FROM `kept_lines__good` AS n JOIN `dw`.`starloom_gold`.`kept_lines__work_rivals` AS o ON o.`order_id` = n.`order_id` AND o.`line` = n.`line`
-UNION
-SELECT first_value(_delivery) OVER (PARTITION BY `order_id`, `line` ORDER BY _delivery), _delivery FROM `kept_lines__good` AS n
-WHERE :repeats > 0 AND EXISTS (SELECT 1 FROM `dw`.`starloom_gold`.`kept_lines__work_contests` AS c WHERE c.`order_id` = n.`order_id` AND c.`line` = n.`line`);
+-- probe, if $deliveries and $contested and not $rebuilds
+SELECT
+  count(CASE WHEN _known OR NOT TRUE THEN 1 END) AS replacements, 0 AS lapses,
+  count(CASE WHEN _is_news AND (_known OR _delivery < :first_delivery) THEN 1 END) + 0 AS changes,
+  count(CASE WHEN NOT _is_news AND _delivery <> _was THEN 1 END) AS relabels
+FROM `dw`.`starloom_gold`.`kept_lines__work_settled`;
 
--- work, if $deliveries and $contested
+-- probe, if $deliveries and $contested and $rebuilds
+SELECT
+  count(CASE WHEN _known OR NOT (_is_news AND _delivery >= :first_delivery) THEN 1 END) AS replacements, (SELECT count(*) FROM `dw`.`starloom_gold`.`kept_lines__work_lapsed`) AS lapses,
+  count(CASE WHEN _is_news AND (_known OR _delivery < :first_delivery) THEN 1 END) + (SELECT count(*) FROM `dw`.`starloom_gold`.`kept_lines__work_lapsed`) AS changes,
+  count(CASE WHEN NOT _is_news AND _delivery <> _was THEN 1 END) AS relabels
+FROM `dw`.`starloom_gold`.`kept_lines__work_settled`;
+
+-- probe, if $deliveries and $contested and $rebuilds: The winners need not come from the batch
+SELECT CAST(min(`order_id`) AS STRING) AS low_1, CAST(max(`order_id`) AS STRING) AS high_1,
+  CAST(min(`line`) AS STRING) AS low_2, CAST(max(`line`) AS STRING) AS high_2 FROM (SELECT * FROM `dw`.`starloom_gold`.`kept_lines__work_settled` WHERE _is_news) AS w;
+
+-- measure, if $deliveries and $contested and $rebuilds and $lapses
+SELECT count(*) AS deleted_rows, 100.0 * count(*) / greatest((SELECT count(*) FROM `dw`.`starloom_gold`.`kept_lines` AS f), 1) AS deleted_pct FROM (SELECT * FROM `dw`.`starloom_gold`.`kept_lines__work_lapsed` WHERE NOT _deleted) AS d;
+
+-- gate, if $deliveries and $contested and $rebuilds and $rewrites
+SELECT NULL, NULL, _path || ' now lacks ' || _lost || ' of the ' || _count || ' rows that it had, such as ' || _first || '; set `vanished_rows` on source lines: `delete` if they should go, as in a correction or a complete table, or `keep` if they should stay, as in a rolling export or a staging table', count(*) OVER ()
+FROM (
+  SELECT _path, count(*) AS _count, count(CASE WHEN _vanished THEN 1 END) AS _lost, min(CASE WHEN _vanished THEN 'order_id = ' || coalesce(CAST(`order_id` AS STRING), 'NULL')
+    || ', line = ' || coalesce(CAST(`line` AS STRING), 'NULL') END) AS _first
+  FROM (
+    SELECT o.`order_id`, o.`line`, f._path, n.`order_id` IS NULL AS _vanished
+    FROM (SELECT * FROM (
+      SELECT `order_id`, `line`, _delivery FROM `dw`.`starloom_gold`.`kept_lines` AS f
+      UNION ALL
+      SELECT `order_id`, `line`, _delivery FROM `dw`.`starloom_gold`.`kept_lines__outranked`
+    ) AS o WHERE _delivery IN (:earlier)) AS o
+    JOIN (SELECT * FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _fate, _run, _at, replaced_by, _path, fingerprint,
+      path_values, stamp, content_size)) AS f WHERE _fate IN ('rewritten')) AS f ON f._delivery = o._delivery
+    LEFT JOIN (SELECT DISTINCT `order_id`, `line` FROM `kept_lines__rows` AS n) AS n ON n.`order_id` = o.`order_id` AND n.`line` = o.`line`
+  ) AS earlier
+  GROUP BY _path
+) AS counted
+WHERE _lost > 0
+ORDER BY _path
+LIMIT 5;
+
+-- work, if $deliveries and $contested and $rebuilds
+CREATE OR REPLACE TEMP VIEW `kept_lines__incoming` AS
+SELECT `order_id`, `line`, `cents`, _delivery, _record, _loaded_at FROM (SELECT * FROM `dw`.`starloom_gold`.`kept_lines__work_settled` WHERE _is_news) AS w WHERE NOT _deleted;
+
+-- work, if $deliveries and $contested and not $rebuilds
 CREATE OR REPLACE TEMP VIEW `kept_lines__incoming` AS
 SELECT `order_id`, `line`, `cents`, _delivery, _record, :now AS _loaded_at FROM `kept_lines__good` AS n
 WHERE NOT EXISTS (SELECT 1 FROM `dw`.`starloom_gold`.`kept_lines__work_contests` AS c WHERE c.`order_id` = n.`order_id` AND c.`line` = n.`line`)
 UNION ALL
-SELECT `order_id`, `line`, `cents`, _delivery, _record, _loaded_at FROM `dw`.`starloom_gold`.`kept_lines__work_winners` WHERE NOT _deleted;
+SELECT `order_id`, `line`, `cents`, _delivery, _record, _loaded_at FROM (SELECT * FROM `dw`.`starloom_gold`.`kept_lines__work_settled` WHERE _is_news) AS w WHERE NOT _deleted;
 
 -- work, if $deliveries and not $contested
 CREATE OR REPLACE TEMP VIEW `kept_lines__incoming` AS
-SELECT `order_id`, `line`, `cents`, _delivery, _record, :now AS _loaded_at FROM `kept_lines__good`;
+SELECT `order_id`, `line`, `cents`, _delivery, _record, :now AS _loaded_at FROM `kept_lines__good` AS n;
+
+-- compare, if $deliveries and not $contested and $trial: A trial ends here, and fails if it would change anything
+SELECT NULL, NULL, 'order_id = ' || coalesce(CAST(`order_id` AS STRING), 'NULL')
+  || ', line = ' || coalesce(CAST(`line` AS STRING), 'NULL'), count(*) OVER ()
+FROM (SELECT DISTINCT `order_id`, `line` FROM (
+  SELECT `order_id`, `line` FROM `kept_lines__incoming`
+) AS c) AS changed
+ORDER BY `order_id`, `line`
+LIMIT 5;
+
+-- compare, if $deliveries and $contested and not $rebuilds and $trial: A trial ends here, and fails if it would change anything
+SELECT NULL, NULL, 'order_id = ' || coalesce(CAST(`order_id` AS STRING), 'NULL')
+  || ', line = ' || coalesce(CAST(`line` AS STRING), 'NULL'), count(*) OVER ()
+FROM (SELECT DISTINCT `order_id`, `line` FROM (
+  SELECT `order_id`, `line` FROM `kept_lines__incoming`
+  UNION ALL
+  SELECT `order_id`, `line` FROM (SELECT * FROM `dw`.`starloom_gold`.`kept_lines__work_settled` WHERE _is_news) AS w
+) AS c) AS changed
+ORDER BY `order_id`, `line`
+LIMIT 5;
+
+-- compare, if $deliveries and $contested and $rebuilds and $trial: A trial ends here, and fails if it would change anything
+SELECT NULL, NULL, 'order_id = ' || coalesce(CAST(`order_id` AS STRING), 'NULL')
+  || ', line = ' || coalesce(CAST(`line` AS STRING), 'NULL'), count(*) OVER ()
+FROM (SELECT DISTINCT `order_id`, `line` FROM (
+  SELECT `order_id`, `line` FROM (SELECT * FROM `dw`.`starloom_gold`.`kept_lines__work_settled` WHERE _is_news) AS w
+  UNION ALL
+  SELECT `order_id`, `line` FROM `dw`.`starloom_gold`.`kept_lines__work_lapsed` WHERE NOT _deleted
+) AS c) AS changed
+ORDER BY `order_id`, `line`
+LIMIT 5;
 
 -- ==== kept_lines.load ==== kept_lines.read
 
@@ -892,22 +1106,52 @@ SELECT f.*,
   :now AS _updated_at
 FROM `kept_lines__incoming` AS f;
 
--- write, if $deliveries and $contested: Note whose rows hide whose
-INSERT INTO `dw`.`starloom_gold`.`delivery_overlaps`
-  (`table_name`, `delivery`, `other`)
-SELECT 'kept_lines', _first, _delivery FROM `dw`.`starloom_gold`.`kept_lines__work_overlapping` WHERE _first <> _delivery;
+-- work, if $deliveries and $contested: The rows that lose, but still stand
+CREATE OR REPLACE TABLE `dw`.`starloom_gold`.`kept_lines__work_losers` AS
+SELECT `order_id`, `line`, `cents`, CASE WHEN _deleted THEN 'deleted' ELSE 'present' END AS _state,
+  _delivery FROM (
+  SELECT * FROM `kept_lines__offered` AS f
+  WHERE NOT EXISTS (SELECT 1 FROM `dw`.`starloom_gold`.`kept_lines__work_settled` AS n WHERE n.`order_id` = f.`order_id` AND n.`line` = f.`line` AND n._delivery = f._delivery)
+  QUALIFY :repeats = 0 OR row_number() OVER (PARTITION BY `order_id`, `line`, _delivery ORDER BY _record) = 1
+) AS beaten
+UNION ALL
+SELECT `order_id`, `line`, `cents`, CASE WHEN _deleted THEN 'deleted' ELSE 'present' END AS _state,
+  _delivery FROM `dw`.`starloom_gold`.`kept_lines__work_rivals` AS f WHERE NOT _leaves AND EXISTS (SELECT 1 FROM (SELECT * FROM `dw`.`starloom_gold`.`kept_lines__work_settled` WHERE _is_news) AS n WHERE n.`order_id` = f.`order_id` AND n.`line` = f.`line`);
 
--- write, if $deliveries and $contested and $replacements: Tell the tables that are computed from this one what to read again
-INSERT INTO `dw`.`starloom_gold`.`kept_lines__revised`
-  (`order_id`, `line`, _change)
-SELECT `order_id`, `line`, coalesce((SELECT max(reached) FROM `dw`.`starloom_gold`.`marks` WHERE table_name = 'kept_lines' AND mark = 'change'), 0) + 1 FROM `dw`.`starloom_gold`.`kept_lines__work_winners` AS revised;
+-- write, if $deliveries and $contested and $withdraws
+DELETE FROM `dw`.`starloom_gold`.`kept_lines__outranked` WHERE _delivery IN (:withdrawn, :earlier);
 
--- write, if $deliveries and $contested and $replacements
-MERGE INTO `dw`.`starloom_gold`.`marks` AS t
-USING (SELECT 'kept_lines' AS table_name, 'change' AS mark, CAST(coalesce((SELECT max(reached) FROM `dw`.`starloom_gold`.`marks` WHERE table_name = 'kept_lines' AND mark = 'change'), 0) + 1 AS BIGINT) AS reached, CAST(NULL AS STRING) AS detail) AS s
-  ON t.table_name = s.table_name AND t.mark = s.mark
-WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
-WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
+-- write, if $deliveries and $contested and $rebuilds
+MERGE INTO `dw`.`starloom_gold`.`kept_lines__outranked` AS t
+USING (SELECT * FROM `dw`.`starloom_gold`.`kept_lines__work_settled` WHERE _returns) AS s
+  ON t.`order_id` = s.`order_id` AND t.`line` = s.`line` AND t._delivery = s._delivery
+WHEN MATCHED THEN DELETE;
+
+-- write, if $deliveries and $contested and $repeated
+MERGE INTO `dw`.`starloom_gold`.`kept_lines__outranked` AS t
+USING `dw`.`starloom_gold`.`kept_lines__work_losers` AS s
+  ON t.`order_id` = s.`order_id` AND t.`line` = s.`line` AND t._delivery = s._delivery
+WHEN MATCHED THEN DELETE;
+
+-- write, if $deliveries and $contested and $repeated
+DELETE FROM `dw`.`starloom_gold`.`kept_lines__outranked` WHERE _delivery >= :first_delivery;
+
+-- write, if $deliveries and $contested: Keep them, for the day that a winner is withdrawn
+INSERT INTO `dw`.`starloom_gold`.`kept_lines__outranked`
+  (`order_id`, `line`, `cents`, _state, _delivery)
+SELECT `order_id`, `line`, `cents`, _state, _delivery
+FROM `dw`.`starloom_gold`.`kept_lines__work_losers`;
+
+-- write, if $deliveries and $contested and $relabels
+MERGE INTO `dw`.`starloom_gold`.`kept_lines` AS t
+USING (SELECT `order_id`, `line`, _delivery FROM `dw`.`starloom_gold`.`kept_lines__work_settled` WHERE NOT _is_news AND _delivery <> _was) AS s ON t.`order_id` = s.`order_id` AND t.`line` = s.`line`
+WHEN MATCHED THEN UPDATE SET _delivery = s._delivery;
+
+-- write, if $deliveries and $contested and $rebuilds and $lapses
+MERGE INTO `dw`.`starloom_gold`.`kept_lines` AS t
+USING `dw`.`starloom_gold`.`kept_lines__work_lapsed` AS s
+  ON t.`order_id` = s.`order_id` AND t.`line` = s.`line`
+WHEN MATCHED THEN DELETE;
 
 -- write, if $deliveries and not $replacements and $repeated
 DELETE FROM `dw`.`starloom_gold`.`kept_lines` WHERE _delivery >= :first_delivery;
@@ -928,6 +1172,68 @@ WHEN MATCHED THEN UPDATE SET `cents` = s.`cents`, _delivery = s._delivery, _load
 WHEN NOT MATCHED THEN INSERT (`order_id`, `line`, `cents`, _delivery, _loaded_at, _updated_at)
   VALUES (s.`order_id`, s.`line`, s.`cents`, s._delivery, s._loaded_at, s._updated_at);
 
+-- write, if $deliveries and $contested and not $rebuilds and $changes: Tell the tables that are computed from this one what to read again
+INSERT INTO `dw`.`starloom_gold`.`kept_lines__revised`
+  (`order_id`, `line`, _change)
+SELECT `order_id`, `line`, coalesce((SELECT max(reached) FROM `dw`.`starloom_gold`.`marks` WHERE table_name = 'kept_lines' AND mark = 'change'), 0) + 1 FROM (
+  SELECT `order_id`, `line` FROM (SELECT * FROM `dw`.`starloom_gold`.`kept_lines__work_settled` WHERE _is_news) AS w WHERE _known OR _delivery < :first_delivery
+) AS revised;
+
+-- write, if $deliveries and $contested and not $rebuilds and $changes
+MERGE INTO `dw`.`starloom_gold`.`marks` AS t
+USING (SELECT 'kept_lines' AS table_name, 'change' AS mark, CAST(coalesce((SELECT max(reached) FROM `dw`.`starloom_gold`.`marks` WHERE table_name = 'kept_lines' AND mark = 'change'), 0) + 1 AS BIGINT) AS reached, CAST(NULL AS STRING) AS detail) AS s
+  ON t.table_name = s.table_name AND t.mark = s.mark
+WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
+WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
+
+-- write, if $deliveries and $contested and $rebuilds and $changes: Tell the tables that are computed from this one what to read again
+INSERT INTO `dw`.`starloom_gold`.`kept_lines__revised`
+  (`order_id`, `line`, _change)
+SELECT `order_id`, `line`, coalesce((SELECT max(reached) FROM `dw`.`starloom_gold`.`marks` WHERE table_name = 'kept_lines' AND mark = 'change'), 0) + 1 FROM (
+  SELECT `order_id`, `line` FROM (SELECT * FROM `dw`.`starloom_gold`.`kept_lines__work_settled` WHERE _is_news) AS w WHERE _known OR _delivery < :first_delivery
+  UNION ALL
+  SELECT `order_id`, `line` FROM `dw`.`starloom_gold`.`kept_lines__work_lapsed`
+) AS revised;
+
+-- write, if $deliveries and $contested and $rebuilds and $changes
+MERGE INTO `dw`.`starloom_gold`.`marks` AS t
+USING (SELECT 'kept_lines' AS table_name, 'change' AS mark, CAST(coalesce((SELECT max(reached) FROM `dw`.`starloom_gold`.`marks` WHERE table_name = 'kept_lines' AND mark = 'change'), 0) + 1 AS BIGINT) AS reached, CAST(NULL AS STRING) AS detail) AS s
+  ON t.table_name = s.table_name AND t.mark = s.mark
+WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
+WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
+
+-- write, if $deliveries and $withdraws: Record the deliveries that were read again, and those that no longer stand
+MERGE INTO `dw`.`starloom_gold`.`deliveries` AS t
+USING (
+  SELECT _delivery, FALSE AS skipped, ':timezone=0 :deleted_when=0 :query=0 order_id=0 line=0 cents=0' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _fate, _run, _at, replaced_by, _path, fingerprint,
+    path_values, stamp, content_size)) AS f WHERE _fate IN ('reread')) AS f
+  UNION ALL
+  SELECT _delivery, TRUE, NULL, NULL FROM (SELECT * FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _fate, _run, _at, replaced_by, _path, fingerprint,
+    path_values, stamp, content_size)) AS f WHERE _fate IN ('unloaded')) AS f
+  UNION ALL
+  SELECT _delivery, TRUE, NULL, replaced_by FROM (SELECT * FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _fate, _run, _at, replaced_by, _path, fingerprint,
+    path_values, stamp, content_size)) AS f WHERE _fate IN ('rewritten', 'outgrown')) AS f
+) AS s ON table_name = 'kept_lines' AND t.delivery = s._delivery
+WHEN MATCHED THEN UPDATE SET skipped = s.skipped, logic = coalesce(s.logic, t.logic), replaced_by = s.replaced_by;
+
+-- write, if $deliveries and $withdraws
+MERGE INTO `dw`.`starloom_gold`.`quarantine` AS t
+USING (SELECT _delivery AS delivery FROM (
+  SELECT _delivery, FALSE AS skipped, ':timezone=0 :deleted_when=0 :query=0 order_id=0 line=0 cents=0' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _fate, _run, _at, replaced_by, _path, fingerprint,
+    path_values, stamp, content_size)) AS f WHERE _fate IN ('reread')) AS f
+  UNION ALL
+  SELECT _delivery, TRUE, NULL, NULL FROM (SELECT * FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _fate, _run, _at, replaced_by, _path, fingerprint,
+    path_values, stamp, content_size)) AS f WHERE _fate IN ('unloaded')) AS f
+  UNION ALL
+  SELECT _delivery, TRUE, NULL, replaced_by FROM (SELECT * FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _fate, _run, _at, replaced_by, _path, fingerprint,
+    path_values, stamp, content_size)) AS f WHERE _fate IN ('rewritten', 'outgrown')) AS f
+) AS w) AS s
+  ON t.delivery = s.delivery AND table_name = 'kept_lines'
+WHEN MATCHED THEN DELETE;
+
+-- write, if $deliveries and $withdraws: What these outranked of each other is kept now
+DELETE FROM `dw`.`starloom_gold`.`delivery_overlaps` WHERE table_name = 'kept_lines' AND delivery IN (:withdrawn) AND other IN (:withdrawn);
+
 -- write, if $deliveries and $bad_rows and $repeated
 DELETE FROM `dw`.`starloom_gold`.`quarantine` WHERE table_name = 'kept_lines' AND delivery >= :first_delivery;
 
@@ -942,11 +1248,11 @@ DELETE FROM `dw`.`starloom_gold`.`deliveries` WHERE table_name = 'kept_lines' AN
 -- write, if $deliveries: Record the deliveries
 INSERT INTO `dw`.`starloom_gold`.`deliveries`
   (`table_name`, `delivery`, `path`, `fingerprint`, `path_values`, `stamp`, `skipped`, `run`,
-    `loaded_at`, `logic`, `content_size`, `replaced_by`)
-SELECT 'kept_lines', _delivery, _path, fingerprint, path_values, stamp, FALSE, :run, :now, ':timezone=0 :deleted_when=0 :query=0 order_id=0 line=0 cents=0', content_size, NULL FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _path, fingerprint, path_values, stamp,
-  content_size));
+    `loaded_at`, `logic`, `content_size`, `replaced_by`, `first_path`, `displaced`)
+SELECT 'kept_lines', _delivery, _path, fingerprint, path_values, stamp, FALSE, :run, :now, ':timezone=0 :deleted_when=0 :query=0 order_id=0 line=0 cents=0', content_size, NULL, NULL, NULL FROM (SELECT * FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _fate, _run, _at, replaced_by, _path, fingerprint,
+  path_values, stamp, content_size)) AS f WHERE _fate IN ('new')) AS f;
 
--- measure, if $deliveries
+-- measure, if $deliveries and not $rebuilds
 SELECT *, 100.0 * late_rows / greatest(written_rows, 1) AS late_pct
 FROM (
   SELECT
@@ -954,6 +1260,16 @@ FROM (
     count(CASE WHEN FALSE THEN 1 END) AS null_key_rows,
     count(*) AS written_rows
   FROM `dw`.`starloom_gold`.`kept_lines` AS f WHERE _delivery >= :first_delivery
+) AS counted;
+
+-- measure, if $deliveries and $contested and $rebuilds
+SELECT *, 100.0 * late_rows / greatest(written_rows, 1) AS late_pct
+FROM (
+  SELECT
+    count(CASE WHEN FALSE THEN 1 END) AS late_rows,
+    count(CASE WHEN FALSE THEN 1 END) AS null_key_rows,
+    count(*) AS written_rows
+  FROM `dw`.`starloom_gold`.`kept_lines` AS f WHERE EXISTS (SELECT 1 FROM (SELECT * FROM `dw`.`starloom_gold`.`kept_lines__work_settled` WHERE _is_news) AS n WHERE n.`order_id` = f.`order_id` AND n.`line` = f.`line`)
 ) AS counted;
 
 -- ==== kept_orders.read ====
@@ -1034,10 +1350,10 @@ LIMIT 10;
 -- gate, if $deliveries and $repeats
 WITH variants AS (
   SELECT `order_id`, min(_delivery) AS _first, min_by(_record, _delivery) AS _record,
-    count(*) OVER (PARTITION BY `order_id`) AS _count
-  FROM `kept_orders__rows`
+    count(*) OVER (PARTITION BY `order_id`, _rank) AS _count
+  FROM (SELECT *, CASE WHEN :trial OR _delivery < :first_delivery THEN _delivery END AS _rank FROM `kept_orders__rows`) AS ranked
   WHERE xxhash64(`order_id`) IN (SELECT xxhash64(`order_id`) FROM `kept_orders__rows` GROUP BY 1 HAVING count(*) > 1)
-  GROUP BY `order_id`, `customer`, `store`, `ordered_at`, _deleted
+  GROUP BY `order_id`, `customer`, `store`, `ordered_at`, _deleted, _rank
 )
 SELECT _first, _record, 'order_id = ' || coalesce(CAST(`order_id` AS STRING), 'NULL') || ' has rows that differ' || '; nothing says which is right, so set `sequence` to a column that ranks them, or `sequence: _path` to let the file that sorts last win', count(*) OVER ()
 FROM variants
@@ -1046,58 +1362,174 @@ ORDER BY `order_id`, _first, _record
 LIMIT 10;
 
 -- probe, if $deliveries: Rows need ranking only if a grain may have more than one
-SELECT :repeats > 0
+SELECT :withdraws AS rebuilds, :withdraws
+  OR :repeats > 0
   OR EXISTS (SELECT 1 FROM `dw`.`starloom_gold`.`kept_orders` AS f WHERE f.`order_id` BETWEEN CAST(:low_1 AS INT) AND CAST(:high_1 AS INT)) AS contested;
 
--- work, if $deliveries and $contested: What is stored for the batch's grains
+-- work, if $deliveries and $contested and not $rebuilds: What is stored for the batch's grains
 CREATE OR REPLACE TABLE `dw`.`starloom_gold`.`kept_orders__work_rivals` AS
-SELECT `order_id`, `customer`, `store`, `ordered_at`, _delivery, _loaded_at, FALSE AS _deleted FROM `dw`.`starloom_gold`.`kept_orders` AS f
+SELECT *, FALSE AS _leaves, FALSE AS _falls, FALSE AS _is_doubled FROM (
+  SELECT `order_id`, `customer`, `store`, `ordered_at`, _delivery, _loaded_at, FALSE AS _deleted FROM `dw`.`starloom_gold`.`kept_orders` AS f
+) AS f
 WHERE f.`order_id` BETWEEN CAST(:low_1 AS INT) AND CAST(:high_1 AS INT)
   AND EXISTS (SELECT 1 FROM `kept_orders__rows` AS n WHERE n.`order_id` = f.`order_id`);
 
--- work, if $deliveries and $contested
+-- work, if $deliveries and $contested and not $rebuilds
 CREATE OR REPLACE TABLE `dw`.`starloom_gold`.`kept_orders__work_contests` AS
 SELECT `order_id` FROM `dw`.`starloom_gold`.`kept_orders__work_rivals`
 UNION ALL
 SELECT `order_id` FROM `kept_orders__rows` WHERE :repeats > 0 GROUP BY `order_id` HAVING count(*) > 1;
 
--- work, if $deliveries and $contested: The higher sequence wins, then the later run; a row that says nothing new is dropped
-CREATE OR REPLACE TABLE `dw`.`starloom_gold`.`kept_orders__work_winners` AS
+-- work, if $deliveries and $contested and not $rebuilds
+CREATE OR REPLACE TEMP VIEW `kept_orders__offered` AS
+SELECT `order_id`, `customer`, `store`, `ordered_at`, _delivery, _record, _deleted FROM `kept_orders__rows` AS f
+WHERE EXISTS (SELECT 1 FROM `dw`.`starloom_gold`.`kept_orders__work_contests` AS n WHERE n.`order_id` = f.`order_id`);
+
+-- work, if $deliveries and $contested and not $rebuilds
+CREATE OR REPLACE TEMP VIEW `kept_orders__challengers` AS
+SELECT *, FALSE AS _returns FROM `kept_orders__offered`;
+
+-- work, if $deliveries and $contested and $rebuilds: The grains that the batch brings, and those that lose a row
+CREATE OR REPLACE TABLE `dw`.`starloom_gold`.`kept_orders__work_touched` AS
+SELECT `order_id` FROM `kept_orders__rows`
+UNION ALL
+SELECT `order_id` FROM (
+  SELECT `order_id`, _delivery FROM `dw`.`starloom_gold`.`kept_orders` AS f
+  UNION ALL
+  SELECT `order_id`, _delivery FROM `dw`.`starloom_gold`.`kept_orders__outranked`
+) AS f
+WHERE f._delivery IN (:withdrawn, :earlier);
+
+-- work, if $deliveries and $contested and $rebuilds
+CREATE OR REPLACE TABLE `dw`.`starloom_gold`.`kept_orders__work_rivals` AS
+SELECT f.*, f._delivery IN (:withdrawn, :earlier) AS _leaves, f._delivery IN (:withdrawn, :earlier) AS _falls, FALSE AS _is_doubled
+FROM (
+  SELECT `order_id`, `customer`, `store`, `ordered_at`, _delivery, _loaded_at, FALSE AS _deleted FROM `dw`.`starloom_gold`.`kept_orders` AS f
+) AS f
+WHERE EXISTS (SELECT 1 FROM `dw`.`starloom_gold`.`kept_orders__work_touched` AS n WHERE n.`order_id` = f.`order_id`);
+
+-- work, if $deliveries and $contested and $rebuilds
+CREATE OR REPLACE TEMP VIEW `kept_orders__offered` AS
+SELECT `order_id`, `customer`, `store`, `ordered_at`, _delivery, _record, _deleted FROM `kept_orders__rows`;
+
+-- work, if $deliveries and $contested and $rebuilds
+CREATE OR REPLACE TEMP VIEW `kept_orders__challengers` AS
+SELECT f.* FROM (
+  SELECT *, FALSE AS _returns FROM `kept_orders__offered`
+  UNION ALL
+  SELECT `order_id`, `customer`, `store`, `ordered_at`, _delivery, NULL, _state = 'deleted', TRUE FROM `dw`.`starloom_gold`.`kept_orders__outranked` AS f
+  WHERE _state = 'present'
+    AND NOT (f._delivery IN (:withdrawn, :earlier))
+    AND EXISTS (SELECT 1 FROM `dw`.`starloom_gold`.`kept_orders__work_touched` AS n WHERE n.`order_id` = f.`order_id`)
+) AS f;
+
+-- work, if $deliveries and $contested: The higher sequence wins, then the later delivery; a row that says nothing new leaves the stored one alone
+CREATE OR REPLACE TABLE `dw`.`starloom_gold`.`kept_orders__work_settled` AS
 WITH best AS (
-  SELECT `order_id`, `customer`, `store`, `ordered_at`, _delivery, _record, _deleted FROM `kept_orders__rows` AS n
-  WHERE EXISTS (SELECT 1 FROM `dw`.`starloom_gold`.`kept_orders__work_contests` AS c WHERE c.`order_id` = n.`order_id`)
-  QUALIFY :repeats = 0 OR row_number() OVER (PARTITION BY `order_id` ORDER BY _delivery, _record) = 1
+  SELECT * FROM `kept_orders__challengers`
+  QUALIFY :repeats = 0 AND NOT :rebuilds OR row_number() OVER (PARTITION BY `order_id` ORDER BY _delivery DESC) = 1
+), paired AS (
+  SELECT n.*, coalesce(o._loaded_at, :now) AS _loaded_at, coalesce(NOT o._deleted, FALSE) AS _known,
+    (n._deleted IS DISTINCT FROM o._deleted
+      OR NOT n._deleted
+      AND (n.`customer` IS DISTINCT FROM o.`customer`
+      OR n.`store` IS DISTINCT FROM o.`store`
+      OR n.`ordered_at` IS DISTINCT FROM o.`ordered_at`)
+      OR o._is_doubled) AS _is_news, o._leaves, o._delivery AS _was
+  FROM best AS n
+  LEFT JOIN `dw`.`starloom_gold`.`kept_orders__work_rivals` AS o ON o.`order_id` = n.`order_id`
+  WHERE o._delivery IS NULL OR o._falls OR n._delivery > o._delivery
 )
-SELECT n.*, coalesce(o._loaded_at, :now) AS _loaded_at, coalesce(NOT o._deleted, FALSE) AS _known
-FROM best AS n
-LEFT JOIN `dw`.`starloom_gold`.`kept_orders__work_rivals` AS o ON o.`order_id` = n.`order_id`
-WHERE TRUE
-  AND (n._deleted IS DISTINCT FROM o._deleted
-    OR NOT n._deleted
-    AND (n.`customer` IS DISTINCT FROM o.`customer`
-    OR n.`store` IS DISTINCT FROM o.`store`
-    OR n.`ordered_at` IS DISTINCT FROM o.`ordered_at`));
+SELECT * FROM paired WHERE _is_news OR _leaves;
 
--- probe, if $deliveries and $contested
-SELECT count(*) AS replacements FROM `dw`.`starloom_gold`.`kept_orders__work_winners` WHERE _known;
+-- work, if $deliveries and $contested and $rebuilds: The stored rows that nothing replaces
+CREATE OR REPLACE TABLE `dw`.`starloom_gold`.`kept_orders__work_lapsed` AS
+SELECT `order_id`, _deleted FROM `dw`.`starloom_gold`.`kept_orders__work_rivals` AS f
+WHERE _falls AND NOT EXISTS (SELECT 1 FROM `kept_orders__challengers` AS n WHERE n.`order_id` = f.`order_id`);
 
--- work, if $deliveries and $contested
-CREATE OR REPLACE TABLE `dw`.`starloom_gold`.`kept_orders__work_overlapping` AS
-SELECT n._delivery AS _first, o._delivery FROM `kept_orders__rows` AS n JOIN `dw`.`starloom_gold`.`kept_orders__work_rivals` AS o ON o.`order_id` = n.`order_id`
-UNION
-SELECT first_value(_delivery) OVER (PARTITION BY `order_id` ORDER BY _delivery), _delivery FROM `kept_orders__rows` AS n
-WHERE :repeats > 0 AND EXISTS (SELECT 1 FROM `dw`.`starloom_gold`.`kept_orders__work_contests` AS c WHERE c.`order_id` = n.`order_id`);
+-- probe, if $deliveries and $contested and not $rebuilds
+SELECT
+  count(CASE WHEN _known OR NOT TRUE THEN 1 END) AS replacements, 0 AS lapses,
+  count(CASE WHEN _is_news AND (_known OR _delivery < :first_delivery) THEN 1 END) + 0 AS changes,
+  count(CASE WHEN NOT _is_news AND _delivery <> _was THEN 1 END) AS relabels
+FROM `dw`.`starloom_gold`.`kept_orders__work_settled`;
 
--- work, if $deliveries and $contested
+-- probe, if $deliveries and $contested and $rebuilds
+SELECT
+  count(CASE WHEN _known OR NOT (_is_news AND _delivery >= :first_delivery) THEN 1 END) AS replacements, (SELECT count(*) FROM `dw`.`starloom_gold`.`kept_orders__work_lapsed`) AS lapses,
+  count(CASE WHEN _is_news AND (_known OR _delivery < :first_delivery) THEN 1 END) + (SELECT count(*) FROM `dw`.`starloom_gold`.`kept_orders__work_lapsed`) AS changes,
+  count(CASE WHEN NOT _is_news AND _delivery <> _was THEN 1 END) AS relabels
+FROM `dw`.`starloom_gold`.`kept_orders__work_settled`;
+
+-- probe, if $deliveries and $contested and $rebuilds: The winners need not come from the batch
+SELECT CAST(min(`order_id`) AS STRING) AS low_1, CAST(max(`order_id`) AS STRING) AS high_1 FROM (SELECT * FROM `dw`.`starloom_gold`.`kept_orders__work_settled` WHERE _is_news) AS w;
+
+-- measure, if $deliveries and $contested and $rebuilds and $lapses
+SELECT count(*) AS deleted_rows, 100.0 * count(*) / greatest((SELECT count(*) FROM `dw`.`starloom_gold`.`kept_orders` AS f), 1) AS deleted_pct FROM (SELECT * FROM `dw`.`starloom_gold`.`kept_orders__work_lapsed` WHERE NOT _deleted) AS d;
+
+-- gate, if $deliveries and $contested and $rebuilds and $rewrites
+SELECT NULL, NULL, _path || ' now lacks ' || _lost || ' of the ' || _count || ' rows that it had, such as ' || _first || '; set `vanished_rows` on source orders: `delete` if they should go, as in a correction or a complete table, or `keep` if they should stay, as in a rolling export or a staging table', count(*) OVER ()
+FROM (
+  SELECT _path, count(*) AS _count, count(CASE WHEN _vanished THEN 1 END) AS _lost, min(CASE WHEN _vanished THEN 'order_id = ' || coalesce(CAST(`order_id` AS STRING), 'NULL') END) AS _first
+  FROM (
+    SELECT o.`order_id`, f._path, n.`order_id` IS NULL AS _vanished
+    FROM (SELECT * FROM (
+      SELECT `order_id`, _delivery FROM `dw`.`starloom_gold`.`kept_orders` AS f
+      UNION ALL
+      SELECT `order_id`, _delivery FROM `dw`.`starloom_gold`.`kept_orders__outranked`
+    ) AS o WHERE _delivery IN (:earlier)) AS o
+    JOIN (SELECT * FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _fate, _run, _at, replaced_by, _path, fingerprint,
+      path_values, stamp, content_size)) AS f WHERE _fate IN ('rewritten')) AS f ON f._delivery = o._delivery
+    LEFT JOIN (SELECT DISTINCT `order_id` FROM `kept_orders__rows` AS n) AS n ON n.`order_id` = o.`order_id`
+  ) AS earlier
+  GROUP BY _path
+) AS counted
+WHERE _lost > 0
+ORDER BY _path
+LIMIT 5;
+
+-- work, if $deliveries and $contested and $rebuilds
+CREATE OR REPLACE TEMP VIEW `kept_orders__incoming` AS
+SELECT `order_id`, `customer`, `store`, `ordered_at`, _delivery, _record, _loaded_at FROM (SELECT * FROM `dw`.`starloom_gold`.`kept_orders__work_settled` WHERE _is_news) AS w WHERE NOT _deleted;
+
+-- work, if $deliveries and $contested and not $rebuilds
 CREATE OR REPLACE TEMP VIEW `kept_orders__incoming` AS
 SELECT `order_id`, `customer`, `store`, `ordered_at`, _delivery, _record, :now AS _loaded_at FROM `kept_orders__rows` AS n
 WHERE NOT EXISTS (SELECT 1 FROM `dw`.`starloom_gold`.`kept_orders__work_contests` AS c WHERE c.`order_id` = n.`order_id`)
 UNION ALL
-SELECT `order_id`, `customer`, `store`, `ordered_at`, _delivery, _record, _loaded_at FROM `dw`.`starloom_gold`.`kept_orders__work_winners` WHERE NOT _deleted;
+SELECT `order_id`, `customer`, `store`, `ordered_at`, _delivery, _record, _loaded_at FROM (SELECT * FROM `dw`.`starloom_gold`.`kept_orders__work_settled` WHERE _is_news) AS w WHERE NOT _deleted;
 
 -- work, if $deliveries and not $contested
 CREATE OR REPLACE TEMP VIEW `kept_orders__incoming` AS
-SELECT `order_id`, `customer`, `store`, `ordered_at`, _delivery, _record, :now AS _loaded_at FROM `kept_orders__rows`;
+SELECT `order_id`, `customer`, `store`, `ordered_at`, _delivery, _record, :now AS _loaded_at FROM `kept_orders__rows` AS n;
+
+-- compare, if $deliveries and not $contested and $trial: A trial ends here, and fails if it would change anything
+SELECT NULL, NULL, 'order_id = ' || coalesce(CAST(`order_id` AS STRING), 'NULL'), count(*) OVER ()
+FROM (SELECT DISTINCT `order_id` FROM (
+  SELECT `order_id` FROM `kept_orders__incoming`
+) AS c) AS changed
+ORDER BY `order_id`
+LIMIT 5;
+
+-- compare, if $deliveries and $contested and not $rebuilds and $trial: A trial ends here, and fails if it would change anything
+SELECT NULL, NULL, 'order_id = ' || coalesce(CAST(`order_id` AS STRING), 'NULL'), count(*) OVER ()
+FROM (SELECT DISTINCT `order_id` FROM (
+  SELECT `order_id` FROM `kept_orders__incoming`
+  UNION ALL
+  SELECT `order_id` FROM (SELECT * FROM `dw`.`starloom_gold`.`kept_orders__work_settled` WHERE _is_news) AS w
+) AS c) AS changed
+ORDER BY `order_id`
+LIMIT 5;
+
+-- compare, if $deliveries and $contested and $rebuilds and $trial: A trial ends here, and fails if it would change anything
+SELECT NULL, NULL, 'order_id = ' || coalesce(CAST(`order_id` AS STRING), 'NULL'), count(*) OVER ()
+FROM (SELECT DISTINCT `order_id` FROM (
+  SELECT `order_id` FROM (SELECT * FROM `dw`.`starloom_gold`.`kept_orders__work_settled` WHERE _is_news) AS w
+  UNION ALL
+  SELECT `order_id` FROM `dw`.`starloom_gold`.`kept_orders__work_lapsed` WHERE NOT _deleted
+) AS c) AS changed
+ORDER BY `order_id`
+LIMIT 5;
 
 -- ==== kept_orders.load ==== kept_orders.read
 
@@ -1107,22 +1539,52 @@ SELECT f.*,
   :now AS _updated_at
 FROM `kept_orders__incoming` AS f;
 
--- write, if $deliveries and $contested: Note whose rows hide whose
-INSERT INTO `dw`.`starloom_gold`.`delivery_overlaps`
-  (`table_name`, `delivery`, `other`)
-SELECT 'kept_orders', _first, _delivery FROM `dw`.`starloom_gold`.`kept_orders__work_overlapping` WHERE _first <> _delivery;
+-- work, if $deliveries and $contested: The rows that lose, but still stand
+CREATE OR REPLACE TABLE `dw`.`starloom_gold`.`kept_orders__work_losers` AS
+SELECT `order_id`, `customer`, `store`, `ordered_at`,
+  CASE WHEN _deleted THEN 'deleted' ELSE 'present' END AS _state, _delivery FROM (
+  SELECT * FROM `kept_orders__offered` AS f
+  WHERE NOT EXISTS (SELECT 1 FROM `dw`.`starloom_gold`.`kept_orders__work_settled` AS n WHERE n.`order_id` = f.`order_id` AND n._delivery = f._delivery)
+  QUALIFY :repeats = 0 OR row_number() OVER (PARTITION BY `order_id`, _delivery ORDER BY _record) = 1
+) AS beaten
+UNION ALL
+SELECT `order_id`, `customer`, `store`, `ordered_at`,
+  CASE WHEN _deleted THEN 'deleted' ELSE 'present' END AS _state, _delivery FROM `dw`.`starloom_gold`.`kept_orders__work_rivals` AS f WHERE NOT _leaves AND EXISTS (SELECT 1 FROM (SELECT * FROM `dw`.`starloom_gold`.`kept_orders__work_settled` WHERE _is_news) AS n WHERE n.`order_id` = f.`order_id`);
 
--- write, if $deliveries and $contested and $replacements: Tell the tables that are computed from this one what to read again
-INSERT INTO `dw`.`starloom_gold`.`kept_orders__revised`
-  (`order_id`, _change)
-SELECT `order_id`, coalesce((SELECT max(reached) FROM `dw`.`starloom_gold`.`marks` WHERE table_name = 'kept_orders' AND mark = 'change'), 0) + 1 FROM `dw`.`starloom_gold`.`kept_orders__work_winners` AS revised;
+-- write, if $deliveries and $contested and $withdraws
+DELETE FROM `dw`.`starloom_gold`.`kept_orders__outranked` WHERE _delivery IN (:withdrawn, :earlier);
 
--- write, if $deliveries and $contested and $replacements
-MERGE INTO `dw`.`starloom_gold`.`marks` AS t
-USING (SELECT 'kept_orders' AS table_name, 'change' AS mark, CAST(coalesce((SELECT max(reached) FROM `dw`.`starloom_gold`.`marks` WHERE table_name = 'kept_orders' AND mark = 'change'), 0) + 1 AS BIGINT) AS reached, CAST(NULL AS STRING) AS detail) AS s
-  ON t.table_name = s.table_name AND t.mark = s.mark
-WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
-WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
+-- write, if $deliveries and $contested and $rebuilds
+MERGE INTO `dw`.`starloom_gold`.`kept_orders__outranked` AS t
+USING (SELECT * FROM `dw`.`starloom_gold`.`kept_orders__work_settled` WHERE _returns) AS s
+  ON t.`order_id` = s.`order_id` AND t._delivery = s._delivery
+WHEN MATCHED THEN DELETE;
+
+-- write, if $deliveries and $contested and $repeated
+MERGE INTO `dw`.`starloom_gold`.`kept_orders__outranked` AS t
+USING `dw`.`starloom_gold`.`kept_orders__work_losers` AS s
+  ON t.`order_id` = s.`order_id` AND t._delivery = s._delivery
+WHEN MATCHED THEN DELETE;
+
+-- write, if $deliveries and $contested and $repeated
+DELETE FROM `dw`.`starloom_gold`.`kept_orders__outranked` WHERE _delivery >= :first_delivery;
+
+-- write, if $deliveries and $contested: Keep them, for the day that a winner is withdrawn
+INSERT INTO `dw`.`starloom_gold`.`kept_orders__outranked`
+  (`order_id`, `customer`, `store`, `ordered_at`, _state, _delivery)
+SELECT `order_id`, `customer`, `store`, `ordered_at`, _state, _delivery
+FROM `dw`.`starloom_gold`.`kept_orders__work_losers`;
+
+-- write, if $deliveries and $contested and $relabels
+MERGE INTO `dw`.`starloom_gold`.`kept_orders` AS t
+USING (SELECT `order_id`, _delivery FROM `dw`.`starloom_gold`.`kept_orders__work_settled` WHERE NOT _is_news AND _delivery <> _was) AS s ON t.`order_id` = s.`order_id`
+WHEN MATCHED THEN UPDATE SET _delivery = s._delivery;
+
+-- write, if $deliveries and $contested and $rebuilds and $lapses
+MERGE INTO `dw`.`starloom_gold`.`kept_orders` AS t
+USING `dw`.`starloom_gold`.`kept_orders__work_lapsed` AS s
+  ON t.`order_id` = s.`order_id`
+WHEN MATCHED THEN DELETE;
 
 -- write, if $deliveries and not $replacements and $repeated
 DELETE FROM `dw`.`starloom_gold`.`kept_orders` WHERE _delivery >= :first_delivery;
@@ -1144,17 +1606,79 @@ WHEN NOT MATCHED THEN INSERT (`order_id`, `customer`, `store`, `ordered_at`, _de
   VALUES (s.`order_id`, s.`customer`, s.`store`, s.`ordered_at`, s._delivery, s._loaded_at,
     s._updated_at);
 
+-- write, if $deliveries and $contested and not $rebuilds and $changes: Tell the tables that are computed from this one what to read again
+INSERT INTO `dw`.`starloom_gold`.`kept_orders__revised`
+  (`order_id`, _change)
+SELECT `order_id`, coalesce((SELECT max(reached) FROM `dw`.`starloom_gold`.`marks` WHERE table_name = 'kept_orders' AND mark = 'change'), 0) + 1 FROM (
+  SELECT `order_id` FROM (SELECT * FROM `dw`.`starloom_gold`.`kept_orders__work_settled` WHERE _is_news) AS w WHERE _known OR _delivery < :first_delivery
+) AS revised;
+
+-- write, if $deliveries and $contested and not $rebuilds and $changes
+MERGE INTO `dw`.`starloom_gold`.`marks` AS t
+USING (SELECT 'kept_orders' AS table_name, 'change' AS mark, CAST(coalesce((SELECT max(reached) FROM `dw`.`starloom_gold`.`marks` WHERE table_name = 'kept_orders' AND mark = 'change'), 0) + 1 AS BIGINT) AS reached, CAST(NULL AS STRING) AS detail) AS s
+  ON t.table_name = s.table_name AND t.mark = s.mark
+WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
+WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
+
+-- write, if $deliveries and $contested and $rebuilds and $changes: Tell the tables that are computed from this one what to read again
+INSERT INTO `dw`.`starloom_gold`.`kept_orders__revised`
+  (`order_id`, _change)
+SELECT `order_id`, coalesce((SELECT max(reached) FROM `dw`.`starloom_gold`.`marks` WHERE table_name = 'kept_orders' AND mark = 'change'), 0) + 1 FROM (
+  SELECT `order_id` FROM (SELECT * FROM `dw`.`starloom_gold`.`kept_orders__work_settled` WHERE _is_news) AS w WHERE _known OR _delivery < :first_delivery
+  UNION ALL
+  SELECT `order_id` FROM `dw`.`starloom_gold`.`kept_orders__work_lapsed`
+) AS revised;
+
+-- write, if $deliveries and $contested and $rebuilds and $changes
+MERGE INTO `dw`.`starloom_gold`.`marks` AS t
+USING (SELECT 'kept_orders' AS table_name, 'change' AS mark, CAST(coalesce((SELECT max(reached) FROM `dw`.`starloom_gold`.`marks` WHERE table_name = 'kept_orders' AND mark = 'change'), 0) + 1 AS BIGINT) AS reached, CAST(NULL AS STRING) AS detail) AS s
+  ON t.table_name = s.table_name AND t.mark = s.mark
+WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
+WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
+
+-- write, if $deliveries and $withdraws: Record the deliveries that were read again, and those that no longer stand
+MERGE INTO `dw`.`starloom_gold`.`deliveries` AS t
+USING (
+  SELECT _delivery, FALSE AS skipped, ':timezone=0 :deleted_when=0 :query=0 order_id=0 customer=0 store=0 ordered_at=0' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _fate, _run, _at, replaced_by, _path, fingerprint,
+    path_values, stamp, content_size)) AS f WHERE _fate IN ('reread')) AS f
+  UNION ALL
+  SELECT _delivery, TRUE, NULL, NULL FROM (SELECT * FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _fate, _run, _at, replaced_by, _path, fingerprint,
+    path_values, stamp, content_size)) AS f WHERE _fate IN ('unloaded')) AS f
+  UNION ALL
+  SELECT _delivery, TRUE, NULL, replaced_by FROM (SELECT * FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _fate, _run, _at, replaced_by, _path, fingerprint,
+    path_values, stamp, content_size)) AS f WHERE _fate IN ('rewritten', 'outgrown')) AS f
+) AS s ON table_name = 'kept_orders' AND t.delivery = s._delivery
+WHEN MATCHED THEN UPDATE SET skipped = s.skipped, logic = coalesce(s.logic, t.logic), replaced_by = s.replaced_by;
+
+-- write, if $deliveries and $withdraws
+MERGE INTO `dw`.`starloom_gold`.`quarantine` AS t
+USING (SELECT _delivery AS delivery FROM (
+  SELECT _delivery, FALSE AS skipped, ':timezone=0 :deleted_when=0 :query=0 order_id=0 customer=0 store=0 ordered_at=0' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _fate, _run, _at, replaced_by, _path, fingerprint,
+    path_values, stamp, content_size)) AS f WHERE _fate IN ('reread')) AS f
+  UNION ALL
+  SELECT _delivery, TRUE, NULL, NULL FROM (SELECT * FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _fate, _run, _at, replaced_by, _path, fingerprint,
+    path_values, stamp, content_size)) AS f WHERE _fate IN ('unloaded')) AS f
+  UNION ALL
+  SELECT _delivery, TRUE, NULL, replaced_by FROM (SELECT * FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _fate, _run, _at, replaced_by, _path, fingerprint,
+    path_values, stamp, content_size)) AS f WHERE _fate IN ('rewritten', 'outgrown')) AS f
+) AS w) AS s
+  ON t.delivery = s.delivery AND table_name = 'kept_orders'
+WHEN MATCHED THEN DELETE;
+
+-- write, if $deliveries and $withdraws: What these outranked of each other is kept now
+DELETE FROM `dw`.`starloom_gold`.`delivery_overlaps` WHERE table_name = 'kept_orders' AND delivery IN (:withdrawn) AND other IN (:withdrawn);
+
 -- write, if $deliveries and $repeated
 DELETE FROM `dw`.`starloom_gold`.`deliveries` WHERE table_name = 'kept_orders' AND delivery >= :first_delivery;
 
 -- write, if $deliveries: Record the deliveries
 INSERT INTO `dw`.`starloom_gold`.`deliveries`
   (`table_name`, `delivery`, `path`, `fingerprint`, `path_values`, `stamp`, `skipped`, `run`,
-    `loaded_at`, `logic`, `content_size`, `replaced_by`)
-SELECT 'kept_orders', _delivery, _path, fingerprint, path_values, stamp, FALSE, :run, :now, ':timezone=0 :deleted_when=0 :query=0 order_id=0 customer=0 store=0 ordered_at=0', content_size, NULL FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _path, fingerprint, path_values, stamp,
-  content_size));
+    `loaded_at`, `logic`, `content_size`, `replaced_by`, `first_path`, `displaced`)
+SELECT 'kept_orders', _delivery, _path, fingerprint, path_values, stamp, FALSE, :run, :now, ':timezone=0 :deleted_when=0 :query=0 order_id=0 customer=0 store=0 ordered_at=0', content_size, NULL, NULL, NULL FROM (SELECT * FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _fate, _run, _at, replaced_by, _path, fingerprint,
+  path_values, stamp, content_size)) AS f WHERE _fate IN ('new')) AS f;
 
--- measure, if $deliveries
+-- measure, if $deliveries and not $rebuilds
 SELECT *, 100.0 * late_rows / greatest(written_rows, 1) AS late_pct
 FROM (
   SELECT
@@ -1162,6 +1686,16 @@ FROM (
     count(CASE WHEN FALSE THEN 1 END) AS null_key_rows,
     count(*) AS written_rows
   FROM `dw`.`starloom_gold`.`kept_orders` AS f WHERE _delivery >= :first_delivery
+) AS counted;
+
+-- measure, if $deliveries and $contested and $rebuilds
+SELECT *, 100.0 * late_rows / greatest(written_rows, 1) AS late_pct
+FROM (
+  SELECT
+    count(CASE WHEN FALSE THEN 1 END) AS late_rows,
+    count(CASE WHEN FALSE THEN 1 END) AS null_key_rows,
+    count(*) AS written_rows
+  FROM `dw`.`starloom_gold`.`kept_orders` AS f WHERE EXISTS (SELECT 1 FROM (SELECT * FROM `dw`.`starloom_gold`.`kept_orders__work_settled` WHERE _is_news) AS n WHERE n.`order_id` = f.`order_id`)
 ) AS counted;
 
 -- ==== fact_sale.read ==== (kept_lines.load), (kept_orders.load), (dim_customer.read), (dim_store.read)
@@ -1355,10 +1889,10 @@ LIMIT 10;
 -- gate, if $deliveries and $repeats
 WITH variants AS (
   SELECT `order_id`, `line`, min(_delivery) AS _first, min_by(_record, _delivery) AS _record,
-    count(*) OVER (PARTITION BY `order_id`, `line`) AS _count
-  FROM `fact_sale__rows`
+    count(*) OVER (PARTITION BY `order_id`, `line`, _rank) AS _count
+  FROM (SELECT *, CASE WHEN :trial OR _delivery < :first_delivery THEN _delivery END AS _rank FROM `fact_sale__rows`) AS ranked
   WHERE xxhash64(`order_id`, `line`) IN (SELECT xxhash64(`order_id`, `line`) FROM `fact_sale__rows` GROUP BY 1 HAVING count(*) > 1)
-  GROUP BY `order_id`, `line`, `amount`, `ordered_at`, `customer`, `store`, _deleted
+  GROUP BY `order_id`, `line`, `amount`, `ordered_at`, `customer`, `store`, _deleted, _rank
 )
 SELECT _first, _record, 'order_id = ' || coalesce(CAST(`order_id` AS STRING), 'NULL')
   || ', line = ' || coalesce(CAST(`line` AS STRING), 'NULL') || ' has rows that differ' || '; nothing says which is right, so set `sequence` to a column that ranks them', count(*) OVER ()
@@ -1367,68 +1901,168 @@ WHERE _count > 1
 ORDER BY `order_id`, `line`, _first, _record
 LIMIT 10;
 
--- work, if $deliveries and $replaces: The stored rows that nothing replaces
-CREATE OR REPLACE TABLE `dw`.`starloom_gold`.`fact_sale__work_lapsed` AS
-SELECT `order_id`, `line` FROM (
-  SELECT `order_id`, `line` FROM `dw`.`gold`.`fact_sale` AS f WHERE EXISTS (SELECT 1 FROM `dw`.`starloom_gold`.`fact_sale__work_covered` AS cov WHERE cov.`order_id` = f.`order_id` AND cov.`line` = f.`line`)
-) AS o
-WHERE NOT EXISTS (SELECT 1 FROM `fact_sale__rows` AS n WHERE n.`order_id` = o.`order_id` AND n.`line` = o.`line`);
-
--- measure, if $deliveries and $replaces
-SELECT count(*) AS lapses, count(*) AS deleted_rows FROM `dw`.`starloom_gold`.`fact_sale__work_lapsed`;
-
 -- probe, if $deliveries: Rows need ranking only if a grain may have more than one
-SELECT :repeats > 0
+SELECT CAST(:replaces AS BOOLEAN)
+  AND EXISTS (
+  SELECT 1 FROM (
+    SELECT `order_id`, `line`, _delivery FROM `dw`.`gold`.`fact_sale` AS f
+  ) AS f
+) AS rebuilds, CAST(:replaces AS BOOLEAN)
+  AND EXISTS (
+  SELECT 1 FROM (
+    SELECT `order_id`, `line`, _delivery FROM `dw`.`gold`.`fact_sale` AS f
+  ) AS f
+)
+  OR :repeats > 0
   OR EXISTS (
   SELECT 1 FROM `dw`.`gold`.`fact_sale` AS f WHERE f.`order_id` BETWEEN CAST(:low_1 AS INT) AND CAST(:high_1 AS INT)
     AND f.`line` BETWEEN CAST(:low_2 AS INT) AND CAST(:high_2 AS INT)
 ) AS contested;
 
--- work, if $deliveries and $contested: What is stored for the batch's grains
+-- work, if $deliveries and $contested and not $rebuilds: What is stored for the batch's grains
 CREATE OR REPLACE TABLE `dw`.`starloom_gold`.`fact_sale__work_rivals` AS
-SELECT `order_id`, `line`, `amount`, `ordered_at`, `customer`, `store`, _delivery, _loaded_at, FALSE AS _deleted FROM `dw`.`gold`.`fact_sale` AS f
+SELECT *, FALSE AS _leaves, FALSE AS _falls, FALSE AS _is_doubled FROM (
+  SELECT `order_id`, `line`, `amount`, `ordered_at`, `customer`, `store`, _delivery, _loaded_at, FALSE AS _deleted FROM `dw`.`gold`.`fact_sale` AS f
+) AS f
 WHERE f.`order_id` BETWEEN CAST(:low_1 AS INT) AND CAST(:high_1 AS INT)
   AND f.`line` BETWEEN CAST(:low_2 AS INT) AND CAST(:high_2 AS INT)
   AND EXISTS (SELECT 1 FROM `fact_sale__rows` AS n WHERE n.`order_id` = f.`order_id` AND n.`line` = f.`line`);
 
--- work, if $deliveries and $contested
+-- work, if $deliveries and $contested and not $rebuilds
 CREATE OR REPLACE TABLE `dw`.`starloom_gold`.`fact_sale__work_contests` AS
 SELECT `order_id`, `line` FROM `dw`.`starloom_gold`.`fact_sale__work_rivals`
 UNION ALL
 SELECT `order_id`, `line` FROM `fact_sale__rows` WHERE :repeats > 0 GROUP BY `order_id`, `line` HAVING count(*) > 1;
 
--- work, if $deliveries and $contested: The higher sequence wins, then the later run; a row that says nothing new is dropped
-CREATE OR REPLACE TABLE `dw`.`starloom_gold`.`fact_sale__work_winners` AS
+-- work, if $deliveries and $contested and not $rebuilds
+CREATE OR REPLACE TEMP VIEW `fact_sale__offered` AS
+SELECT `order_id`, `line`, `amount`, `ordered_at`, `customer`, `store`, _delivery, _record, _deleted FROM `fact_sale__rows` AS f
+WHERE EXISTS (SELECT 1 FROM `dw`.`starloom_gold`.`fact_sale__work_contests` AS n WHERE n.`order_id` = f.`order_id` AND n.`line` = f.`line`);
+
+-- work, if $deliveries and $contested and not $rebuilds
+CREATE OR REPLACE TEMP VIEW `fact_sale__challengers` AS
+SELECT *, FALSE AS _returns FROM `fact_sale__offered`;
+
+-- work, if $deliveries and $contested and $rebuilds: The grains that the batch brings, and those that lose a row
+CREATE OR REPLACE TABLE `dw`.`starloom_gold`.`fact_sale__work_touched` AS
+SELECT `order_id`, `line` FROM `fact_sale__rows`
+UNION ALL
+SELECT `order_id`, `line` FROM (
+  SELECT `order_id`, `line`, _delivery FROM `dw`.`gold`.`fact_sale` AS f
+) AS f
+WHERE EXISTS (SELECT 1 FROM `dw`.`starloom_gold`.`fact_sale__work_covered` AS cov WHERE cov.`order_id` = f.`order_id` AND cov.`line` = f.`line`);
+
+-- work, if $deliveries and $contested and $rebuilds
+CREATE OR REPLACE TABLE `dw`.`starloom_gold`.`fact_sale__work_rivals` AS
+SELECT f.*, TRUE AS _leaves, TRUE AS _falls, FALSE AS _is_doubled
+FROM (
+  SELECT `order_id`, `line`, `amount`, `ordered_at`, `customer`, `store`, _delivery, _loaded_at, FALSE AS _deleted FROM `dw`.`gold`.`fact_sale` AS f
+) AS f
+WHERE EXISTS (SELECT 1 FROM `dw`.`starloom_gold`.`fact_sale__work_touched` AS n WHERE n.`order_id` = f.`order_id` AND n.`line` = f.`line`);
+
+-- work, if $deliveries and $contested and $rebuilds
+CREATE OR REPLACE TEMP VIEW `fact_sale__offered` AS
+SELECT `order_id`, `line`, `amount`, `ordered_at`, `customer`, `store`, _delivery, _record, _deleted FROM `fact_sale__rows`;
+
+-- work, if $deliveries and $contested and $rebuilds
+CREATE OR REPLACE TEMP VIEW `fact_sale__challengers` AS
+SELECT f.* FROM (
+  SELECT *, FALSE AS _returns FROM `fact_sale__offered`
+) AS f;
+
+-- work, if $deliveries and $contested: The higher sequence wins, then the later delivery; a row that says nothing new leaves the stored one alone
+CREATE OR REPLACE TABLE `dw`.`starloom_gold`.`fact_sale__work_settled` AS
 WITH best AS (
-  SELECT `order_id`, `line`, `amount`, `ordered_at`, `customer`, `store`, _delivery, _record, _deleted FROM `fact_sale__rows` AS n
-  WHERE EXISTS (SELECT 1 FROM `dw`.`starloom_gold`.`fact_sale__work_contests` AS c WHERE c.`order_id` = n.`order_id` AND c.`line` = n.`line`)
-  QUALIFY :repeats = 0 OR row_number() OVER (PARTITION BY `order_id`, `line` ORDER BY _delivery,
-    _record) = 1
+  SELECT * FROM `fact_sale__challengers`
+  QUALIFY :repeats = 0 OR row_number() OVER (PARTITION BY `order_id`, `line` ORDER BY _delivery DESC) = 1
+), paired AS (
+  SELECT n.*, coalesce(o._loaded_at, :now) AS _loaded_at, coalesce(NOT o._deleted, FALSE) AS _known,
+    (n._deleted IS DISTINCT FROM o._deleted
+      OR NOT n._deleted
+      AND (n.`amount` IS DISTINCT FROM o.`amount`
+      OR n.`ordered_at` IS DISTINCT FROM o.`ordered_at`
+      OR n.`customer` IS DISTINCT FROM o.`customer`
+      OR n.`store` IS DISTINCT FROM o.`store`)
+      OR o._is_doubled) AS _is_news, o._leaves, o._delivery AS _was
+  FROM best AS n
+  LEFT JOIN `dw`.`starloom_gold`.`fact_sale__work_rivals` AS o ON o.`order_id` = n.`order_id` AND o.`line` = n.`line`
+  WHERE o._delivery IS NULL OR o._falls OR n._delivery > o._delivery
 )
-SELECT n.*, coalesce(o._loaded_at, :now) AS _loaded_at, coalesce(NOT o._deleted, FALSE) AS _known
-FROM best AS n
-LEFT JOIN `dw`.`starloom_gold`.`fact_sale__work_rivals` AS o ON o.`order_id` = n.`order_id` AND o.`line` = n.`line`
-WHERE TRUE
-  AND (n._deleted IS DISTINCT FROM o._deleted
-    OR NOT n._deleted
-    AND (n.`amount` IS DISTINCT FROM o.`amount`
-    OR n.`ordered_at` IS DISTINCT FROM o.`ordered_at`
-    OR n.`customer` IS DISTINCT FROM o.`customer`
-    OR n.`store` IS DISTINCT FROM o.`store`));
+SELECT * FROM paired WHERE _is_news;
 
--- probe, if $deliveries and $contested
-SELECT count(*) AS replacements FROM `dw`.`starloom_gold`.`fact_sale__work_winners` WHERE _known;
+-- work, if $deliveries and $contested and $rebuilds: The stored rows that nothing replaces
+CREATE OR REPLACE TABLE `dw`.`starloom_gold`.`fact_sale__work_lapsed` AS
+SELECT `order_id`, `line`, _deleted FROM `dw`.`starloom_gold`.`fact_sale__work_rivals` AS f
+WHERE _falls AND NOT EXISTS (SELECT 1 FROM `fact_sale__challengers` AS n WHERE n.`order_id` = f.`order_id` AND n.`line` = f.`line`);
 
--- work, if $deliveries and $contested
+-- probe, if $deliveries and $contested and not $rebuilds
+SELECT
+  count(CASE WHEN _known OR NOT TRUE THEN 1 END) AS replacements, 0 AS lapses,
+  count(CASE WHEN _is_news AND (_known OR _delivery < :first_delivery) THEN 1 END) + 0 AS changes,
+  count(CASE WHEN NOT _is_news AND _delivery <> _was THEN 1 END) AS relabels
+FROM `dw`.`starloom_gold`.`fact_sale__work_settled`;
+
+-- probe, if $deliveries and $contested and $rebuilds
+SELECT
+  count(CASE WHEN _known OR NOT (_is_news AND _delivery >= :first_delivery) THEN 1 END) AS replacements, (SELECT count(*) FROM `dw`.`starloom_gold`.`fact_sale__work_lapsed`) AS lapses,
+  count(CASE WHEN _is_news AND (_known OR _delivery < :first_delivery) THEN 1 END) + (SELECT count(*) FROM `dw`.`starloom_gold`.`fact_sale__work_lapsed`) AS changes,
+  count(CASE WHEN NOT _is_news AND _delivery <> _was THEN 1 END) AS relabels
+FROM `dw`.`starloom_gold`.`fact_sale__work_settled`;
+
+-- probe, if $deliveries and $contested and $rebuilds: The winners need not come from the batch
+SELECT CAST(min(`order_id`) AS STRING) AS low_1, CAST(max(`order_id`) AS STRING) AS high_1,
+  CAST(min(`line`) AS STRING) AS low_2, CAST(max(`line`) AS STRING) AS high_2,
+  CAST(min(CAST(`ordered_at` AS TIMESTAMP)) AS STRING) AS low_time,
+  CAST(max(CAST(`ordered_at` AS TIMESTAMP)) AS STRING) AS high_time FROM (SELECT * FROM `dw`.`starloom_gold`.`fact_sale__work_settled` WHERE _is_news) AS w;
+
+-- measure, if $deliveries and $contested and $rebuilds and $lapses
+SELECT count(*) AS deleted_rows, 100.0 * count(*) / greatest((SELECT count(*) FROM `dw`.`gold`.`fact_sale` AS f), 1) AS deleted_pct FROM (SELECT * FROM `dw`.`starloom_gold`.`fact_sale__work_lapsed` WHERE NOT _deleted) AS d;
+
+-- work, if $deliveries and $contested and $rebuilds
+CREATE OR REPLACE TEMP VIEW `fact_sale__incoming` AS
+SELECT `order_id`, `line`, `amount`, `ordered_at`, `customer`, `store`, _delivery, _record, _loaded_at FROM (SELECT * FROM `dw`.`starloom_gold`.`fact_sale__work_settled` WHERE _is_news) AS w WHERE NOT _deleted;
+
+-- work, if $deliveries and $contested and not $rebuilds
 CREATE OR REPLACE TEMP VIEW `fact_sale__incoming` AS
 SELECT `order_id`, `line`, `amount`, `ordered_at`, `customer`, `store`, _delivery, _record, :now AS _loaded_at FROM `fact_sale__rows` AS n
 WHERE NOT EXISTS (SELECT 1 FROM `dw`.`starloom_gold`.`fact_sale__work_contests` AS c WHERE c.`order_id` = n.`order_id` AND c.`line` = n.`line`)
 UNION ALL
-SELECT `order_id`, `line`, `amount`, `ordered_at`, `customer`, `store`, _delivery, _record, _loaded_at FROM `dw`.`starloom_gold`.`fact_sale__work_winners` WHERE NOT _deleted;
+SELECT `order_id`, `line`, `amount`, `ordered_at`, `customer`, `store`, _delivery, _record, _loaded_at FROM (SELECT * FROM `dw`.`starloom_gold`.`fact_sale__work_settled` WHERE _is_news) AS w WHERE NOT _deleted;
 
 -- work, if $deliveries and not $contested
 CREATE OR REPLACE TEMP VIEW `fact_sale__incoming` AS
-SELECT `order_id`, `line`, `amount`, `ordered_at`, `customer`, `store`, _delivery, _record, :now AS _loaded_at FROM `fact_sale__rows`;
+SELECT `order_id`, `line`, `amount`, `ordered_at`, `customer`, `store`, _delivery, _record, :now AS _loaded_at FROM `fact_sale__rows` AS n;
+
+-- compare, if $deliveries and not $contested and $trial: A trial ends here, and fails if it would change anything
+SELECT NULL, NULL, 'order_id = ' || coalesce(CAST(`order_id` AS STRING), 'NULL')
+  || ', line = ' || coalesce(CAST(`line` AS STRING), 'NULL'), count(*) OVER ()
+FROM (SELECT DISTINCT `order_id`, `line` FROM (
+  SELECT `order_id`, `line` FROM `fact_sale__incoming`
+) AS c) AS changed
+ORDER BY `order_id`, `line`
+LIMIT 5;
+
+-- compare, if $deliveries and $contested and not $rebuilds and $trial: A trial ends here, and fails if it would change anything
+SELECT NULL, NULL, 'order_id = ' || coalesce(CAST(`order_id` AS STRING), 'NULL')
+  || ', line = ' || coalesce(CAST(`line` AS STRING), 'NULL'), count(*) OVER ()
+FROM (SELECT DISTINCT `order_id`, `line` FROM (
+  SELECT `order_id`, `line` FROM `fact_sale__incoming`
+  UNION ALL
+  SELECT `order_id`, `line` FROM (SELECT * FROM `dw`.`starloom_gold`.`fact_sale__work_settled` WHERE _is_news) AS w
+) AS c) AS changed
+ORDER BY `order_id`, `line`
+LIMIT 5;
+
+-- compare, if $deliveries and $contested and $rebuilds and $trial: A trial ends here, and fails if it would change anything
+SELECT NULL, NULL, 'order_id = ' || coalesce(CAST(`order_id` AS STRING), 'NULL')
+  || ', line = ' || coalesce(CAST(`line` AS STRING), 'NULL'), count(*) OVER ()
+FROM (SELECT DISTINCT `order_id`, `line` FROM (
+  SELECT `order_id`, `line` FROM (SELECT * FROM `dw`.`starloom_gold`.`fact_sale__work_settled` WHERE _is_news) AS w
+  UNION ALL
+  SELECT `order_id`, `line` FROM `dw`.`starloom_gold`.`fact_sale__work_lapsed` WHERE NOT _deleted
+) AS c) AS changed
+ORDER BY `order_id`, `line`
+LIMIT 5;
 
 -- ==== fact_sale.infer.store_sk ==== fact_sale.read, (dim_store.load)
 
@@ -1816,33 +2450,33 @@ LEFT JOIN (
 
 -- work, if $deliveries and $contested
 CREATE OR REPLACE TABLE `dw`.`starloom_gold`.`fact_sale__work_waited` AS
-SELECT * FROM `dw`.`starloom_gold`.`fact_sale__pending` AS p WHERE EXISTS (SELECT 1 FROM `dw`.`starloom_gold`.`fact_sale__work_winners` AS n WHERE n.`order_id` = p.`order_id` AND n.`line` = p.`line`);
+SELECT * FROM `dw`.`starloom_gold`.`fact_sale__pending` AS p WHERE EXISTS (SELECT 1 FROM (SELECT * FROM `dw`.`starloom_gold`.`fact_sale__work_settled` WHERE _is_news) AS n WHERE n.`order_id` = p.`order_id` AND n.`line` = p.`line`);
 
 -- write, if $deliveries and $contested: A corrected row is looked up afresh
 MERGE INTO `dw`.`starloom_gold`.`fact_sale__pending` AS t
-USING `dw`.`starloom_gold`.`fact_sale__work_winners` AS s
+USING (SELECT * FROM `dw`.`starloom_gold`.`fact_sale__work_settled` WHERE _is_news) AS s
   ON t.`order_id` = s.`order_id` AND t.`line` = s.`line`
 WHEN MATCHED THEN DELETE;
 
 -- write, if $deliveries and $contested
 MERGE INTO `dw`.`starloom_gold`.`fact_sale__given_up` AS t
-USING `dw`.`starloom_gold`.`fact_sale__work_winners` AS s
+USING (SELECT * FROM `dw`.`starloom_gold`.`fact_sale__work_settled` WHERE _is_news) AS s
   ON t.`order_id` = s.`order_id` AND t.`line` = s.`line`
 WHEN MATCHED THEN DELETE;
 
--- write, if $deliveries and $lapses
+-- write, if $deliveries and $contested and $rebuilds and $lapses
 MERGE INTO `dw`.`gold`.`fact_sale` AS t
 USING `dw`.`starloom_gold`.`fact_sale__work_lapsed` AS s
   ON t.`order_id` = s.`order_id` AND t.`line` = s.`line`
 WHEN MATCHED THEN DELETE;
 
--- write, if $deliveries and $lapses
+-- write, if $deliveries and $contested and $rebuilds and $lapses
 MERGE INTO `dw`.`starloom_gold`.`fact_sale__pending` AS t
 USING `dw`.`starloom_gold`.`fact_sale__work_lapsed` AS s
   ON t.`order_id` = s.`order_id` AND t.`line` = s.`line`
 WHEN MATCHED THEN DELETE;
 
--- write, if $deliveries and $lapses
+-- write, if $deliveries and $contested and $rebuilds and $lapses
 MERGE INTO `dw`.`starloom_gold`.`fact_sale__given_up` AS t
 USING `dw`.`starloom_gold`.`fact_sale__work_lapsed` AS s
   ON t.`order_id` = s.`order_id` AND t.`line` = s.`line`
@@ -1873,10 +2507,10 @@ WHEN NOT MATCHED THEN INSERT (`order_id`, `line`, `amount`, `ordered_at`, `custo
   VALUES (s.`order_id`, s.`line`, s.`amount`, s.`ordered_at`, s.`customer`, s.`store`,
     s.`customer_sk`, s.`city`, s.`is_late`, s.`store_sk`, s._delivery, s._loaded_at, s._updated_at);
 
--- write, if $deliveries and $repeated
+-- write, if $deliveries and not $rebuilds and $repeated
 DELETE FROM `dw`.`starloom_gold`.`fact_sale__pending` WHERE _delivery >= :first_delivery;
 
--- write, if $deliveries: Queue the rows whose member is missing
+-- write, if $deliveries and not $rebuilds: Queue the rows whose member is missing
 INSERT INTO `dw`.`starloom_gold`.`fact_sale__pending`
   (_lookup, `order_id`, `line`, `ordered_at`, `customer`, `store`, _delivery, _queued_at)
 SELECT 'customer_sk', `order_id`, `line`, `ordered_at`, `customer`, `store`, _delivery, :now
@@ -1886,6 +2520,17 @@ UNION ALL
 SELECT 'store_sk', `order_id`, `line`, `ordered_at`, `customer`, `store`, _delivery, :now
 FROM `dw`.`gold`.`fact_sale` AS f
 WHERE _delivery >= :first_delivery AND `store_sk` = -1 AND `store` IS NOT NULL;
+
+-- write, if $deliveries and $contested and $rebuilds
+INSERT INTO `dw`.`starloom_gold`.`fact_sale__pending`
+  (_lookup, `order_id`, `line`, `ordered_at`, `customer`, `store`, _delivery, _queued_at)
+SELECT 'customer_sk', `order_id`, `line`, `ordered_at`, `customer`, `store`, _delivery, :now
+FROM `dw`.`gold`.`fact_sale` AS f
+WHERE EXISTS (SELECT 1 FROM (SELECT * FROM `dw`.`starloom_gold`.`fact_sale__work_settled` WHERE _is_news) AS n WHERE n.`order_id` = f.`order_id` AND n.`line` = f.`line`) AND `customer_sk` = -1 AND `customer` IS NOT NULL AND `ordered_at` IS NOT NULL
+UNION ALL
+SELECT 'store_sk', `order_id`, `line`, `ordered_at`, `customer`, `store`, _delivery, :now
+FROM `dw`.`gold`.`fact_sale` AS f
+WHERE EXISTS (SELECT 1 FROM (SELECT * FROM `dw`.`starloom_gold`.`fact_sale__work_settled` WHERE _is_news) AS n WHERE n.`order_id` = f.`order_id` AND n.`line` = f.`line`) AND `store_sk` = -1 AND `store` IS NOT NULL;
 
 -- write, if $deliveries and $contested: A row that still waits for the same member keeps its place in time
 MERGE INTO `dw`.`starloom_gold`.`fact_sale__pending` AS t
@@ -1935,11 +2580,11 @@ DELETE FROM `dw`.`starloom_gold`.`deliveries` WHERE table_name = 'fact_sale' AND
 -- write, if $deliveries: Record the deliveries
 INSERT INTO `dw`.`starloom_gold`.`deliveries`
   (`table_name`, `delivery`, `path`, `fingerprint`, `path_values`, `stamp`, `skipped`, `run`,
-    `loaded_at`, `logic`, `content_size`, `replaced_by`)
-SELECT 'fact_sale', _delivery, _path, fingerprint, path_values, stamp, FALSE, :run, :now, ':timezone=0 :deleted_when=0 :query=f693d14d order_id=0 line=0 amount=3576bf90 ordered_at=0 customer=0 store=0', content_size, NULL FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _path, fingerprint, path_values, stamp,
-  content_size));
+    `loaded_at`, `logic`, `content_size`, `replaced_by`, `first_path`, `displaced`)
+SELECT 'fact_sale', _delivery, _path, fingerprint, path_values, stamp, FALSE, :run, :now, ':timezone=0 :deleted_when=0 :query=f693d14d order_id=0 line=0 amount=3576bf90 ordered_at=0 customer=0 store=0', content_size, NULL, NULL, NULL FROM (SELECT * FROM (SELECT * FROM (VALUES (:files)) AS f (_delivery, _fate, _run, _at, replaced_by, _path, fingerprint,
+  path_values, stamp, content_size)) AS f WHERE _fate IN ('new')) AS f;
 
--- measure, if $deliveries
+-- measure, if $deliveries and not $rebuilds
 SELECT *, 100.0 * late_rows / greatest(written_rows, 1) AS late_pct
 FROM (
   SELECT
@@ -1949,6 +2594,18 @@ FROM (
       OR `store_sk` = -1 AND NOT (`store` IS NOT NULL) THEN 1 END) AS null_key_rows,
     count(*) AS written_rows
   FROM `dw`.`gold`.`fact_sale` AS f WHERE _delivery >= :first_delivery
+) AS counted;
+
+-- measure, if $deliveries and $contested and $rebuilds
+SELECT *, 100.0 * late_rows / greatest(written_rows, 1) AS late_pct
+FROM (
+  SELECT
+    count(CASE WHEN `customer_sk` = -1 AND `customer` IS NOT NULL AND `ordered_at` IS NOT NULL
+      OR `store_sk` = -1 AND `store` IS NOT NULL THEN 1 END) AS late_rows,
+    count(CASE WHEN `customer_sk` = -1 AND NOT (`customer` IS NOT NULL AND `ordered_at` IS NOT NULL)
+      OR `store_sk` = -1 AND NOT (`store` IS NOT NULL) THEN 1 END) AS null_key_rows,
+    count(*) AS written_rows
+  FROM `dw`.`gold`.`fact_sale` AS f WHERE EXISTS (SELECT 1 FROM (SELECT * FROM `dw`.`starloom_gold`.`fact_sale__work_settled` WHERE _is_news) AS n WHERE n.`order_id` = f.`order_id` AND n.`line` = f.`line`)
 ) AS counted;
 
 -- ==== fact_sale.give_up.customer_sk ==== fact_sale.repair.customer_sk, (fact_sale.load)
@@ -2041,16 +2698,19 @@ DROP TABLE IF EXISTS `dw`.`starloom_gold`.`fact_sale__work_covered`;
 DROP TABLE IF EXISTS `dw`.`starloom_gold`.`fact_sale__work_typed`;
 
 -- work, if $has_work_tables
-DROP TABLE IF EXISTS `dw`.`starloom_gold`.`fact_sale__work_lapsed`;
-
--- work, if $has_work_tables
 DROP TABLE IF EXISTS `dw`.`starloom_gold`.`fact_sale__work_rivals`;
 
 -- work, if $has_work_tables
 DROP TABLE IF EXISTS `dw`.`starloom_gold`.`fact_sale__work_contests`;
 
 -- work, if $has_work_tables
-DROP TABLE IF EXISTS `dw`.`starloom_gold`.`fact_sale__work_winners`;
+DROP TABLE IF EXISTS `dw`.`starloom_gold`.`fact_sale__work_touched`;
+
+-- work, if $has_work_tables
+DROP TABLE IF EXISTS `dw`.`starloom_gold`.`fact_sale__work_settled`;
+
+-- work, if $has_work_tables
+DROP TABLE IF EXISTS `dw`.`starloom_gold`.`fact_sale__work_lapsed`;
 
 -- work, if $has_work_tables
 DROP TABLE IF EXISTS `dw`.`starloom_gold`.`fact_sale__work_placeholders`;
@@ -2091,13 +2751,19 @@ DROP TABLE IF EXISTS `dw`.`starloom_gold`.`kept_lines__work_rivals`;
 DROP TABLE IF EXISTS `dw`.`starloom_gold`.`kept_lines__work_contests`;
 
 -- work, if $has_work_tables
-DROP TABLE IF EXISTS `dw`.`starloom_gold`.`kept_lines__work_winners`;
+DROP TABLE IF EXISTS `dw`.`starloom_gold`.`kept_lines__work_touched`;
 
 -- work, if $has_work_tables
-DROP TABLE IF EXISTS `dw`.`starloom_gold`.`kept_lines__work_overlapping`;
+DROP TABLE IF EXISTS `dw`.`starloom_gold`.`kept_lines__work_settled`;
+
+-- work, if $has_work_tables
+DROP TABLE IF EXISTS `dw`.`starloom_gold`.`kept_lines__work_lapsed`;
 
 -- work, if $has_work_tables
 DROP TABLE IF EXISTS `dw`.`starloom_gold`.`kept_lines__work_linked`;
+
+-- work, if $has_work_tables
+DROP TABLE IF EXISTS `dw`.`starloom_gold`.`kept_lines__work_losers`;
 
 -- ==== kept_orders.clean ==== (kept_orders.load)
 
@@ -2111,13 +2777,19 @@ DROP TABLE IF EXISTS `dw`.`starloom_gold`.`kept_orders__work_rivals`;
 DROP TABLE IF EXISTS `dw`.`starloom_gold`.`kept_orders__work_contests`;
 
 -- work, if $has_work_tables
-DROP TABLE IF EXISTS `dw`.`starloom_gold`.`kept_orders__work_winners`;
+DROP TABLE IF EXISTS `dw`.`starloom_gold`.`kept_orders__work_touched`;
 
 -- work, if $has_work_tables
-DROP TABLE IF EXISTS `dw`.`starloom_gold`.`kept_orders__work_overlapping`;
+DROP TABLE IF EXISTS `dw`.`starloom_gold`.`kept_orders__work_settled`;
+
+-- work, if $has_work_tables
+DROP TABLE IF EXISTS `dw`.`starloom_gold`.`kept_orders__work_lapsed`;
 
 -- work, if $has_work_tables
 DROP TABLE IF EXISTS `dw`.`starloom_gold`.`kept_orders__work_linked`;
+
+-- work, if $has_work_tables
+DROP TABLE IF EXISTS `dw`.`starloom_gold`.`kept_orders__work_losers`;
 
 -- ==== kept_lines.tidy ==== (kept_lines.clean), (fact_sale.load)
 
@@ -2244,6 +2916,9 @@ DROP TABLE IF EXISTS `dw`.`starloom_gold`.`dim_store__work_typed`;
 
 -- work, if $has_work_tables
 DROP TABLE IF EXISTS `dw`.`starloom_gold`.`dim_store__work_parts`;
+
+-- work, if $has_work_tables
+DROP TABLE IF EXISTS `dw`.`starloom_gold`.`dim_store__work_replaced`;
 
 -- work, if $has_work_tables
 DROP TABLE IF EXISTS `dw`.`starloom_gold`.`dim_store__work_times`;

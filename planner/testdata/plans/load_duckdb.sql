@@ -41,8 +41,8 @@ SELECT _delivery, min(rowid) FROM "dim_customer__typed" GROUP BY _delivery;
 
 -- work, if $deliveries
 CREATE OR REPLACE TEMP TABLE "dim_customer__files" AS
-SELECT * FROM (VALUES ($files)) AS f (_delivery, _path, fingerprint, path_values, stamp,
-  content_size);
+SELECT * FROM (VALUES ($files)) AS f (_delivery, _fate, _run, _at, replaced_by, _path, fingerprint,
+  path_values, stamp, content_size);
 
 -- work, if $deliveries: Compute the table's columns, and what is wrong with each row
 CREATE OR REPLACE TEMP VIEW "dim_customer__rows" AS
@@ -100,10 +100,10 @@ LIMIT 10;
 -- gate, if $deliveries and $repeats
 WITH variants AS (
   SELECT "customer", _effective_at, min(_delivery) AS _first, min_by(_record, _delivery) AS _record,
-    count(*) OVER (PARTITION BY "customer", _effective_at) AS _count
-  FROM "dim_customer__rows"
+    count(*) OVER (PARTITION BY "customer", _effective_at, _rank) AS _count
+  FROM (SELECT *, CASE WHEN $trial OR _delivery < $first_delivery THEN _delivery END AS _rank FROM "dim_customer__rows") AS ranked
   WHERE hash("customer", _effective_at) IN (SELECT hash("customer", _effective_at) FROM "dim_customer__rows" GROUP BY 1 HAVING count(*) > 1)
-  GROUP BY "customer", _effective_at, CASE WHEN NOT _deleted THEN "city" END, _deleted
+  GROUP BY "customer", _effective_at, CASE WHEN NOT _deleted THEN "city" END, _deleted, _rank
 )
 SELECT _first, _record, 'customer = ' || coalesce(CAST("customer" AS VARCHAR), 'NULL') || ' has rows that differ' || '; nothing says which is right, so set `sequence` to a column that ranks them, or `sequence: _path` to let the file that sorts last win', count(*) OVER ()
 FROM variants
@@ -118,9 +118,27 @@ CREATE OR REPLACE TEMP TABLE "dim_customer__news" AS
 SELECT "customer", CASE WHEN NOT _deleted THEN "city" END AS "city", _effective_at, _deleted, _delivery
 FROM "dim_customer__rows" AS n;
 
+-- gate, if $deliveries and $rewrites
+SELECT NULL, NULL, _path || ' now lacks ' || _lost || ' of the ' || _count || ' rows that it had, such as ' || _first || '; set `vanished_rows` on source customers: `delete` if they should go, as in a correction or a complete table, or `keep` if they should stay, as in a rolling export or a staging table', count(*) OVER ()
+FROM (
+  SELECT _path, count(*) AS _count, count(CASE WHEN _vanished THEN 1 END) AS _lost, min(CASE WHEN _vanished THEN 'customer = ' || coalesce(CAST("customer" AS VARCHAR), 'NULL') END) AS _first
+  FROM (
+    SELECT o."customer", f._path, n."customer" IS NULL AS _vanished
+    FROM (SELECT * FROM "warehouse"."starloom_main"."dim_customer__log" AS o WHERE _delivery IN ($earlier)) AS o
+    JOIN (SELECT * FROM "dim_customer__files" AS f WHERE _fate IN ('rewritten')) AS f ON f._delivery = o._delivery
+    LEFT JOIN (SELECT DISTINCT "customer", _effective_at FROM "dim_customer__rows" AS n) AS n ON n."customer" = o."customer" AND n._effective_at = o._effective_at
+  ) AS earlier
+  GROUP BY _path
+) AS counted
+WHERE _lost > 0
+ORDER BY _path
+LIMIT 5;
+
 -- work, if $deliveries
 CREATE OR REPLACE TEMP VIEW "dim_customer__touched" AS
-SELECT "customer" FROM "dim_customer__news";
+SELECT "customer" FROM "dim_customer__news"
+UNION
+SELECT "customer" FROM "warehouse"."starloom_main"."dim_customer__log" WHERE $withdraws AND _delivery IN ($withdrawn, $earlier);
 
 -- probe, if $deliveries
 SELECT
@@ -139,6 +157,7 @@ SELECT $last_key = 0 AND count(*) = count(DISTINCT hash("customer")) AS singles
 FROM (
   SELECT "customer", "city", _effective_at, _deleted, _delivery FROM "warehouse"."starloom_main"."dim_customer__log" AS l
   WHERE EXISTS (SELECT 1 FROM "dim_customer__touched" AS k WHERE k."customer" = l."customer")
+    AND NOT ($withdraws AND _delivery IN ($withdrawn, $earlier))
   UNION ALL
   SELECT "customer", "city", _effective_at, _deleted, _delivery FROM "dim_customer__news"
 ) AS observed
@@ -149,6 +168,7 @@ CREATE OR REPLACE TEMP TABLE "dim_customer__sorted" AS
 WITH observed AS (
   SELECT "customer", "city", _effective_at, _deleted, _delivery FROM "warehouse"."starloom_main"."dim_customer__log" AS l
   WHERE EXISTS (SELECT 1 FROM "dim_customer__touched" AS k WHERE k."customer" = l."customer")
+    AND NOT ($withdraws AND _delivery IN ($withdrawn, $earlier))
   UNION ALL
   SELECT "customer", "city", _effective_at, _deleted, _delivery FROM "dim_customer__news"
 ), winners AS (
@@ -189,6 +209,7 @@ SELECT "customer", "city",
 FROM (
   SELECT "customer", "city", _effective_at, _deleted, _delivery FROM "warehouse"."starloom_main"."dim_customer__log" AS l
   WHERE EXISTS (SELECT 1 FROM "dim_customer__touched" AS k WHERE k."customer" = l."customer")
+    AND NOT ($withdraws AND _delivery IN ($withdrawn, $earlier))
   UNION ALL
   SELECT "customer", "city", _effective_at, _deleted, _delivery FROM "dim_customer__news"
 ) AS observed
@@ -262,6 +283,14 @@ SELECT o."customer_sk", o._link_from, o._link_to, 'city', FALSE
 FROM "dim_customer__old" AS o JOIN "dim_customer__delta" AS n ON n."customer_sk" = o."customer_sk"
 WHERE n."city" IS DISTINCT FROM o."city";
 
+-- compare, if $deliveries and $trial: A trial ends here, and fails if it would change anything
+SELECT NULL, NULL, 'customer = ' || coalesce(CAST("customer" AS VARCHAR), 'NULL'), count(*) OVER ()
+FROM (SELECT DISTINCT "customer" FROM (
+  SELECT "customer" FROM "dim_customer__delta"
+) AS c) AS changed
+ORDER BY "customer"
+LIMIT 5;
+
 -- measure, if $deliveries
 SELECT
   count(*) AS deleted_rows,
@@ -274,6 +303,9 @@ DROP TABLE IF EXISTS temp."dim_customer__old";
 
 -- work, if $deliveries
 DROP TABLE IF EXISTS temp."dim_customer__next";
+
+-- write, if $deliveries and $withdraws
+DELETE FROM "warehouse"."starloom_main"."dim_customer__log" WHERE _delivery IN ($withdrawn, $earlier);
 
 -- write, if $deliveries: Keep what the feed said
 INSERT INTO "warehouse"."starloom_main"."dim_customer__log"
@@ -313,11 +345,36 @@ USING (SELECT 'dim_customer' AS table_name, 'change' AS mark, CAST($next_change 
 WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
 WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
 
+-- write, if $deliveries and $withdraws: Record the deliveries that were read again, and those that no longer stand
+MERGE INTO "warehouse"."starloom_main"."deliveries" AS t
+USING (
+  SELECT _delivery, FALSE AS skipped, ':timezone=0 :deleted_when=d4c6e996 :query=0 customer=0 city=0' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "dim_customer__files" AS f WHERE _fate IN ('reread')) AS f
+  UNION ALL
+  SELECT _delivery, TRUE, NULL, NULL FROM (SELECT * FROM "dim_customer__files" AS f WHERE _fate IN ('unloaded')) AS f
+  UNION ALL
+  SELECT _delivery, TRUE, NULL, replaced_by FROM (SELECT * FROM "dim_customer__files" AS f WHERE _fate IN ('rewritten', 'outgrown')) AS f
+) AS s ON table_name = 'dim_customer' AND t.delivery = s._delivery
+WHEN MATCHED THEN UPDATE SET skipped = s.skipped, logic = coalesce(s.logic, t.logic), replaced_by = s.replaced_by;
+
+-- write, if $deliveries and $withdraws
+DELETE FROM "warehouse"."starloom_main"."quarantine" AS t
+USING (SELECT _delivery AS delivery FROM (
+  SELECT _delivery, FALSE AS skipped, ':timezone=0 :deleted_when=d4c6e996 :query=0 customer=0 city=0' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "dim_customer__files" AS f WHERE _fate IN ('reread')) AS f
+  UNION ALL
+  SELECT _delivery, TRUE, NULL, NULL FROM (SELECT * FROM "dim_customer__files" AS f WHERE _fate IN ('unloaded')) AS f
+  UNION ALL
+  SELECT _delivery, TRUE, NULL, replaced_by FROM (SELECT * FROM "dim_customer__files" AS f WHERE _fate IN ('rewritten', 'outgrown')) AS f
+) AS w) AS s
+WHERE t.delivery = s.delivery AND table_name = 'dim_customer';
+
+-- write, if $deliveries and $withdraws: What these outranked of each other is kept now
+DELETE FROM "warehouse"."starloom_main"."delivery_overlaps" WHERE table_name = 'dim_customer' AND delivery IN ($withdrawn) AND other IN ($withdrawn);
+
 -- write, if $deliveries: Record the deliveries
 INSERT INTO "warehouse"."starloom_main"."deliveries"
   ("table_name", "delivery", "path", "fingerprint", "path_values", "stamp", "skipped", "run",
-    "loaded_at", "logic", "content_size", "replaced_by")
-SELECT 'dim_customer', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=d4c6e996 :query=0 customer=0 city=0', content_size, NULL FROM "dim_customer__files";
+    "loaded_at", "logic", "content_size", "replaced_by", "first_path", "displaced")
+SELECT 'dim_customer', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=d4c6e996 :query=0 customer=0 city=0', content_size, NULL, NULL, NULL FROM (SELECT * FROM "dim_customer__files" AS f WHERE _fate IN ('new')) AS f;
 
 -- work, if $deliveries
 DROP TABLE IF EXISTS temp."dim_customer__news";
@@ -360,8 +417,8 @@ FROM (
 
 -- work, if $deliveries
 CREATE OR REPLACE TEMP TABLE "dim_store__files" AS
-SELECT * FROM (VALUES ($files)) AS f (_delivery, _path, fingerprint, path_values, stamp,
-  content_size);
+SELECT * FROM (VALUES ($files)) AS f (_delivery, _fate, _run, _at, replaced_by, _path, fingerprint,
+  path_values, stamp, content_size);
 
 -- work, if $deliveries: Compute the table's columns, and what is wrong with each row
 CREATE OR REPLACE TEMP VIEW "dim_store__rows" AS
@@ -416,10 +473,10 @@ LIMIT 10;
 -- gate, if $deliveries and $repeats
 WITH variants AS (
   SELECT "store", _snapshot_at, min(_delivery) AS _first, min_by(_record, _delivery) AS _record,
-    count(*) OVER (PARTITION BY "store", _snapshot_at) AS _count
-  FROM "dim_store__rows"
+    count(*) OVER (PARTITION BY "store", _snapshot_at, _rank) AS _count
+  FROM (SELECT *, CASE WHEN $trial OR _delivery < $first_delivery THEN _delivery END AS _rank FROM "dim_store__rows") AS ranked
   WHERE hash("store", _snapshot_at) IN (SELECT hash("store", _snapshot_at) FROM "dim_store__rows" GROUP BY 1 HAVING count(*) > 1)
-  GROUP BY "store", _snapshot_at, "region", _deleted
+  GROUP BY "store", _snapshot_at, "region", _deleted, _rank
 )
 SELECT _first, _record, 'store = ' || coalesce(CAST("store" AS VARCHAR), 'NULL') || ' has rows that differ' || '; nothing says which is right, so set `sequence` to a column that ranks them', count(*) OVER ()
 FROM variants
@@ -434,31 +491,51 @@ CREATE OR REPLACE TEMP TABLE "dim_store__parts" AS
 WITH dated AS (
   SELECT DISTINCT _snapshot_at, _delivery FROM "dim_store__rows" WHERE _snapshot_at < TIMESTAMP '9999-12-31 00:00:00'
 )
-SELECT n._snapshot_at, f._path, n._delivery, s._delivery AS _was, coalesce(
+SELECT n._snapshot_at, f._path, n._delivery, coalesce(
   s._part,
   coalesce(o._part, 0) + row_number() OVER (PARTITION BY n._snapshot_at ORDER BY s._part NULLS FIRST, f._path)
 ) AS _part
 FROM dated AS n
-JOIN "dim_store__files" AS f ON f._delivery = n._delivery
-LEFT JOIN "warehouse"."starloom_main"."dim_store__snapshots" AS s ON s._snapshot_at = n._snapshot_at AND s._path = f._path
+JOIN (SELECT * FROM "dim_store__files" AS f WHERE _fate IN ('new', 'reread')) AS f ON f._delivery = n._delivery
+LEFT JOIN (
+  SELECT _snapshot_at, _next, min(_part) AS _part FROM (SELECT *, $first_delivery AS _next FROM "warehouse"."starloom_main"."dim_store__snapshots" WHERE _delivery > 0) AS b GROUP BY _snapshot_at, _next
+) AS s ON s._snapshot_at = n._snapshot_at AND s._next = n._delivery
 LEFT JOIN (SELECT _snapshot_at, max(_part) AS _part FROM "warehouse"."starloom_main"."dim_store__snapshots" GROUP BY _snapshot_at) AS o ON o._snapshot_at = n._snapshot_at;
+
+-- work, if $deliveries
+CREATE OR REPLACE TEMP TABLE "dim_store__replaced" AS
+SELECT _snapshot_at, _part FROM "dim_store__parts"
+UNION
+SELECT _snapshot_at, _part FROM "warehouse"."starloom_main"."dim_store__snapshots" WHERE _delivery IN ($withdrawn);
 
 -- work, if $deliveries: A snapshot's differences change if it, or the one before it, is in the batch
 CREATE OR REPLACE TEMP TABLE "dim_store__times" AS
-WITH listed AS (
-  SELECT _snapshot_at, max(_delivered) AS _delivered, max(NOT _delivered) AS _known
+WITH every_time AS (
+  SELECT _snapshot_at, max(_known) AS _known, max(_stays) AS _stays, max(NOT _known) AS _delivered
   FROM (
-    SELECT _snapshot_at, TRUE AS _delivered FROM "dim_store__parts"
+    SELECT _snapshot_at, TRUE AS _known, TRUE AS _stays FROM (SELECT * FROM "warehouse"."starloom_main"."dim_store__snapshots" AS k WHERE NOT EXISTS (SELECT 1 FROM "dim_store__replaced" AS r WHERE r._snapshot_at = k._snapshot_at AND r._part = k._part)) AS k
     UNION ALL
-    SELECT _snapshot_at, FALSE FROM "warehouse"."starloom_main"."dim_store__snapshots"
+    SELECT _snapshot_at, FALSE, TRUE FROM "dim_store__parts"
+    UNION ALL
+    SELECT _snapshot_at, FALSE, FALSE FROM "dim_store__replaced"
   ) AS every_part
   GROUP BY _snapshot_at
+), listed AS (
+  SELECT _snapshot_at, _known, _stays, _delivered OR NOT lag(_stays, 1, TRUE) OVER (ORDER BY _snapshot_at) AS _delivered FROM every_time
+), surviving AS (
+  SELECT _snapshot_at, _known, _delivered, lag(_snapshot_at) OVER w AS _previous,
+    _delivered OR lag(_delivered, 1, FALSE) OVER w AS _changed,
+    _delivered OR lag(_delivered, 1, FALSE) OVER w OR lead(_delivered, 1, FALSE) OVER w AS _needed
+  FROM listed
+  WHERE _stays
+  WINDOW w AS (ORDER BY _snapshot_at)
 )
-SELECT _snapshot_at, _known, lag(_snapshot_at) OVER w AS _previous,
-  _delivered OR lag(_delivered, 1, FALSE) OVER w AS _changed,
-  _delivered OR lag(_delivered, 1, FALSE) OVER w OR lead(_delivered, 1, FALSE) OVER w AS _needed
-FROM listed
-WINDOW w AS (ORDER BY _snapshot_at);
+SELECT * FROM surviving
+UNION ALL
+SELECT _snapshot_at, FALSE, FALSE, NULL, TRUE, FALSE FROM listed WHERE NOT _stays;
+
+-- probe, if $deliveries: Parts need ranking only if two may have the same member
+SELECT $repeats > 0 OR EXISTS (SELECT 1 FROM "dim_store__times" WHERE _known AND _delivered) AS overlaps_parts;
 
 -- work, if $deliveries
 CREATE OR REPLACE TEMP TABLE "dim_store__states" AS
@@ -466,11 +543,11 @@ WITH spans AS (
   SELECT *, lead(_snapshot_at, 1, TIMESTAMP '9999-12-31 23:59:59.999999') OVER (PARTITION BY "store", _part ORDER BY _snapshot_at) AS _until
   FROM "warehouse"."starloom_main"."dim_store__log"
 ), kept AS (
-  SELECT t._snapshot_at, l."store", l._part, l."region", l._state, l._effective_at, l._overrides, l._delivery
+  SELECT t._snapshot_at, l."store", l._part, l."region", l._state, l._effective_at, l._overrides, p._delivery, t._delivered
   FROM spans AS l
   JOIN "dim_store__times" AS t ON t._snapshot_at >= l._snapshot_at AND t._snapshot_at < l._until
-  WHERE t._known AND t._needed AND l._state <> 'absent'
-    AND NOT EXISTS (SELECT 1 FROM "dim_store__parts" AS p WHERE p._snapshot_at = t._snapshot_at AND p._part = l._part)
+  JOIN (SELECT * FROM "warehouse"."starloom_main"."dim_store__snapshots" AS k WHERE NOT EXISTS (SELECT 1 FROM "dim_store__replaced" AS r WHERE r._snapshot_at = k._snapshot_at AND r._part = k._part)) AS p ON p._snapshot_at = t._snapshot_at AND p._part = l._part
+  WHERE t._needed AND l._state <> 'absent'
 ), delivered AS (
   SELECT p._snapshot_at, "store", p._part, r._delivery,
     "region",
@@ -481,18 +558,14 @@ WITH spans AS (
   WHERE "store" IS NOT NULL
   QUALIFY $repeats = 0
     OR row_number() OVER (PARTITION BY p._snapshot_at, p._part, "store" ORDER BY TRUE DESC, r._delivery) = 1
-), earlier AS (
-  SELECT _snapshot_at, "store", max(_overrides) AS _overrides FROM kept
-  WHERE _snapshot_at IN (SELECT _snapshot_at FROM "dim_store__parts")
-  GROUP BY _snapshot_at, "store"
-), ranked AS (
-  SELECT n.*, coalesce(e._overrides + 1, 0) AS _overrides
-  FROM delivered AS n
-  LEFT JOIN earlier AS e ON e._snapshot_at = n._snapshot_at AND e."store" = n."store"
 )
-SELECT * FROM kept
-UNION ALL
-SELECT _snapshot_at, "store", _part, "region", _state, _effective_at, _overrides, _delivery FROM ranked;
+SELECT _snapshot_at, "store", _part, "region", _state, _effective_at, _delivery,
+  CASE WHEN $overlaps_parts AND _delivered THEN dense_rank() OVER (PARTITION BY _snapshot_at, "store" ORDER BY _delivery) - 1 ELSE _overrides END AS _overrides
+FROM (
+  SELECT _snapshot_at, "store", _part, "region", _state, _effective_at, _delivery, _overrides, _delivered FROM kept
+  UNION ALL
+  SELECT _snapshot_at, "store", _part, "region", _state, _effective_at, _delivery, 0, TRUE FROM delivered
+) AS every_state;
 
 -- work, if $deliveries: How each snapshot differs from the one before
 CREATE OR REPLACE TEMP TABLE "dim_store__differences" AS
@@ -543,8 +616,7 @@ SELECT sum(_deleted) AS deleted_rows, max(100.0 * _deleted / _count) AS deleted_
 
 -- gate, if $deliveries
 SELECT NULL, NULL, 'the snapshot of ' || _snapshot_at || ' would delete ' || _deleted || ' of the ' || _count
-  || ' members in that of ' || _previous || '; deliver the rest of it or, if it is right, allow it'
-  || ' with a threshold on deleted_pct', count(*) OVER ()
+  || ' members in that of ' || _previous || '; deliver the rest of it or, if it is right, allow it with a threshold on deleted_pct', count(*) OVER ()
 FROM "dim_store__losses"
 WHERE _deleted > 10 AND _deleted * 2 > _count
 ORDER BY _snapshot_at
@@ -661,6 +733,14 @@ SELECT o."store_sk" AS _was, TIMESTAMP '0001-01-01 00:00:00' AS _from, TIMESTAMP
 FROM "dim_store__old" AS o JOIN "dim_store__delta" AS n ON n."store_sk" = o."store_sk"
 WHERE n._retired OR n."store" IS DISTINCT FROM o."store";
 
+-- compare, if $deliveries and $trial: A trial ends here, and fails if it would change anything
+SELECT NULL, NULL, 'store = ' || coalesce(CAST("store" AS VARCHAR), 'NULL'), count(*) OVER ()
+FROM (SELECT DISTINCT "store" FROM (
+  SELECT "store" FROM "dim_store__delta"
+) AS c) AS changed
+ORDER BY "store"
+LIMIT 5;
+
 -- work, if $deliveries
 DROP TABLE IF EXISTS temp."dim_store__observed";
 
@@ -682,7 +762,7 @@ SELECT "store", "region", _snapshot_at, _part, _state, _effective_at, _overrides
 
 -- write, if $deliveries
 DELETE FROM "warehouse"."starloom_main"."dim_store__snapshots" AS t
-USING "dim_store__parts" AS s
+USING "dim_store__replaced" AS s
 WHERE t._snapshot_at = s._snapshot_at AND t._part = s._part;
 
 -- write, if $deliveries
@@ -723,8 +803,8 @@ WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table
 -- write, if $deliveries: Record the deliveries
 INSERT INTO "warehouse"."starloom_main"."deliveries"
   ("table_name", "delivery", "path", "fingerprint", "path_values", "stamp", "skipped", "run",
-    "loaded_at", "logic", "content_size", "replaced_by")
-SELECT 'dim_store', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=0 :query=0 store=0 region=0', content_size, NULL FROM "dim_store__files";
+    "loaded_at", "logic", "content_size", "replaced_by", "first_path", "displaced")
+SELECT 'dim_store', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=0 :query=0 store=0 region=0', content_size, NULL, NULL, NULL FROM (SELECT * FROM "dim_store__files" AS f WHERE _fate IN ('new')) AS f;
 
 -- work, if $deliveries
 DROP TABLE IF EXISTS temp."dim_store__differences";
@@ -780,8 +860,8 @@ SELECT _delivery, min(rowid) FROM "kept_lines__typed" GROUP BY _delivery;
 
 -- work, if $deliveries
 CREATE OR REPLACE TEMP TABLE "kept_lines__files" AS
-SELECT * FROM (VALUES ($files)) AS f (_delivery, _path, fingerprint, path_values, stamp,
-  content_size);
+SELECT * FROM (VALUES ($files)) AS f (_delivery, _fate, _run, _at, replaced_by, _path, fingerprint,
+  path_values, stamp, content_size);
 
 -- work, if $deliveries: Compute the table's columns, and what is wrong with each row
 CREATE OR REPLACE TEMP VIEW "kept_lines__rows" AS
@@ -853,10 +933,10 @@ SELECT NULL, NULL, 'bad rows set aside in the table quarantine: ' || count(*), 1
 -- gate, if $deliveries and $repeats
 WITH variants AS (
   SELECT "order_id", "line", min(_delivery) AS _first, min_by(_record, _delivery) AS _record,
-    count(*) OVER (PARTITION BY "order_id", "line") AS _count
-  FROM "kept_lines__good"
+    count(*) OVER (PARTITION BY "order_id", "line", _rank) AS _count
+  FROM (SELECT *, CASE WHEN $trial OR _delivery < $first_delivery THEN _delivery END AS _rank FROM "kept_lines__good") AS ranked
   WHERE hash("order_id", "line") IN (SELECT hash("order_id", "line") FROM "kept_lines__good" GROUP BY 1 HAVING count(*) > 1)
-  GROUP BY "order_id", "line", "cents", _deleted
+  GROUP BY "order_id", "line", "cents", _deleted, _rank
 )
 SELECT _first, _record, 'order_id = ' || coalesce(CAST("order_id" AS VARCHAR), 'NULL')
   || ', line = ' || coalesce(CAST("line" AS VARCHAR), 'NULL') || ' has rows that differ' || '; nothing says which is right, so set `sequence` to a column that ranks them, or `sequence: _path` to let the file that sorts last win', count(*) OVER ()
@@ -866,59 +946,179 @@ ORDER BY "order_id", "line", _first, _record
 LIMIT 10;
 
 -- probe, if $deliveries: Rows need ranking only if a grain may have more than one
-SELECT $repeats > 0
+SELECT $withdraws AS rebuilds, $withdraws
+  OR $repeats > 0
   OR EXISTS (
   SELECT 1 FROM "warehouse"."starloom_main"."kept_lines" AS f WHERE f."order_id" BETWEEN CAST($low_1 AS INTEGER) AND CAST($high_1 AS INTEGER)
     AND f."line" BETWEEN CAST($low_2 AS INTEGER) AND CAST($high_2 AS INTEGER)
 ) AS contested;
 
--- work, if $deliveries and $contested: What is stored for the batch's grains
+-- work, if $deliveries and $contested and not $rebuilds: What is stored for the batch's grains
 CREATE OR REPLACE TEMP TABLE "kept_lines__rivals" AS
-SELECT "order_id", "line", "cents", _delivery, _loaded_at, FALSE AS _deleted FROM "warehouse"."starloom_main"."kept_lines" AS f
+SELECT *, FALSE AS _leaves, FALSE AS _falls, FALSE AS _is_doubled FROM (
+  SELECT "order_id", "line", "cents", _delivery, _loaded_at, FALSE AS _deleted FROM "warehouse"."starloom_main"."kept_lines" AS f
+) AS f
 WHERE f."order_id" BETWEEN CAST($low_1 AS INTEGER) AND CAST($high_1 AS INTEGER)
   AND f."line" BETWEEN CAST($low_2 AS INTEGER) AND CAST($high_2 AS INTEGER)
   AND EXISTS (SELECT 1 FROM "kept_lines__good" AS n WHERE n."order_id" = f."order_id" AND n."line" = f."line");
 
--- work, if $deliveries and $contested
+-- work, if $deliveries and $contested and not $rebuilds
 CREATE OR REPLACE TEMP TABLE "kept_lines__contests" AS
 SELECT "order_id", "line" FROM "kept_lines__rivals"
 UNION ALL
 SELECT "order_id", "line" FROM "kept_lines__good" WHERE $repeats > 0 GROUP BY "order_id", "line" HAVING count(*) > 1;
 
--- work, if $deliveries and $contested: The higher sequence wins, then the later run; a row that says nothing new is dropped
-CREATE OR REPLACE TEMP TABLE "kept_lines__winners" AS
+-- work, if $deliveries and $contested and not $rebuilds
+CREATE OR REPLACE TEMP VIEW "kept_lines__offered" AS
+SELECT "order_id", "line", "cents", _delivery, _record, _deleted FROM "kept_lines__good" AS f
+WHERE EXISTS (SELECT 1 FROM "kept_lines__contests" AS n WHERE n."order_id" = f."order_id" AND n."line" = f."line");
+
+-- work, if $deliveries and $contested and not $rebuilds
+CREATE OR REPLACE TEMP VIEW "kept_lines__challengers" AS
+SELECT *, FALSE AS _returns FROM "kept_lines__offered";
+
+-- work, if $deliveries and $contested and $rebuilds: The grains that the batch brings, and those that lose a row
+CREATE OR REPLACE TEMP TABLE "kept_lines__touched" AS
+SELECT "order_id", "line" FROM "kept_lines__good"
+UNION ALL
+SELECT "order_id", "line" FROM (
+  SELECT "order_id", "line", _delivery FROM "warehouse"."starloom_main"."kept_lines" AS f
+  UNION ALL
+  SELECT "order_id", "line", _delivery FROM "warehouse"."starloom_main"."kept_lines__outranked"
+) AS f
+WHERE f._delivery IN ($withdrawn, $earlier);
+
+-- work, if $deliveries and $contested and $rebuilds
+CREATE OR REPLACE TEMP TABLE "kept_lines__rivals" AS
+SELECT f.*, f._delivery IN ($withdrawn, $earlier) AS _leaves, f._delivery IN ($withdrawn, $earlier) AS _falls, FALSE AS _is_doubled
+FROM (
+  SELECT "order_id", "line", "cents", _delivery, _loaded_at, FALSE AS _deleted FROM "warehouse"."starloom_main"."kept_lines" AS f
+) AS f
+WHERE EXISTS (SELECT 1 FROM "kept_lines__touched" AS n WHERE n."order_id" = f."order_id" AND n."line" = f."line");
+
+-- work, if $deliveries and $contested and $rebuilds
+CREATE OR REPLACE TEMP VIEW "kept_lines__offered" AS
+SELECT "order_id", "line", "cents", _delivery, _record, _deleted FROM "kept_lines__good";
+
+-- work, if $deliveries and $contested and $rebuilds
+CREATE OR REPLACE TEMP VIEW "kept_lines__challengers" AS
+SELECT f.* FROM (
+  SELECT *, FALSE AS _returns FROM "kept_lines__offered"
+  UNION ALL
+  SELECT "order_id", "line", "cents", _delivery, NULL, _state = 'deleted', TRUE FROM "warehouse"."starloom_main"."kept_lines__outranked" AS f
+  WHERE _state = 'present'
+    AND NOT (f._delivery IN ($withdrawn, $earlier))
+    AND EXISTS (SELECT 1 FROM "kept_lines__touched" AS n WHERE n."order_id" = f."order_id" AND n."line" = f."line")
+) AS f;
+
+-- work, if $deliveries and $contested: The higher sequence wins, then the later delivery; a row that says nothing new leaves the stored one alone
+CREATE OR REPLACE TEMP TABLE "kept_lines__settled" AS
 WITH best AS (
-  SELECT "order_id", "line", "cents", _delivery, _record, _deleted FROM "kept_lines__good" AS n
-  WHERE EXISTS (SELECT 1 FROM "kept_lines__contests" AS c WHERE c."order_id" = n."order_id" AND c."line" = n."line")
-  QUALIFY $repeats = 0 OR row_number() OVER (PARTITION BY "order_id", "line" ORDER BY _delivery,
-    _record) = 1
+  SELECT * FROM "kept_lines__challengers"
+  QUALIFY $repeats = 0 AND NOT $rebuilds OR row_number() OVER (PARTITION BY "order_id", "line" ORDER BY _delivery DESC) = 1
+), paired AS (
+  SELECT n.*, coalesce(o._loaded_at, $now) AS _loaded_at, coalesce(NOT o._deleted, FALSE) AS _known,
+    (n._deleted IS DISTINCT FROM o._deleted
+      OR NOT n._deleted AND n."cents" IS DISTINCT FROM o."cents"
+      OR o._is_doubled) AS _is_news, o._leaves, o._delivery AS _was
+  FROM best AS n
+  LEFT JOIN "kept_lines__rivals" AS o ON o."order_id" = n."order_id" AND o."line" = n."line"
+  WHERE o._delivery IS NULL OR o._falls OR n._delivery > o._delivery
 )
-SELECT n.*, coalesce(o._loaded_at, $now) AS _loaded_at, coalesce(NOT o._deleted, FALSE) AS _known
-FROM best AS n
-LEFT JOIN "kept_lines__rivals" AS o ON o."order_id" = n."order_id" AND o."line" = n."line"
-WHERE TRUE
-  AND (n._deleted IS DISTINCT FROM o._deleted OR NOT n._deleted AND n."cents" IS DISTINCT FROM o."cents");
+SELECT * FROM paired WHERE _is_news OR _leaves;
 
--- probe, if $deliveries and $contested
-SELECT count(*) AS replacements FROM "kept_lines__winners" WHERE _known;
+-- work, if $deliveries and $contested and $rebuilds: The stored rows that nothing replaces
+CREATE OR REPLACE TEMP TABLE "kept_lines__lapsed" AS
+SELECT "order_id", "line", _deleted FROM "kept_lines__rivals" AS f
+WHERE _falls AND NOT EXISTS (SELECT 1 FROM "kept_lines__challengers" AS n WHERE n."order_id" = f."order_id" AND n."line" = f."line");
 
--- work, if $deliveries and $contested
-CREATE OR REPLACE TEMP TABLE "kept_lines__overlapping" AS
-SELECT n._delivery AS _first, o._delivery FROM "kept_lines__good" AS n JOIN "kept_lines__rivals" AS o ON o."order_id" = n."order_id" AND o."line" = n."line"
-UNION
-SELECT first_value(_delivery) OVER (PARTITION BY "order_id", "line" ORDER BY _delivery), _delivery FROM "kept_lines__good" AS n
-WHERE $repeats > 0 AND EXISTS (SELECT 1 FROM "kept_lines__contests" AS c WHERE c."order_id" = n."order_id" AND c."line" = n."line");
+-- probe, if $deliveries and $contested and not $rebuilds
+SELECT
+  count(CASE WHEN _known OR NOT TRUE THEN 1 END) AS replacements, 0 AS lapses,
+  count(CASE WHEN _is_news AND (_known OR _delivery < $first_delivery) THEN 1 END) + 0 AS changes,
+  count(CASE WHEN NOT _is_news AND _delivery <> _was THEN 1 END) AS relabels
+FROM "kept_lines__settled";
 
--- work, if $deliveries and $contested
+-- probe, if $deliveries and $contested and $rebuilds
+SELECT
+  count(CASE WHEN _known OR NOT (_is_news AND _delivery >= $first_delivery) THEN 1 END) AS replacements, (SELECT count(*) FROM "kept_lines__lapsed") AS lapses,
+  count(CASE WHEN _is_news AND (_known OR _delivery < $first_delivery) THEN 1 END) + (SELECT count(*) FROM "kept_lines__lapsed") AS changes,
+  count(CASE WHEN NOT _is_news AND _delivery <> _was THEN 1 END) AS relabels
+FROM "kept_lines__settled";
+
+-- probe, if $deliveries and $contested and $rebuilds: The winners need not come from the batch
+SELECT CAST(min("order_id") AS VARCHAR) AS low_1, CAST(max("order_id") AS VARCHAR) AS high_1,
+  CAST(min("line") AS VARCHAR) AS low_2, CAST(max("line") AS VARCHAR) AS high_2 FROM (SELECT * FROM "kept_lines__settled" WHERE _is_news) AS w;
+
+-- measure, if $deliveries and $contested and $rebuilds and $lapses
+SELECT count(*) AS deleted_rows, 100.0 * count(*) / greatest((SELECT count(*) FROM "warehouse"."starloom_main"."kept_lines" AS f), 1) AS deleted_pct FROM (SELECT * FROM "kept_lines__lapsed" WHERE NOT _deleted) AS d;
+
+-- gate, if $deliveries and $contested and $rebuilds and $rewrites
+SELECT NULL, NULL, _path || ' now lacks ' || _lost || ' of the ' || _count || ' rows that it had, such as ' || _first || '; set `vanished_rows` on source lines: `delete` if they should go, as in a correction or a complete table, or `keep` if they should stay, as in a rolling export or a staging table', count(*) OVER ()
+FROM (
+  SELECT _path, count(*) AS _count, count(CASE WHEN _vanished THEN 1 END) AS _lost, min(CASE WHEN _vanished THEN 'order_id = ' || coalesce(CAST("order_id" AS VARCHAR), 'NULL')
+    || ', line = ' || coalesce(CAST("line" AS VARCHAR), 'NULL') END) AS _first
+  FROM (
+    SELECT o."order_id", o."line", f._path, n."order_id" IS NULL AS _vanished
+    FROM (SELECT * FROM (
+      SELECT "order_id", "line", _delivery FROM "warehouse"."starloom_main"."kept_lines" AS f
+      UNION ALL
+      SELECT "order_id", "line", _delivery FROM "warehouse"."starloom_main"."kept_lines__outranked"
+    ) AS o WHERE _delivery IN ($earlier)) AS o
+    JOIN (SELECT * FROM "kept_lines__files" AS f WHERE _fate IN ('rewritten')) AS f ON f._delivery = o._delivery
+    LEFT JOIN (SELECT DISTINCT "order_id", "line" FROM "kept_lines__rows" AS n) AS n ON n."order_id" = o."order_id" AND n."line" = o."line"
+  ) AS earlier
+  GROUP BY _path
+) AS counted
+WHERE _lost > 0
+ORDER BY _path
+LIMIT 5;
+
+-- work, if $deliveries and $contested and $rebuilds
+CREATE OR REPLACE TEMP VIEW "kept_lines__incoming" AS
+SELECT "order_id", "line", "cents", _delivery, _record, _loaded_at FROM (SELECT * FROM "kept_lines__settled" WHERE _is_news) AS w WHERE NOT _deleted;
+
+-- work, if $deliveries and $contested and not $rebuilds
 CREATE OR REPLACE TEMP VIEW "kept_lines__incoming" AS
 SELECT "order_id", "line", "cents", _delivery, _record, $now AS _loaded_at FROM "kept_lines__good" AS n
 WHERE NOT EXISTS (SELECT 1 FROM "kept_lines__contests" AS c WHERE c."order_id" = n."order_id" AND c."line" = n."line")
 UNION ALL
-SELECT "order_id", "line", "cents", _delivery, _record, _loaded_at FROM "kept_lines__winners" WHERE NOT _deleted;
+SELECT "order_id", "line", "cents", _delivery, _record, _loaded_at FROM (SELECT * FROM "kept_lines__settled" WHERE _is_news) AS w WHERE NOT _deleted;
 
 -- work, if $deliveries and not $contested
 CREATE OR REPLACE TEMP VIEW "kept_lines__incoming" AS
-SELECT "order_id", "line", "cents", _delivery, _record, $now AS _loaded_at FROM "kept_lines__good";
+SELECT "order_id", "line", "cents", _delivery, _record, $now AS _loaded_at FROM "kept_lines__good" AS n;
+
+-- compare, if $deliveries and not $contested and $trial: A trial ends here, and fails if it would change anything
+SELECT NULL, NULL, 'order_id = ' || coalesce(CAST("order_id" AS VARCHAR), 'NULL')
+  || ', line = ' || coalesce(CAST("line" AS VARCHAR), 'NULL'), count(*) OVER ()
+FROM (SELECT DISTINCT "order_id", "line" FROM (
+  SELECT "order_id", "line" FROM "kept_lines__incoming"
+) AS c) AS changed
+ORDER BY "order_id", "line"
+LIMIT 5;
+
+-- compare, if $deliveries and $contested and not $rebuilds and $trial: A trial ends here, and fails if it would change anything
+SELECT NULL, NULL, 'order_id = ' || coalesce(CAST("order_id" AS VARCHAR), 'NULL')
+  || ', line = ' || coalesce(CAST("line" AS VARCHAR), 'NULL'), count(*) OVER ()
+FROM (SELECT DISTINCT "order_id", "line" FROM (
+  SELECT "order_id", "line" FROM "kept_lines__incoming"
+  UNION ALL
+  SELECT "order_id", "line" FROM (SELECT * FROM "kept_lines__settled" WHERE _is_news) AS w
+) AS c) AS changed
+ORDER BY "order_id", "line"
+LIMIT 5;
+
+-- compare, if $deliveries and $contested and $rebuilds and $trial: A trial ends here, and fails if it would change anything
+SELECT NULL, NULL, 'order_id = ' || coalesce(CAST("order_id" AS VARCHAR), 'NULL')
+  || ', line = ' || coalesce(CAST("line" AS VARCHAR), 'NULL'), count(*) OVER ()
+FROM (SELECT DISTINCT "order_id", "line" FROM (
+  SELECT "order_id", "line" FROM (SELECT * FROM "kept_lines__settled" WHERE _is_news) AS w
+  UNION ALL
+  SELECT "order_id", "line" FROM "kept_lines__lapsed" WHERE NOT _deleted
+) AS c) AS changed
+ORDER BY "order_id", "line"
+LIMIT 5;
 
 -- ==== kept_lines.load ==== kept_lines.read
 
@@ -928,26 +1128,45 @@ SELECT f.*,
   $now AS _updated_at
 FROM "kept_lines__incoming" AS f;
 
--- write, if $deliveries and $contested: Note whose rows hide whose
-INSERT INTO "warehouse"."starloom_main"."delivery_overlaps"
-  ("table_name", "delivery", "other")
-SELECT 'kept_lines', _first, _delivery FROM "kept_lines__overlapping" WHERE _first <> _delivery;
+-- work, if $deliveries and $contested: The rows that lose, but still stand
+CREATE OR REPLACE TEMP VIEW "kept_lines__losers" AS
+SELECT "order_id", "line", "cents", CASE WHEN _deleted THEN 'deleted' ELSE 'present' END AS _state,
+  _delivery FROM (
+  SELECT * FROM "kept_lines__offered" AS f
+  WHERE NOT EXISTS (SELECT 1 FROM "kept_lines__settled" AS n WHERE n."order_id" = f."order_id" AND n."line" = f."line" AND n._delivery = f._delivery)
+  QUALIFY $repeats = 0 OR row_number() OVER (PARTITION BY "order_id", "line", _delivery ORDER BY _record) = 1
+) AS beaten
+UNION ALL
+SELECT "order_id", "line", "cents", CASE WHEN _deleted THEN 'deleted' ELSE 'present' END AS _state,
+  _delivery FROM "kept_lines__rivals" AS f WHERE NOT _leaves AND EXISTS (SELECT 1 FROM (SELECT * FROM "kept_lines__settled" WHERE _is_news) AS n WHERE n."order_id" = f."order_id" AND n."line" = f."line");
 
--- write, if $deliveries and $contested and $replacements: Tell the tables that are computed from this one what to read again
-INSERT INTO "warehouse"."starloom_main"."kept_lines__revised"
-  ("order_id", "line", _change)
-SELECT "order_id", "line", coalesce((SELECT max(reached) FROM "warehouse"."starloom_main"."marks" WHERE table_name = 'kept_lines' AND mark = 'change'), 0) + 1 FROM "kept_lines__winners" AS revised;
+-- write, if $deliveries and $contested and $withdraws
+DELETE FROM "warehouse"."starloom_main"."kept_lines__outranked" WHERE _delivery IN ($withdrawn, $earlier);
 
--- write, if $deliveries and $contested and $replacements
-MERGE INTO "warehouse"."starloom_main"."marks" AS t
-USING (SELECT 'kept_lines' AS table_name, 'change' AS mark, CAST(coalesce((SELECT max(reached) FROM "warehouse"."starloom_main"."marks" WHERE table_name = 'kept_lines' AND mark = 'change'), 0) + 1 AS BIGINT) AS reached, CAST(NULL AS VARCHAR) AS detail) AS s
-  ON t.table_name = s.table_name AND t.mark = s.mark
-WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
-WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
+-- write, if $deliveries and $contested and $rebuilds
+DELETE FROM "warehouse"."starloom_main"."kept_lines__outranked" AS t
+USING (SELECT * FROM "kept_lines__settled" WHERE _returns) AS s
+WHERE t."order_id" = s."order_id" AND t."line" = s."line" AND t._delivery = s._delivery;
+
+-- write, if $deliveries and $contested: Keep them, for the day that a winner is withdrawn
+INSERT INTO "warehouse"."starloom_main"."kept_lines__outranked"
+  ("order_id", "line", "cents", _state, _delivery)
+SELECT "order_id", "line", "cents", _state, _delivery
+FROM "kept_lines__losers";
+
+-- write, if $deliveries and $contested and $relabels
+MERGE INTO "warehouse"."starloom_main"."kept_lines" AS t
+USING (SELECT "order_id", "line", _delivery FROM "kept_lines__settled" WHERE NOT _is_news AND _delivery <> _was) AS s ON t."order_id" = s."order_id" AND t."line" = s."line"
+WHEN MATCHED THEN UPDATE SET _delivery = s._delivery;
+
+-- write, if $deliveries and $contested and $rebuilds and $lapses
+DELETE FROM "warehouse"."starloom_main"."kept_lines" AS t
+USING "kept_lines__lapsed" AS s
+WHERE t."order_id" = s."order_id" AND t."line" = s."line";
 
 -- write, if $deliveries and $replacements
 DELETE FROM "warehouse"."starloom_main"."kept_lines" AS t
-USING "kept_lines__winners" AS s
+USING (SELECT * FROM "kept_lines__settled" WHERE _is_news) AS s
 WHERE t."order_id" = s."order_id" AND t."line" = s."line"
   AND t."order_id" BETWEEN CAST($low_1 AS INTEGER) AND CAST($high_1 AS INTEGER)
   AND t."line" BETWEEN CAST($low_2 AS INTEGER) AND CAST($high_2 AS INTEGER);
@@ -958,6 +1177,61 @@ INSERT INTO "warehouse"."starloom_main"."kept_lines"
 SELECT "order_id", "line", "cents", _delivery, _loaded_at, _updated_at
 FROM "kept_lines__linked" AS f;
 
+-- write, if $deliveries and $contested and not $rebuilds and $changes: Tell the tables that are computed from this one what to read again
+INSERT INTO "warehouse"."starloom_main"."kept_lines__revised"
+  ("order_id", "line", _change)
+SELECT "order_id", "line", coalesce((SELECT max(reached) FROM "warehouse"."starloom_main"."marks" WHERE table_name = 'kept_lines' AND mark = 'change'), 0) + 1 FROM (
+  SELECT "order_id", "line" FROM (SELECT * FROM "kept_lines__settled" WHERE _is_news) AS w WHERE _known OR _delivery < $first_delivery
+) AS revised;
+
+-- write, if $deliveries and $contested and not $rebuilds and $changes
+MERGE INTO "warehouse"."starloom_main"."marks" AS t
+USING (SELECT 'kept_lines' AS table_name, 'change' AS mark, CAST(coalesce((SELECT max(reached) FROM "warehouse"."starloom_main"."marks" WHERE table_name = 'kept_lines' AND mark = 'change'), 0) + 1 AS BIGINT) AS reached, CAST(NULL AS VARCHAR) AS detail) AS s
+  ON t.table_name = s.table_name AND t.mark = s.mark
+WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
+WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
+
+-- write, if $deliveries and $contested and $rebuilds and $changes: Tell the tables that are computed from this one what to read again
+INSERT INTO "warehouse"."starloom_main"."kept_lines__revised"
+  ("order_id", "line", _change)
+SELECT "order_id", "line", coalesce((SELECT max(reached) FROM "warehouse"."starloom_main"."marks" WHERE table_name = 'kept_lines' AND mark = 'change'), 0) + 1 FROM (
+  SELECT "order_id", "line" FROM (SELECT * FROM "kept_lines__settled" WHERE _is_news) AS w WHERE _known OR _delivery < $first_delivery
+  UNION ALL
+  SELECT "order_id", "line" FROM "kept_lines__lapsed"
+) AS revised;
+
+-- write, if $deliveries and $contested and $rebuilds and $changes
+MERGE INTO "warehouse"."starloom_main"."marks" AS t
+USING (SELECT 'kept_lines' AS table_name, 'change' AS mark, CAST(coalesce((SELECT max(reached) FROM "warehouse"."starloom_main"."marks" WHERE table_name = 'kept_lines' AND mark = 'change'), 0) + 1 AS BIGINT) AS reached, CAST(NULL AS VARCHAR) AS detail) AS s
+  ON t.table_name = s.table_name AND t.mark = s.mark
+WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
+WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
+
+-- write, if $deliveries and $withdraws: Record the deliveries that were read again, and those that no longer stand
+MERGE INTO "warehouse"."starloom_main"."deliveries" AS t
+USING (
+  SELECT _delivery, FALSE AS skipped, ':timezone=0 :deleted_when=0 :query=0 order_id=0 line=0 cents=0' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "kept_lines__files" AS f WHERE _fate IN ('reread')) AS f
+  UNION ALL
+  SELECT _delivery, TRUE, NULL, NULL FROM (SELECT * FROM "kept_lines__files" AS f WHERE _fate IN ('unloaded')) AS f
+  UNION ALL
+  SELECT _delivery, TRUE, NULL, replaced_by FROM (SELECT * FROM "kept_lines__files" AS f WHERE _fate IN ('rewritten', 'outgrown')) AS f
+) AS s ON table_name = 'kept_lines' AND t.delivery = s._delivery
+WHEN MATCHED THEN UPDATE SET skipped = s.skipped, logic = coalesce(s.logic, t.logic), replaced_by = s.replaced_by;
+
+-- write, if $deliveries and $withdraws
+DELETE FROM "warehouse"."starloom_main"."quarantine" AS t
+USING (SELECT _delivery AS delivery FROM (
+  SELECT _delivery, FALSE AS skipped, ':timezone=0 :deleted_when=0 :query=0 order_id=0 line=0 cents=0' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "kept_lines__files" AS f WHERE _fate IN ('reread')) AS f
+  UNION ALL
+  SELECT _delivery, TRUE, NULL, NULL FROM (SELECT * FROM "kept_lines__files" AS f WHERE _fate IN ('unloaded')) AS f
+  UNION ALL
+  SELECT _delivery, TRUE, NULL, replaced_by FROM (SELECT * FROM "kept_lines__files" AS f WHERE _fate IN ('rewritten', 'outgrown')) AS f
+) AS w) AS s
+WHERE t.delivery = s.delivery AND table_name = 'kept_lines';
+
+-- write, if $deliveries and $withdraws: What these outranked of each other is kept now
+DELETE FROM "warehouse"."starloom_main"."delivery_overlaps" WHERE table_name = 'kept_lines' AND delivery IN ($withdrawn) AND other IN ($withdrawn);
+
 -- write, if $deliveries and $bad_rows: Set the bad rows aside
 INSERT INTO "warehouse"."starloom_main"."quarantine"
   ("table_name", "delivery", "path", "line", "reason", "content", "quarantined_at")
@@ -966,10 +1240,10 @@ SELECT 'kept_lines', _delivery, _path, _record, _problem, _raw, $now FROM "kept_
 -- write, if $deliveries: Record the deliveries
 INSERT INTO "warehouse"."starloom_main"."deliveries"
   ("table_name", "delivery", "path", "fingerprint", "path_values", "stamp", "skipped", "run",
-    "loaded_at", "logic", "content_size", "replaced_by")
-SELECT 'kept_lines', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=0 :query=0 order_id=0 line=0 cents=0', content_size, NULL FROM "kept_lines__files";
+    "loaded_at", "logic", "content_size", "replaced_by", "first_path", "displaced")
+SELECT 'kept_lines', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=0 :query=0 order_id=0 line=0 cents=0', content_size, NULL, NULL, NULL FROM (SELECT * FROM "kept_lines__files" AS f WHERE _fate IN ('new')) AS f;
 
--- measure, if $deliveries
+-- measure, if $deliveries and not $rebuilds
 SELECT *, 100.0 * late_rows / greatest(written_rows, 1) AS late_pct
 FROM (
   SELECT
@@ -977,6 +1251,16 @@ FROM (
     count(CASE WHEN FALSE THEN 1 END) AS null_key_rows,
     count(*) AS written_rows
   FROM "warehouse"."starloom_main"."kept_lines" AS f WHERE _delivery >= $first_delivery
+) AS counted;
+
+-- measure, if $deliveries and $contested and $rebuilds
+SELECT *, 100.0 * late_rows / greatest(written_rows, 1) AS late_pct
+FROM (
+  SELECT
+    count(CASE WHEN FALSE THEN 1 END) AS late_rows,
+    count(CASE WHEN FALSE THEN 1 END) AS null_key_rows,
+    count(*) AS written_rows
+  FROM "warehouse"."starloom_main"."kept_lines" AS f WHERE EXISTS (SELECT 1 FROM (SELECT * FROM "kept_lines__settled" WHERE _is_news) AS n WHERE n."order_id" = f."order_id" AND n."line" = f."line")
 ) AS counted;
 
 -- ==== kept_orders.read ====
@@ -1020,8 +1304,8 @@ FROM (
 
 -- work, if $deliveries
 CREATE OR REPLACE TEMP TABLE "kept_orders__files" AS
-SELECT * FROM (VALUES ($files)) AS f (_delivery, _path, fingerprint, path_values, stamp,
-  content_size);
+SELECT * FROM (VALUES ($files)) AS f (_delivery, _fate, _run, _at, replaced_by, _path, fingerprint,
+  path_values, stamp, content_size);
 
 -- work, if $deliveries: Compute the table's columns, and what is wrong with each row
 CREATE OR REPLACE TEMP VIEW "kept_orders__rows" AS
@@ -1076,10 +1360,10 @@ LIMIT 10;
 -- gate, if $deliveries and $repeats
 WITH variants AS (
   SELECT "order_id", min(_delivery) AS _first, min_by(_record, _delivery) AS _record,
-    count(*) OVER (PARTITION BY "order_id") AS _count
-  FROM "kept_orders__rows"
+    count(*) OVER (PARTITION BY "order_id", _rank) AS _count
+  FROM (SELECT *, CASE WHEN $trial OR _delivery < $first_delivery THEN _delivery END AS _rank FROM "kept_orders__rows") AS ranked
   WHERE hash("order_id") IN (SELECT hash("order_id") FROM "kept_orders__rows" GROUP BY 1 HAVING count(*) > 1)
-  GROUP BY "order_id", "customer", "store", "ordered_at", _deleted
+  GROUP BY "order_id", "customer", "store", "ordered_at", _deleted, _rank
 )
 SELECT _first, _record, 'order_id = ' || coalesce(CAST("order_id" AS VARCHAR), 'NULL') || ' has rows that differ' || '; nothing says which is right, so set `sequence` to a column that ranks them, or `sequence: _path` to let the file that sorts last win', count(*) OVER ()
 FROM variants
@@ -1088,58 +1372,173 @@ ORDER BY "order_id", _first, _record
 LIMIT 10;
 
 -- probe, if $deliveries: Rows need ranking only if a grain may have more than one
-SELECT $repeats > 0
+SELECT $withdraws AS rebuilds, $withdraws
+  OR $repeats > 0
   OR EXISTS (SELECT 1 FROM "warehouse"."starloom_main"."kept_orders" AS f WHERE f."order_id" BETWEEN CAST($low_1 AS INTEGER) AND CAST($high_1 AS INTEGER)) AS contested;
 
--- work, if $deliveries and $contested: What is stored for the batch's grains
+-- work, if $deliveries and $contested and not $rebuilds: What is stored for the batch's grains
 CREATE OR REPLACE TEMP TABLE "kept_orders__rivals" AS
-SELECT "order_id", "customer", "store", "ordered_at", _delivery, _loaded_at, FALSE AS _deleted FROM "warehouse"."starloom_main"."kept_orders" AS f
+SELECT *, FALSE AS _leaves, FALSE AS _falls, FALSE AS _is_doubled FROM (
+  SELECT "order_id", "customer", "store", "ordered_at", _delivery, _loaded_at, FALSE AS _deleted FROM "warehouse"."starloom_main"."kept_orders" AS f
+) AS f
 WHERE f."order_id" BETWEEN CAST($low_1 AS INTEGER) AND CAST($high_1 AS INTEGER)
   AND EXISTS (SELECT 1 FROM "kept_orders__rows" AS n WHERE n."order_id" = f."order_id");
 
--- work, if $deliveries and $contested
+-- work, if $deliveries and $contested and not $rebuilds
 CREATE OR REPLACE TEMP TABLE "kept_orders__contests" AS
 SELECT "order_id" FROM "kept_orders__rivals"
 UNION ALL
 SELECT "order_id" FROM "kept_orders__rows" WHERE $repeats > 0 GROUP BY "order_id" HAVING count(*) > 1;
 
--- work, if $deliveries and $contested: The higher sequence wins, then the later run; a row that says nothing new is dropped
-CREATE OR REPLACE TEMP TABLE "kept_orders__winners" AS
+-- work, if $deliveries and $contested and not $rebuilds
+CREATE OR REPLACE TEMP VIEW "kept_orders__offered" AS
+SELECT "order_id", "customer", "store", "ordered_at", _delivery, _record, _deleted FROM "kept_orders__rows" AS f
+WHERE EXISTS (SELECT 1 FROM "kept_orders__contests" AS n WHERE n."order_id" = f."order_id");
+
+-- work, if $deliveries and $contested and not $rebuilds
+CREATE OR REPLACE TEMP VIEW "kept_orders__challengers" AS
+SELECT *, FALSE AS _returns FROM "kept_orders__offered";
+
+-- work, if $deliveries and $contested and $rebuilds: The grains that the batch brings, and those that lose a row
+CREATE OR REPLACE TEMP TABLE "kept_orders__touched" AS
+SELECT "order_id" FROM "kept_orders__rows"
+UNION ALL
+SELECT "order_id" FROM (
+  SELECT "order_id", _delivery FROM "warehouse"."starloom_main"."kept_orders" AS f
+  UNION ALL
+  SELECT "order_id", _delivery FROM "warehouse"."starloom_main"."kept_orders__outranked"
+) AS f
+WHERE f._delivery IN ($withdrawn, $earlier);
+
+-- work, if $deliveries and $contested and $rebuilds
+CREATE OR REPLACE TEMP TABLE "kept_orders__rivals" AS
+SELECT f.*, f._delivery IN ($withdrawn, $earlier) AS _leaves, f._delivery IN ($withdrawn, $earlier) AS _falls, FALSE AS _is_doubled
+FROM (
+  SELECT "order_id", "customer", "store", "ordered_at", _delivery, _loaded_at, FALSE AS _deleted FROM "warehouse"."starloom_main"."kept_orders" AS f
+) AS f
+WHERE EXISTS (SELECT 1 FROM "kept_orders__touched" AS n WHERE n."order_id" = f."order_id");
+
+-- work, if $deliveries and $contested and $rebuilds
+CREATE OR REPLACE TEMP VIEW "kept_orders__offered" AS
+SELECT "order_id", "customer", "store", "ordered_at", _delivery, _record, _deleted FROM "kept_orders__rows";
+
+-- work, if $deliveries and $contested and $rebuilds
+CREATE OR REPLACE TEMP VIEW "kept_orders__challengers" AS
+SELECT f.* FROM (
+  SELECT *, FALSE AS _returns FROM "kept_orders__offered"
+  UNION ALL
+  SELECT "order_id", "customer", "store", "ordered_at", _delivery, NULL, _state = 'deleted', TRUE FROM "warehouse"."starloom_main"."kept_orders__outranked" AS f
+  WHERE _state = 'present'
+    AND NOT (f._delivery IN ($withdrawn, $earlier))
+    AND EXISTS (SELECT 1 FROM "kept_orders__touched" AS n WHERE n."order_id" = f."order_id")
+) AS f;
+
+-- work, if $deliveries and $contested: The higher sequence wins, then the later delivery; a row that says nothing new leaves the stored one alone
+CREATE OR REPLACE TEMP TABLE "kept_orders__settled" AS
 WITH best AS (
-  SELECT "order_id", "customer", "store", "ordered_at", _delivery, _record, _deleted FROM "kept_orders__rows" AS n
-  WHERE EXISTS (SELECT 1 FROM "kept_orders__contests" AS c WHERE c."order_id" = n."order_id")
-  QUALIFY $repeats = 0 OR row_number() OVER (PARTITION BY "order_id" ORDER BY _delivery, _record) = 1
+  SELECT * FROM "kept_orders__challengers"
+  QUALIFY $repeats = 0 AND NOT $rebuilds OR row_number() OVER (PARTITION BY "order_id" ORDER BY _delivery DESC) = 1
+), paired AS (
+  SELECT n.*, coalesce(o._loaded_at, $now) AS _loaded_at, coalesce(NOT o._deleted, FALSE) AS _known,
+    (n._deleted IS DISTINCT FROM o._deleted
+      OR NOT n._deleted
+      AND (n."customer" IS DISTINCT FROM o."customer"
+      OR n."store" IS DISTINCT FROM o."store"
+      OR n."ordered_at" IS DISTINCT FROM o."ordered_at")
+      OR o._is_doubled) AS _is_news, o._leaves, o._delivery AS _was
+  FROM best AS n
+  LEFT JOIN "kept_orders__rivals" AS o ON o."order_id" = n."order_id"
+  WHERE o._delivery IS NULL OR o._falls OR n._delivery > o._delivery
 )
-SELECT n.*, coalesce(o._loaded_at, $now) AS _loaded_at, coalesce(NOT o._deleted, FALSE) AS _known
-FROM best AS n
-LEFT JOIN "kept_orders__rivals" AS o ON o."order_id" = n."order_id"
-WHERE TRUE
-  AND (n._deleted IS DISTINCT FROM o._deleted
-    OR NOT n._deleted
-    AND (n."customer" IS DISTINCT FROM o."customer"
-    OR n."store" IS DISTINCT FROM o."store"
-    OR n."ordered_at" IS DISTINCT FROM o."ordered_at"));
+SELECT * FROM paired WHERE _is_news OR _leaves;
 
--- probe, if $deliveries and $contested
-SELECT count(*) AS replacements FROM "kept_orders__winners" WHERE _known;
+-- work, if $deliveries and $contested and $rebuilds: The stored rows that nothing replaces
+CREATE OR REPLACE TEMP TABLE "kept_orders__lapsed" AS
+SELECT "order_id", _deleted FROM "kept_orders__rivals" AS f
+WHERE _falls AND NOT EXISTS (SELECT 1 FROM "kept_orders__challengers" AS n WHERE n."order_id" = f."order_id");
 
--- work, if $deliveries and $contested
-CREATE OR REPLACE TEMP TABLE "kept_orders__overlapping" AS
-SELECT n._delivery AS _first, o._delivery FROM "kept_orders__rows" AS n JOIN "kept_orders__rivals" AS o ON o."order_id" = n."order_id"
-UNION
-SELECT first_value(_delivery) OVER (PARTITION BY "order_id" ORDER BY _delivery), _delivery FROM "kept_orders__rows" AS n
-WHERE $repeats > 0 AND EXISTS (SELECT 1 FROM "kept_orders__contests" AS c WHERE c."order_id" = n."order_id");
+-- probe, if $deliveries and $contested and not $rebuilds
+SELECT
+  count(CASE WHEN _known OR NOT TRUE THEN 1 END) AS replacements, 0 AS lapses,
+  count(CASE WHEN _is_news AND (_known OR _delivery < $first_delivery) THEN 1 END) + 0 AS changes,
+  count(CASE WHEN NOT _is_news AND _delivery <> _was THEN 1 END) AS relabels
+FROM "kept_orders__settled";
 
--- work, if $deliveries and $contested
+-- probe, if $deliveries and $contested and $rebuilds
+SELECT
+  count(CASE WHEN _known OR NOT (_is_news AND _delivery >= $first_delivery) THEN 1 END) AS replacements, (SELECT count(*) FROM "kept_orders__lapsed") AS lapses,
+  count(CASE WHEN _is_news AND (_known OR _delivery < $first_delivery) THEN 1 END) + (SELECT count(*) FROM "kept_orders__lapsed") AS changes,
+  count(CASE WHEN NOT _is_news AND _delivery <> _was THEN 1 END) AS relabels
+FROM "kept_orders__settled";
+
+-- probe, if $deliveries and $contested and $rebuilds: The winners need not come from the batch
+SELECT CAST(min("order_id") AS VARCHAR) AS low_1, CAST(max("order_id") AS VARCHAR) AS high_1 FROM (SELECT * FROM "kept_orders__settled" WHERE _is_news) AS w;
+
+-- measure, if $deliveries and $contested and $rebuilds and $lapses
+SELECT count(*) AS deleted_rows, 100.0 * count(*) / greatest((SELECT count(*) FROM "warehouse"."starloom_main"."kept_orders" AS f), 1) AS deleted_pct FROM (SELECT * FROM "kept_orders__lapsed" WHERE NOT _deleted) AS d;
+
+-- gate, if $deliveries and $contested and $rebuilds and $rewrites
+SELECT NULL, NULL, _path || ' now lacks ' || _lost || ' of the ' || _count || ' rows that it had, such as ' || _first || '; set `vanished_rows` on source orders: `delete` if they should go, as in a correction or a complete table, or `keep` if they should stay, as in a rolling export or a staging table', count(*) OVER ()
+FROM (
+  SELECT _path, count(*) AS _count, count(CASE WHEN _vanished THEN 1 END) AS _lost, min(CASE WHEN _vanished THEN 'order_id = ' || coalesce(CAST("order_id" AS VARCHAR), 'NULL') END) AS _first
+  FROM (
+    SELECT o."order_id", f._path, n."order_id" IS NULL AS _vanished
+    FROM (SELECT * FROM (
+      SELECT "order_id", _delivery FROM "warehouse"."starloom_main"."kept_orders" AS f
+      UNION ALL
+      SELECT "order_id", _delivery FROM "warehouse"."starloom_main"."kept_orders__outranked"
+    ) AS o WHERE _delivery IN ($earlier)) AS o
+    JOIN (SELECT * FROM "kept_orders__files" AS f WHERE _fate IN ('rewritten')) AS f ON f._delivery = o._delivery
+    LEFT JOIN (SELECT DISTINCT "order_id" FROM "kept_orders__rows" AS n) AS n ON n."order_id" = o."order_id"
+  ) AS earlier
+  GROUP BY _path
+) AS counted
+WHERE _lost > 0
+ORDER BY _path
+LIMIT 5;
+
+-- work, if $deliveries and $contested and $rebuilds
+CREATE OR REPLACE TEMP VIEW "kept_orders__incoming" AS
+SELECT "order_id", "customer", "store", "ordered_at", _delivery, _record, _loaded_at FROM (SELECT * FROM "kept_orders__settled" WHERE _is_news) AS w WHERE NOT _deleted;
+
+-- work, if $deliveries and $contested and not $rebuilds
 CREATE OR REPLACE TEMP VIEW "kept_orders__incoming" AS
 SELECT "order_id", "customer", "store", "ordered_at", _delivery, _record, $now AS _loaded_at FROM "kept_orders__rows" AS n
 WHERE NOT EXISTS (SELECT 1 FROM "kept_orders__contests" AS c WHERE c."order_id" = n."order_id")
 UNION ALL
-SELECT "order_id", "customer", "store", "ordered_at", _delivery, _record, _loaded_at FROM "kept_orders__winners" WHERE NOT _deleted;
+SELECT "order_id", "customer", "store", "ordered_at", _delivery, _record, _loaded_at FROM (SELECT * FROM "kept_orders__settled" WHERE _is_news) AS w WHERE NOT _deleted;
 
 -- work, if $deliveries and not $contested
 CREATE OR REPLACE TEMP VIEW "kept_orders__incoming" AS
-SELECT "order_id", "customer", "store", "ordered_at", _delivery, _record, $now AS _loaded_at FROM "kept_orders__rows";
+SELECT "order_id", "customer", "store", "ordered_at", _delivery, _record, $now AS _loaded_at FROM "kept_orders__rows" AS n;
+
+-- compare, if $deliveries and not $contested and $trial: A trial ends here, and fails if it would change anything
+SELECT NULL, NULL, 'order_id = ' || coalesce(CAST("order_id" AS VARCHAR), 'NULL'), count(*) OVER ()
+FROM (SELECT DISTINCT "order_id" FROM (
+  SELECT "order_id" FROM "kept_orders__incoming"
+) AS c) AS changed
+ORDER BY "order_id"
+LIMIT 5;
+
+-- compare, if $deliveries and $contested and not $rebuilds and $trial: A trial ends here, and fails if it would change anything
+SELECT NULL, NULL, 'order_id = ' || coalesce(CAST("order_id" AS VARCHAR), 'NULL'), count(*) OVER ()
+FROM (SELECT DISTINCT "order_id" FROM (
+  SELECT "order_id" FROM "kept_orders__incoming"
+  UNION ALL
+  SELECT "order_id" FROM (SELECT * FROM "kept_orders__settled" WHERE _is_news) AS w
+) AS c) AS changed
+ORDER BY "order_id"
+LIMIT 5;
+
+-- compare, if $deliveries and $contested and $rebuilds and $trial: A trial ends here, and fails if it would change anything
+SELECT NULL, NULL, 'order_id = ' || coalesce(CAST("order_id" AS VARCHAR), 'NULL'), count(*) OVER ()
+FROM (SELECT DISTINCT "order_id" FROM (
+  SELECT "order_id" FROM (SELECT * FROM "kept_orders__settled" WHERE _is_news) AS w
+  UNION ALL
+  SELECT "order_id" FROM "kept_orders__lapsed" WHERE NOT _deleted
+) AS c) AS changed
+ORDER BY "order_id"
+LIMIT 5;
 
 -- ==== kept_orders.load ==== kept_orders.read
 
@@ -1149,26 +1548,45 @@ SELECT f.*,
   $now AS _updated_at
 FROM "kept_orders__incoming" AS f;
 
--- write, if $deliveries and $contested: Note whose rows hide whose
-INSERT INTO "warehouse"."starloom_main"."delivery_overlaps"
-  ("table_name", "delivery", "other")
-SELECT 'kept_orders', _first, _delivery FROM "kept_orders__overlapping" WHERE _first <> _delivery;
+-- work, if $deliveries and $contested: The rows that lose, but still stand
+CREATE OR REPLACE TEMP VIEW "kept_orders__losers" AS
+SELECT "order_id", "customer", "store", "ordered_at",
+  CASE WHEN _deleted THEN 'deleted' ELSE 'present' END AS _state, _delivery FROM (
+  SELECT * FROM "kept_orders__offered" AS f
+  WHERE NOT EXISTS (SELECT 1 FROM "kept_orders__settled" AS n WHERE n."order_id" = f."order_id" AND n._delivery = f._delivery)
+  QUALIFY $repeats = 0 OR row_number() OVER (PARTITION BY "order_id", _delivery ORDER BY _record) = 1
+) AS beaten
+UNION ALL
+SELECT "order_id", "customer", "store", "ordered_at",
+  CASE WHEN _deleted THEN 'deleted' ELSE 'present' END AS _state, _delivery FROM "kept_orders__rivals" AS f WHERE NOT _leaves AND EXISTS (SELECT 1 FROM (SELECT * FROM "kept_orders__settled" WHERE _is_news) AS n WHERE n."order_id" = f."order_id");
 
--- write, if $deliveries and $contested and $replacements: Tell the tables that are computed from this one what to read again
-INSERT INTO "warehouse"."starloom_main"."kept_orders__revised"
-  ("order_id", _change)
-SELECT "order_id", coalesce((SELECT max(reached) FROM "warehouse"."starloom_main"."marks" WHERE table_name = 'kept_orders' AND mark = 'change'), 0) + 1 FROM "kept_orders__winners" AS revised;
+-- write, if $deliveries and $contested and $withdraws
+DELETE FROM "warehouse"."starloom_main"."kept_orders__outranked" WHERE _delivery IN ($withdrawn, $earlier);
 
--- write, if $deliveries and $contested and $replacements
-MERGE INTO "warehouse"."starloom_main"."marks" AS t
-USING (SELECT 'kept_orders' AS table_name, 'change' AS mark, CAST(coalesce((SELECT max(reached) FROM "warehouse"."starloom_main"."marks" WHERE table_name = 'kept_orders' AND mark = 'change'), 0) + 1 AS BIGINT) AS reached, CAST(NULL AS VARCHAR) AS detail) AS s
-  ON t.table_name = s.table_name AND t.mark = s.mark
-WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
-WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
+-- write, if $deliveries and $contested and $rebuilds
+DELETE FROM "warehouse"."starloom_main"."kept_orders__outranked" AS t
+USING (SELECT * FROM "kept_orders__settled" WHERE _returns) AS s
+WHERE t."order_id" = s."order_id" AND t._delivery = s._delivery;
+
+-- write, if $deliveries and $contested: Keep them, for the day that a winner is withdrawn
+INSERT INTO "warehouse"."starloom_main"."kept_orders__outranked"
+  ("order_id", "customer", "store", "ordered_at", _state, _delivery)
+SELECT "order_id", "customer", "store", "ordered_at", _state, _delivery
+FROM "kept_orders__losers";
+
+-- write, if $deliveries and $contested and $relabels
+MERGE INTO "warehouse"."starloom_main"."kept_orders" AS t
+USING (SELECT "order_id", _delivery FROM "kept_orders__settled" WHERE NOT _is_news AND _delivery <> _was) AS s ON t."order_id" = s."order_id"
+WHEN MATCHED THEN UPDATE SET _delivery = s._delivery;
+
+-- write, if $deliveries and $contested and $rebuilds and $lapses
+DELETE FROM "warehouse"."starloom_main"."kept_orders" AS t
+USING "kept_orders__lapsed" AS s
+WHERE t."order_id" = s."order_id";
 
 -- write, if $deliveries and $replacements
 DELETE FROM "warehouse"."starloom_main"."kept_orders" AS t
-USING "kept_orders__winners" AS s
+USING (SELECT * FROM "kept_orders__settled" WHERE _is_news) AS s
 WHERE t."order_id" = s."order_id"
   AND t."order_id" BETWEEN CAST($low_1 AS INTEGER) AND CAST($high_1 AS INTEGER);
 
@@ -1178,13 +1596,68 @@ INSERT INTO "warehouse"."starloom_main"."kept_orders"
 SELECT "order_id", "customer", "store", "ordered_at", _delivery, _loaded_at, _updated_at
 FROM "kept_orders__linked" AS f;
 
+-- write, if $deliveries and $contested and not $rebuilds and $changes: Tell the tables that are computed from this one what to read again
+INSERT INTO "warehouse"."starloom_main"."kept_orders__revised"
+  ("order_id", _change)
+SELECT "order_id", coalesce((SELECT max(reached) FROM "warehouse"."starloom_main"."marks" WHERE table_name = 'kept_orders' AND mark = 'change'), 0) + 1 FROM (
+  SELECT "order_id" FROM (SELECT * FROM "kept_orders__settled" WHERE _is_news) AS w WHERE _known OR _delivery < $first_delivery
+) AS revised;
+
+-- write, if $deliveries and $contested and not $rebuilds and $changes
+MERGE INTO "warehouse"."starloom_main"."marks" AS t
+USING (SELECT 'kept_orders' AS table_name, 'change' AS mark, CAST(coalesce((SELECT max(reached) FROM "warehouse"."starloom_main"."marks" WHERE table_name = 'kept_orders' AND mark = 'change'), 0) + 1 AS BIGINT) AS reached, CAST(NULL AS VARCHAR) AS detail) AS s
+  ON t.table_name = s.table_name AND t.mark = s.mark
+WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
+WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
+
+-- write, if $deliveries and $contested and $rebuilds and $changes: Tell the tables that are computed from this one what to read again
+INSERT INTO "warehouse"."starloom_main"."kept_orders__revised"
+  ("order_id", _change)
+SELECT "order_id", coalesce((SELECT max(reached) FROM "warehouse"."starloom_main"."marks" WHERE table_name = 'kept_orders' AND mark = 'change'), 0) + 1 FROM (
+  SELECT "order_id" FROM (SELECT * FROM "kept_orders__settled" WHERE _is_news) AS w WHERE _known OR _delivery < $first_delivery
+  UNION ALL
+  SELECT "order_id" FROM "kept_orders__lapsed"
+) AS revised;
+
+-- write, if $deliveries and $contested and $rebuilds and $changes
+MERGE INTO "warehouse"."starloom_main"."marks" AS t
+USING (SELECT 'kept_orders' AS table_name, 'change' AS mark, CAST(coalesce((SELECT max(reached) FROM "warehouse"."starloom_main"."marks" WHERE table_name = 'kept_orders' AND mark = 'change'), 0) + 1 AS BIGINT) AS reached, CAST(NULL AS VARCHAR) AS detail) AS s
+  ON t.table_name = s.table_name AND t.mark = s.mark
+WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
+WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
+
+-- write, if $deliveries and $withdraws: Record the deliveries that were read again, and those that no longer stand
+MERGE INTO "warehouse"."starloom_main"."deliveries" AS t
+USING (
+  SELECT _delivery, FALSE AS skipped, ':timezone=0 :deleted_when=0 :query=0 order_id=0 customer=0 store=0 ordered_at=0' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "kept_orders__files" AS f WHERE _fate IN ('reread')) AS f
+  UNION ALL
+  SELECT _delivery, TRUE, NULL, NULL FROM (SELECT * FROM "kept_orders__files" AS f WHERE _fate IN ('unloaded')) AS f
+  UNION ALL
+  SELECT _delivery, TRUE, NULL, replaced_by FROM (SELECT * FROM "kept_orders__files" AS f WHERE _fate IN ('rewritten', 'outgrown')) AS f
+) AS s ON table_name = 'kept_orders' AND t.delivery = s._delivery
+WHEN MATCHED THEN UPDATE SET skipped = s.skipped, logic = coalesce(s.logic, t.logic), replaced_by = s.replaced_by;
+
+-- write, if $deliveries and $withdraws
+DELETE FROM "warehouse"."starloom_main"."quarantine" AS t
+USING (SELECT _delivery AS delivery FROM (
+  SELECT _delivery, FALSE AS skipped, ':timezone=0 :deleted_when=0 :query=0 order_id=0 customer=0 store=0 ordered_at=0' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "kept_orders__files" AS f WHERE _fate IN ('reread')) AS f
+  UNION ALL
+  SELECT _delivery, TRUE, NULL, NULL FROM (SELECT * FROM "kept_orders__files" AS f WHERE _fate IN ('unloaded')) AS f
+  UNION ALL
+  SELECT _delivery, TRUE, NULL, replaced_by FROM (SELECT * FROM "kept_orders__files" AS f WHERE _fate IN ('rewritten', 'outgrown')) AS f
+) AS w) AS s
+WHERE t.delivery = s.delivery AND table_name = 'kept_orders';
+
+-- write, if $deliveries and $withdraws: What these outranked of each other is kept now
+DELETE FROM "warehouse"."starloom_main"."delivery_overlaps" WHERE table_name = 'kept_orders' AND delivery IN ($withdrawn) AND other IN ($withdrawn);
+
 -- write, if $deliveries: Record the deliveries
 INSERT INTO "warehouse"."starloom_main"."deliveries"
   ("table_name", "delivery", "path", "fingerprint", "path_values", "stamp", "skipped", "run",
-    "loaded_at", "logic", "content_size", "replaced_by")
-SELECT 'kept_orders', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=0 :query=0 order_id=0 customer=0 store=0 ordered_at=0', content_size, NULL FROM "kept_orders__files";
+    "loaded_at", "logic", "content_size", "replaced_by", "first_path", "displaced")
+SELECT 'kept_orders', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=0 :query=0 order_id=0 customer=0 store=0 ordered_at=0', content_size, NULL, NULL, NULL FROM (SELECT * FROM "kept_orders__files" AS f WHERE _fate IN ('new')) AS f;
 
--- measure, if $deliveries
+-- measure, if $deliveries and not $rebuilds
 SELECT *, 100.0 * late_rows / greatest(written_rows, 1) AS late_pct
 FROM (
   SELECT
@@ -1192,6 +1665,16 @@ FROM (
     count(CASE WHEN FALSE THEN 1 END) AS null_key_rows,
     count(*) AS written_rows
   FROM "warehouse"."starloom_main"."kept_orders" AS f WHERE _delivery >= $first_delivery
+) AS counted;
+
+-- measure, if $deliveries and $contested and $rebuilds
+SELECT *, 100.0 * late_rows / greatest(written_rows, 1) AS late_pct
+FROM (
+  SELECT
+    count(CASE WHEN FALSE THEN 1 END) AS late_rows,
+    count(CASE WHEN FALSE THEN 1 END) AS null_key_rows,
+    count(*) AS written_rows
+  FROM "warehouse"."starloom_main"."kept_orders" AS f WHERE EXISTS (SELECT 1 FROM (SELECT * FROM "kept_orders__settled" WHERE _is_news) AS n WHERE n."order_id" = f."order_id")
 ) AS counted;
 
 -- ==== fact_sale.read ==== (kept_lines.load), (kept_orders.load), (dim_customer.read), (dim_store.read)
@@ -1338,8 +1821,8 @@ FROM (
 
 -- work, if $deliveries
 CREATE OR REPLACE TEMP TABLE "fact_sale__files" AS
-SELECT * FROM (VALUES ($files)) AS f (_delivery, _path, fingerprint, path_values, stamp,
-  content_size);
+SELECT * FROM (VALUES ($files)) AS f (_delivery, _fate, _run, _at, replaced_by, _path, fingerprint,
+  path_values, stamp, content_size);
 
 -- work, if $deliveries: Compute the table's columns, and what is wrong with each row
 CREATE OR REPLACE TEMP VIEW "fact_sale__rows" AS
@@ -1415,10 +1898,10 @@ LIMIT 10;
 -- gate, if $deliveries and $repeats
 WITH variants AS (
   SELECT "order_id", "line", min(_delivery) AS _first, min_by(_record, _delivery) AS _record,
-    count(*) OVER (PARTITION BY "order_id", "line") AS _count
-  FROM "fact_sale__rows"
+    count(*) OVER (PARTITION BY "order_id", "line", _rank) AS _count
+  FROM (SELECT *, CASE WHEN $trial OR _delivery < $first_delivery THEN _delivery END AS _rank FROM "fact_sale__rows") AS ranked
   WHERE hash("order_id", "line") IN (SELECT hash("order_id", "line") FROM "fact_sale__rows" GROUP BY 1 HAVING count(*) > 1)
-  GROUP BY "order_id", "line", "amount", "ordered_at", "customer", "store", _deleted
+  GROUP BY "order_id", "line", "amount", "ordered_at", "customer", "store", _deleted, _rank
 )
 SELECT _first, _record, 'order_id = ' || coalesce(CAST("order_id" AS VARCHAR), 'NULL')
   || ', line = ' || coalesce(CAST("line" AS VARCHAR), 'NULL') || ' has rows that differ' || '; nothing says which is right, so set `sequence` to a column that ranks them', count(*) OVER ()
@@ -1427,68 +1910,168 @@ WHERE _count > 1
 ORDER BY "order_id", "line", _first, _record
 LIMIT 10;
 
--- work, if $deliveries and $replaces: The stored rows that nothing replaces
-CREATE OR REPLACE TEMP TABLE "fact_sale__lapsed" AS
-SELECT "order_id", "line" FROM (
-  SELECT "order_id", "line" FROM "warehouse"."main"."fact_sale" AS f WHERE EXISTS (SELECT 1 FROM "fact_sale__covered" AS cov WHERE cov."order_id" = f."order_id" AND cov."line" = f."line")
-) AS o
-WHERE NOT EXISTS (SELECT 1 FROM "fact_sale__rows" AS n WHERE n."order_id" = o."order_id" AND n."line" = o."line");
-
--- measure, if $deliveries and $replaces
-SELECT count(*) AS lapses, count(*) AS deleted_rows FROM "fact_sale__lapsed";
-
 -- probe, if $deliveries: Rows need ranking only if a grain may have more than one
-SELECT $repeats > 0
+SELECT CAST($replaces AS BOOLEAN)
+  AND EXISTS (
+  SELECT 1 FROM (
+    SELECT "order_id", "line", _delivery FROM "warehouse"."main"."fact_sale" AS f
+  ) AS f
+) AS rebuilds, CAST($replaces AS BOOLEAN)
+  AND EXISTS (
+  SELECT 1 FROM (
+    SELECT "order_id", "line", _delivery FROM "warehouse"."main"."fact_sale" AS f
+  ) AS f
+)
+  OR $repeats > 0
   OR EXISTS (
   SELECT 1 FROM "warehouse"."main"."fact_sale" AS f WHERE f."order_id" BETWEEN CAST($low_1 AS INTEGER) AND CAST($high_1 AS INTEGER)
     AND f."line" BETWEEN CAST($low_2 AS INTEGER) AND CAST($high_2 AS INTEGER)
 ) AS contested;
 
--- work, if $deliveries and $contested: What is stored for the batch's grains
+-- work, if $deliveries and $contested and not $rebuilds: What is stored for the batch's grains
 CREATE OR REPLACE TEMP TABLE "fact_sale__rivals" AS
-SELECT "order_id", "line", "amount", "ordered_at", "customer", "store", _delivery, _loaded_at, FALSE AS _deleted FROM "warehouse"."main"."fact_sale" AS f
+SELECT *, FALSE AS _leaves, FALSE AS _falls, FALSE AS _is_doubled FROM (
+  SELECT "order_id", "line", "amount", "ordered_at", "customer", "store", _delivery, _loaded_at, FALSE AS _deleted FROM "warehouse"."main"."fact_sale" AS f
+) AS f
 WHERE f."order_id" BETWEEN CAST($low_1 AS INTEGER) AND CAST($high_1 AS INTEGER)
   AND f."line" BETWEEN CAST($low_2 AS INTEGER) AND CAST($high_2 AS INTEGER)
   AND EXISTS (SELECT 1 FROM "fact_sale__rows" AS n WHERE n."order_id" = f."order_id" AND n."line" = f."line");
 
--- work, if $deliveries and $contested
+-- work, if $deliveries and $contested and not $rebuilds
 CREATE OR REPLACE TEMP TABLE "fact_sale__contests" AS
 SELECT "order_id", "line" FROM "fact_sale__rivals"
 UNION ALL
 SELECT "order_id", "line" FROM "fact_sale__rows" WHERE $repeats > 0 GROUP BY "order_id", "line" HAVING count(*) > 1;
 
--- work, if $deliveries and $contested: The higher sequence wins, then the later run; a row that says nothing new is dropped
-CREATE OR REPLACE TEMP TABLE "fact_sale__winners" AS
+-- work, if $deliveries and $contested and not $rebuilds
+CREATE OR REPLACE TEMP VIEW "fact_sale__offered" AS
+SELECT "order_id", "line", "amount", "ordered_at", "customer", "store", _delivery, _record, _deleted FROM "fact_sale__rows" AS f
+WHERE EXISTS (SELECT 1 FROM "fact_sale__contests" AS n WHERE n."order_id" = f."order_id" AND n."line" = f."line");
+
+-- work, if $deliveries and $contested and not $rebuilds
+CREATE OR REPLACE TEMP VIEW "fact_sale__challengers" AS
+SELECT *, FALSE AS _returns FROM "fact_sale__offered";
+
+-- work, if $deliveries and $contested and $rebuilds: The grains that the batch brings, and those that lose a row
+CREATE OR REPLACE TEMP TABLE "fact_sale__touched" AS
+SELECT "order_id", "line" FROM "fact_sale__rows"
+UNION ALL
+SELECT "order_id", "line" FROM (
+  SELECT "order_id", "line", _delivery FROM "warehouse"."main"."fact_sale" AS f
+) AS f
+WHERE EXISTS (SELECT 1 FROM "fact_sale__covered" AS cov WHERE cov."order_id" = f."order_id" AND cov."line" = f."line");
+
+-- work, if $deliveries and $contested and $rebuilds
+CREATE OR REPLACE TEMP TABLE "fact_sale__rivals" AS
+SELECT f.*, TRUE AS _leaves, TRUE AS _falls, FALSE AS _is_doubled
+FROM (
+  SELECT "order_id", "line", "amount", "ordered_at", "customer", "store", _delivery, _loaded_at, FALSE AS _deleted FROM "warehouse"."main"."fact_sale" AS f
+) AS f
+WHERE EXISTS (SELECT 1 FROM "fact_sale__touched" AS n WHERE n."order_id" = f."order_id" AND n."line" = f."line");
+
+-- work, if $deliveries and $contested and $rebuilds
+CREATE OR REPLACE TEMP VIEW "fact_sale__offered" AS
+SELECT "order_id", "line", "amount", "ordered_at", "customer", "store", _delivery, _record, _deleted FROM "fact_sale__rows";
+
+-- work, if $deliveries and $contested and $rebuilds
+CREATE OR REPLACE TEMP VIEW "fact_sale__challengers" AS
+SELECT f.* FROM (
+  SELECT *, FALSE AS _returns FROM "fact_sale__offered"
+) AS f;
+
+-- work, if $deliveries and $contested: The higher sequence wins, then the later delivery; a row that says nothing new leaves the stored one alone
+CREATE OR REPLACE TEMP TABLE "fact_sale__settled" AS
 WITH best AS (
-  SELECT "order_id", "line", "amount", "ordered_at", "customer", "store", _delivery, _record, _deleted FROM "fact_sale__rows" AS n
-  WHERE EXISTS (SELECT 1 FROM "fact_sale__contests" AS c WHERE c."order_id" = n."order_id" AND c."line" = n."line")
-  QUALIFY $repeats = 0 OR row_number() OVER (PARTITION BY "order_id", "line" ORDER BY _delivery,
-    _record) = 1
+  SELECT * FROM "fact_sale__challengers"
+  QUALIFY $repeats = 0 OR row_number() OVER (PARTITION BY "order_id", "line" ORDER BY _delivery DESC) = 1
+), paired AS (
+  SELECT n.*, coalesce(o._loaded_at, $now) AS _loaded_at, coalesce(NOT o._deleted, FALSE) AS _known,
+    (n._deleted IS DISTINCT FROM o._deleted
+      OR NOT n._deleted
+      AND (n."amount" IS DISTINCT FROM o."amount"
+      OR n."ordered_at" IS DISTINCT FROM o."ordered_at"
+      OR n."customer" IS DISTINCT FROM o."customer"
+      OR n."store" IS DISTINCT FROM o."store")
+      OR o._is_doubled) AS _is_news, o._leaves, o._delivery AS _was
+  FROM best AS n
+  LEFT JOIN "fact_sale__rivals" AS o ON o."order_id" = n."order_id" AND o."line" = n."line"
+  WHERE o._delivery IS NULL OR o._falls OR n._delivery > o._delivery
 )
-SELECT n.*, coalesce(o._loaded_at, $now) AS _loaded_at, coalesce(NOT o._deleted, FALSE) AS _known
-FROM best AS n
-LEFT JOIN "fact_sale__rivals" AS o ON o."order_id" = n."order_id" AND o."line" = n."line"
-WHERE TRUE
-  AND (n._deleted IS DISTINCT FROM o._deleted
-    OR NOT n._deleted
-    AND (n."amount" IS DISTINCT FROM o."amount"
-    OR n."ordered_at" IS DISTINCT FROM o."ordered_at"
-    OR n."customer" IS DISTINCT FROM o."customer"
-    OR n."store" IS DISTINCT FROM o."store"));
+SELECT * FROM paired WHERE _is_news;
 
--- probe, if $deliveries and $contested
-SELECT count(*) AS replacements FROM "fact_sale__winners" WHERE _known;
+-- work, if $deliveries and $contested and $rebuilds: The stored rows that nothing replaces
+CREATE OR REPLACE TEMP TABLE "fact_sale__lapsed" AS
+SELECT "order_id", "line", _deleted FROM "fact_sale__rivals" AS f
+WHERE _falls AND NOT EXISTS (SELECT 1 FROM "fact_sale__challengers" AS n WHERE n."order_id" = f."order_id" AND n."line" = f."line");
 
--- work, if $deliveries and $contested
+-- probe, if $deliveries and $contested and not $rebuilds
+SELECT
+  count(CASE WHEN _known OR NOT TRUE THEN 1 END) AS replacements, 0 AS lapses,
+  count(CASE WHEN _is_news AND (_known OR _delivery < $first_delivery) THEN 1 END) + 0 AS changes,
+  count(CASE WHEN NOT _is_news AND _delivery <> _was THEN 1 END) AS relabels
+FROM "fact_sale__settled";
+
+-- probe, if $deliveries and $contested and $rebuilds
+SELECT
+  count(CASE WHEN _known OR NOT (_is_news AND _delivery >= $first_delivery) THEN 1 END) AS replacements, (SELECT count(*) FROM "fact_sale__lapsed") AS lapses,
+  count(CASE WHEN _is_news AND (_known OR _delivery < $first_delivery) THEN 1 END) + (SELECT count(*) FROM "fact_sale__lapsed") AS changes,
+  count(CASE WHEN NOT _is_news AND _delivery <> _was THEN 1 END) AS relabels
+FROM "fact_sale__settled";
+
+-- probe, if $deliveries and $contested and $rebuilds: The winners need not come from the batch
+SELECT CAST(min("order_id") AS VARCHAR) AS low_1, CAST(max("order_id") AS VARCHAR) AS high_1,
+  CAST(min("line") AS VARCHAR) AS low_2, CAST(max("line") AS VARCHAR) AS high_2,
+  CAST(min(CAST("ordered_at" AS TIMESTAMP)) AS VARCHAR) AS low_time,
+  CAST(max(CAST("ordered_at" AS TIMESTAMP)) AS VARCHAR) AS high_time FROM (SELECT * FROM "fact_sale__settled" WHERE _is_news) AS w;
+
+-- measure, if $deliveries and $contested and $rebuilds and $lapses
+SELECT count(*) AS deleted_rows, 100.0 * count(*) / greatest((SELECT count(*) FROM "warehouse"."main"."fact_sale" AS f), 1) AS deleted_pct FROM (SELECT * FROM "fact_sale__lapsed" WHERE NOT _deleted) AS d;
+
+-- work, if $deliveries and $contested and $rebuilds
+CREATE OR REPLACE TEMP VIEW "fact_sale__incoming" AS
+SELECT "order_id", "line", "amount", "ordered_at", "customer", "store", _delivery, _record, _loaded_at FROM (SELECT * FROM "fact_sale__settled" WHERE _is_news) AS w WHERE NOT _deleted;
+
+-- work, if $deliveries and $contested and not $rebuilds
 CREATE OR REPLACE TEMP VIEW "fact_sale__incoming" AS
 SELECT "order_id", "line", "amount", "ordered_at", "customer", "store", _delivery, _record, $now AS _loaded_at FROM "fact_sale__rows" AS n
 WHERE NOT EXISTS (SELECT 1 FROM "fact_sale__contests" AS c WHERE c."order_id" = n."order_id" AND c."line" = n."line")
 UNION ALL
-SELECT "order_id", "line", "amount", "ordered_at", "customer", "store", _delivery, _record, _loaded_at FROM "fact_sale__winners" WHERE NOT _deleted;
+SELECT "order_id", "line", "amount", "ordered_at", "customer", "store", _delivery, _record, _loaded_at FROM (SELECT * FROM "fact_sale__settled" WHERE _is_news) AS w WHERE NOT _deleted;
 
 -- work, if $deliveries and not $contested
 CREATE OR REPLACE TEMP VIEW "fact_sale__incoming" AS
-SELECT "order_id", "line", "amount", "ordered_at", "customer", "store", _delivery, _record, $now AS _loaded_at FROM "fact_sale__rows";
+SELECT "order_id", "line", "amount", "ordered_at", "customer", "store", _delivery, _record, $now AS _loaded_at FROM "fact_sale__rows" AS n;
+
+-- compare, if $deliveries and not $contested and $trial: A trial ends here, and fails if it would change anything
+SELECT NULL, NULL, 'order_id = ' || coalesce(CAST("order_id" AS VARCHAR), 'NULL')
+  || ', line = ' || coalesce(CAST("line" AS VARCHAR), 'NULL'), count(*) OVER ()
+FROM (SELECT DISTINCT "order_id", "line" FROM (
+  SELECT "order_id", "line" FROM "fact_sale__incoming"
+) AS c) AS changed
+ORDER BY "order_id", "line"
+LIMIT 5;
+
+-- compare, if $deliveries and $contested and not $rebuilds and $trial: A trial ends here, and fails if it would change anything
+SELECT NULL, NULL, 'order_id = ' || coalesce(CAST("order_id" AS VARCHAR), 'NULL')
+  || ', line = ' || coalesce(CAST("line" AS VARCHAR), 'NULL'), count(*) OVER ()
+FROM (SELECT DISTINCT "order_id", "line" FROM (
+  SELECT "order_id", "line" FROM "fact_sale__incoming"
+  UNION ALL
+  SELECT "order_id", "line" FROM (SELECT * FROM "fact_sale__settled" WHERE _is_news) AS w
+) AS c) AS changed
+ORDER BY "order_id", "line"
+LIMIT 5;
+
+-- compare, if $deliveries and $contested and $rebuilds and $trial: A trial ends here, and fails if it would change anything
+SELECT NULL, NULL, 'order_id = ' || coalesce(CAST("order_id" AS VARCHAR), 'NULL')
+  || ', line = ' || coalesce(CAST("line" AS VARCHAR), 'NULL'), count(*) OVER ()
+FROM (SELECT DISTINCT "order_id", "line" FROM (
+  SELECT "order_id", "line" FROM (SELECT * FROM "fact_sale__settled" WHERE _is_news) AS w
+  UNION ALL
+  SELECT "order_id", "line" FROM "fact_sale__lapsed" WHERE NOT _deleted
+) AS c) AS changed
+ORDER BY "order_id", "line"
+LIMIT 5;
 
 -- ==== fact_sale.infer.store_sk ==== fact_sale.read, (dim_store.load)
 
@@ -1931,36 +2514,36 @@ LEFT JOIN (
 
 -- work, if $deliveries and $contested
 CREATE OR REPLACE TEMP TABLE "fact_sale__waited" AS
-SELECT * FROM "warehouse"."starloom_main"."fact_sale__pending" AS p WHERE EXISTS (SELECT 1 FROM "fact_sale__winners" AS n WHERE n."order_id" = p."order_id" AND n."line" = p."line");
+SELECT * FROM "warehouse"."starloom_main"."fact_sale__pending" AS p WHERE EXISTS (SELECT 1 FROM (SELECT * FROM "fact_sale__settled" WHERE _is_news) AS n WHERE n."order_id" = p."order_id" AND n."line" = p."line");
 
 -- write, if $deliveries and $contested: A corrected row is looked up afresh
 DELETE FROM "warehouse"."starloom_main"."fact_sale__pending" AS t
-USING "fact_sale__winners" AS s
+USING (SELECT * FROM "fact_sale__settled" WHERE _is_news) AS s
 WHERE t."order_id" = s."order_id" AND t."line" = s."line";
 
 -- write, if $deliveries and $contested
 DELETE FROM "warehouse"."starloom_main"."fact_sale__given_up" AS t
-USING "fact_sale__winners" AS s
+USING (SELECT * FROM "fact_sale__settled" WHERE _is_news) AS s
 WHERE t."order_id" = s."order_id" AND t."line" = s."line";
 
--- write, if $deliveries and $lapses
+-- write, if $deliveries and $contested and $rebuilds and $lapses
 DELETE FROM "warehouse"."main"."fact_sale" AS t
 USING "fact_sale__lapsed" AS s
 WHERE t."order_id" = s."order_id" AND t."line" = s."line";
 
--- write, if $deliveries and $lapses
+-- write, if $deliveries and $contested and $rebuilds and $lapses
 DELETE FROM "warehouse"."starloom_main"."fact_sale__pending" AS t
 USING "fact_sale__lapsed" AS s
 WHERE t."order_id" = s."order_id" AND t."line" = s."line";
 
--- write, if $deliveries and $lapses
+-- write, if $deliveries and $contested and $rebuilds and $lapses
 DELETE FROM "warehouse"."starloom_main"."fact_sale__given_up" AS t
 USING "fact_sale__lapsed" AS s
 WHERE t."order_id" = s."order_id" AND t."line" = s."line";
 
 -- write, if $deliveries and $replacements
 DELETE FROM "warehouse"."main"."fact_sale" AS t
-USING "fact_sale__winners" AS s
+USING (SELECT * FROM "fact_sale__settled" WHERE _is_news) AS s
 WHERE t."order_id" = s."order_id" AND t."line" = s."line"
   AND t."order_id" BETWEEN CAST($low_1 AS INTEGER) AND CAST($high_1 AS INTEGER)
   AND t."line" BETWEEN CAST($low_2 AS INTEGER) AND CAST($high_2 AS INTEGER);
@@ -1973,7 +2556,7 @@ SELECT "order_id", "line", "amount", "ordered_at", "customer", "store", "custome
   "is_late", "store_sk", _delivery, _loaded_at, _updated_at
 FROM "fact_sale__linked" AS f;
 
--- write, if $deliveries: Queue the rows whose member is missing
+-- write, if $deliveries and not $rebuilds: Queue the rows whose member is missing
 INSERT INTO "warehouse"."starloom_main"."fact_sale__pending"
   (_lookup, "order_id", "line", "ordered_at", "customer", "store", _delivery, _queued_at)
 SELECT 'customer_sk', "order_id", "line", "ordered_at", "customer", "store", _delivery, $now
@@ -1983,6 +2566,17 @@ UNION ALL
 SELECT 'store_sk', "order_id", "line", "ordered_at", "customer", "store", _delivery, $now
 FROM "warehouse"."main"."fact_sale" AS f
 WHERE _delivery >= $first_delivery AND "store_sk" = -1 AND "store" IS NOT NULL;
+
+-- write, if $deliveries and $contested and $rebuilds
+INSERT INTO "warehouse"."starloom_main"."fact_sale__pending"
+  (_lookup, "order_id", "line", "ordered_at", "customer", "store", _delivery, _queued_at)
+SELECT 'customer_sk', "order_id", "line", "ordered_at", "customer", "store", _delivery, $now
+FROM "warehouse"."main"."fact_sale" AS f
+WHERE EXISTS (SELECT 1 FROM (SELECT * FROM "fact_sale__settled" WHERE _is_news) AS n WHERE n."order_id" = f."order_id" AND n."line" = f."line") AND "customer_sk" = -1 AND "customer" IS NOT NULL AND "ordered_at" IS NOT NULL
+UNION ALL
+SELECT 'store_sk', "order_id", "line", "ordered_at", "customer", "store", _delivery, $now
+FROM "warehouse"."main"."fact_sale" AS f
+WHERE EXISTS (SELECT 1 FROM (SELECT * FROM "fact_sale__settled" WHERE _is_news) AS n WHERE n."order_id" = f."order_id" AND n."line" = f."line") AND "store_sk" = -1 AND "store" IS NOT NULL;
 
 -- write, if $deliveries and $contested: A row that still waits for the same member keeps its place in time
 MERGE INTO "warehouse"."starloom_main"."fact_sale__pending" AS t
@@ -2029,10 +2623,10 @@ WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table
 -- write, if $deliveries: Record the deliveries
 INSERT INTO "warehouse"."starloom_main"."deliveries"
   ("table_name", "delivery", "path", "fingerprint", "path_values", "stamp", "skipped", "run",
-    "loaded_at", "logic", "content_size", "replaced_by")
-SELECT 'fact_sale', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=0 :query=f693d14d order_id=0 line=0 amount=3576bf90 ordered_at=0 customer=0 store=0', content_size, NULL FROM "fact_sale__files";
+    "loaded_at", "logic", "content_size", "replaced_by", "first_path", "displaced")
+SELECT 'fact_sale', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=0 :query=f693d14d order_id=0 line=0 amount=3576bf90 ordered_at=0 customer=0 store=0', content_size, NULL, NULL, NULL FROM (SELECT * FROM "fact_sale__files" AS f WHERE _fate IN ('new')) AS f;
 
--- measure, if $deliveries
+-- measure, if $deliveries and not $rebuilds
 SELECT *, 100.0 * late_rows / greatest(written_rows, 1) AS late_pct
 FROM (
   SELECT
@@ -2042,6 +2636,18 @@ FROM (
       OR "store_sk" = -1 AND NOT ("store" IS NOT NULL) THEN 1 END) AS null_key_rows,
     count(*) AS written_rows
   FROM "warehouse"."main"."fact_sale" AS f WHERE _delivery >= $first_delivery
+) AS counted;
+
+-- measure, if $deliveries and $contested and $rebuilds
+SELECT *, 100.0 * late_rows / greatest(written_rows, 1) AS late_pct
+FROM (
+  SELECT
+    count(CASE WHEN "customer_sk" = -1 AND "customer" IS NOT NULL AND "ordered_at" IS NOT NULL
+      OR "store_sk" = -1 AND "store" IS NOT NULL THEN 1 END) AS late_rows,
+    count(CASE WHEN "customer_sk" = -1 AND NOT ("customer" IS NOT NULL AND "ordered_at" IS NOT NULL)
+      OR "store_sk" = -1 AND NOT ("store" IS NOT NULL) THEN 1 END) AS null_key_rows,
+    count(*) AS written_rows
+  FROM "warehouse"."main"."fact_sale" AS f WHERE EXISTS (SELECT 1 FROM (SELECT * FROM "fact_sale__settled" WHERE _is_news) AS n WHERE n."order_id" = f."order_id" AND n."line" = f."line")
 ) AS counted;
 
 -- ==== fact_sale.give_up.customer_sk ==== fact_sale.repair.customer_sk, (fact_sale.load)

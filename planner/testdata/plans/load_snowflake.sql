@@ -63,8 +63,8 @@ MATCH_BY_COLUMN_NAME = CASE_INSENSITIVE ON_ERROR = ABORT_STATEMENT FORCE = TRUE;
 
 -- work, if $deliveries
 CREATE OR REPLACE TEMP TABLE "DIM_CUSTOMER__FILES" AS
-SELECT * FROM (VALUES ($files)) AS f (_delivery, _path, fingerprint, path_values, stamp,
-  content_size);
+SELECT * FROM (VALUES ($files)) AS f (_delivery, _fate, _run, _at, replaced_by, _path, fingerprint,
+  path_values, stamp, content_size);
 
 -- work, if $deliveries: Compute the table's columns, and what is wrong with each row
 CREATE OR REPLACE TEMP VIEW "DIM_CUSTOMER__ROWS" AS
@@ -106,10 +106,10 @@ LIMIT 10;
 -- gate, if $deliveries and $repeats
 WITH variants AS (
   SELECT "CUSTOMER", _effective_at, min(_delivery) AS _first, min_by(_record, _delivery) AS _record,
-    count(*) OVER (PARTITION BY "CUSTOMER", _effective_at) AS _count
-  FROM "DIM_CUSTOMER__ROWS"
+    count(*) OVER (PARTITION BY "CUSTOMER", _effective_at, _rank) AS _count
+  FROM (SELECT *, CASE WHEN $trial OR _delivery < $first_delivery THEN _delivery END AS _rank FROM "DIM_CUSTOMER__ROWS") AS ranked
   WHERE hash("CUSTOMER", _effective_at) IN (SELECT hash("CUSTOMER", _effective_at) FROM "DIM_CUSTOMER__ROWS" GROUP BY 1 HAVING count(*) > 1)
-  GROUP BY "CUSTOMER", _effective_at, CASE WHEN NOT _deleted THEN "CITY" END, _deleted
+  GROUP BY "CUSTOMER", _effective_at, CASE WHEN NOT _deleted THEN "CITY" END, _deleted, _rank
 )
 SELECT _first, _record, 'customer = ' || coalesce(CAST("CUSTOMER" AS VARCHAR), 'NULL') || ' has rows that differ' || '; nothing says which is right, so set `sequence` to a column that ranks them, or `sequence: _path` to let the file that sorts last win', count(*) OVER ()
 FROM variants
@@ -124,9 +124,27 @@ CREATE OR REPLACE TEMP TABLE "DIM_CUSTOMER__NEWS" AS
 SELECT "CUSTOMER", CASE WHEN NOT _deleted THEN "CITY" END AS "CITY", _effective_at, _deleted, _delivery
 FROM "DIM_CUSTOMER__ROWS" AS n;
 
+-- gate, if $deliveries and $rewrites
+SELECT NULL, NULL, _path || ' now lacks ' || _lost || ' of the ' || _count || ' rows that it had, such as ' || _first || '; set `vanished_rows` on source customers: `delete` if they should go, as in a correction or a complete table, or `keep` if they should stay, as in a rolling export or a staging table', count(*) OVER ()
+FROM (
+  SELECT _path, count(*) AS _count, count(CASE WHEN _vanished THEN 1 END) AS _lost, min(CASE WHEN _vanished THEN 'customer = ' || coalesce(CAST("CUSTOMER" AS VARCHAR), 'NULL') END) AS _first
+  FROM (
+    SELECT o."CUSTOMER", f._path, n."CUSTOMER" IS NULL AS _vanished
+    FROM (SELECT * FROM "DW"."STARLOOM_GOLD"."DIM_CUSTOMER__LOG" AS o WHERE _delivery IN ($earlier)) AS o
+    JOIN (SELECT * FROM "DIM_CUSTOMER__FILES" AS f WHERE _fate IN ('rewritten')) AS f ON f._delivery = o._delivery
+    LEFT JOIN (SELECT DISTINCT "CUSTOMER", _effective_at FROM "DIM_CUSTOMER__ROWS" AS n) AS n ON n."CUSTOMER" = o."CUSTOMER" AND n._effective_at = o._effective_at
+  ) AS earlier
+  GROUP BY _path
+) AS counted
+WHERE _lost > 0
+ORDER BY _path
+LIMIT 5;
+
 -- work, if $deliveries
 CREATE OR REPLACE TEMP VIEW "DIM_CUSTOMER__TOUCHED" AS
-SELECT "CUSTOMER" FROM "DIM_CUSTOMER__NEWS";
+SELECT "CUSTOMER" FROM "DIM_CUSTOMER__NEWS"
+UNION
+SELECT "CUSTOMER" FROM "DW"."STARLOOM_GOLD"."DIM_CUSTOMER__LOG" WHERE $withdraws AND _delivery IN ($withdrawn, $earlier);
 
 -- probe, if $deliveries
 SELECT
@@ -145,6 +163,7 @@ SELECT $last_key = 0 AND count(*) = count(DISTINCT hash("CUSTOMER")) AS singles
 FROM (
   SELECT "CUSTOMER", "CITY", _effective_at, _deleted, _delivery FROM "DW"."STARLOOM_GOLD"."DIM_CUSTOMER__LOG" AS l
   WHERE EXISTS (SELECT 1 FROM "DIM_CUSTOMER__TOUCHED" AS k WHERE k."CUSTOMER" = l."CUSTOMER")
+    AND NOT ($withdraws AND _delivery IN ($withdrawn, $earlier))
   UNION ALL
   SELECT "CUSTOMER", "CITY", _effective_at, _deleted, _delivery FROM "DIM_CUSTOMER__NEWS"
 ) AS observed
@@ -155,6 +174,7 @@ CREATE OR REPLACE TEMP TABLE "DIM_CUSTOMER__SORTED" AS
 WITH observed AS (
   SELECT "CUSTOMER", "CITY", _effective_at, _deleted, _delivery FROM "DW"."STARLOOM_GOLD"."DIM_CUSTOMER__LOG" AS l
   WHERE EXISTS (SELECT 1 FROM "DIM_CUSTOMER__TOUCHED" AS k WHERE k."CUSTOMER" = l."CUSTOMER")
+    AND NOT ($withdraws AND _delivery IN ($withdrawn, $earlier))
   UNION ALL
   SELECT "CUSTOMER", "CITY", _effective_at, _deleted, _delivery FROM "DIM_CUSTOMER__NEWS"
 ), winners AS (
@@ -193,6 +213,7 @@ SELECT "CUSTOMER", "CITY",
 FROM (
   SELECT "CUSTOMER", "CITY", _effective_at, _deleted, _delivery FROM "DW"."STARLOOM_GOLD"."DIM_CUSTOMER__LOG" AS l
   WHERE EXISTS (SELECT 1 FROM "DIM_CUSTOMER__TOUCHED" AS k WHERE k."CUSTOMER" = l."CUSTOMER")
+    AND NOT ($withdraws AND _delivery IN ($withdrawn, $earlier))
   UNION ALL
   SELECT "CUSTOMER", "CITY", _effective_at, _deleted, _delivery FROM "DIM_CUSTOMER__NEWS"
 ) AS observed
@@ -262,12 +283,23 @@ SELECT o."CUSTOMER_SK", o._link_from, o._link_to, 'city', FALSE
 FROM "DIM_CUSTOMER__OLD" AS o JOIN "DIM_CUSTOMER__DELTA" AS n ON n."CUSTOMER_SK" = o."CUSTOMER_SK"
 WHERE n."CITY" IS DISTINCT FROM o."CITY";
 
+-- compare, if $deliveries and $trial: A trial ends here, and fails if it would change anything
+SELECT NULL, NULL, 'customer = ' || coalesce(CAST("CUSTOMER" AS VARCHAR), 'NULL'), count(*) OVER ()
+FROM (SELECT DISTINCT "CUSTOMER" FROM (
+  SELECT "CUSTOMER" FROM "DIM_CUSTOMER__DELTA"
+) AS c) AS changed
+ORDER BY "CUSTOMER"
+LIMIT 5;
+
 -- measure, if $deliveries
 SELECT
   count(*) AS deleted_rows,
   100.0 * count(*) / greatest((SELECT count(*) FROM "DW"."GOLD"."DIM_CUSTOMER" WHERE "CUSTOMER_SK" > 0 AND NOT _retired AND is_current), 1) AS deleted_pct
 FROM "DIM_CUSTOMER__OLD" AS o
 WHERE is_current AND NOT EXISTS (SELECT 1 FROM "DIM_CUSTOMER__NEXT" AS n WHERE n."CUSTOMER" = o."CUSTOMER" AND is_current);
+
+-- write, if $deliveries and $withdraws
+DELETE FROM "DW"."STARLOOM_GOLD"."DIM_CUSTOMER__LOG" WHERE _delivery IN ($withdrawn, $earlier);
 
 -- write, if $deliveries: Keep what the feed said
 INSERT INTO "DW"."STARLOOM_GOLD"."DIM_CUSTOMER__LOG"
@@ -307,11 +339,36 @@ USING (SELECT 'dim_customer' AS table_name, 'change' AS mark, CAST($next_change 
 WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
 WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
 
+-- write, if $deliveries and $withdraws: Record the deliveries that were read again, and those that no longer stand
+MERGE INTO "DW"."STARLOOM_GOLD"."DELIVERIES" AS t
+USING (
+  SELECT _delivery, FALSE AS skipped, ':timezone=0 :deleted_when=d4c6e996 :query=0 customer=0 city=0' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "DIM_CUSTOMER__FILES" AS f WHERE _fate IN ('reread')) AS f
+  UNION ALL
+  SELECT _delivery, TRUE, NULL, NULL FROM (SELECT * FROM "DIM_CUSTOMER__FILES" AS f WHERE _fate IN ('unloaded')) AS f
+  UNION ALL
+  SELECT _delivery, TRUE, NULL, replaced_by FROM (SELECT * FROM "DIM_CUSTOMER__FILES" AS f WHERE _fate IN ('rewritten', 'outgrown')) AS f
+) AS s ON table_name = 'dim_customer' AND t.delivery = s._delivery
+WHEN MATCHED THEN UPDATE SET skipped = s.skipped, logic = coalesce(s.logic, t.logic), replaced_by = s.replaced_by;
+
+-- write, if $deliveries and $withdraws
+DELETE FROM "DW"."STARLOOM_GOLD"."QUARANTINE" AS t
+USING (SELECT _delivery AS delivery FROM (
+  SELECT _delivery, FALSE AS skipped, ':timezone=0 :deleted_when=d4c6e996 :query=0 customer=0 city=0' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "DIM_CUSTOMER__FILES" AS f WHERE _fate IN ('reread')) AS f
+  UNION ALL
+  SELECT _delivery, TRUE, NULL, NULL FROM (SELECT * FROM "DIM_CUSTOMER__FILES" AS f WHERE _fate IN ('unloaded')) AS f
+  UNION ALL
+  SELECT _delivery, TRUE, NULL, replaced_by FROM (SELECT * FROM "DIM_CUSTOMER__FILES" AS f WHERE _fate IN ('rewritten', 'outgrown')) AS f
+) AS w) AS s
+WHERE t.delivery = s.delivery AND table_name = 'dim_customer';
+
+-- write, if $deliveries and $withdraws: What these outranked of each other is kept now
+DELETE FROM "DW"."STARLOOM_GOLD"."DELIVERY_OVERLAPS" WHERE table_name = 'dim_customer' AND delivery IN ($withdrawn) AND other IN ($withdrawn);
+
 -- write, if $deliveries: Record the deliveries
 INSERT INTO "DW"."STARLOOM_GOLD"."DELIVERIES"
   ("TABLE_NAME", "DELIVERY", "PATH", "FINGERPRINT", "PATH_VALUES", "STAMP", "SKIPPED", "RUN",
-    "LOADED_AT", "LOGIC", "CONTENT_SIZE", "REPLACED_BY")
-SELECT 'dim_customer', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=d4c6e996 :query=0 customer=0 city=0', content_size, NULL FROM "DIM_CUSTOMER__FILES";
+    "LOADED_AT", "LOGIC", "CONTENT_SIZE", "REPLACED_BY", "FIRST_PATH", "DISPLACED")
+SELECT 'dim_customer', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=d4c6e996 :query=0 customer=0 city=0', content_size, NULL, NULL, NULL FROM (SELECT * FROM "DIM_CUSTOMER__FILES" AS f WHERE _fate IN ('new')) AS f;
 
 -- ==== dim_store.read ====
 
@@ -348,8 +405,8 @@ FROM (
 
 -- work, if $deliveries
 CREATE OR REPLACE TEMP TABLE "DIM_STORE__FILES" AS
-SELECT * FROM (VALUES ($files)) AS f (_delivery, _path, fingerprint, path_values, stamp,
-  content_size);
+SELECT * FROM (VALUES ($files)) AS f (_delivery, _fate, _run, _at, replaced_by, _path, fingerprint,
+  path_values, stamp, content_size);
 
 -- work, if $deliveries: Compute the table's columns, and what is wrong with each row
 CREATE OR REPLACE TEMP VIEW "DIM_STORE__ROWS" AS
@@ -388,10 +445,10 @@ LIMIT 10;
 -- gate, if $deliveries and $repeats
 WITH variants AS (
   SELECT "STORE", _snapshot_at, min(_delivery) AS _first, min_by(_record, _delivery) AS _record,
-    count(*) OVER (PARTITION BY "STORE", _snapshot_at) AS _count
-  FROM "DIM_STORE__ROWS"
+    count(*) OVER (PARTITION BY "STORE", _snapshot_at, _rank) AS _count
+  FROM (SELECT *, CASE WHEN $trial OR _delivery < $first_delivery THEN _delivery END AS _rank FROM "DIM_STORE__ROWS") AS ranked
   WHERE hash("STORE", _snapshot_at) IN (SELECT hash("STORE", _snapshot_at) FROM "DIM_STORE__ROWS" GROUP BY 1 HAVING count(*) > 1)
-  GROUP BY "STORE", _snapshot_at, "REGION", _deleted
+  GROUP BY "STORE", _snapshot_at, "REGION", _deleted, _rank
 )
 SELECT _first, _record, 'store = ' || coalesce(CAST("STORE" AS VARCHAR), 'NULL') || ' has rows that differ' || '; nothing says which is right, so set `sequence` to a column that ranks them', count(*) OVER ()
 FROM variants
@@ -406,30 +463,50 @@ CREATE OR REPLACE TEMP TABLE "DIM_STORE__PARTS" AS
 WITH dated AS (
   SELECT DISTINCT _snapshot_at, _delivery FROM "DIM_STORE__ROWS" WHERE _snapshot_at < CAST('9999-12-31 00:00:00' AS TIMESTAMP_NTZ(6))
 )
-SELECT n._snapshot_at, f._path, n._delivery, s._delivery AS _was, coalesce(
+SELECT n._snapshot_at, f._path, n._delivery, coalesce(
   s._part,
   coalesce(o._part, 0) + row_number() OVER (PARTITION BY n._snapshot_at ORDER BY s._part NULLS FIRST, f._path)
 ) AS _part
 FROM dated AS n
-JOIN "DIM_STORE__FILES" AS f ON f._delivery = n._delivery
-LEFT JOIN "DW"."STARLOOM_GOLD"."DIM_STORE__SNAPSHOTS" AS s ON s._snapshot_at = n._snapshot_at AND s._path = f._path
+JOIN (SELECT * FROM "DIM_STORE__FILES" AS f WHERE _fate IN ('new', 'reread')) AS f ON f._delivery = n._delivery
+LEFT JOIN (
+  SELECT _snapshot_at, _next, min(_part) AS _part FROM (SELECT *, $first_delivery AS _next FROM "DW"."STARLOOM_GOLD"."DIM_STORE__SNAPSHOTS" WHERE _delivery > 0) AS b GROUP BY _snapshot_at, _next
+) AS s ON s._snapshot_at = n._snapshot_at AND s._next = n._delivery
 LEFT JOIN (SELECT _snapshot_at, max(_part) AS _part FROM "DW"."STARLOOM_GOLD"."DIM_STORE__SNAPSHOTS" GROUP BY _snapshot_at) AS o ON o._snapshot_at = n._snapshot_at;
+
+-- work, if $deliveries
+CREATE OR REPLACE TEMP TABLE "DIM_STORE__REPLACED" AS
+SELECT _snapshot_at, _part FROM "DIM_STORE__PARTS"
+UNION
+SELECT _snapshot_at, _part FROM "DW"."STARLOOM_GOLD"."DIM_STORE__SNAPSHOTS" WHERE _delivery IN ($withdrawn);
 
 -- work, if $deliveries: A snapshot's differences change if it, or the one before it, is in the batch
 CREATE OR REPLACE TEMP TABLE "DIM_STORE__TIMES" AS
-WITH listed AS (
-  SELECT _snapshot_at, max(_delivered) AS _delivered, max(NOT _delivered) AS _known
+WITH every_time AS (
+  SELECT _snapshot_at, max(_known) AS _known, max(_stays) AS _stays, max(NOT _known) AS _delivered
   FROM (
-    SELECT _snapshot_at, TRUE AS _delivered FROM "DIM_STORE__PARTS"
+    SELECT _snapshot_at, TRUE AS _known, TRUE AS _stays FROM (SELECT * FROM "DW"."STARLOOM_GOLD"."DIM_STORE__SNAPSHOTS" AS k WHERE NOT EXISTS (SELECT 1 FROM "DIM_STORE__REPLACED" AS r WHERE r._snapshot_at = k._snapshot_at AND r._part = k._part)) AS k
     UNION ALL
-    SELECT _snapshot_at, FALSE FROM "DW"."STARLOOM_GOLD"."DIM_STORE__SNAPSHOTS"
+    SELECT _snapshot_at, FALSE, TRUE FROM "DIM_STORE__PARTS"
+    UNION ALL
+    SELECT _snapshot_at, FALSE, FALSE FROM "DIM_STORE__REPLACED"
   ) AS every_part
   GROUP BY _snapshot_at
+), listed AS (
+  SELECT _snapshot_at, _known, _stays, _delivered OR NOT lag(_stays, 1, TRUE) OVER (ORDER BY _snapshot_at) AS _delivered FROM every_time
+), surviving AS (
+  SELECT _snapshot_at, _known, _delivered, lag(_snapshot_at) OVER (ORDER BY _snapshot_at) AS _previous,
+    _delivered OR lag(_delivered, 1, FALSE) OVER (ORDER BY _snapshot_at) AS _changed,
+    _delivered OR lag(_delivered, 1, FALSE) OVER (ORDER BY _snapshot_at) OR lead(_delivered, 1, FALSE) OVER (ORDER BY _snapshot_at) AS _needed
+  FROM listed
+  WHERE _stays
 )
-SELECT _snapshot_at, _known, lag(_snapshot_at) OVER (ORDER BY _snapshot_at) AS _previous,
-  _delivered OR lag(_delivered, 1, FALSE) OVER (ORDER BY _snapshot_at) AS _changed,
-  _delivered OR lag(_delivered, 1, FALSE) OVER (ORDER BY _snapshot_at) OR lead(_delivered, 1, FALSE) OVER (ORDER BY _snapshot_at) AS _needed
-FROM listed;
+SELECT * FROM surviving
+UNION ALL
+SELECT _snapshot_at, FALSE, FALSE, NULL, TRUE, FALSE FROM listed WHERE NOT _stays;
+
+-- probe, if $deliveries: Parts need ranking only if two may have the same member
+SELECT $repeats > 0 OR EXISTS (SELECT 1 FROM "DIM_STORE__TIMES" WHERE _known AND _delivered) AS overlaps_parts;
 
 -- work, if $deliveries
 CREATE OR REPLACE TEMP TABLE "DIM_STORE__STATES" AS
@@ -437,11 +514,11 @@ WITH spans AS (
   SELECT *, lead(_snapshot_at, 1, CAST('9999-12-31 23:59:59.999999' AS TIMESTAMP_NTZ(6))) OVER (PARTITION BY "STORE", _part ORDER BY _snapshot_at) AS _until
   FROM "DW"."STARLOOM_GOLD"."DIM_STORE__LOG"
 ), kept AS (
-  SELECT t._snapshot_at, l."STORE", l._part, l."REGION", l._state, l._effective_at, l._overrides, l._delivery
+  SELECT t._snapshot_at, l."STORE", l._part, l."REGION", l._state, l._effective_at, l._overrides, p._delivery, t._delivered
   FROM spans AS l
   JOIN "DIM_STORE__TIMES" AS t ON t._snapshot_at >= l._snapshot_at AND t._snapshot_at < l._until
-  WHERE t._known AND t._needed AND l._state <> 'absent'
-    AND NOT EXISTS (SELECT 1 FROM "DIM_STORE__PARTS" AS p WHERE p._snapshot_at = t._snapshot_at AND p._part = l._part)
+  JOIN (SELECT * FROM "DW"."STARLOOM_GOLD"."DIM_STORE__SNAPSHOTS" AS k WHERE NOT EXISTS (SELECT 1 FROM "DIM_STORE__REPLACED" AS r WHERE r._snapshot_at = k._snapshot_at AND r._part = k._part)) AS p ON p._snapshot_at = t._snapshot_at AND p._part = l._part
+  WHERE t._needed AND l._state <> 'absent'
 ), delivered AS (
   SELECT p._snapshot_at, "STORE", p._part, r._delivery,
     "REGION",
@@ -452,18 +529,14 @@ WITH spans AS (
   WHERE "STORE" IS NOT NULL
   QUALIFY $repeats = 0
     OR row_number() OVER (PARTITION BY p._snapshot_at, p._part, "STORE" ORDER BY TRUE DESC, r._delivery) = 1
-), earlier AS (
-  SELECT _snapshot_at, "STORE", max(_overrides) AS _overrides FROM kept
-  WHERE _snapshot_at IN (SELECT _snapshot_at FROM "DIM_STORE__PARTS")
-  GROUP BY _snapshot_at, "STORE"
-), ranked AS (
-  SELECT n.*, coalesce(e._overrides + 1, 0) AS _overrides
-  FROM delivered AS n
-  LEFT JOIN earlier AS e ON e._snapshot_at = n._snapshot_at AND e."STORE" = n."STORE"
 )
-SELECT * FROM kept
-UNION ALL
-SELECT _snapshot_at, "STORE", _part, "REGION", _state, _effective_at, _overrides, _delivery FROM ranked;
+SELECT _snapshot_at, "STORE", _part, "REGION", _state, _effective_at, _delivery,
+  CASE WHEN $overlaps_parts AND _delivered THEN dense_rank() OVER (PARTITION BY _snapshot_at, "STORE" ORDER BY _delivery) - 1 ELSE _overrides END AS _overrides
+FROM (
+  SELECT _snapshot_at, "STORE", _part, "REGION", _state, _effective_at, _delivery, _overrides, _delivered FROM kept
+  UNION ALL
+  SELECT _snapshot_at, "STORE", _part, "REGION", _state, _effective_at, _delivery, 0, TRUE FROM delivered
+) AS every_state;
 
 -- work, if $deliveries: How each snapshot differs from the one before
 CREATE OR REPLACE TEMP TABLE "DIM_STORE__DIFFERENCES" AS
@@ -514,8 +587,7 @@ SELECT sum(_deleted) AS deleted_rows, max(100.0 * _deleted / _count) AS deleted_
 
 -- gate, if $deliveries
 SELECT NULL, NULL, 'the snapshot of ' || _snapshot_at || ' would delete ' || _deleted || ' of the ' || _count
-  || ' members in that of ' || _previous || '; deliver the rest of it or, if it is right, allow it'
-  || ' with a threshold on deleted_pct', count(*) OVER ()
+  || ' members in that of ' || _previous || '; deliver the rest of it or, if it is right, allow it with a threshold on deleted_pct', count(*) OVER ()
 FROM "DIM_STORE__LOSSES"
 WHERE _deleted > 10 AND _deleted * 2 > _count
 ORDER BY _snapshot_at
@@ -628,6 +700,14 @@ SELECT o."STORE_SK" AS _was, CAST('0001-01-01 00:00:00' AS TIMESTAMP_NTZ(6)) AS 
 FROM "DIM_STORE__OLD" AS o JOIN "DIM_STORE__DELTA" AS n ON n."STORE_SK" = o."STORE_SK"
 WHERE n._retired OR n."STORE" IS DISTINCT FROM o."STORE";
 
+-- compare, if $deliveries and $trial: A trial ends here, and fails if it would change anything
+SELECT NULL, NULL, 'store = ' || coalesce(CAST("STORE" AS VARCHAR), 'NULL'), count(*) OVER ()
+FROM (SELECT DISTINCT "STORE" FROM (
+  SELECT "STORE" FROM "DIM_STORE__DELTA"
+) AS c) AS changed
+ORDER BY "STORE"
+LIMIT 5;
+
 -- write, if $deliveries: Replace the differences around the new snapshots
 DELETE FROM "DW"."STARLOOM_GOLD"."DIM_STORE__LOG" AS t
 USING (SELECT _snapshot_at FROM "DIM_STORE__TIMES" WHERE _changed) AS s
@@ -640,7 +720,7 @@ SELECT "STORE", "REGION", _snapshot_at, _part, _state, _effective_at, _overrides
 
 -- write, if $deliveries
 DELETE FROM "DW"."STARLOOM_GOLD"."DIM_STORE__SNAPSHOTS" AS t
-USING "DIM_STORE__PARTS" AS s
+USING "DIM_STORE__REPLACED" AS s
 WHERE t._snapshot_at = s._snapshot_at AND t._part = s._part;
 
 -- write, if $deliveries
@@ -681,8 +761,8 @@ WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table
 -- write, if $deliveries: Record the deliveries
 INSERT INTO "DW"."STARLOOM_GOLD"."DELIVERIES"
   ("TABLE_NAME", "DELIVERY", "PATH", "FINGERPRINT", "PATH_VALUES", "STAMP", "SKIPPED", "RUN",
-    "LOADED_AT", "LOGIC", "CONTENT_SIZE", "REPLACED_BY")
-SELECT 'dim_store', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=0 :query=0 store=0 region=0', content_size, NULL FROM "DIM_STORE__FILES";
+    "LOADED_AT", "LOGIC", "CONTENT_SIZE", "REPLACED_BY", "FIRST_PATH", "DISPLACED")
+SELECT 'dim_store', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=0 :query=0 store=0 region=0', content_size, NULL, NULL, NULL FROM (SELECT * FROM "DIM_STORE__FILES" AS f WHERE _fate IN ('new')) AS f;
 
 -- ==== kept_lines.read ====
 
@@ -750,8 +830,8 @@ MATCH_BY_COLUMN_NAME = CASE_INSENSITIVE ON_ERROR = ABORT_STATEMENT FORCE = TRUE;
 
 -- work, if $deliveries
 CREATE OR REPLACE TEMP TABLE "KEPT_LINES__FILES" AS
-SELECT * FROM (VALUES ($files)) AS f (_delivery, _path, fingerprint, path_values, stamp,
-  content_size);
+SELECT * FROM (VALUES ($files)) AS f (_delivery, _fate, _run, _at, replaced_by, _path, fingerprint,
+  path_values, stamp, content_size);
 
 -- work, if $deliveries: Compute the table's columns, and what is wrong with each row
 CREATE OR REPLACE TEMP VIEW "KEPT_LINES__ROWS" AS
@@ -803,10 +883,10 @@ SELECT NULL, NULL, 'bad rows set aside in the table quarantine: ' || count(*), 1
 -- gate, if $deliveries and $repeats
 WITH variants AS (
   SELECT "ORDER_ID", "LINE", min(_delivery) AS _first, min_by(_record, _delivery) AS _record,
-    count(*) OVER (PARTITION BY "ORDER_ID", "LINE") AS _count
-  FROM "KEPT_LINES__GOOD"
+    count(*) OVER (PARTITION BY "ORDER_ID", "LINE", _rank) AS _count
+  FROM (SELECT *, CASE WHEN $trial OR _delivery < $first_delivery THEN _delivery END AS _rank FROM "KEPT_LINES__GOOD") AS ranked
   WHERE hash("ORDER_ID", "LINE") IN (SELECT hash("ORDER_ID", "LINE") FROM "KEPT_LINES__GOOD" GROUP BY 1 HAVING count(*) > 1)
-  GROUP BY "ORDER_ID", "LINE", "CENTS", _deleted
+  GROUP BY "ORDER_ID", "LINE", "CENTS", _deleted, _rank
 )
 SELECT _first, _record, 'order_id = ' || coalesce(CAST("ORDER_ID" AS VARCHAR), 'NULL')
   || ', line = ' || coalesce(CAST("LINE" AS VARCHAR), 'NULL') || ' has rows that differ' || '; nothing says which is right, so set `sequence` to a column that ranks them, or `sequence: _path` to let the file that sorts last win', count(*) OVER ()
@@ -816,59 +896,179 @@ ORDER BY "ORDER_ID", "LINE", _first, _record
 LIMIT 10;
 
 -- probe, if $deliveries: Rows need ranking only if a grain may have more than one
-SELECT $repeats > 0
+SELECT $withdraws AS rebuilds, $withdraws
+  OR $repeats > 0
   OR EXISTS (
   SELECT 1 FROM "DW"."STARLOOM_GOLD"."KEPT_LINES" AS f WHERE f."ORDER_ID" BETWEEN CAST($low_1 AS INTEGER) AND CAST($high_1 AS INTEGER)
     AND f."LINE" BETWEEN CAST($low_2 AS INTEGER) AND CAST($high_2 AS INTEGER)
 ) AS contested;
 
--- work, if $deliveries and $contested: What is stored for the batch's grains
+-- work, if $deliveries and $contested and not $rebuilds: What is stored for the batch's grains
 CREATE OR REPLACE TEMP TABLE "KEPT_LINES__RIVALS" AS
-SELECT "ORDER_ID", "LINE", "CENTS", _delivery, _loaded_at, FALSE AS _deleted FROM "DW"."STARLOOM_GOLD"."KEPT_LINES" AS f
+SELECT *, FALSE AS _leaves, FALSE AS _falls, FALSE AS _is_doubled FROM (
+  SELECT "ORDER_ID", "LINE", "CENTS", _delivery, _loaded_at, FALSE AS _deleted FROM "DW"."STARLOOM_GOLD"."KEPT_LINES" AS f
+) AS f
 WHERE f."ORDER_ID" BETWEEN CAST($low_1 AS INTEGER) AND CAST($high_1 AS INTEGER)
   AND f."LINE" BETWEEN CAST($low_2 AS INTEGER) AND CAST($high_2 AS INTEGER)
   AND EXISTS (SELECT 1 FROM "KEPT_LINES__GOOD" AS n WHERE n."ORDER_ID" = f."ORDER_ID" AND n."LINE" = f."LINE");
 
--- work, if $deliveries and $contested
+-- work, if $deliveries and $contested and not $rebuilds
 CREATE OR REPLACE TEMP TABLE "KEPT_LINES__CONTESTS" AS
 SELECT "ORDER_ID", "LINE" FROM "KEPT_LINES__RIVALS"
 UNION ALL
 SELECT "ORDER_ID", "LINE" FROM "KEPT_LINES__GOOD" WHERE $repeats > 0 GROUP BY "ORDER_ID", "LINE" HAVING count(*) > 1;
 
--- work, if $deliveries and $contested: The higher sequence wins, then the later run; a row that says nothing new is dropped
-CREATE OR REPLACE TEMP TABLE "KEPT_LINES__WINNERS" AS
+-- work, if $deliveries and $contested and not $rebuilds
+CREATE OR REPLACE TEMP VIEW "KEPT_LINES__OFFERED" AS
+SELECT "ORDER_ID", "LINE", "CENTS", _delivery, _record, _deleted FROM "KEPT_LINES__GOOD" AS f
+WHERE EXISTS (SELECT 1 FROM "KEPT_LINES__CONTESTS" AS n WHERE n."ORDER_ID" = f."ORDER_ID" AND n."LINE" = f."LINE");
+
+-- work, if $deliveries and $contested and not $rebuilds
+CREATE OR REPLACE TEMP VIEW "KEPT_LINES__CHALLENGERS" AS
+SELECT *, FALSE AS _returns FROM "KEPT_LINES__OFFERED";
+
+-- work, if $deliveries and $contested and $rebuilds: The grains that the batch brings, and those that lose a row
+CREATE OR REPLACE TEMP TABLE "KEPT_LINES__TOUCHED" AS
+SELECT "ORDER_ID", "LINE" FROM "KEPT_LINES__GOOD"
+UNION ALL
+SELECT "ORDER_ID", "LINE" FROM (
+  SELECT "ORDER_ID", "LINE", _delivery FROM "DW"."STARLOOM_GOLD"."KEPT_LINES" AS f
+  UNION ALL
+  SELECT "ORDER_ID", "LINE", _delivery FROM "DW"."STARLOOM_GOLD"."KEPT_LINES__OUTRANKED"
+) AS f
+WHERE f._delivery IN ($withdrawn, $earlier);
+
+-- work, if $deliveries and $contested and $rebuilds
+CREATE OR REPLACE TEMP TABLE "KEPT_LINES__RIVALS" AS
+SELECT f.*, f._delivery IN ($withdrawn, $earlier) AS _leaves, f._delivery IN ($withdrawn, $earlier) AS _falls, FALSE AS _is_doubled
+FROM (
+  SELECT "ORDER_ID", "LINE", "CENTS", _delivery, _loaded_at, FALSE AS _deleted FROM "DW"."STARLOOM_GOLD"."KEPT_LINES" AS f
+) AS f
+WHERE EXISTS (SELECT 1 FROM "KEPT_LINES__TOUCHED" AS n WHERE n."ORDER_ID" = f."ORDER_ID" AND n."LINE" = f."LINE");
+
+-- work, if $deliveries and $contested and $rebuilds
+CREATE OR REPLACE TEMP VIEW "KEPT_LINES__OFFERED" AS
+SELECT "ORDER_ID", "LINE", "CENTS", _delivery, _record, _deleted FROM "KEPT_LINES__GOOD";
+
+-- work, if $deliveries and $contested and $rebuilds
+CREATE OR REPLACE TEMP VIEW "KEPT_LINES__CHALLENGERS" AS
+SELECT f.* FROM (
+  SELECT *, FALSE AS _returns FROM "KEPT_LINES__OFFERED"
+  UNION ALL
+  SELECT "ORDER_ID", "LINE", "CENTS", _delivery, NULL, _state = 'deleted', TRUE FROM "DW"."STARLOOM_GOLD"."KEPT_LINES__OUTRANKED" AS f
+  WHERE _state = 'present'
+    AND NOT (f._delivery IN ($withdrawn, $earlier))
+    AND EXISTS (SELECT 1 FROM "KEPT_LINES__TOUCHED" AS n WHERE n."ORDER_ID" = f."ORDER_ID" AND n."LINE" = f."LINE")
+) AS f;
+
+-- work, if $deliveries and $contested: The higher sequence wins, then the later delivery; a row that says nothing new leaves the stored one alone
+CREATE OR REPLACE TEMP TABLE "KEPT_LINES__SETTLED" AS
 WITH best AS (
-  SELECT "ORDER_ID", "LINE", "CENTS", _delivery, _record, _deleted FROM "KEPT_LINES__GOOD" AS n
-  WHERE EXISTS (SELECT 1 FROM "KEPT_LINES__CONTESTS" AS c WHERE c."ORDER_ID" = n."ORDER_ID" AND c."LINE" = n."LINE")
-  QUALIFY $repeats = 0 OR row_number() OVER (PARTITION BY "ORDER_ID", "LINE" ORDER BY _delivery,
-    _record) = 1
+  SELECT * FROM "KEPT_LINES__CHALLENGERS"
+  QUALIFY $repeats = 0 AND NOT $rebuilds OR row_number() OVER (PARTITION BY "ORDER_ID", "LINE" ORDER BY _delivery DESC) = 1
+), paired AS (
+  SELECT n.*, coalesce(o._loaded_at, $now) AS _loaded_at, coalesce(NOT o._deleted, FALSE) AS _known,
+    (n._deleted IS DISTINCT FROM o._deleted
+      OR NOT n._deleted AND n."CENTS" IS DISTINCT FROM o."CENTS"
+      OR o._is_doubled) AS _is_news, o._leaves, o._delivery AS _was
+  FROM best AS n
+  LEFT JOIN "KEPT_LINES__RIVALS" AS o ON o."ORDER_ID" = n."ORDER_ID" AND o."LINE" = n."LINE"
+  WHERE o._delivery IS NULL OR o._falls OR n._delivery > o._delivery
 )
-SELECT n.*, coalesce(o._loaded_at, $now) AS _loaded_at, coalesce(NOT o._deleted, FALSE) AS _known
-FROM best AS n
-LEFT JOIN "KEPT_LINES__RIVALS" AS o ON o."ORDER_ID" = n."ORDER_ID" AND o."LINE" = n."LINE"
-WHERE TRUE
-  AND (n._deleted IS DISTINCT FROM o._deleted OR NOT n._deleted AND n."CENTS" IS DISTINCT FROM o."CENTS");
+SELECT * FROM paired WHERE _is_news OR _leaves;
 
--- probe, if $deliveries and $contested
-SELECT count(*) AS replacements FROM "KEPT_LINES__WINNERS" WHERE _known;
+-- work, if $deliveries and $contested and $rebuilds: The stored rows that nothing replaces
+CREATE OR REPLACE TEMP TABLE "KEPT_LINES__LAPSED" AS
+SELECT "ORDER_ID", "LINE", _deleted FROM "KEPT_LINES__RIVALS" AS f
+WHERE _falls AND NOT EXISTS (SELECT 1 FROM "KEPT_LINES__CHALLENGERS" AS n WHERE n."ORDER_ID" = f."ORDER_ID" AND n."LINE" = f."LINE");
 
--- work, if $deliveries and $contested
-CREATE OR REPLACE TEMP TABLE "KEPT_LINES__OVERLAPPING" AS
-SELECT n._delivery AS _first, o._delivery FROM "KEPT_LINES__GOOD" AS n JOIN "KEPT_LINES__RIVALS" AS o ON o."ORDER_ID" = n."ORDER_ID" AND o."LINE" = n."LINE"
-UNION
-SELECT first_value(_delivery) OVER (PARTITION BY "ORDER_ID", "LINE" ORDER BY _delivery), _delivery FROM "KEPT_LINES__GOOD" AS n
-WHERE $repeats > 0 AND EXISTS (SELECT 1 FROM "KEPT_LINES__CONTESTS" AS c WHERE c."ORDER_ID" = n."ORDER_ID" AND c."LINE" = n."LINE");
+-- probe, if $deliveries and $contested and not $rebuilds
+SELECT
+  count(CASE WHEN _known OR NOT TRUE THEN 1 END) AS replacements, 0 AS lapses,
+  count(CASE WHEN _is_news AND (_known OR _delivery < $first_delivery) THEN 1 END) + 0 AS changes,
+  count(CASE WHEN NOT _is_news AND _delivery <> _was THEN 1 END) AS relabels
+FROM "KEPT_LINES__SETTLED";
 
--- work, if $deliveries and $contested
+-- probe, if $deliveries and $contested and $rebuilds
+SELECT
+  count(CASE WHEN _known OR NOT (_is_news AND _delivery >= $first_delivery) THEN 1 END) AS replacements, (SELECT count(*) FROM "KEPT_LINES__LAPSED") AS lapses,
+  count(CASE WHEN _is_news AND (_known OR _delivery < $first_delivery) THEN 1 END) + (SELECT count(*) FROM "KEPT_LINES__LAPSED") AS changes,
+  count(CASE WHEN NOT _is_news AND _delivery <> _was THEN 1 END) AS relabels
+FROM "KEPT_LINES__SETTLED";
+
+-- probe, if $deliveries and $contested and $rebuilds: The winners need not come from the batch
+SELECT CAST(min("ORDER_ID") AS VARCHAR) AS low_1, CAST(max("ORDER_ID") AS VARCHAR) AS high_1,
+  CAST(min("LINE") AS VARCHAR) AS low_2, CAST(max("LINE") AS VARCHAR) AS high_2 FROM (SELECT * FROM "KEPT_LINES__SETTLED" WHERE _is_news) AS w;
+
+-- measure, if $deliveries and $contested and $rebuilds and $lapses
+SELECT count(*) AS deleted_rows, 100.0 * count(*) / greatest((SELECT count(*) FROM "DW"."STARLOOM_GOLD"."KEPT_LINES" AS f), 1) AS deleted_pct FROM (SELECT * FROM "KEPT_LINES__LAPSED" WHERE NOT _deleted) AS d;
+
+-- gate, if $deliveries and $contested and $rebuilds and $rewrites
+SELECT NULL, NULL, _path || ' now lacks ' || _lost || ' of the ' || _count || ' rows that it had, such as ' || _first || '; set `vanished_rows` on source lines: `delete` if they should go, as in a correction or a complete table, or `keep` if they should stay, as in a rolling export or a staging table', count(*) OVER ()
+FROM (
+  SELECT _path, count(*) AS _count, count(CASE WHEN _vanished THEN 1 END) AS _lost, min(CASE WHEN _vanished THEN 'order_id = ' || coalesce(CAST("ORDER_ID" AS VARCHAR), 'NULL')
+    || ', line = ' || coalesce(CAST("LINE" AS VARCHAR), 'NULL') END) AS _first
+  FROM (
+    SELECT o."ORDER_ID", o."LINE", f._path, n."ORDER_ID" IS NULL AS _vanished
+    FROM (SELECT * FROM (
+      SELECT "ORDER_ID", "LINE", _delivery FROM "DW"."STARLOOM_GOLD"."KEPT_LINES" AS f
+      UNION ALL
+      SELECT "ORDER_ID", "LINE", _delivery FROM "DW"."STARLOOM_GOLD"."KEPT_LINES__OUTRANKED"
+    ) AS o WHERE _delivery IN ($earlier)) AS o
+    JOIN (SELECT * FROM "KEPT_LINES__FILES" AS f WHERE _fate IN ('rewritten')) AS f ON f._delivery = o._delivery
+    LEFT JOIN (SELECT DISTINCT "ORDER_ID", "LINE" FROM "KEPT_LINES__ROWS" AS n) AS n ON n."ORDER_ID" = o."ORDER_ID" AND n."LINE" = o."LINE"
+  ) AS earlier
+  GROUP BY _path
+) AS counted
+WHERE _lost > 0
+ORDER BY _path
+LIMIT 5;
+
+-- work, if $deliveries and $contested and $rebuilds
+CREATE OR REPLACE TEMP VIEW "KEPT_LINES__INCOMING" AS
+SELECT "ORDER_ID", "LINE", "CENTS", _delivery, _record, _loaded_at FROM (SELECT * FROM "KEPT_LINES__SETTLED" WHERE _is_news) AS w WHERE NOT _deleted;
+
+-- work, if $deliveries and $contested and not $rebuilds
 CREATE OR REPLACE TEMP VIEW "KEPT_LINES__INCOMING" AS
 SELECT "ORDER_ID", "LINE", "CENTS", _delivery, _record, $now AS _loaded_at FROM "KEPT_LINES__GOOD" AS n
 WHERE NOT EXISTS (SELECT 1 FROM "KEPT_LINES__CONTESTS" AS c WHERE c."ORDER_ID" = n."ORDER_ID" AND c."LINE" = n."LINE")
 UNION ALL
-SELECT "ORDER_ID", "LINE", "CENTS", _delivery, _record, _loaded_at FROM "KEPT_LINES__WINNERS" WHERE NOT _deleted;
+SELECT "ORDER_ID", "LINE", "CENTS", _delivery, _record, _loaded_at FROM (SELECT * FROM "KEPT_LINES__SETTLED" WHERE _is_news) AS w WHERE NOT _deleted;
 
 -- work, if $deliveries and not $contested
 CREATE OR REPLACE TEMP VIEW "KEPT_LINES__INCOMING" AS
-SELECT "ORDER_ID", "LINE", "CENTS", _delivery, _record, $now AS _loaded_at FROM "KEPT_LINES__GOOD";
+SELECT "ORDER_ID", "LINE", "CENTS", _delivery, _record, $now AS _loaded_at FROM "KEPT_LINES__GOOD" AS n;
+
+-- compare, if $deliveries and not $contested and $trial: A trial ends here, and fails if it would change anything
+SELECT NULL, NULL, 'order_id = ' || coalesce(CAST("ORDER_ID" AS VARCHAR), 'NULL')
+  || ', line = ' || coalesce(CAST("LINE" AS VARCHAR), 'NULL'), count(*) OVER ()
+FROM (SELECT DISTINCT "ORDER_ID", "LINE" FROM (
+  SELECT "ORDER_ID", "LINE" FROM "KEPT_LINES__INCOMING"
+) AS c) AS changed
+ORDER BY "ORDER_ID", "LINE"
+LIMIT 5;
+
+-- compare, if $deliveries and $contested and not $rebuilds and $trial: A trial ends here, and fails if it would change anything
+SELECT NULL, NULL, 'order_id = ' || coalesce(CAST("ORDER_ID" AS VARCHAR), 'NULL')
+  || ', line = ' || coalesce(CAST("LINE" AS VARCHAR), 'NULL'), count(*) OVER ()
+FROM (SELECT DISTINCT "ORDER_ID", "LINE" FROM (
+  SELECT "ORDER_ID", "LINE" FROM "KEPT_LINES__INCOMING"
+  UNION ALL
+  SELECT "ORDER_ID", "LINE" FROM (SELECT * FROM "KEPT_LINES__SETTLED" WHERE _is_news) AS w
+) AS c) AS changed
+ORDER BY "ORDER_ID", "LINE"
+LIMIT 5;
+
+-- compare, if $deliveries and $contested and $rebuilds and $trial: A trial ends here, and fails if it would change anything
+SELECT NULL, NULL, 'order_id = ' || coalesce(CAST("ORDER_ID" AS VARCHAR), 'NULL')
+  || ', line = ' || coalesce(CAST("LINE" AS VARCHAR), 'NULL'), count(*) OVER ()
+FROM (SELECT DISTINCT "ORDER_ID", "LINE" FROM (
+  SELECT "ORDER_ID", "LINE" FROM (SELECT * FROM "KEPT_LINES__SETTLED" WHERE _is_news) AS w
+  UNION ALL
+  SELECT "ORDER_ID", "LINE" FROM "KEPT_LINES__LAPSED" WHERE NOT _deleted
+) AS c) AS changed
+ORDER BY "ORDER_ID", "LINE"
+LIMIT 5;
 
 -- ==== kept_lines.load ==== kept_lines.read
 
@@ -878,26 +1078,45 @@ SELECT f.*,
   $now AS _updated_at
 FROM "KEPT_LINES__INCOMING" AS f;
 
--- write, if $deliveries and $contested: Note whose rows hide whose
-INSERT INTO "DW"."STARLOOM_GOLD"."DELIVERY_OVERLAPS"
-  ("TABLE_NAME", "DELIVERY", "OTHER")
-SELECT 'kept_lines', _first, _delivery FROM "KEPT_LINES__OVERLAPPING" WHERE _first <> _delivery;
+-- work, if $deliveries and $contested: The rows that lose, but still stand
+CREATE OR REPLACE TEMP VIEW "KEPT_LINES__LOSERS" AS
+SELECT "ORDER_ID", "LINE", "CENTS", CASE WHEN _deleted THEN 'deleted' ELSE 'present' END AS _state,
+  _delivery FROM (
+  SELECT * FROM "KEPT_LINES__OFFERED" AS f
+  WHERE NOT EXISTS (SELECT 1 FROM "KEPT_LINES__SETTLED" AS n WHERE n."ORDER_ID" = f."ORDER_ID" AND n."LINE" = f."LINE" AND n._delivery = f._delivery)
+  QUALIFY $repeats = 0 OR row_number() OVER (PARTITION BY "ORDER_ID", "LINE", _delivery ORDER BY _record) = 1
+) AS beaten
+UNION ALL
+SELECT "ORDER_ID", "LINE", "CENTS", CASE WHEN _deleted THEN 'deleted' ELSE 'present' END AS _state,
+  _delivery FROM "KEPT_LINES__RIVALS" AS f WHERE NOT _leaves AND EXISTS (SELECT 1 FROM (SELECT * FROM "KEPT_LINES__SETTLED" WHERE _is_news) AS n WHERE n."ORDER_ID" = f."ORDER_ID" AND n."LINE" = f."LINE");
 
--- write, if $deliveries and $contested and $replacements: Tell the tables that are computed from this one what to read again
-INSERT INTO "DW"."STARLOOM_GOLD"."KEPT_LINES__REVISED"
-  ("ORDER_ID", "LINE", _change)
-SELECT "ORDER_ID", "LINE", coalesce((SELECT max(reached) FROM "DW"."STARLOOM_GOLD"."MARKS" WHERE table_name = 'kept_lines' AND mark = 'change'), 0) + 1 FROM "KEPT_LINES__WINNERS" AS revised;
+-- write, if $deliveries and $contested and $withdraws
+DELETE FROM "DW"."STARLOOM_GOLD"."KEPT_LINES__OUTRANKED" WHERE _delivery IN ($withdrawn, $earlier);
 
--- write, if $deliveries and $contested and $replacements
-MERGE INTO "DW"."STARLOOM_GOLD"."MARKS" AS t
-USING (SELECT 'kept_lines' AS table_name, 'change' AS mark, CAST(coalesce((SELECT max(reached) FROM "DW"."STARLOOM_GOLD"."MARKS" WHERE table_name = 'kept_lines' AND mark = 'change'), 0) + 1 AS BIGINT) AS reached, CAST(NULL AS VARCHAR) AS detail) AS s
-  ON t.table_name = s.table_name AND t.mark = s.mark
-WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
-WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
+-- write, if $deliveries and $contested and $rebuilds
+DELETE FROM "DW"."STARLOOM_GOLD"."KEPT_LINES__OUTRANKED" AS t
+USING (SELECT * FROM "KEPT_LINES__SETTLED" WHERE _returns) AS s
+WHERE t."ORDER_ID" = s."ORDER_ID" AND t."LINE" = s."LINE" AND t._delivery = s._delivery;
+
+-- write, if $deliveries and $contested: Keep them, for the day that a winner is withdrawn
+INSERT INTO "DW"."STARLOOM_GOLD"."KEPT_LINES__OUTRANKED"
+  ("ORDER_ID", "LINE", "CENTS", _state, _delivery)
+SELECT "ORDER_ID", "LINE", "CENTS", _state, _delivery
+FROM "KEPT_LINES__LOSERS";
+
+-- write, if $deliveries and $contested and $relabels
+MERGE INTO "DW"."STARLOOM_GOLD"."KEPT_LINES" AS t
+USING (SELECT "ORDER_ID", "LINE", _delivery FROM "KEPT_LINES__SETTLED" WHERE NOT _is_news AND _delivery <> _was) AS s ON t."ORDER_ID" = s."ORDER_ID" AND t."LINE" = s."LINE"
+WHEN MATCHED THEN UPDATE SET _delivery = s._delivery;
+
+-- write, if $deliveries and $contested and $rebuilds and $lapses
+DELETE FROM "DW"."STARLOOM_GOLD"."KEPT_LINES" AS t
+USING "KEPT_LINES__LAPSED" AS s
+WHERE t."ORDER_ID" = s."ORDER_ID" AND t."LINE" = s."LINE";
 
 -- write, if $deliveries and $replacements
 DELETE FROM "DW"."STARLOOM_GOLD"."KEPT_LINES" AS t
-USING "KEPT_LINES__WINNERS" AS s
+USING (SELECT * FROM "KEPT_LINES__SETTLED" WHERE _is_news) AS s
 WHERE t."ORDER_ID" = s."ORDER_ID" AND t."LINE" = s."LINE"
   AND t."ORDER_ID" BETWEEN CAST($low_1 AS INTEGER) AND CAST($high_1 AS INTEGER)
   AND t."LINE" BETWEEN CAST($low_2 AS INTEGER) AND CAST($high_2 AS INTEGER);
@@ -908,6 +1127,61 @@ INSERT INTO "DW"."STARLOOM_GOLD"."KEPT_LINES"
 SELECT "ORDER_ID", "LINE", "CENTS", _delivery, _loaded_at, _updated_at
 FROM "KEPT_LINES__LINKED" AS f;
 
+-- write, if $deliveries and $contested and not $rebuilds and $changes: Tell the tables that are computed from this one what to read again
+INSERT INTO "DW"."STARLOOM_GOLD"."KEPT_LINES__REVISED"
+  ("ORDER_ID", "LINE", _change)
+SELECT "ORDER_ID", "LINE", coalesce((SELECT max(reached) FROM "DW"."STARLOOM_GOLD"."MARKS" WHERE table_name = 'kept_lines' AND mark = 'change'), 0) + 1 FROM (
+  SELECT "ORDER_ID", "LINE" FROM (SELECT * FROM "KEPT_LINES__SETTLED" WHERE _is_news) AS w WHERE _known OR _delivery < $first_delivery
+) AS revised;
+
+-- write, if $deliveries and $contested and not $rebuilds and $changes
+MERGE INTO "DW"."STARLOOM_GOLD"."MARKS" AS t
+USING (SELECT 'kept_lines' AS table_name, 'change' AS mark, CAST(coalesce((SELECT max(reached) FROM "DW"."STARLOOM_GOLD"."MARKS" WHERE table_name = 'kept_lines' AND mark = 'change'), 0) + 1 AS BIGINT) AS reached, CAST(NULL AS VARCHAR) AS detail) AS s
+  ON t.table_name = s.table_name AND t.mark = s.mark
+WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
+WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
+
+-- write, if $deliveries and $contested and $rebuilds and $changes: Tell the tables that are computed from this one what to read again
+INSERT INTO "DW"."STARLOOM_GOLD"."KEPT_LINES__REVISED"
+  ("ORDER_ID", "LINE", _change)
+SELECT "ORDER_ID", "LINE", coalesce((SELECT max(reached) FROM "DW"."STARLOOM_GOLD"."MARKS" WHERE table_name = 'kept_lines' AND mark = 'change'), 0) + 1 FROM (
+  SELECT "ORDER_ID", "LINE" FROM (SELECT * FROM "KEPT_LINES__SETTLED" WHERE _is_news) AS w WHERE _known OR _delivery < $first_delivery
+  UNION ALL
+  SELECT "ORDER_ID", "LINE" FROM "KEPT_LINES__LAPSED"
+) AS revised;
+
+-- write, if $deliveries and $contested and $rebuilds and $changes
+MERGE INTO "DW"."STARLOOM_GOLD"."MARKS" AS t
+USING (SELECT 'kept_lines' AS table_name, 'change' AS mark, CAST(coalesce((SELECT max(reached) FROM "DW"."STARLOOM_GOLD"."MARKS" WHERE table_name = 'kept_lines' AND mark = 'change'), 0) + 1 AS BIGINT) AS reached, CAST(NULL AS VARCHAR) AS detail) AS s
+  ON t.table_name = s.table_name AND t.mark = s.mark
+WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
+WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
+
+-- write, if $deliveries and $withdraws: Record the deliveries that were read again, and those that no longer stand
+MERGE INTO "DW"."STARLOOM_GOLD"."DELIVERIES" AS t
+USING (
+  SELECT _delivery, FALSE AS skipped, ':timezone=0 :deleted_when=0 :query=0 order_id=0 line=0 cents=0' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "KEPT_LINES__FILES" AS f WHERE _fate IN ('reread')) AS f
+  UNION ALL
+  SELECT _delivery, TRUE, NULL, NULL FROM (SELECT * FROM "KEPT_LINES__FILES" AS f WHERE _fate IN ('unloaded')) AS f
+  UNION ALL
+  SELECT _delivery, TRUE, NULL, replaced_by FROM (SELECT * FROM "KEPT_LINES__FILES" AS f WHERE _fate IN ('rewritten', 'outgrown')) AS f
+) AS s ON table_name = 'kept_lines' AND t.delivery = s._delivery
+WHEN MATCHED THEN UPDATE SET skipped = s.skipped, logic = coalesce(s.logic, t.logic), replaced_by = s.replaced_by;
+
+-- write, if $deliveries and $withdraws
+DELETE FROM "DW"."STARLOOM_GOLD"."QUARANTINE" AS t
+USING (SELECT _delivery AS delivery FROM (
+  SELECT _delivery, FALSE AS skipped, ':timezone=0 :deleted_when=0 :query=0 order_id=0 line=0 cents=0' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "KEPT_LINES__FILES" AS f WHERE _fate IN ('reread')) AS f
+  UNION ALL
+  SELECT _delivery, TRUE, NULL, NULL FROM (SELECT * FROM "KEPT_LINES__FILES" AS f WHERE _fate IN ('unloaded')) AS f
+  UNION ALL
+  SELECT _delivery, TRUE, NULL, replaced_by FROM (SELECT * FROM "KEPT_LINES__FILES" AS f WHERE _fate IN ('rewritten', 'outgrown')) AS f
+) AS w) AS s
+WHERE t.delivery = s.delivery AND table_name = 'kept_lines';
+
+-- write, if $deliveries and $withdraws: What these outranked of each other is kept now
+DELETE FROM "DW"."STARLOOM_GOLD"."DELIVERY_OVERLAPS" WHERE table_name = 'kept_lines' AND delivery IN ($withdrawn) AND other IN ($withdrawn);
+
 -- write, if $deliveries and $bad_rows: Set the bad rows aside
 INSERT INTO "DW"."STARLOOM_GOLD"."QUARANTINE"
   ("TABLE_NAME", "DELIVERY", "PATH", "LINE", "REASON", "CONTENT", "QUARANTINED_AT")
@@ -916,10 +1190,10 @@ SELECT 'kept_lines', _delivery, _path, _record, _problem, _raw, $now FROM "KEPT_
 -- write, if $deliveries: Record the deliveries
 INSERT INTO "DW"."STARLOOM_GOLD"."DELIVERIES"
   ("TABLE_NAME", "DELIVERY", "PATH", "FINGERPRINT", "PATH_VALUES", "STAMP", "SKIPPED", "RUN",
-    "LOADED_AT", "LOGIC", "CONTENT_SIZE", "REPLACED_BY")
-SELECT 'kept_lines', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=0 :query=0 order_id=0 line=0 cents=0', content_size, NULL FROM "KEPT_LINES__FILES";
+    "LOADED_AT", "LOGIC", "CONTENT_SIZE", "REPLACED_BY", "FIRST_PATH", "DISPLACED")
+SELECT 'kept_lines', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=0 :query=0 order_id=0 line=0 cents=0', content_size, NULL, NULL, NULL FROM (SELECT * FROM "KEPT_LINES__FILES" AS f WHERE _fate IN ('new')) AS f;
 
--- measure, if $deliveries
+-- measure, if $deliveries and not $rebuilds
 SELECT *, 100.0 * late_rows / greatest(written_rows, 1) AS late_pct
 FROM (
   SELECT
@@ -927,6 +1201,16 @@ FROM (
     count(CASE WHEN FALSE THEN 1 END) AS null_key_rows,
     count(*) AS written_rows
   FROM "DW"."STARLOOM_GOLD"."KEPT_LINES" AS f WHERE _delivery >= $first_delivery
+) AS counted;
+
+-- measure, if $deliveries and $contested and $rebuilds
+SELECT *, 100.0 * late_rows / greatest(written_rows, 1) AS late_pct
+FROM (
+  SELECT
+    count(CASE WHEN FALSE THEN 1 END) AS late_rows,
+    count(CASE WHEN FALSE THEN 1 END) AS null_key_rows,
+    count(*) AS written_rows
+  FROM "DW"."STARLOOM_GOLD"."KEPT_LINES" AS f WHERE EXISTS (SELECT 1 FROM (SELECT * FROM "KEPT_LINES__SETTLED" WHERE _is_news) AS n WHERE n."ORDER_ID" = f."ORDER_ID" AND n."LINE" = f."LINE")
 ) AS counted;
 
 -- ==== kept_orders.read ====
@@ -977,8 +1261,8 @@ FROM (
 
 -- work, if $deliveries
 CREATE OR REPLACE TEMP TABLE "KEPT_ORDERS__FILES" AS
-SELECT * FROM (VALUES ($files)) AS f (_delivery, _path, fingerprint, path_values, stamp,
-  content_size);
+SELECT * FROM (VALUES ($files)) AS f (_delivery, _fate, _run, _at, replaced_by, _path, fingerprint,
+  path_values, stamp, content_size);
 
 -- work, if $deliveries: Compute the table's columns, and what is wrong with each row
 CREATE OR REPLACE TEMP VIEW "KEPT_ORDERS__ROWS" AS
@@ -1015,10 +1299,10 @@ LIMIT 10;
 -- gate, if $deliveries and $repeats
 WITH variants AS (
   SELECT "ORDER_ID", min(_delivery) AS _first, min_by(_record, _delivery) AS _record,
-    count(*) OVER (PARTITION BY "ORDER_ID") AS _count
-  FROM "KEPT_ORDERS__ROWS"
+    count(*) OVER (PARTITION BY "ORDER_ID", _rank) AS _count
+  FROM (SELECT *, CASE WHEN $trial OR _delivery < $first_delivery THEN _delivery END AS _rank FROM "KEPT_ORDERS__ROWS") AS ranked
   WHERE hash("ORDER_ID") IN (SELECT hash("ORDER_ID") FROM "KEPT_ORDERS__ROWS" GROUP BY 1 HAVING count(*) > 1)
-  GROUP BY "ORDER_ID", "CUSTOMER", "STORE", "ORDERED_AT", _deleted
+  GROUP BY "ORDER_ID", "CUSTOMER", "STORE", "ORDERED_AT", _deleted, _rank
 )
 SELECT _first, _record, 'order_id = ' || coalesce(CAST("ORDER_ID" AS VARCHAR), 'NULL') || ' has rows that differ' || '; nothing says which is right, so set `sequence` to a column that ranks them, or `sequence: _path` to let the file that sorts last win', count(*) OVER ()
 FROM variants
@@ -1027,58 +1311,173 @@ ORDER BY "ORDER_ID", _first, _record
 LIMIT 10;
 
 -- probe, if $deliveries: Rows need ranking only if a grain may have more than one
-SELECT $repeats > 0
+SELECT $withdraws AS rebuilds, $withdraws
+  OR $repeats > 0
   OR EXISTS (SELECT 1 FROM "DW"."STARLOOM_GOLD"."KEPT_ORDERS" AS f WHERE f."ORDER_ID" BETWEEN CAST($low_1 AS INTEGER) AND CAST($high_1 AS INTEGER)) AS contested;
 
--- work, if $deliveries and $contested: What is stored for the batch's grains
+-- work, if $deliveries and $contested and not $rebuilds: What is stored for the batch's grains
 CREATE OR REPLACE TEMP TABLE "KEPT_ORDERS__RIVALS" AS
-SELECT "ORDER_ID", "CUSTOMER", "STORE", "ORDERED_AT", _delivery, _loaded_at, FALSE AS _deleted FROM "DW"."STARLOOM_GOLD"."KEPT_ORDERS" AS f
+SELECT *, FALSE AS _leaves, FALSE AS _falls, FALSE AS _is_doubled FROM (
+  SELECT "ORDER_ID", "CUSTOMER", "STORE", "ORDERED_AT", _delivery, _loaded_at, FALSE AS _deleted FROM "DW"."STARLOOM_GOLD"."KEPT_ORDERS" AS f
+) AS f
 WHERE f."ORDER_ID" BETWEEN CAST($low_1 AS INTEGER) AND CAST($high_1 AS INTEGER)
   AND EXISTS (SELECT 1 FROM "KEPT_ORDERS__ROWS" AS n WHERE n."ORDER_ID" = f."ORDER_ID");
 
--- work, if $deliveries and $contested
+-- work, if $deliveries and $contested and not $rebuilds
 CREATE OR REPLACE TEMP TABLE "KEPT_ORDERS__CONTESTS" AS
 SELECT "ORDER_ID" FROM "KEPT_ORDERS__RIVALS"
 UNION ALL
 SELECT "ORDER_ID" FROM "KEPT_ORDERS__ROWS" WHERE $repeats > 0 GROUP BY "ORDER_ID" HAVING count(*) > 1;
 
--- work, if $deliveries and $contested: The higher sequence wins, then the later run; a row that says nothing new is dropped
-CREATE OR REPLACE TEMP TABLE "KEPT_ORDERS__WINNERS" AS
+-- work, if $deliveries and $contested and not $rebuilds
+CREATE OR REPLACE TEMP VIEW "KEPT_ORDERS__OFFERED" AS
+SELECT "ORDER_ID", "CUSTOMER", "STORE", "ORDERED_AT", _delivery, _record, _deleted FROM "KEPT_ORDERS__ROWS" AS f
+WHERE EXISTS (SELECT 1 FROM "KEPT_ORDERS__CONTESTS" AS n WHERE n."ORDER_ID" = f."ORDER_ID");
+
+-- work, if $deliveries and $contested and not $rebuilds
+CREATE OR REPLACE TEMP VIEW "KEPT_ORDERS__CHALLENGERS" AS
+SELECT *, FALSE AS _returns FROM "KEPT_ORDERS__OFFERED";
+
+-- work, if $deliveries and $contested and $rebuilds: The grains that the batch brings, and those that lose a row
+CREATE OR REPLACE TEMP TABLE "KEPT_ORDERS__TOUCHED" AS
+SELECT "ORDER_ID" FROM "KEPT_ORDERS__ROWS"
+UNION ALL
+SELECT "ORDER_ID" FROM (
+  SELECT "ORDER_ID", _delivery FROM "DW"."STARLOOM_GOLD"."KEPT_ORDERS" AS f
+  UNION ALL
+  SELECT "ORDER_ID", _delivery FROM "DW"."STARLOOM_GOLD"."KEPT_ORDERS__OUTRANKED"
+) AS f
+WHERE f._delivery IN ($withdrawn, $earlier);
+
+-- work, if $deliveries and $contested and $rebuilds
+CREATE OR REPLACE TEMP TABLE "KEPT_ORDERS__RIVALS" AS
+SELECT f.*, f._delivery IN ($withdrawn, $earlier) AS _leaves, f._delivery IN ($withdrawn, $earlier) AS _falls, FALSE AS _is_doubled
+FROM (
+  SELECT "ORDER_ID", "CUSTOMER", "STORE", "ORDERED_AT", _delivery, _loaded_at, FALSE AS _deleted FROM "DW"."STARLOOM_GOLD"."KEPT_ORDERS" AS f
+) AS f
+WHERE EXISTS (SELECT 1 FROM "KEPT_ORDERS__TOUCHED" AS n WHERE n."ORDER_ID" = f."ORDER_ID");
+
+-- work, if $deliveries and $contested and $rebuilds
+CREATE OR REPLACE TEMP VIEW "KEPT_ORDERS__OFFERED" AS
+SELECT "ORDER_ID", "CUSTOMER", "STORE", "ORDERED_AT", _delivery, _record, _deleted FROM "KEPT_ORDERS__ROWS";
+
+-- work, if $deliveries and $contested and $rebuilds
+CREATE OR REPLACE TEMP VIEW "KEPT_ORDERS__CHALLENGERS" AS
+SELECT f.* FROM (
+  SELECT *, FALSE AS _returns FROM "KEPT_ORDERS__OFFERED"
+  UNION ALL
+  SELECT "ORDER_ID", "CUSTOMER", "STORE", "ORDERED_AT", _delivery, NULL, _state = 'deleted', TRUE FROM "DW"."STARLOOM_GOLD"."KEPT_ORDERS__OUTRANKED" AS f
+  WHERE _state = 'present'
+    AND NOT (f._delivery IN ($withdrawn, $earlier))
+    AND EXISTS (SELECT 1 FROM "KEPT_ORDERS__TOUCHED" AS n WHERE n."ORDER_ID" = f."ORDER_ID")
+) AS f;
+
+-- work, if $deliveries and $contested: The higher sequence wins, then the later delivery; a row that says nothing new leaves the stored one alone
+CREATE OR REPLACE TEMP TABLE "KEPT_ORDERS__SETTLED" AS
 WITH best AS (
-  SELECT "ORDER_ID", "CUSTOMER", "STORE", "ORDERED_AT", _delivery, _record, _deleted FROM "KEPT_ORDERS__ROWS" AS n
-  WHERE EXISTS (SELECT 1 FROM "KEPT_ORDERS__CONTESTS" AS c WHERE c."ORDER_ID" = n."ORDER_ID")
-  QUALIFY $repeats = 0 OR row_number() OVER (PARTITION BY "ORDER_ID" ORDER BY _delivery, _record) = 1
+  SELECT * FROM "KEPT_ORDERS__CHALLENGERS"
+  QUALIFY $repeats = 0 AND NOT $rebuilds OR row_number() OVER (PARTITION BY "ORDER_ID" ORDER BY _delivery DESC) = 1
+), paired AS (
+  SELECT n.*, coalesce(o._loaded_at, $now) AS _loaded_at, coalesce(NOT o._deleted, FALSE) AS _known,
+    (n._deleted IS DISTINCT FROM o._deleted
+      OR NOT n._deleted
+      AND (n."CUSTOMER" IS DISTINCT FROM o."CUSTOMER"
+      OR n."STORE" IS DISTINCT FROM o."STORE"
+      OR n."ORDERED_AT" IS DISTINCT FROM o."ORDERED_AT")
+      OR o._is_doubled) AS _is_news, o._leaves, o._delivery AS _was
+  FROM best AS n
+  LEFT JOIN "KEPT_ORDERS__RIVALS" AS o ON o."ORDER_ID" = n."ORDER_ID"
+  WHERE o._delivery IS NULL OR o._falls OR n._delivery > o._delivery
 )
-SELECT n.*, coalesce(o._loaded_at, $now) AS _loaded_at, coalesce(NOT o._deleted, FALSE) AS _known
-FROM best AS n
-LEFT JOIN "KEPT_ORDERS__RIVALS" AS o ON o."ORDER_ID" = n."ORDER_ID"
-WHERE TRUE
-  AND (n._deleted IS DISTINCT FROM o._deleted
-    OR NOT n._deleted
-    AND (n."CUSTOMER" IS DISTINCT FROM o."CUSTOMER"
-    OR n."STORE" IS DISTINCT FROM o."STORE"
-    OR n."ORDERED_AT" IS DISTINCT FROM o."ORDERED_AT"));
+SELECT * FROM paired WHERE _is_news OR _leaves;
 
--- probe, if $deliveries and $contested
-SELECT count(*) AS replacements FROM "KEPT_ORDERS__WINNERS" WHERE _known;
+-- work, if $deliveries and $contested and $rebuilds: The stored rows that nothing replaces
+CREATE OR REPLACE TEMP TABLE "KEPT_ORDERS__LAPSED" AS
+SELECT "ORDER_ID", _deleted FROM "KEPT_ORDERS__RIVALS" AS f
+WHERE _falls AND NOT EXISTS (SELECT 1 FROM "KEPT_ORDERS__CHALLENGERS" AS n WHERE n."ORDER_ID" = f."ORDER_ID");
 
--- work, if $deliveries and $contested
-CREATE OR REPLACE TEMP TABLE "KEPT_ORDERS__OVERLAPPING" AS
-SELECT n._delivery AS _first, o._delivery FROM "KEPT_ORDERS__ROWS" AS n JOIN "KEPT_ORDERS__RIVALS" AS o ON o."ORDER_ID" = n."ORDER_ID"
-UNION
-SELECT first_value(_delivery) OVER (PARTITION BY "ORDER_ID" ORDER BY _delivery), _delivery FROM "KEPT_ORDERS__ROWS" AS n
-WHERE $repeats > 0 AND EXISTS (SELECT 1 FROM "KEPT_ORDERS__CONTESTS" AS c WHERE c."ORDER_ID" = n."ORDER_ID");
+-- probe, if $deliveries and $contested and not $rebuilds
+SELECT
+  count(CASE WHEN _known OR NOT TRUE THEN 1 END) AS replacements, 0 AS lapses,
+  count(CASE WHEN _is_news AND (_known OR _delivery < $first_delivery) THEN 1 END) + 0 AS changes,
+  count(CASE WHEN NOT _is_news AND _delivery <> _was THEN 1 END) AS relabels
+FROM "KEPT_ORDERS__SETTLED";
 
--- work, if $deliveries and $contested
+-- probe, if $deliveries and $contested and $rebuilds
+SELECT
+  count(CASE WHEN _known OR NOT (_is_news AND _delivery >= $first_delivery) THEN 1 END) AS replacements, (SELECT count(*) FROM "KEPT_ORDERS__LAPSED") AS lapses,
+  count(CASE WHEN _is_news AND (_known OR _delivery < $first_delivery) THEN 1 END) + (SELECT count(*) FROM "KEPT_ORDERS__LAPSED") AS changes,
+  count(CASE WHEN NOT _is_news AND _delivery <> _was THEN 1 END) AS relabels
+FROM "KEPT_ORDERS__SETTLED";
+
+-- probe, if $deliveries and $contested and $rebuilds: The winners need not come from the batch
+SELECT CAST(min("ORDER_ID") AS VARCHAR) AS low_1, CAST(max("ORDER_ID") AS VARCHAR) AS high_1 FROM (SELECT * FROM "KEPT_ORDERS__SETTLED" WHERE _is_news) AS w;
+
+-- measure, if $deliveries and $contested and $rebuilds and $lapses
+SELECT count(*) AS deleted_rows, 100.0 * count(*) / greatest((SELECT count(*) FROM "DW"."STARLOOM_GOLD"."KEPT_ORDERS" AS f), 1) AS deleted_pct FROM (SELECT * FROM "KEPT_ORDERS__LAPSED" WHERE NOT _deleted) AS d;
+
+-- gate, if $deliveries and $contested and $rebuilds and $rewrites
+SELECT NULL, NULL, _path || ' now lacks ' || _lost || ' of the ' || _count || ' rows that it had, such as ' || _first || '; set `vanished_rows` on source orders: `delete` if they should go, as in a correction or a complete table, or `keep` if they should stay, as in a rolling export or a staging table', count(*) OVER ()
+FROM (
+  SELECT _path, count(*) AS _count, count(CASE WHEN _vanished THEN 1 END) AS _lost, min(CASE WHEN _vanished THEN 'order_id = ' || coalesce(CAST("ORDER_ID" AS VARCHAR), 'NULL') END) AS _first
+  FROM (
+    SELECT o."ORDER_ID", f._path, n."ORDER_ID" IS NULL AS _vanished
+    FROM (SELECT * FROM (
+      SELECT "ORDER_ID", _delivery FROM "DW"."STARLOOM_GOLD"."KEPT_ORDERS" AS f
+      UNION ALL
+      SELECT "ORDER_ID", _delivery FROM "DW"."STARLOOM_GOLD"."KEPT_ORDERS__OUTRANKED"
+    ) AS o WHERE _delivery IN ($earlier)) AS o
+    JOIN (SELECT * FROM "KEPT_ORDERS__FILES" AS f WHERE _fate IN ('rewritten')) AS f ON f._delivery = o._delivery
+    LEFT JOIN (SELECT DISTINCT "ORDER_ID" FROM "KEPT_ORDERS__ROWS" AS n) AS n ON n."ORDER_ID" = o."ORDER_ID"
+  ) AS earlier
+  GROUP BY _path
+) AS counted
+WHERE _lost > 0
+ORDER BY _path
+LIMIT 5;
+
+-- work, if $deliveries and $contested and $rebuilds
+CREATE OR REPLACE TEMP VIEW "KEPT_ORDERS__INCOMING" AS
+SELECT "ORDER_ID", "CUSTOMER", "STORE", "ORDERED_AT", _delivery, _record, _loaded_at FROM (SELECT * FROM "KEPT_ORDERS__SETTLED" WHERE _is_news) AS w WHERE NOT _deleted;
+
+-- work, if $deliveries and $contested and not $rebuilds
 CREATE OR REPLACE TEMP VIEW "KEPT_ORDERS__INCOMING" AS
 SELECT "ORDER_ID", "CUSTOMER", "STORE", "ORDERED_AT", _delivery, _record, $now AS _loaded_at FROM "KEPT_ORDERS__ROWS" AS n
 WHERE NOT EXISTS (SELECT 1 FROM "KEPT_ORDERS__CONTESTS" AS c WHERE c."ORDER_ID" = n."ORDER_ID")
 UNION ALL
-SELECT "ORDER_ID", "CUSTOMER", "STORE", "ORDERED_AT", _delivery, _record, _loaded_at FROM "KEPT_ORDERS__WINNERS" WHERE NOT _deleted;
+SELECT "ORDER_ID", "CUSTOMER", "STORE", "ORDERED_AT", _delivery, _record, _loaded_at FROM (SELECT * FROM "KEPT_ORDERS__SETTLED" WHERE _is_news) AS w WHERE NOT _deleted;
 
 -- work, if $deliveries and not $contested
 CREATE OR REPLACE TEMP VIEW "KEPT_ORDERS__INCOMING" AS
-SELECT "ORDER_ID", "CUSTOMER", "STORE", "ORDERED_AT", _delivery, _record, $now AS _loaded_at FROM "KEPT_ORDERS__ROWS";
+SELECT "ORDER_ID", "CUSTOMER", "STORE", "ORDERED_AT", _delivery, _record, $now AS _loaded_at FROM "KEPT_ORDERS__ROWS" AS n;
+
+-- compare, if $deliveries and not $contested and $trial: A trial ends here, and fails if it would change anything
+SELECT NULL, NULL, 'order_id = ' || coalesce(CAST("ORDER_ID" AS VARCHAR), 'NULL'), count(*) OVER ()
+FROM (SELECT DISTINCT "ORDER_ID" FROM (
+  SELECT "ORDER_ID" FROM "KEPT_ORDERS__INCOMING"
+) AS c) AS changed
+ORDER BY "ORDER_ID"
+LIMIT 5;
+
+-- compare, if $deliveries and $contested and not $rebuilds and $trial: A trial ends here, and fails if it would change anything
+SELECT NULL, NULL, 'order_id = ' || coalesce(CAST("ORDER_ID" AS VARCHAR), 'NULL'), count(*) OVER ()
+FROM (SELECT DISTINCT "ORDER_ID" FROM (
+  SELECT "ORDER_ID" FROM "KEPT_ORDERS__INCOMING"
+  UNION ALL
+  SELECT "ORDER_ID" FROM (SELECT * FROM "KEPT_ORDERS__SETTLED" WHERE _is_news) AS w
+) AS c) AS changed
+ORDER BY "ORDER_ID"
+LIMIT 5;
+
+-- compare, if $deliveries and $contested and $rebuilds and $trial: A trial ends here, and fails if it would change anything
+SELECT NULL, NULL, 'order_id = ' || coalesce(CAST("ORDER_ID" AS VARCHAR), 'NULL'), count(*) OVER ()
+FROM (SELECT DISTINCT "ORDER_ID" FROM (
+  SELECT "ORDER_ID" FROM (SELECT * FROM "KEPT_ORDERS__SETTLED" WHERE _is_news) AS w
+  UNION ALL
+  SELECT "ORDER_ID" FROM "KEPT_ORDERS__LAPSED" WHERE NOT _deleted
+) AS c) AS changed
+ORDER BY "ORDER_ID"
+LIMIT 5;
 
 -- ==== kept_orders.load ==== kept_orders.read
 
@@ -1088,26 +1487,45 @@ SELECT f.*,
   $now AS _updated_at
 FROM "KEPT_ORDERS__INCOMING" AS f;
 
--- write, if $deliveries and $contested: Note whose rows hide whose
-INSERT INTO "DW"."STARLOOM_GOLD"."DELIVERY_OVERLAPS"
-  ("TABLE_NAME", "DELIVERY", "OTHER")
-SELECT 'kept_orders', _first, _delivery FROM "KEPT_ORDERS__OVERLAPPING" WHERE _first <> _delivery;
+-- work, if $deliveries and $contested: The rows that lose, but still stand
+CREATE OR REPLACE TEMP VIEW "KEPT_ORDERS__LOSERS" AS
+SELECT "ORDER_ID", "CUSTOMER", "STORE", "ORDERED_AT",
+  CASE WHEN _deleted THEN 'deleted' ELSE 'present' END AS _state, _delivery FROM (
+  SELECT * FROM "KEPT_ORDERS__OFFERED" AS f
+  WHERE NOT EXISTS (SELECT 1 FROM "KEPT_ORDERS__SETTLED" AS n WHERE n."ORDER_ID" = f."ORDER_ID" AND n._delivery = f._delivery)
+  QUALIFY $repeats = 0 OR row_number() OVER (PARTITION BY "ORDER_ID", _delivery ORDER BY _record) = 1
+) AS beaten
+UNION ALL
+SELECT "ORDER_ID", "CUSTOMER", "STORE", "ORDERED_AT",
+  CASE WHEN _deleted THEN 'deleted' ELSE 'present' END AS _state, _delivery FROM "KEPT_ORDERS__RIVALS" AS f WHERE NOT _leaves AND EXISTS (SELECT 1 FROM (SELECT * FROM "KEPT_ORDERS__SETTLED" WHERE _is_news) AS n WHERE n."ORDER_ID" = f."ORDER_ID");
 
--- write, if $deliveries and $contested and $replacements: Tell the tables that are computed from this one what to read again
-INSERT INTO "DW"."STARLOOM_GOLD"."KEPT_ORDERS__REVISED"
-  ("ORDER_ID", _change)
-SELECT "ORDER_ID", coalesce((SELECT max(reached) FROM "DW"."STARLOOM_GOLD"."MARKS" WHERE table_name = 'kept_orders' AND mark = 'change'), 0) + 1 FROM "KEPT_ORDERS__WINNERS" AS revised;
+-- write, if $deliveries and $contested and $withdraws
+DELETE FROM "DW"."STARLOOM_GOLD"."KEPT_ORDERS__OUTRANKED" WHERE _delivery IN ($withdrawn, $earlier);
 
--- write, if $deliveries and $contested and $replacements
-MERGE INTO "DW"."STARLOOM_GOLD"."MARKS" AS t
-USING (SELECT 'kept_orders' AS table_name, 'change' AS mark, CAST(coalesce((SELECT max(reached) FROM "DW"."STARLOOM_GOLD"."MARKS" WHERE table_name = 'kept_orders' AND mark = 'change'), 0) + 1 AS BIGINT) AS reached, CAST(NULL AS VARCHAR) AS detail) AS s
-  ON t.table_name = s.table_name AND t.mark = s.mark
-WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
-WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
+-- write, if $deliveries and $contested and $rebuilds
+DELETE FROM "DW"."STARLOOM_GOLD"."KEPT_ORDERS__OUTRANKED" AS t
+USING (SELECT * FROM "KEPT_ORDERS__SETTLED" WHERE _returns) AS s
+WHERE t."ORDER_ID" = s."ORDER_ID" AND t._delivery = s._delivery;
+
+-- write, if $deliveries and $contested: Keep them, for the day that a winner is withdrawn
+INSERT INTO "DW"."STARLOOM_GOLD"."KEPT_ORDERS__OUTRANKED"
+  ("ORDER_ID", "CUSTOMER", "STORE", "ORDERED_AT", _state, _delivery)
+SELECT "ORDER_ID", "CUSTOMER", "STORE", "ORDERED_AT", _state, _delivery
+FROM "KEPT_ORDERS__LOSERS";
+
+-- write, if $deliveries and $contested and $relabels
+MERGE INTO "DW"."STARLOOM_GOLD"."KEPT_ORDERS" AS t
+USING (SELECT "ORDER_ID", _delivery FROM "KEPT_ORDERS__SETTLED" WHERE NOT _is_news AND _delivery <> _was) AS s ON t."ORDER_ID" = s."ORDER_ID"
+WHEN MATCHED THEN UPDATE SET _delivery = s._delivery;
+
+-- write, if $deliveries and $contested and $rebuilds and $lapses
+DELETE FROM "DW"."STARLOOM_GOLD"."KEPT_ORDERS" AS t
+USING "KEPT_ORDERS__LAPSED" AS s
+WHERE t."ORDER_ID" = s."ORDER_ID";
 
 -- write, if $deliveries and $replacements
 DELETE FROM "DW"."STARLOOM_GOLD"."KEPT_ORDERS" AS t
-USING "KEPT_ORDERS__WINNERS" AS s
+USING (SELECT * FROM "KEPT_ORDERS__SETTLED" WHERE _is_news) AS s
 WHERE t."ORDER_ID" = s."ORDER_ID"
   AND t."ORDER_ID" BETWEEN CAST($low_1 AS INTEGER) AND CAST($high_1 AS INTEGER);
 
@@ -1117,13 +1535,68 @@ INSERT INTO "DW"."STARLOOM_GOLD"."KEPT_ORDERS"
 SELECT "ORDER_ID", "CUSTOMER", "STORE", "ORDERED_AT", _delivery, _loaded_at, _updated_at
 FROM "KEPT_ORDERS__LINKED" AS f;
 
+-- write, if $deliveries and $contested and not $rebuilds and $changes: Tell the tables that are computed from this one what to read again
+INSERT INTO "DW"."STARLOOM_GOLD"."KEPT_ORDERS__REVISED"
+  ("ORDER_ID", _change)
+SELECT "ORDER_ID", coalesce((SELECT max(reached) FROM "DW"."STARLOOM_GOLD"."MARKS" WHERE table_name = 'kept_orders' AND mark = 'change'), 0) + 1 FROM (
+  SELECT "ORDER_ID" FROM (SELECT * FROM "KEPT_ORDERS__SETTLED" WHERE _is_news) AS w WHERE _known OR _delivery < $first_delivery
+) AS revised;
+
+-- write, if $deliveries and $contested and not $rebuilds and $changes
+MERGE INTO "DW"."STARLOOM_GOLD"."MARKS" AS t
+USING (SELECT 'kept_orders' AS table_name, 'change' AS mark, CAST(coalesce((SELECT max(reached) FROM "DW"."STARLOOM_GOLD"."MARKS" WHERE table_name = 'kept_orders' AND mark = 'change'), 0) + 1 AS BIGINT) AS reached, CAST(NULL AS VARCHAR) AS detail) AS s
+  ON t.table_name = s.table_name AND t.mark = s.mark
+WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
+WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
+
+-- write, if $deliveries and $contested and $rebuilds and $changes: Tell the tables that are computed from this one what to read again
+INSERT INTO "DW"."STARLOOM_GOLD"."KEPT_ORDERS__REVISED"
+  ("ORDER_ID", _change)
+SELECT "ORDER_ID", coalesce((SELECT max(reached) FROM "DW"."STARLOOM_GOLD"."MARKS" WHERE table_name = 'kept_orders' AND mark = 'change'), 0) + 1 FROM (
+  SELECT "ORDER_ID" FROM (SELECT * FROM "KEPT_ORDERS__SETTLED" WHERE _is_news) AS w WHERE _known OR _delivery < $first_delivery
+  UNION ALL
+  SELECT "ORDER_ID" FROM "KEPT_ORDERS__LAPSED"
+) AS revised;
+
+-- write, if $deliveries and $contested and $rebuilds and $changes
+MERGE INTO "DW"."STARLOOM_GOLD"."MARKS" AS t
+USING (SELECT 'kept_orders' AS table_name, 'change' AS mark, CAST(coalesce((SELECT max(reached) FROM "DW"."STARLOOM_GOLD"."MARKS" WHERE table_name = 'kept_orders' AND mark = 'change'), 0) + 1 AS BIGINT) AS reached, CAST(NULL AS VARCHAR) AS detail) AS s
+  ON t.table_name = s.table_name AND t.mark = s.mark
+WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
+WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
+
+-- write, if $deliveries and $withdraws: Record the deliveries that were read again, and those that no longer stand
+MERGE INTO "DW"."STARLOOM_GOLD"."DELIVERIES" AS t
+USING (
+  SELECT _delivery, FALSE AS skipped, ':timezone=0 :deleted_when=0 :query=0 order_id=0 customer=0 store=0 ordered_at=0' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "KEPT_ORDERS__FILES" AS f WHERE _fate IN ('reread')) AS f
+  UNION ALL
+  SELECT _delivery, TRUE, NULL, NULL FROM (SELECT * FROM "KEPT_ORDERS__FILES" AS f WHERE _fate IN ('unloaded')) AS f
+  UNION ALL
+  SELECT _delivery, TRUE, NULL, replaced_by FROM (SELECT * FROM "KEPT_ORDERS__FILES" AS f WHERE _fate IN ('rewritten', 'outgrown')) AS f
+) AS s ON table_name = 'kept_orders' AND t.delivery = s._delivery
+WHEN MATCHED THEN UPDATE SET skipped = s.skipped, logic = coalesce(s.logic, t.logic), replaced_by = s.replaced_by;
+
+-- write, if $deliveries and $withdraws
+DELETE FROM "DW"."STARLOOM_GOLD"."QUARANTINE" AS t
+USING (SELECT _delivery AS delivery FROM (
+  SELECT _delivery, FALSE AS skipped, ':timezone=0 :deleted_when=0 :query=0 order_id=0 customer=0 store=0 ordered_at=0' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "KEPT_ORDERS__FILES" AS f WHERE _fate IN ('reread')) AS f
+  UNION ALL
+  SELECT _delivery, TRUE, NULL, NULL FROM (SELECT * FROM "KEPT_ORDERS__FILES" AS f WHERE _fate IN ('unloaded')) AS f
+  UNION ALL
+  SELECT _delivery, TRUE, NULL, replaced_by FROM (SELECT * FROM "KEPT_ORDERS__FILES" AS f WHERE _fate IN ('rewritten', 'outgrown')) AS f
+) AS w) AS s
+WHERE t.delivery = s.delivery AND table_name = 'kept_orders';
+
+-- write, if $deliveries and $withdraws: What these outranked of each other is kept now
+DELETE FROM "DW"."STARLOOM_GOLD"."DELIVERY_OVERLAPS" WHERE table_name = 'kept_orders' AND delivery IN ($withdrawn) AND other IN ($withdrawn);
+
 -- write, if $deliveries: Record the deliveries
 INSERT INTO "DW"."STARLOOM_GOLD"."DELIVERIES"
   ("TABLE_NAME", "DELIVERY", "PATH", "FINGERPRINT", "PATH_VALUES", "STAMP", "SKIPPED", "RUN",
-    "LOADED_AT", "LOGIC", "CONTENT_SIZE", "REPLACED_BY")
-SELECT 'kept_orders', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=0 :query=0 order_id=0 customer=0 store=0 ordered_at=0', content_size, NULL FROM "KEPT_ORDERS__FILES";
+    "LOADED_AT", "LOGIC", "CONTENT_SIZE", "REPLACED_BY", "FIRST_PATH", "DISPLACED")
+SELECT 'kept_orders', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=0 :query=0 order_id=0 customer=0 store=0 ordered_at=0', content_size, NULL, NULL, NULL FROM (SELECT * FROM "KEPT_ORDERS__FILES" AS f WHERE _fate IN ('new')) AS f;
 
--- measure, if $deliveries
+-- measure, if $deliveries and not $rebuilds
 SELECT *, 100.0 * late_rows / greatest(written_rows, 1) AS late_pct
 FROM (
   SELECT
@@ -1131,6 +1604,16 @@ FROM (
     count(CASE WHEN FALSE THEN 1 END) AS null_key_rows,
     count(*) AS written_rows
   FROM "DW"."STARLOOM_GOLD"."KEPT_ORDERS" AS f WHERE _delivery >= $first_delivery
+) AS counted;
+
+-- measure, if $deliveries and $contested and $rebuilds
+SELECT *, 100.0 * late_rows / greatest(written_rows, 1) AS late_pct
+FROM (
+  SELECT
+    count(CASE WHEN FALSE THEN 1 END) AS late_rows,
+    count(CASE WHEN FALSE THEN 1 END) AS null_key_rows,
+    count(*) AS written_rows
+  FROM "DW"."STARLOOM_GOLD"."KEPT_ORDERS" AS f WHERE EXISTS (SELECT 1 FROM (SELECT * FROM "KEPT_ORDERS__SETTLED" WHERE _is_news) AS n WHERE n."ORDER_ID" = f."ORDER_ID")
 ) AS counted;
 
 -- ==== fact_sale.read ==== (kept_lines.load), (kept_orders.load), (dim_customer.read), (dim_store.read)
@@ -1274,8 +1757,8 @@ FROM (
 
 -- work, if $deliveries
 CREATE OR REPLACE TEMP TABLE "FACT_SALE__FILES" AS
-SELECT * FROM (VALUES ($files)) AS f (_delivery, _path, fingerprint, path_values, stamp,
-  content_size);
+SELECT * FROM (VALUES ($files)) AS f (_delivery, _fate, _run, _at, replaced_by, _path, fingerprint,
+  path_values, stamp, content_size);
 
 -- work, if $deliveries: Compute the table's columns, and what is wrong with each row
 CREATE OR REPLACE TEMP VIEW "FACT_SALE__ROWS" AS
@@ -1329,10 +1812,10 @@ LIMIT 10;
 -- gate, if $deliveries and $repeats
 WITH variants AS (
   SELECT "ORDER_ID", "LINE", min(_delivery) AS _first, min_by(_record, _delivery) AS _record,
-    count(*) OVER (PARTITION BY "ORDER_ID", "LINE") AS _count
-  FROM "FACT_SALE__ROWS"
+    count(*) OVER (PARTITION BY "ORDER_ID", "LINE", _rank) AS _count
+  FROM (SELECT *, CASE WHEN $trial OR _delivery < $first_delivery THEN _delivery END AS _rank FROM "FACT_SALE__ROWS") AS ranked
   WHERE hash("ORDER_ID", "LINE") IN (SELECT hash("ORDER_ID", "LINE") FROM "FACT_SALE__ROWS" GROUP BY 1 HAVING count(*) > 1)
-  GROUP BY "ORDER_ID", "LINE", "AMOUNT", "ORDERED_AT", "CUSTOMER", "STORE", _deleted
+  GROUP BY "ORDER_ID", "LINE", "AMOUNT", "ORDERED_AT", "CUSTOMER", "STORE", _deleted, _rank
 )
 SELECT _first, _record, 'order_id = ' || coalesce(CAST("ORDER_ID" AS VARCHAR), 'NULL')
   || ', line = ' || coalesce(CAST("LINE" AS VARCHAR), 'NULL') || ' has rows that differ' || '; nothing says which is right, so set `sequence` to a column that ranks them', count(*) OVER ()
@@ -1341,68 +1824,168 @@ WHERE _count > 1
 ORDER BY "ORDER_ID", "LINE", _first, _record
 LIMIT 10;
 
--- work, if $deliveries and $replaces: The stored rows that nothing replaces
-CREATE OR REPLACE TEMP TABLE "FACT_SALE__LAPSED" AS
-SELECT "ORDER_ID", "LINE" FROM (
-  SELECT "ORDER_ID", "LINE" FROM "DW"."GOLD"."FACT_SALE" AS f WHERE EXISTS (SELECT 1 FROM "FACT_SALE__COVERED" AS cov WHERE cov."ORDER_ID" = f."ORDER_ID" AND cov."LINE" = f."LINE")
-) AS o
-WHERE NOT EXISTS (SELECT 1 FROM "FACT_SALE__ROWS" AS n WHERE n."ORDER_ID" = o."ORDER_ID" AND n."LINE" = o."LINE");
-
--- measure, if $deliveries and $replaces
-SELECT count(*) AS lapses, count(*) AS deleted_rows FROM "FACT_SALE__LAPSED";
-
 -- probe, if $deliveries: Rows need ranking only if a grain may have more than one
-SELECT $repeats > 0
+SELECT CAST($replaces AS BOOLEAN)
+  AND EXISTS (
+  SELECT 1 FROM (
+    SELECT "ORDER_ID", "LINE", _delivery FROM "DW"."GOLD"."FACT_SALE" AS f
+  ) AS f
+) AS rebuilds, CAST($replaces AS BOOLEAN)
+  AND EXISTS (
+  SELECT 1 FROM (
+    SELECT "ORDER_ID", "LINE", _delivery FROM "DW"."GOLD"."FACT_SALE" AS f
+  ) AS f
+)
+  OR $repeats > 0
   OR EXISTS (
   SELECT 1 FROM "DW"."GOLD"."FACT_SALE" AS f WHERE f."ORDER_ID" BETWEEN CAST($low_1 AS INTEGER) AND CAST($high_1 AS INTEGER)
     AND f."LINE" BETWEEN CAST($low_2 AS INTEGER) AND CAST($high_2 AS INTEGER)
 ) AS contested;
 
--- work, if $deliveries and $contested: What is stored for the batch's grains
+-- work, if $deliveries and $contested and not $rebuilds: What is stored for the batch's grains
 CREATE OR REPLACE TEMP TABLE "FACT_SALE__RIVALS" AS
-SELECT "ORDER_ID", "LINE", "AMOUNT", "ORDERED_AT", "CUSTOMER", "STORE", _delivery, _loaded_at, FALSE AS _deleted FROM "DW"."GOLD"."FACT_SALE" AS f
+SELECT *, FALSE AS _leaves, FALSE AS _falls, FALSE AS _is_doubled FROM (
+  SELECT "ORDER_ID", "LINE", "AMOUNT", "ORDERED_AT", "CUSTOMER", "STORE", _delivery, _loaded_at, FALSE AS _deleted FROM "DW"."GOLD"."FACT_SALE" AS f
+) AS f
 WHERE f."ORDER_ID" BETWEEN CAST($low_1 AS INTEGER) AND CAST($high_1 AS INTEGER)
   AND f."LINE" BETWEEN CAST($low_2 AS INTEGER) AND CAST($high_2 AS INTEGER)
   AND EXISTS (SELECT 1 FROM "FACT_SALE__ROWS" AS n WHERE n."ORDER_ID" = f."ORDER_ID" AND n."LINE" = f."LINE");
 
--- work, if $deliveries and $contested
+-- work, if $deliveries and $contested and not $rebuilds
 CREATE OR REPLACE TEMP TABLE "FACT_SALE__CONTESTS" AS
 SELECT "ORDER_ID", "LINE" FROM "FACT_SALE__RIVALS"
 UNION ALL
 SELECT "ORDER_ID", "LINE" FROM "FACT_SALE__ROWS" WHERE $repeats > 0 GROUP BY "ORDER_ID", "LINE" HAVING count(*) > 1;
 
--- work, if $deliveries and $contested: The higher sequence wins, then the later run; a row that says nothing new is dropped
-CREATE OR REPLACE TEMP TABLE "FACT_SALE__WINNERS" AS
+-- work, if $deliveries and $contested and not $rebuilds
+CREATE OR REPLACE TEMP VIEW "FACT_SALE__OFFERED" AS
+SELECT "ORDER_ID", "LINE", "AMOUNT", "ORDERED_AT", "CUSTOMER", "STORE", _delivery, _record, _deleted FROM "FACT_SALE__ROWS" AS f
+WHERE EXISTS (SELECT 1 FROM "FACT_SALE__CONTESTS" AS n WHERE n."ORDER_ID" = f."ORDER_ID" AND n."LINE" = f."LINE");
+
+-- work, if $deliveries and $contested and not $rebuilds
+CREATE OR REPLACE TEMP VIEW "FACT_SALE__CHALLENGERS" AS
+SELECT *, FALSE AS _returns FROM "FACT_SALE__OFFERED";
+
+-- work, if $deliveries and $contested and $rebuilds: The grains that the batch brings, and those that lose a row
+CREATE OR REPLACE TEMP TABLE "FACT_SALE__TOUCHED" AS
+SELECT "ORDER_ID", "LINE" FROM "FACT_SALE__ROWS"
+UNION ALL
+SELECT "ORDER_ID", "LINE" FROM (
+  SELECT "ORDER_ID", "LINE", _delivery FROM "DW"."GOLD"."FACT_SALE" AS f
+) AS f
+WHERE EXISTS (SELECT 1 FROM "FACT_SALE__COVERED" AS cov WHERE cov."ORDER_ID" = f."ORDER_ID" AND cov."LINE" = f."LINE");
+
+-- work, if $deliveries and $contested and $rebuilds
+CREATE OR REPLACE TEMP TABLE "FACT_SALE__RIVALS" AS
+SELECT f.*, TRUE AS _leaves, TRUE AS _falls, FALSE AS _is_doubled
+FROM (
+  SELECT "ORDER_ID", "LINE", "AMOUNT", "ORDERED_AT", "CUSTOMER", "STORE", _delivery, _loaded_at, FALSE AS _deleted FROM "DW"."GOLD"."FACT_SALE" AS f
+) AS f
+WHERE EXISTS (SELECT 1 FROM "FACT_SALE__TOUCHED" AS n WHERE n."ORDER_ID" = f."ORDER_ID" AND n."LINE" = f."LINE");
+
+-- work, if $deliveries and $contested and $rebuilds
+CREATE OR REPLACE TEMP VIEW "FACT_SALE__OFFERED" AS
+SELECT "ORDER_ID", "LINE", "AMOUNT", "ORDERED_AT", "CUSTOMER", "STORE", _delivery, _record, _deleted FROM "FACT_SALE__ROWS";
+
+-- work, if $deliveries and $contested and $rebuilds
+CREATE OR REPLACE TEMP VIEW "FACT_SALE__CHALLENGERS" AS
+SELECT f.* FROM (
+  SELECT *, FALSE AS _returns FROM "FACT_SALE__OFFERED"
+) AS f;
+
+-- work, if $deliveries and $contested: The higher sequence wins, then the later delivery; a row that says nothing new leaves the stored one alone
+CREATE OR REPLACE TEMP TABLE "FACT_SALE__SETTLED" AS
 WITH best AS (
-  SELECT "ORDER_ID", "LINE", "AMOUNT", "ORDERED_AT", "CUSTOMER", "STORE", _delivery, _record, _deleted FROM "FACT_SALE__ROWS" AS n
-  WHERE EXISTS (SELECT 1 FROM "FACT_SALE__CONTESTS" AS c WHERE c."ORDER_ID" = n."ORDER_ID" AND c."LINE" = n."LINE")
-  QUALIFY $repeats = 0 OR row_number() OVER (PARTITION BY "ORDER_ID", "LINE" ORDER BY _delivery,
-    _record) = 1
+  SELECT * FROM "FACT_SALE__CHALLENGERS"
+  QUALIFY $repeats = 0 OR row_number() OVER (PARTITION BY "ORDER_ID", "LINE" ORDER BY _delivery DESC) = 1
+), paired AS (
+  SELECT n.*, coalesce(o._loaded_at, $now) AS _loaded_at, coalesce(NOT o._deleted, FALSE) AS _known,
+    (n._deleted IS DISTINCT FROM o._deleted
+      OR NOT n._deleted
+      AND (n."AMOUNT" IS DISTINCT FROM o."AMOUNT"
+      OR n."ORDERED_AT" IS DISTINCT FROM o."ORDERED_AT"
+      OR n."CUSTOMER" IS DISTINCT FROM o."CUSTOMER"
+      OR n."STORE" IS DISTINCT FROM o."STORE")
+      OR o._is_doubled) AS _is_news, o._leaves, o._delivery AS _was
+  FROM best AS n
+  LEFT JOIN "FACT_SALE__RIVALS" AS o ON o."ORDER_ID" = n."ORDER_ID" AND o."LINE" = n."LINE"
+  WHERE o._delivery IS NULL OR o._falls OR n._delivery > o._delivery
 )
-SELECT n.*, coalesce(o._loaded_at, $now) AS _loaded_at, coalesce(NOT o._deleted, FALSE) AS _known
-FROM best AS n
-LEFT JOIN "FACT_SALE__RIVALS" AS o ON o."ORDER_ID" = n."ORDER_ID" AND o."LINE" = n."LINE"
-WHERE TRUE
-  AND (n._deleted IS DISTINCT FROM o._deleted
-    OR NOT n._deleted
-    AND (n."AMOUNT" IS DISTINCT FROM o."AMOUNT"
-    OR n."ORDERED_AT" IS DISTINCT FROM o."ORDERED_AT"
-    OR n."CUSTOMER" IS DISTINCT FROM o."CUSTOMER"
-    OR n."STORE" IS DISTINCT FROM o."STORE"));
+SELECT * FROM paired WHERE _is_news;
 
--- probe, if $deliveries and $contested
-SELECT count(*) AS replacements FROM "FACT_SALE__WINNERS" WHERE _known;
+-- work, if $deliveries and $contested and $rebuilds: The stored rows that nothing replaces
+CREATE OR REPLACE TEMP TABLE "FACT_SALE__LAPSED" AS
+SELECT "ORDER_ID", "LINE", _deleted FROM "FACT_SALE__RIVALS" AS f
+WHERE _falls AND NOT EXISTS (SELECT 1 FROM "FACT_SALE__CHALLENGERS" AS n WHERE n."ORDER_ID" = f."ORDER_ID" AND n."LINE" = f."LINE");
 
--- work, if $deliveries and $contested
+-- probe, if $deliveries and $contested and not $rebuilds
+SELECT
+  count(CASE WHEN _known OR NOT TRUE THEN 1 END) AS replacements, 0 AS lapses,
+  count(CASE WHEN _is_news AND (_known OR _delivery < $first_delivery) THEN 1 END) + 0 AS changes,
+  count(CASE WHEN NOT _is_news AND _delivery <> _was THEN 1 END) AS relabels
+FROM "FACT_SALE__SETTLED";
+
+-- probe, if $deliveries and $contested and $rebuilds
+SELECT
+  count(CASE WHEN _known OR NOT (_is_news AND _delivery >= $first_delivery) THEN 1 END) AS replacements, (SELECT count(*) FROM "FACT_SALE__LAPSED") AS lapses,
+  count(CASE WHEN _is_news AND (_known OR _delivery < $first_delivery) THEN 1 END) + (SELECT count(*) FROM "FACT_SALE__LAPSED") AS changes,
+  count(CASE WHEN NOT _is_news AND _delivery <> _was THEN 1 END) AS relabels
+FROM "FACT_SALE__SETTLED";
+
+-- probe, if $deliveries and $contested and $rebuilds: The winners need not come from the batch
+SELECT CAST(min("ORDER_ID") AS VARCHAR) AS low_1, CAST(max("ORDER_ID") AS VARCHAR) AS high_1,
+  CAST(min("LINE") AS VARCHAR) AS low_2, CAST(max("LINE") AS VARCHAR) AS high_2,
+  CAST(min(CAST("ORDERED_AT" AS TIMESTAMP_NTZ(6))) AS VARCHAR) AS low_time,
+  CAST(max(CAST("ORDERED_AT" AS TIMESTAMP_NTZ(6))) AS VARCHAR) AS high_time FROM (SELECT * FROM "FACT_SALE__SETTLED" WHERE _is_news) AS w;
+
+-- measure, if $deliveries and $contested and $rebuilds and $lapses
+SELECT count(*) AS deleted_rows, 100.0 * count(*) / greatest((SELECT count(*) FROM "DW"."GOLD"."FACT_SALE" AS f), 1) AS deleted_pct FROM (SELECT * FROM "FACT_SALE__LAPSED" WHERE NOT _deleted) AS d;
+
+-- work, if $deliveries and $contested and $rebuilds
+CREATE OR REPLACE TEMP VIEW "FACT_SALE__INCOMING" AS
+SELECT "ORDER_ID", "LINE", "AMOUNT", "ORDERED_AT", "CUSTOMER", "STORE", _delivery, _record, _loaded_at FROM (SELECT * FROM "FACT_SALE__SETTLED" WHERE _is_news) AS w WHERE NOT _deleted;
+
+-- work, if $deliveries and $contested and not $rebuilds
 CREATE OR REPLACE TEMP VIEW "FACT_SALE__INCOMING" AS
 SELECT "ORDER_ID", "LINE", "AMOUNT", "ORDERED_AT", "CUSTOMER", "STORE", _delivery, _record, $now AS _loaded_at FROM "FACT_SALE__ROWS" AS n
 WHERE NOT EXISTS (SELECT 1 FROM "FACT_SALE__CONTESTS" AS c WHERE c."ORDER_ID" = n."ORDER_ID" AND c."LINE" = n."LINE")
 UNION ALL
-SELECT "ORDER_ID", "LINE", "AMOUNT", "ORDERED_AT", "CUSTOMER", "STORE", _delivery, _record, _loaded_at FROM "FACT_SALE__WINNERS" WHERE NOT _deleted;
+SELECT "ORDER_ID", "LINE", "AMOUNT", "ORDERED_AT", "CUSTOMER", "STORE", _delivery, _record, _loaded_at FROM (SELECT * FROM "FACT_SALE__SETTLED" WHERE _is_news) AS w WHERE NOT _deleted;
 
 -- work, if $deliveries and not $contested
 CREATE OR REPLACE TEMP VIEW "FACT_SALE__INCOMING" AS
-SELECT "ORDER_ID", "LINE", "AMOUNT", "ORDERED_AT", "CUSTOMER", "STORE", _delivery, _record, $now AS _loaded_at FROM "FACT_SALE__ROWS";
+SELECT "ORDER_ID", "LINE", "AMOUNT", "ORDERED_AT", "CUSTOMER", "STORE", _delivery, _record, $now AS _loaded_at FROM "FACT_SALE__ROWS" AS n;
+
+-- compare, if $deliveries and not $contested and $trial: A trial ends here, and fails if it would change anything
+SELECT NULL, NULL, 'order_id = ' || coalesce(CAST("ORDER_ID" AS VARCHAR), 'NULL')
+  || ', line = ' || coalesce(CAST("LINE" AS VARCHAR), 'NULL'), count(*) OVER ()
+FROM (SELECT DISTINCT "ORDER_ID", "LINE" FROM (
+  SELECT "ORDER_ID", "LINE" FROM "FACT_SALE__INCOMING"
+) AS c) AS changed
+ORDER BY "ORDER_ID", "LINE"
+LIMIT 5;
+
+-- compare, if $deliveries and $contested and not $rebuilds and $trial: A trial ends here, and fails if it would change anything
+SELECT NULL, NULL, 'order_id = ' || coalesce(CAST("ORDER_ID" AS VARCHAR), 'NULL')
+  || ', line = ' || coalesce(CAST("LINE" AS VARCHAR), 'NULL'), count(*) OVER ()
+FROM (SELECT DISTINCT "ORDER_ID", "LINE" FROM (
+  SELECT "ORDER_ID", "LINE" FROM "FACT_SALE__INCOMING"
+  UNION ALL
+  SELECT "ORDER_ID", "LINE" FROM (SELECT * FROM "FACT_SALE__SETTLED" WHERE _is_news) AS w
+) AS c) AS changed
+ORDER BY "ORDER_ID", "LINE"
+LIMIT 5;
+
+-- compare, if $deliveries and $contested and $rebuilds and $trial: A trial ends here, and fails if it would change anything
+SELECT NULL, NULL, 'order_id = ' || coalesce(CAST("ORDER_ID" AS VARCHAR), 'NULL')
+  || ', line = ' || coalesce(CAST("LINE" AS VARCHAR), 'NULL'), count(*) OVER ()
+FROM (SELECT DISTINCT "ORDER_ID", "LINE" FROM (
+  SELECT "ORDER_ID", "LINE" FROM (SELECT * FROM "FACT_SALE__SETTLED" WHERE _is_news) AS w
+  UNION ALL
+  SELECT "ORDER_ID", "LINE" FROM "FACT_SALE__LAPSED" WHERE NOT _deleted
+) AS c) AS changed
+ORDER BY "ORDER_ID", "LINE"
+LIMIT 5;
 
 -- ==== fact_sale.infer.store_sk ==== fact_sale.read, (dim_store.load)
 
@@ -1790,36 +2373,36 @@ LEFT JOIN (
 
 -- work, if $deliveries and $contested
 CREATE OR REPLACE TEMP TABLE "FACT_SALE__WAITED" AS
-SELECT * FROM "DW"."STARLOOM_GOLD"."FACT_SALE__PENDING" AS p WHERE EXISTS (SELECT 1 FROM "FACT_SALE__WINNERS" AS n WHERE n."ORDER_ID" = p."ORDER_ID" AND n."LINE" = p."LINE");
+SELECT * FROM "DW"."STARLOOM_GOLD"."FACT_SALE__PENDING" AS p WHERE EXISTS (SELECT 1 FROM (SELECT * FROM "FACT_SALE__SETTLED" WHERE _is_news) AS n WHERE n."ORDER_ID" = p."ORDER_ID" AND n."LINE" = p."LINE");
 
 -- write, if $deliveries and $contested: A corrected row is looked up afresh
 DELETE FROM "DW"."STARLOOM_GOLD"."FACT_SALE__PENDING" AS t
-USING "FACT_SALE__WINNERS" AS s
+USING (SELECT * FROM "FACT_SALE__SETTLED" WHERE _is_news) AS s
 WHERE t."ORDER_ID" = s."ORDER_ID" AND t."LINE" = s."LINE";
 
 -- write, if $deliveries and $contested
 DELETE FROM "DW"."STARLOOM_GOLD"."FACT_SALE__GIVEN_UP" AS t
-USING "FACT_SALE__WINNERS" AS s
+USING (SELECT * FROM "FACT_SALE__SETTLED" WHERE _is_news) AS s
 WHERE t."ORDER_ID" = s."ORDER_ID" AND t."LINE" = s."LINE";
 
--- write, if $deliveries and $lapses
+-- write, if $deliveries and $contested and $rebuilds and $lapses
 DELETE FROM "DW"."GOLD"."FACT_SALE" AS t
 USING "FACT_SALE__LAPSED" AS s
 WHERE t."ORDER_ID" = s."ORDER_ID" AND t."LINE" = s."LINE";
 
--- write, if $deliveries and $lapses
+-- write, if $deliveries and $contested and $rebuilds and $lapses
 DELETE FROM "DW"."STARLOOM_GOLD"."FACT_SALE__PENDING" AS t
 USING "FACT_SALE__LAPSED" AS s
 WHERE t."ORDER_ID" = s."ORDER_ID" AND t."LINE" = s."LINE";
 
--- write, if $deliveries and $lapses
+-- write, if $deliveries and $contested and $rebuilds and $lapses
 DELETE FROM "DW"."STARLOOM_GOLD"."FACT_SALE__GIVEN_UP" AS t
 USING "FACT_SALE__LAPSED" AS s
 WHERE t."ORDER_ID" = s."ORDER_ID" AND t."LINE" = s."LINE";
 
 -- write, if $deliveries and $replacements
 DELETE FROM "DW"."GOLD"."FACT_SALE" AS t
-USING "FACT_SALE__WINNERS" AS s
+USING (SELECT * FROM "FACT_SALE__SETTLED" WHERE _is_news) AS s
 WHERE t."ORDER_ID" = s."ORDER_ID" AND t."LINE" = s."LINE"
   AND t."ORDER_ID" BETWEEN CAST($low_1 AS INTEGER) AND CAST($high_1 AS INTEGER)
   AND t."LINE" BETWEEN CAST($low_2 AS INTEGER) AND CAST($high_2 AS INTEGER);
@@ -1832,7 +2415,7 @@ SELECT "ORDER_ID", "LINE", "AMOUNT", "ORDERED_AT", "CUSTOMER", "STORE", "CUSTOME
   "IS_LATE", "STORE_SK", _delivery, _loaded_at, _updated_at
 FROM "FACT_SALE__LINKED" AS f;
 
--- write, if $deliveries: Queue the rows whose member is missing
+-- write, if $deliveries and not $rebuilds: Queue the rows whose member is missing
 INSERT INTO "DW"."STARLOOM_GOLD"."FACT_SALE__PENDING"
   (_lookup, "ORDER_ID", "LINE", "ORDERED_AT", "CUSTOMER", "STORE", _delivery, _queued_at)
 SELECT 'customer_sk', "ORDER_ID", "LINE", "ORDERED_AT", "CUSTOMER", "STORE", _delivery, $now
@@ -1842,6 +2425,17 @@ UNION ALL
 SELECT 'store_sk', "ORDER_ID", "LINE", "ORDERED_AT", "CUSTOMER", "STORE", _delivery, $now
 FROM "DW"."GOLD"."FACT_SALE" AS f
 WHERE _delivery >= $first_delivery AND "STORE_SK" = -1 AND "STORE" IS NOT NULL;
+
+-- write, if $deliveries and $contested and $rebuilds
+INSERT INTO "DW"."STARLOOM_GOLD"."FACT_SALE__PENDING"
+  (_lookup, "ORDER_ID", "LINE", "ORDERED_AT", "CUSTOMER", "STORE", _delivery, _queued_at)
+SELECT 'customer_sk', "ORDER_ID", "LINE", "ORDERED_AT", "CUSTOMER", "STORE", _delivery, $now
+FROM "DW"."GOLD"."FACT_SALE" AS f
+WHERE EXISTS (SELECT 1 FROM (SELECT * FROM "FACT_SALE__SETTLED" WHERE _is_news) AS n WHERE n."ORDER_ID" = f."ORDER_ID" AND n."LINE" = f."LINE") AND "CUSTOMER_SK" = -1 AND "CUSTOMER" IS NOT NULL AND "ORDERED_AT" IS NOT NULL
+UNION ALL
+SELECT 'store_sk', "ORDER_ID", "LINE", "ORDERED_AT", "CUSTOMER", "STORE", _delivery, $now
+FROM "DW"."GOLD"."FACT_SALE" AS f
+WHERE EXISTS (SELECT 1 FROM (SELECT * FROM "FACT_SALE__SETTLED" WHERE _is_news) AS n WHERE n."ORDER_ID" = f."ORDER_ID" AND n."LINE" = f."LINE") AND "STORE_SK" = -1 AND "STORE" IS NOT NULL;
 
 -- write, if $deliveries and $contested: A row that still waits for the same member keeps its place in time
 MERGE INTO "DW"."STARLOOM_GOLD"."FACT_SALE__PENDING" AS t
@@ -1888,10 +2482,10 @@ WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table
 -- write, if $deliveries: Record the deliveries
 INSERT INTO "DW"."STARLOOM_GOLD"."DELIVERIES"
   ("TABLE_NAME", "DELIVERY", "PATH", "FINGERPRINT", "PATH_VALUES", "STAMP", "SKIPPED", "RUN",
-    "LOADED_AT", "LOGIC", "CONTENT_SIZE", "REPLACED_BY")
-SELECT 'fact_sale', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=0 :query=f693d14d order_id=0 line=0 amount=3576bf90 ordered_at=0 customer=0 store=0', content_size, NULL FROM "FACT_SALE__FILES";
+    "LOADED_AT", "LOGIC", "CONTENT_SIZE", "REPLACED_BY", "FIRST_PATH", "DISPLACED")
+SELECT 'fact_sale', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=0 :query=f693d14d order_id=0 line=0 amount=3576bf90 ordered_at=0 customer=0 store=0', content_size, NULL, NULL, NULL FROM (SELECT * FROM "FACT_SALE__FILES" AS f WHERE _fate IN ('new')) AS f;
 
--- measure, if $deliveries
+-- measure, if $deliveries and not $rebuilds
 SELECT *, 100.0 * late_rows / greatest(written_rows, 1) AS late_pct
 FROM (
   SELECT
@@ -1901,6 +2495,18 @@ FROM (
       OR "STORE_SK" = -1 AND NOT ("STORE" IS NOT NULL) THEN 1 END) AS null_key_rows,
     count(*) AS written_rows
   FROM "DW"."GOLD"."FACT_SALE" AS f WHERE _delivery >= $first_delivery
+) AS counted;
+
+-- measure, if $deliveries and $contested and $rebuilds
+SELECT *, 100.0 * late_rows / greatest(written_rows, 1) AS late_pct
+FROM (
+  SELECT
+    count(CASE WHEN "CUSTOMER_SK" = -1 AND "CUSTOMER" IS NOT NULL AND "ORDERED_AT" IS NOT NULL
+      OR "STORE_SK" = -1 AND "STORE" IS NOT NULL THEN 1 END) AS late_rows,
+    count(CASE WHEN "CUSTOMER_SK" = -1 AND NOT ("CUSTOMER" IS NOT NULL AND "ORDERED_AT" IS NOT NULL)
+      OR "STORE_SK" = -1 AND NOT ("STORE" IS NOT NULL) THEN 1 END) AS null_key_rows,
+    count(*) AS written_rows
+  FROM "DW"."GOLD"."FACT_SALE" AS f WHERE EXISTS (SELECT 1 FROM (SELECT * FROM "FACT_SALE__SETTLED" WHERE _is_news) AS n WHERE n."ORDER_ID" = f."ORDER_ID" AND n."LINE" = f."LINE")
 ) AS counted;
 
 -- ==== fact_sale.give_up.customer_sk ==== fact_sale.repair.customer_sk, (fact_sale.load)
