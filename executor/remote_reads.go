@@ -77,6 +77,9 @@ func (s *session) describeObjects(ctx context.Context, layout *landing.Layout) (
 
 // pathValues gives, for each file, the values of some columns in its path as the target's literals.
 func (s *session) pathValues(ctx context.Context, files []*landing.File, columns []*spec.SourceColumn, mustFit bool) ([][]string, error) {
+	if len(files) == 0 {
+		return nil, nil
+	}
 	literals := make([][]string, len(files))
 	for _, column := range columns {
 		conn, err := s.embedded(ctx)

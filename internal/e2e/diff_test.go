@@ -139,7 +139,7 @@ func TestDiffAgainstARevision(t *testing.T) {
 	commit()
 	p.differs([]string{"--against", "HEAD"})
 	repository.write("shared/domains.yaml", "domains: {units: bigint}")
-	p.differs([]string{"--against", "HEAD"}, "safe widen fact_sale.amount from int to bigint")
+	p.differs([]string{"--against", "HEAD"}, "safe widen fact_sale.amount from int to bigint", "safe widen fact_sale__outranked.amount from int to bigint")
 	p.exits(cli.ExitFault, "diff", "--against", "HEAD~1").says("create dim_item", "HEAD~1 has no marts/shop/starloom.yaml")
 	p.exits(cli.ExitUsage, "diff", "--against", "nowhere").says(`"nowhere" is not`)
 	p.exits(cli.ExitUsage, "diff", "--against=--output=x").says("git revision")

@@ -23,12 +23,9 @@ func TestUnload(t *testing.T) {
 		p.links("1 pink", "3 blue", "4 ?", "5 pink")
 		p.run("status", "--deliveries").says("sales/wrong.csv")
 
-		p.exits(cli.ExitUsage, "unload", "--run", "2").says("3 stored rows from 1 delivery", "sales/a.csv", "no data was changed")
-		p.must(os.Rename(p.path("sales/a.csv"), p.path("a.csv")))
-		p.exits(cli.ExitFault, "unload", "--yes", "--run", "2").says("gone or changed", "sales/a.csv (run 1")
-		p.links("1 pink", "3 blue", "4 ?", "5 pink")
-		p.must(os.Rename(p.path("a.csv"), p.path("sales/a.csv")))
-
+		p.exits(cli.ExitUsage, "unload", "--run", "2").says("3 stored rows from 1 delivery", "no data was changed")
+		// What the wrong file outranked comes back without its own file.
+		p.must(os.Remove(p.path("sales/a.csv")))
 		p.unload("items/wrong.csv", p.path("sales/wrong.csv"))
 		p.apply()
 		p.history("A red 1-", "B grey 1-")
@@ -58,14 +55,14 @@ func TestUnloadSetsABlockingFileAside(t *testing.T) {
 	p.links("1 red", "2 red")
 }
 
-func TestUnloadOfARewrittenSnapshotNeedsItsEarlierContent(t *testing.T) {
+func TestAReplacedSnapshotCanBeDeliveredAgain(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e testEngine) {
 		p := shop{dimension: snapshots}.open(t, e)
 		p.items("1", "red@1", "B=grey@1").items("3", "red@3", "B=grey@3").apply()
 		p.items("1", "blue@1").items("2", "pink@2").apply()
-		p.exits(cli.ExitFault, "unload", "-y", "--run", "2").says("items/1.csv (run 1")
-		p.items("1", "red@1", "B=grey@1").unload("--run", "2")
-		p.apply()
+		p.unload("--run", "2").says("does not come back")
+		p.history("A red 3-", "B grey 3-")
+		p.items("1", "red@1", "B=grey@1").apply()
 		p.history("A red 1-", "B grey 1-")
 	})
 }

@@ -1,6 +1,6 @@
 -- Starloom migration, format 1. Review it, commit it, and never edit it once applied.
 
--- create dim_customer
+-- create dim_customer (safe)
 CREATE SCHEMA IF NOT EXISTS {catalog}.{schema};
 CREATE TABLE {catalog}.{schema}."dim_customer" (
   "customer_sk" BIGINT NOT NULL,
@@ -31,7 +31,7 @@ INSERT INTO {catalog}.{schema}."dim_customer"
 SELECT -1, 'UNKNOWN', 'Unknown', 'Unknown', 'Unknown', CAST('1970-01-01 00:00:00' AS TIMESTAMP), CAST('9999-12-31 00:00:00' AS TIMESTAMP), TRUE, FALSE, CAST('1970-01-01 00:00:00' AS TIMESTAMP), CAST('1970-01-01 00:00:00' AS TIMESTAMP)
 WHERE NOT EXISTS (SELECT 1 FROM {catalog}.{schema}."dim_customer" WHERE "customer_sk" = -1);
 
--- create dim_customer__changes
+-- create dim_customer__changes (safe)
 CREATE SCHEMA IF NOT EXISTS {catalog}.{state_schema};
 CREATE TABLE {catalog}.{state_schema}."dim_customer__changes" (
   _change BIGINT,
@@ -43,7 +43,7 @@ CREATE TABLE {catalog}.{state_schema}."dim_customer__changes" (
 );
 COMMENT ON TABLE {catalog}.{state_schema}."dim_customer__changes" IS 'Changes that some lookup has yet to pass';
 
--- create dim_customer__log
+-- create dim_customer__log (safe)
 CREATE TABLE {catalog}.{state_schema}."dim_customer__log" (
   "customer_id" VARCHAR,
   "customer_name" VARCHAR,
@@ -55,7 +55,7 @@ CREATE TABLE {catalog}.{state_schema}."dim_customer__log" (
 );
 COMMENT ON TABLE {catalog}.{state_schema}."dim_customer__log" IS 'What the feed said; the dimension is rebuilt from it';
 
--- create fact_order
+-- create fact_order (safe)
 CREATE TABLE {catalog}.{schema}."fact_order" (
   "order_id" VARCHAR NOT NULL,
   "product" VARCHAR,
@@ -77,7 +77,7 @@ COMMENT ON COLUMN {catalog}.{schema}."fact_order"._delivery IS 'The delivery tha
 COMMENT ON COLUMN {catalog}.{schema}."fact_order"._loaded_at IS 'When the row was first loaded';
 COMMENT ON COLUMN {catalog}.{schema}."fact_order"._updated_at IS 'When a load or repair last changed the row';
 
--- create fact_order__pending
+-- create fact_order__pending (safe)
 CREATE TABLE {catalog}.{state_schema}."fact_order__pending" (
   _lookup VARCHAR,
   "order_id" VARCHAR,
@@ -88,7 +88,7 @@ CREATE TABLE {catalog}.{state_schema}."fact_order__pending" (
 );
 COMMENT ON TABLE {catalog}.{state_schema}."fact_order__pending" IS 'Rows that wait for a member, per lookup';
 
--- create fact_order__given_up
+-- create fact_order__given_up (safe)
 CREATE TABLE {catalog}.{state_schema}."fact_order__given_up" (
   _lookup VARCHAR,
   "order_id" VARCHAR,
@@ -99,3 +99,15 @@ CREATE TABLE {catalog}.{state_schema}."fact_order__given_up" (
   _given_up_at TIMESTAMP
 );
 COMMENT ON TABLE {catalog}.{state_schema}."fact_order__given_up" IS 'Rows that are no longer retried, per lookup';
+
+-- create fact_order__outranked (safe)
+CREATE TABLE {catalog}.{state_schema}."fact_order__outranked" (
+  "order_id" VARCHAR,
+  "product" VARCHAR,
+  "amount" DECIMAL(18,2),
+  "ordered_at" TIMESTAMP,
+  "customer_id" VARCHAR,
+  _state VARCHAR,
+  _delivery BIGINT
+);
+COMMENT ON TABLE {catalog}.{state_schema}."fact_order__outranked" IS 'Delivered rows that others outrank or repeat';

@@ -717,6 +717,17 @@ CREATE TABLE {catalog}.{state_schema}."fact_display__given_up" (
 );
 COMMENT ON TABLE {catalog}.{state_schema}."fact_display__given_up" IS 'Rows that are no longer retried, per lookup';
 
+-- create fact_display__outranked (safe)
+CREATE TABLE {catalog}.{state_schema}."fact_display__outranked" (
+  "shown_on" DATE,
+  "store_id" VARCHAR,
+  "product_id" VARCHAR,
+  "promotion_id" VARCHAR,
+  _state VARCHAR,
+  _delivery BIGINT
+);
+COMMENT ON TABLE {catalog}.{state_schema}."fact_display__outranked" IS 'Delivered rows that others outrank or repeat';
+
 -- create fact_fulfilment (safe)
 CREATE TABLE {catalog}.{schema}."fact_fulfilment" (
   "order_id" VARCHAR NOT NULL,
@@ -899,6 +910,17 @@ CREATE TABLE {catalog}.{state_schema}."fact_stock__given_up" (
 );
 COMMENT ON TABLE {catalog}.{state_schema}."fact_stock__given_up" IS 'Rows that are no longer retried, per lookup';
 
+-- create fact_stock__outranked (safe)
+CREATE TABLE {catalog}.{state_schema}."fact_stock__outranked" (
+  "counted_on" DATE,
+  "store_id" VARCHAR,
+  "product_id" VARCHAR,
+  "on_hand" INTEGER,
+  _state VARCHAR,
+  _delivery BIGINT
+);
+COMMENT ON TABLE {catalog}.{state_schema}."fact_stock__outranked" IS 'Delivered rows that others outrank or repeat';
+
 -- create kept_brands (safe)
 CREATE TABLE {catalog}.{state_schema}."kept_brands" (
   "brand_id" VARCHAR NOT NULL,
@@ -911,6 +933,15 @@ COMMENT ON TABLE {catalog}.{state_schema}."kept_brands" IS 'The latest rows of s
 COMMENT ON COLUMN {catalog}.{state_schema}."kept_brands"._delivery IS 'The delivery that the row came in';
 COMMENT ON COLUMN {catalog}.{state_schema}."kept_brands"._loaded_at IS 'When the row was first loaded';
 COMMENT ON COLUMN {catalog}.{state_schema}."kept_brands"._updated_at IS 'When a load or repair last changed the row';
+
+-- create kept_brands__outranked (safe)
+CREATE TABLE {catalog}.{state_schema}."kept_brands__outranked" (
+  "brand_id" VARCHAR,
+  "brand_name" VARCHAR,
+  _state VARCHAR,
+  _delivery BIGINT
+);
+COMMENT ON TABLE {catalog}.{state_schema}."kept_brands__outranked" IS 'Delivered rows that others outrank or repeat';
 
 -- create kept_brands__revised (safe)
 CREATE TABLE {catalog}.{state_schema}."kept_brands__revised" (
@@ -934,6 +965,18 @@ COMMENT ON TABLE {catalog}.{state_schema}."kept_order_events" IS 'The latest row
 COMMENT ON COLUMN {catalog}.{state_schema}."kept_order_events"._delivery IS 'The delivery that the row came in';
 COMMENT ON COLUMN {catalog}.{state_schema}."kept_order_events"._loaded_at IS 'When the row was first loaded';
 COMMENT ON COLUMN {catalog}.{state_schema}."kept_order_events"._updated_at IS 'When a load or repair last changed the row';
+
+-- create kept_order_events__outranked (safe)
+CREATE TABLE {catalog}.{state_schema}."kept_order_events__outranked" (
+  "order_id" VARCHAR,
+  "status" VARCHAR,
+  "happened_at" TIMESTAMP,
+  "store_id" VARCHAR,
+  "carrier" VARCHAR,
+  _state VARCHAR,
+  _delivery BIGINT
+);
+COMMENT ON TABLE {catalog}.{state_schema}."kept_order_events__outranked" IS 'Delivered rows that others outrank or repeat';
 
 -- create kept_order_events__revised (safe)
 CREATE TABLE {catalog}.{state_schema}."kept_order_events__revised" (
@@ -959,6 +1002,19 @@ COMMENT ON TABLE {catalog}.{state_schema}."kept_order_lines" IS 'The latest rows
 COMMENT ON COLUMN {catalog}.{state_schema}."kept_order_lines"._delivery IS 'The delivery that the row came in';
 COMMENT ON COLUMN {catalog}.{state_schema}."kept_order_lines"._loaded_at IS 'When the row was first loaded';
 COMMENT ON COLUMN {catalog}.{state_schema}."kept_order_lines"._updated_at IS 'When a load or repair last changed the row';
+
+-- create kept_order_lines__outranked (safe)
+CREATE TABLE {catalog}.{state_schema}."kept_order_lines__outranked" (
+  "order_id" VARCHAR,
+  "line" INTEGER,
+  "product_id" VARCHAR,
+  "promotion_id" VARCHAR,
+  "quantity" INTEGER,
+  "unit_price" DECIMAL(18,2),
+  _state VARCHAR,
+  _delivery BIGINT
+);
+COMMENT ON TABLE {catalog}.{state_schema}."kept_order_lines__outranked" IS 'Delivered rows that others outrank or repeat';
 
 -- create kept_order_lines__revised (safe)
 CREATE TABLE {catalog}.{state_schema}."kept_order_lines__revised" (
@@ -987,6 +1043,21 @@ COMMENT ON COLUMN {catalog}.{state_schema}."kept_orders"._delivery IS 'The deliv
 COMMENT ON COLUMN {catalog}.{state_schema}."kept_orders"._loaded_at IS 'When the row was first loaded';
 COMMENT ON COLUMN {catalog}.{state_schema}."kept_orders"._updated_at IS 'When a load or repair last changed the row';
 
+-- create kept_orders__outranked (safe)
+CREATE TABLE {catalog}.{state_schema}."kept_orders__outranked" (
+  "order_id" VARCHAR,
+  "revision" INTEGER,
+  "ordered_at" TIMESTAMP,
+  "customer_id" VARCHAR,
+  "store_id" VARCHAR,
+  "payment" VARCHAR,
+  "is_gift" BOOLEAN,
+  _sequence INTEGER,
+  _state VARCHAR,
+  _delivery BIGINT
+);
+COMMENT ON TABLE {catalog}.{state_schema}."kept_orders__outranked" IS 'Delivered rows that others outrank or repeat';
+
 -- create kept_orders__revised (safe)
 CREATE TABLE {catalog}.{state_schema}."kept_orders__revised" (
   "order_id" VARCHAR,
@@ -1007,6 +1078,16 @@ COMMENT ON TABLE {catalog}.{state_schema}."kept_product_suppliers" IS 'The lates
 COMMENT ON COLUMN {catalog}.{state_schema}."kept_product_suppliers"._delivery IS 'The delivery that the row came in';
 COMMENT ON COLUMN {catalog}.{state_schema}."kept_product_suppliers"._loaded_at IS 'When the row was first loaded';
 COMMENT ON COLUMN {catalog}.{state_schema}."kept_product_suppliers"._updated_at IS 'When a load or repair last changed the row';
+
+-- create kept_product_suppliers__outranked (safe)
+CREATE TABLE {catalog}.{state_schema}."kept_product_suppliers__outranked" (
+  "product_id" VARCHAR,
+  "supplier_id" VARCHAR,
+  "share" INTEGER,
+  _state VARCHAR,
+  _delivery BIGINT
+);
+COMMENT ON TABLE {catalog}.{state_schema}."kept_product_suppliers__outranked" IS 'Delivered rows that others outrank or repeat';
 
 -- create kept_product_suppliers__revised (safe)
 CREATE TABLE {catalog}.{state_schema}."kept_product_suppliers__revised" (
@@ -1030,6 +1111,17 @@ COMMENT ON TABLE {catalog}.{state_schema}."kept_products" IS 'The latest rows of
 COMMENT ON COLUMN {catalog}.{state_schema}."kept_products"._delivery IS 'The delivery that the row came in';
 COMMENT ON COLUMN {catalog}.{state_schema}."kept_products"._loaded_at IS 'When the row was first loaded';
 COMMENT ON COLUMN {catalog}.{state_schema}."kept_products"._updated_at IS 'When a load or repair last changed the row';
+
+-- create kept_products__outranked (safe)
+CREATE TABLE {catalog}.{state_schema}."kept_products__outranked" (
+  "product_id" VARCHAR,
+  "product_name" VARCHAR,
+  "category_id" VARCHAR,
+  "brand_id" VARCHAR,
+  _state VARCHAR,
+  _delivery BIGINT
+);
+COMMENT ON TABLE {catalog}.{state_schema}."kept_products__outranked" IS 'Delivered rows that others outrank or repeat';
 
 -- create kept_products__revised (safe)
 CREATE TABLE {catalog}.{state_schema}."kept_products__revised" (
