@@ -103,6 +103,9 @@ const (
 	MarkWaiting = "waiting"
 	// MarkListed is the day of the last run that loaded all that was due of a source with `partitions.last`.
 	MarkListed = "listed"
+	// MarkSweep asks a dimension to remove the placeholders that no row needs. MarkSwept names the lookups that inferred when it last did.
+	MarkSweep = "sweep"
+	MarkSwept = "swept"
 	// MarkRebuild asks the next run to rebuild every member of a dimension.
 	MarkRebuild = "rebuild"
 )

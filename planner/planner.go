@@ -120,6 +120,9 @@ func (d draft) addLoads() {
 	}
 	for _, model := range involved {
 		t := d.task(&model.Table)
+		if model.HasInferred() {
+			steps.placeSweep(dimension.Sweep(t, model), model)
+		}
 		steps.awaitLookups(dimension.Tidy(t, model))
 		t.DropWork()
 	}

@@ -26,7 +26,7 @@ func TestFactsThatInferShareOnePlaceholder(t *testing.T) {
   fact_other: {source: sales, grain: [sale], event_time: at, lookups: {item_sk: {dimension: dim_item, missing: infer}}}
   fact_plain: {source: sales, grain: [sale], event_time: at, lookups: {item_sk: {dimension: dim_item}}}`)
 		p.sales("a", "1=A@2").apply()
-		p.expect("select item_sk from fact_sale union all select item_sk from fact_other union all select item_sk from fact_plain", "1", "1", "1")
+		p.expect("select item_sk from fact_sale union all select item_sk from fact_other union all select item_sk from fact_plain", "1", "1", "-1")
 		p.run("check")
 	})
 }

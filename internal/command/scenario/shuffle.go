@@ -154,8 +154,5 @@ func (s *sheet) causes(script *script) (causes []string) {
 	default:
 		add("Where rows of %s tie on `sequence`, the later run wins.")
 	}
-	if d != nil && d.HasInferred() {
-		add("A placeholder in %s stays after the row that it was made for is corrected or deleted.")
-	}
 	return causes
 }

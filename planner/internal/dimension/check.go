@@ -21,6 +21,9 @@ func Check(t task.Task, model *spec.Dimension) {
 	for _, l := range lookup.All(t.Gen, model.Outriggers) {
 		d.checkOutrigger(l, members)
 	}
+	if model.HasInferred() {
+		d.checkPlaceholders()
+	}
 	if model.SCD == 1 {
 		d.Begin("members", "Each member has one row").
 			Prove(model.Key, "the member has several rows", sql.Queryf("SELECT {1} FROM {2} AS d GROUP BY {1} HAVING count(*) > 1", d.key, members))

@@ -17,15 +17,17 @@ func (d dimension) repairOutrigger(l lookup.Link) *plan.Step {
 	changes := s.Table("suspect", progress.Unpassed())
 	isSuspect := sql.Or(progress.RelinkAll.IsTrue(), l.Unknown(""), sql.Exists(sql.Queryf("SELECT 1 FROM {1} AS m WHERE {2}", changes, l.Concerns())))
 	old := s.Table("old", sql.Queryf("SELECT * FROM {1} AS f\nWHERE {2} AND {3}", d.table, d.isMember, isSuspect))
-	next := s.Table("next", sql.Select(`
+	unchanged := d.ColumnsOf(ddl.Dimension(d.model)).Without(l.Outputs()...)
+	next := s.Table("next", sql.UnionAll(sql.Select(`
 		SELECT {f.unchanged},
 		  {values}
 		FROM {old} AS f
-		{join}`,
+		{join}
+		{real_only}`,
 		sql.Args{
-			"unchanged": d.ColumnsOf(ddl.Dimension(d.model)).Without(l.Outputs()...), "values": l.Values(),
+			"unchanged": unchanged, "values": l.Values(), "real_only": sql.Where(d.isReal("f")),
 			"old": lookup.Ruled(old, l), "join": l.Join(lookup.BySorting, l.NamedIn(old)),
-		}))
+		}), d.unlinkedPlaceholders(l, old, unchanged)))
 	diff := d.diff(s, old, next, counters)
 	s.Measure(sql.Queryf(`
 		SELECT count(CASE WHEN {o.1} = -1 AND {n.1} <> -1 THEN 1 END) AS reconciled_rows, count(CASE WHEN {o.1} <> -1 THEN 1 END) AS rekeyed_rows
@@ -33,6 +35,16 @@ func (d dimension) repairOutrigger(l lookup.Link) *plan.Step {
 	d.publish(s, diff)
 	progress.Record(s)
 	return s.Planned
+}
+
+// unlinkedPlaceholders selects the placeholders among some rows as they were made, with the unknown member's links.
+// One that took a link from its key would otherwise have it or not by whether the other dimension had changed since.
+func (d dimension) unlinkedPlaceholders(l lookup.Link, rows sql.Relation, unchanged sql.List) sql.Query {
+	seeds := sql.Each(l.OutputNames(), func(name string) sql.Expr {
+		column, _ := ddl.Dimension(d.model).Column(name)
+		return d.Literal(column.Seed, column.Type)
+	})
+	return sql.Queryf("SELECT {1}, {2} FROM {3} WHERE is_inferred", unchanged, sql.List(seeds), rows).If(d.model.HasInferred())
 }
 
 // IsWaiting holds for a dimension's row that one of some of its outriggers cannot answer yet.

@@ -1,6 +1,9 @@
 package fact
 
 import (
+	"fmt"
+	"slices"
+
 	"starloom/ddl"
 	"starloom/planner/internal/dimension"
 	"starloom/planner/internal/lookup"
@@ -27,15 +30,34 @@ func (f fact) infer(l lookup.Link, in *incoming) *plan.Step {
 			"new_key": counters.NewKey(key), "sk": sk, "key": key, "values": placeholderValues(s.Gen, d, counters.NewKey(key)),
 			"wanted": wanted, "has_key": key.AllSet(), "dimension": s.Stored(ddl.Dimension(d)), "is_member": s.IsMember(d, "d"),
 		}))
-	count := sql.NewParam("inferred")
+	count := f.inferred(l)
 	s.Measure(sql.Queryf("SELECT count(*) AS {1}, count(*) AS inferred_rows FROM {2}", count, placeholders))
 	s.If(count).Main().Upsert(ddl.Dimension(d), placeholders, sql.On(sql.List{sk}))
+	if in != nil {
+		l.RequestSweepUntilUsed(s.If(count).If(sql.Deliveries))
+		in.inferring = append(in.inferring, l)
+	}
 	counters.Announce(s.If(count), d)
 	return s.Planned
 }
 
+// inferred counts the placeholders that a lookup has made in this run.
+func (f fact) inferred(l lookup.Link) sql.Param {
+	return sql.NewParam(fmt.Sprint("inferred_", slices.Index(f.model.Lookups, l.Lookup)+1))
+}
+
+// notePlaceholders goes with a load's writes. The rows that it rewrites or removes may have been the last to need a placeholder.
+func (f fact) notePlaceholders(s sql.Step, in *incoming) {
+	for _, l := range in.inferring {
+		l.WithdrawSweepRequest(s.If(f.inferred(l)))
+	}
+	for _, l := range lookup.With(f.links, spec.Infer) {
+		l.RequestSweep(s.If(in.isContested).If(in.contest.changes))
+	}
+}
+
 // findWanted gives the keys, in the dimension's names and types, of the rows that may lack a member:
-// those that wait, those whose member has been retired, and the incoming ones.
+// those that wait, those whose member has been retired, and the incoming ones. By new rules, any stored row may.
 func (f fact) findWanted(s sql.Step, l lookup.Link, in *incoming) sql.Relation {
 	d := l.Dimension
 	named := make(sql.List, len(l.Key))
@@ -46,9 +68,11 @@ func (f fact) findWanted(s sql.Step, l lookup.Link, in *incoming) sql.Relation {
 		}
 		named[i] = value.As(s.Name(d.Key[i].Name))
 	}
-	orphans, members := sql.NewParam("orphans"), s.Stored(ddl.Dimension(d))
-	s.Probe(sql.Queryf("SELECT count(*) AS {1} FROM {2} WHERE _retired", orphans, members))
-	ofStored := sql.Select(`
+	orphans, relinksAll, members := sql.NewParam("orphans"), sql.NewParam("relinks_all"), s.Stored(ddl.Dimension(d))
+	s.Probe(sql.Queryf("SELECT (SELECT count(*) FROM {1} WHERE _retired) AS {2}, {3}\nFROM (\n  SELECT {4} AS relinks_all\n  FROM {5}\n) AS marks",
+		members, orphans, relinksAll.Column().Gives(relinksAll), l.HasNewRules().Value(), s.Marks()))
+	s.If(relinksAll).TempView("unlinked", sql.Queryf("SELECT {1} FROM {2} AS f\nWHERE {3}", named, lookup.Ruled(f.stored, l), sql.And(l.Wanted(), sql.Not(f.isGivenUp(l)))))
+	unlinked := s.Unless(relinksAll).TempView("unlinked", sql.Select(`
 		SELECT {named} FROM {pending} WHERE _lookup = {lookup}
 		UNION ALL
 		SELECT {named} FROM {stored} AS f
@@ -56,10 +80,11 @@ func (f fact) findWanted(s sql.Step, l lookup.Link, in *incoming) sql.Relation {
 		sql.Args{
 			"named": named, "pending": f.pending, "lookup": l.NameText(), "stored": f.stored, "orphans": orphans,
 			"foreign_key": l.ForeignKey(), "sk": s.Name(d.SurrogateKey), "members": members,
-		})
+		}))
 	if in == nil {
-		return s.TempView("wanted", ofStored)
+		return unlinked
 	}
+	ofStored := sql.Queryf("SELECT * FROM {1}", unlinked)
 	ofIncoming := sql.Queryf("SELECT {1} FROM {2} AS f WHERE {3}", named, lookup.Ruled(in.rows, l), l.Wanted())
 	s.If(sql.Deliveries).TempView("wanted", sql.UnionAll(ofStored, ofIncoming))
 	return s.Unless(sql.Deliveries).TempView("wanted", ofStored)

@@ -22,6 +22,8 @@ type incoming struct {
 	// rebuilds is set if stored rows may lose their place without being outranked. All of the batch is in the contest then.
 	rebuilds sql.Param
 	contest  contest
+	// inferring lists the lookups that make placeholders for these rows.
+	inferring []lookup.Link
 }
 
 // read plans the step that takes in a batch, and works out the difference that it makes.

@@ -17,6 +17,12 @@ func (f fact) repair(l lookup.Link) *plan.Step {
 	relinked := f.relink(suspected, l, suspects, progress.RelinkAll)
 	suspected.Release(suspects.workTables...)
 	f.storeRelinked(suspected.If(relinked.count), l, relinked)
+	// By new rules, rows may have left their placeholders. A fact that infers may also have been dropped and made again.
+	if lookup.Infers(l.Lookup) {
+		l.RequestSweep(s.If(progress.RelinkAll))
+	} else if l.Dimension.HasInferred() {
+		l.RequestSweep(suspected.If(relinked.count).If(progress.RelinkAll))
+	}
 	progress.Record(s)
 	suspected.Release(relinked.rows)
 	return s.Planned

@@ -47,6 +47,7 @@ func (f fact) load(in *incoming) *plan.Step {
 	changed := sql.Queryf("SELECT {1} FROM {2} AS w WHERE _known OR _delivery < {3}", f.grain, c.winners, sql.FirstDelivery)
 	derived.NoteChanges(contested.Unless(in.rebuilds).If(c.changes), f.Task, changed.Relation())
 	derived.NoteChanges(rebuilding.If(c.changes), f.Task, sql.UnionAll(changed, sql.Queryf("SELECT {1} FROM {2}", f.grain, c.lapsed)).Relation())
+	f.notePlaceholders(s, in)
 	in.batch.Record(s, "")
 	plain.Measure(f.figures(f.stored, task.InBatch(), f.links))
 	rebuilding.Measure(f.figures(f.stored, isWinner, f.links))

@@ -34,8 +34,7 @@ func (l Link) Join(method Method, filter sql.Cond) sql.Clause {
 	case l.Dimension.SCD == 2:
 		isLatest = sql.Choose(l.Nearest, sql.Condf("_link_to = {1}", l.g.Time(ddl.LastInstant)), spec.IsCurrent)
 	}
-	// Facts make placeholders after the dimensions have loaded, so a dimension waits for the real member.
-	isReal := sql.Not(spec.IsInferred).If(l.Owner != nil && l.Dimension.HasInferred())
+	isReal := sql.Not(spec.IsInferred).If(l.shunsPlaceholders())
 	return sql.Clausef(`
 		{1} (
 		  SELECT * FROM {2} AS d

@@ -42,16 +42,20 @@ func (l Link) ProbeProgress(s sql.Step) Progress {
 		  SELECT
 		    coalesce({changed}, 0) AS {last_change},
 		    coalesce({reached}, 0) AS {passed},
-		    {stored_rules}
-		      IS DISTINCT FROM {rules} AS {relink_all}
+		    {has_new_rules} AS {relink_all}
 		  FROM {marks}
 		) AS marks`,
 		sql.Args{
 			"behind": p.Behind, "last_change": p.lastChange, "passed": p.passed, "relink_all": p.RelinkAll, "marks": s.Marks(),
 			"changed": s.Reached(ChangeMark(l.Dimension)), "reached": s.Reached(Mark(l.Lookup)),
-			"stored_rules": s.Detail(Mark(l.Lookup)), "rules": s.Text(l.rules()),
+			"has_new_rules": l.HasNewRules().Value(),
 		}))
 	return p
+}
+
+// HasNewRules is an aggregate over the marks. It holds if the lookup has yet to link its rows by today's rules.
+func (l Link) HasNewRules() sql.Cond {
+	return sql.Condf("{1}\n  IS DISTINCT FROM {2}", l.g.Detail(Mark(l.Lookup)), l.g.Text(l.rules()))
 }
 
 // Unpassed selects the change records that the lookup has yet to act on.
@@ -89,9 +93,13 @@ func (l Link) Concerns() sql.Cond {
 func (l Link) rules() string {
 	copies := sql.Each(l.Copies, func(c spec.Copy) string { return c.Name + "=" + c.Attribute.Name })
 	slices.Sort(copies)
-	reserved := sql.Each(l.Rules, func(r spec.ReservedRule) string { return fmt.Sprintf(" %d if %s", r.Member.Key, r.When.Shown) })
+	extras := sql.Each(l.Rules, func(r spec.ReservedRule) string { return fmt.Sprintf(" %d if %s", r.Member.Key, r.When.Shown) })
+	// A dimension's lookups have never seen placeholders, but up to format 2 a fact's did.
+	if l.shunsPlaceholders() && l.Owner == nil {
+		extras = append(extras, " real_only")
+	}
 	return fmt.Sprintf("%s %v by_time=%t nearest=%t reject=%t copy=%v%s",
-		ddl.Dimension(l.Dimension).Name, spec.Names(l.Inputs()), l.PointInTime, l.Nearest, l.Missing == spec.Reject, copies, strings.Join(reserved, ""))
+		ddl.Dimension(l.Dimension).Name, spec.Names(l.Inputs()), l.PointInTime, l.Nearest, l.Missing == spec.Reject, copies, strings.Join(extras, ""))
 }
 
 // BeginRepair starts the step that brings a lookup up to date.
