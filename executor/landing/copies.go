@@ -12,6 +12,8 @@ func (t sorter) findCopies(fresh, repeated []*File) {
 	for _, f := range repeated {
 		if len(originals[f.content()]) == 0 && !t.hasStandingTwin(f) {
 			fresh = append(fresh, f)
+		} else {
+			t.Skipped = append(t.Skipped, f)
 		}
 	}
 	slices.SortFunc(fresh, byPath)
@@ -29,6 +31,7 @@ func (t sorter) findCopies(fresh, repeated []*File) {
 		loaded, first := originals[f.content()], due[f.content()]
 		switch {
 		case (len(loaded) > 0 || t.hasStandingTwin(f)) && followRepeat(lostRepeats[f.Fingerprint], f):
+			t.Skipped = append(t.Skipped, f)
 		case t.hasStandingTwin(f):
 			t.skip(f, t.source.Shown(twinOf(f.Path)), false)
 		case first != nil && (!t.PathMatters || first.Path == twinOf(f.Path)):
@@ -47,6 +50,7 @@ func (t sorter) skip(f *File, original string, mayBeOverruled bool) {
 	switch holder := t.holder(f.Path); {
 	case holder != nil && holder.file == f:
 		// It is recorded as a repeat already, of an original that has gone since.
+		t.Skipped = append(t.Skipped, f)
 	case mayBeOverruled:
 		f.Original, t.Copies = original, append(t.Copies, f)
 	default:

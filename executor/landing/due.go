@@ -22,6 +22,8 @@ type Batch struct {
 	Repeats []*File
 	// Copies are such paths that may have been meant to undo a later delivery. They are repeats only if loading them would change nothing.
 	Copies []*File
+	// Skipped are the repeats of earlier runs.
+	Skipped []*File
 	// Sightings are what the ledger should learn of the files that it knows.
 	Sightings []ledger.Sighting
 	// HasMore is set if due files were left for another batch.

@@ -4,8 +4,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-
-	"starloom/executor/ledger"
 )
 
 // plainName is a file's name when it is not compressed.
@@ -96,11 +94,7 @@ type move struct {
 // entries that had it. Otherwise the next file under either path would seem to rewrite them.
 func (t sorter) carryAlong(moves []move) {
 	for _, m := range where(moves, func(m move) bool { return m.wasHolder }) {
-		for _, e := range t.under[m.from] {
-			if e.file == nil && e.Path == m.from && (e.State == ledger.Loaded || e.State == ledger.Replaced) {
-				e.rename(m.entry.Path)
-			}
-		}
+		t.renameUnfound(m.from, m.entry.Path)
 	}
 	for _, m := range moves {
 		for _, e := range t.under[m.entry.Path] {

@@ -39,7 +39,7 @@ func (s scan) sort() {
 	t := newSorter(s)
 	unknown, repeated := t.matchByName()
 	unknown, repeated = t.followMoves(unknown, repeated)
-	s.Due, s.Repeats, s.Copies, s.Sightings = nil, nil, nil, nil
+	s.Due, s.Repeats, s.Copies, s.Skipped, s.Sightings = nil, nil, nil, nil, nil
 	t.findCopies(t.findRewrites(unknown), repeated)
 	slices.SortFunc(s.Due, byPath)
 	for i, e := range t.entries {
@@ -105,6 +105,15 @@ func (e *entry) rename(path string) {
 	}
 }
 
+// renameUnfound lets the contents that a file had before follow it to another path.
+func (t sorter) renameUnfound(from, to string) {
+	for _, e := range t.under[from] {
+		if e.file == nil && e.Path == from && (e.State == ledger.Loaded || e.State == ledger.Replaced) {
+			e.rename(to)
+		}
+	}
+}
+
 // matchByName finds the files that are as the ledger last saw them. It returns the
 // others, and those that were skipped as repeats, whose originals may have gone since.
 func (t sorter) matchByName() (unknown, repeated []*File) {
@@ -145,6 +154,7 @@ func (t sorter) findRewrites(files []*File) (others []*File) {
 			others = append(others, f)
 			continue
 		}
+		t.renameUnfound(earlier.Path, f.Path)
 		earlier.successor, f.Replaces, f.Grew = f, earlier.Number, f.prefix == earlier.Fingerprint
 		t.Due = append(t.Due, f)
 	}

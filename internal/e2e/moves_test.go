@@ -165,6 +165,61 @@ func TestASkippedCopyStandsInForItsOriginal(t *testing.T) {
 	p.standsAs("b.csv.gz", "c.csv")
 }
 
+func TestACopyThatWouldUndoACorrectionStops(t *testing.T) {
+	withAndWithoutTransactions(t, func(t *testing.T, e testEngine) {
+		p := prices(t, e, "", "")
+		p.prices("1.csv", "A,1").apply()
+		p.prices("2.csv", "B,1").prices("3.csv", "A,1").apply().says("skipped in/3.csv (the same as in/1.csv)")
+		p.prices("4.csv", "A,2").prices("5.csv", "A,1").applyExits(cli.ExitFault).says("in/5.csv (the same as in/1.csv)", "sequence: _path", "unload")
+		p.run("plan").says("in/5.csv")
+		p.unload("in/5.csv").says("set aside")
+		p.apply()
+		p.hasPrices("A,2", "B,1")
+
+		p.unload("in/1.csv", "in/4.csv").says("in/3.csv")
+		p.apply()
+		p.hasPrices("A,1", "B,1")
+	})
+}
+
+func TestUnloadKnowsMovesThatNoRunHasSeen(t *testing.T) {
+	t.Parallel()
+	p := prices(t, embedded(), "", "")
+	p.prices("a.csv", "A,1").prices("b.csv", "B,1").prices("c.csv", "C,1").prices("d.csv", "D,1").prices("e.csv", "D,1").apply()
+	p.move("a.csv", "x.csv").compress("b.csv").move("c.csv", "c.1.csv").prices("c.csv", "C,2")
+	p.unload("in/x.csv", "in/b.csv", "in/c.csv", "in/d.csv", "in/e.csv")
+	p.apply()
+	p.hasPrices("C,1")
+	p.standsAs("c.1.csv")
+}
+
+func TestARewriteIsKnownUnderTheNewName(t *testing.T) {
+	t.Parallel()
+	p := prices(t, embedded(), "", "")
+	p.write("in/a.csv", "price,sku\n1,A\n2,B").apply()
+	p.move("a.csv", "b.csv").apply()
+	// The writer had stopped in the middle of a key.
+	p.write("in/b.csv", "price,sku\n1,A\n2,BB\n").compress("b.csv").apply()
+	p.hasPrices("A,1", "BB,2")
+	p.run("status", "--deliveries").shows("in/b.csv.gz (was in/a.csv) replaced")
+
+	p.discard("b.csv.gz").prices("b.csv", "A,1").applyExits(cli.ExitFault).says("vanished_rows")
+	p.edit("path: in,", "path: in, vanished_rows: delete,").apply()
+	p.hasPrices("A,1")
+	p.standsAs("b.csv")
+}
+
+func TestASnapshotsPartsFollowTheirFiles(t *testing.T) {
+	t.Parallel()
+	p := shop{dimension: snapshots, items: "vanished_rows: delete"}.open(t, embedded()).edit("path: items", "path: in")
+	p.deliver("in/part.csv", itemHeader, "A,red,2026-01-01,,").apply()
+	p.move("part.csv", "first.csv").deliver("in/part.csv", itemHeader, "B,blue,2026-01-01,,").apply()
+	p.history("A red 1-", "B blue 1-")
+	p.deliver("in/first.csv", itemHeader, "C,pink,2026-01-01,,").apply()
+	p.history("B blue 1-", "C pink 1-")
+	p.compress("first.csv").move("part.csv", "second.csv").run("check", "--full").omits("cannot")
+}
+
 func TestAFileKeptInBothFormsIsARepeat(t *testing.T) {
 	t.Parallel()
 	p := prices(t, embedded(), "", "")

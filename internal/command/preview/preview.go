@@ -4,6 +4,7 @@ package preview
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"starloom/ddl"
@@ -105,7 +106,7 @@ func (r *Report) findDue(ctx context.Context, p *spec.Project, planned plan.Plan
 			if err != nil {
 				return err
 			}
-			for _, file := range batch.Due {
+			for _, file := range slices.Concat(batch.Due, batch.Copies) {
 				r.Due = append(r.Due, Delivery{step.Table, p.Redact(file.Shown)})
 			}
 		}

@@ -61,13 +61,18 @@ func (h *history) keepsEarlierContents() bool {
 // Nor is an earlier content of a file that is read, which an older release may have left, as the reading replaces that.
 func (h *history) findReadable(ctx context.Context, deliveries []plan.Delivery) (found, missed []plan.Delivery, err error) {
 	found, gone, err := h.findFiles(ctx, deliveries)
-	replacedUpTo := map[string]int64{}
+	replacedUpTo, isDisplaced := map[string]int64{}, map[int64]bool{}
+	for _, d := range h.all {
+		isDisplaced[d.Number] = d.Displaced
+	}
 	for _, d := range found {
-		replacedUpTo[d.Path] = d.Number
+		if !isDisplaced[d.Number] {
+			replacedUpTo[d.Path] = d.Number
+		}
 	}
 	keepsEarlier := h.keepsEarlierContents()
 	return found, filter(gone, func(d plan.Delivery) bool {
-		return h.rows[d.Number] > 0 && (keepsEarlier || d.Number > replacedUpTo[d.Path])
+		return h.rows[d.Number] > 0 && (keepsEarlier || isDisplaced[d.Number] || d.Number > replacedUpTo[d.Path])
 	}), err
 }
 

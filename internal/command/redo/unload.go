@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -13,7 +12,6 @@ import (
 	"starloom/executor"
 	"starloom/executor/landing"
 	"starloom/executor/ledger"
-	"starloom/internal/display"
 	"starloom/internal/fault"
 	"starloom/planner"
 	"starloom/planner/plan"
@@ -37,6 +35,8 @@ type unloading struct {
 	Unload
 	redo     map[*spec.Table]*plan.Redo
 	setAside map[string][]*landing.File
+	// sightings has the moves that no run has recorded yet. Without them, a file would load under its new name once it is out.
+	sightings []ledger.Sighting
 	// matched holds the command line's paths that name a known file.
 	matched map[string]bool
 	// runIsOut is set if a file of the run has been taken back already.
@@ -74,6 +74,9 @@ func (u Unload) Prepare(ctx context.Context, w *executor.Warehouse) ([]planner.O
 	if err := u.Confirm(strings.Join(s.lines, "\n")); err != nil {
 		return nil, err
 	}
+	if err := w.Ledgers().RecordSightings(ctx, s.sightings); err != nil {
+		return nil, err
+	}
 	for table, files := range s.setAside {
 		if err := w.SetAside(ctx, table, files, u.Now); err != nil {
 			return nil, err
@@ -83,35 +86,16 @@ func (u Unload) Prepare(ctx context.Context, w *executor.Warehouse) ([]planner.O
 	return []planner.Options{choices}, err
 }
 
-// isNamed reports whether the command line names a file: as the model would, or from the working folder.
-// It notes which paths did.
-func (s *unloading) isNamed(p *spec.Project, source *spec.Source, path string) (named bool) {
-	shown := source.Shown(path)
-	place, _ := filepath.Abs(p.Resolve(shown))
-	for _, written := range s.Paths {
-		if absolute, _ := filepath.Abs(written); written == shown || filepath.ToSlash(filepath.Clean(written)) == shown || absolute == place {
-			s.matched[written], named = true, true
-		}
-	}
-	return named
-}
-
 func (s *unloading) addTable(ctx context.Context, w *executor.Warehouse, table *spec.Table) error {
 	h, err := readHistory(ctx, w, table)
 	if err != nil {
 		return err
 	}
-	kept, err := s.findPathsToKeep(ctx, h)
+	files, err := s.scan(ctx, h)
 	if err != nil {
 		return err
 	}
-	latest := map[string]int64{}
-	for _, d := range h.loaded {
-		latest[d.Path] = d.Number
-	}
-	withdrawn := filter(h.loaded, func(d plan.Delivery) bool {
-		return d.Run == s.Run || latest[d.Path] == d.Number && !kept[d.Path] && s.isNamed(w.Project, table.Source, d.Path)
-	})
+	withdrawn := s.choose(h, files)
 	if len(withdrawn) == 0 {
 		return nil
 	}
@@ -141,34 +125,9 @@ func (s *unloading) addTable(ctx context.Context, w *executor.Warehouse, table *
 	if len(found) > 0 {
 		s.lines = append(s.lines, fmt.Sprintf("%s: restore the rows that they hid from\n%s", table.Name, h.describe(found)))
 	}
+	s.noteCopies(h, files, withdrawn)
 	s.redo[table] = &plan.Redo{Withdrawn: numbers(slices.Concat(withdrawn, found)), Reread: found}
 	return nil
-}
-
-// findPathsToKeep gives the paths whose earlier deliveries must stay: those with new content that is due, which is
-// set aside instead, and those whose last content is out already.
-func (s *unloading) findPathsToKeep(ctx context.Context, h *history) (map[string]bool, error) {
-	p, source, kept := h.w.Project, h.table.Source, map[string]bool{}
-	for _, d := range h.all {
-		if kept[d.Path] = d.State.IsTakenBack(); kept[d.Path] {
-			s.isNamed(p, source, d.Path)
-			s.runIsOut = s.runIsOut || d.Run == s.Run
-		}
-	}
-	if !slices.ContainsFunc(s.Paths, func(path string) bool { return spec.IsS3(path) == spec.IsS3(source.Path) }) {
-		return kept, nil
-	}
-	batch, err := h.w.Due(ctx, p, h.table.Name, &plan.Input{Source: source, PathMatters: true}, s.Now)
-	if err != nil {
-		return nil, err
-	}
-	for _, file := range batch.Due {
-		if s.isNamed(p, source, file.Path) {
-			kept[file.Path], s.setAside[h.table.Name] = true, append(s.setAside[h.table.Name], file)
-			s.lines = append(s.lines, h.table.Name+": set aside, without loading it\n  "+display.Printable(p.Redact(file.Shown)))
-		}
-	}
-	return kept, nil
 }
 
 // findOutranked gives the deliveries that must be read again, as an older release did not keep the rows that the withdrawn ones outranked.
