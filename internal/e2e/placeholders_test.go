@@ -97,8 +97,8 @@ func TestAHeldRowNeedsItsPlaceholder(t *testing.T) {
 func TestWhatIsComputedFromADimensionSeesItSwept(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, embedded(), shop{lookup: "missing: infer"}.yaml()+
-		"  fact_listed: {source: listed, grain: [item], lookups: {item_sk: {version: current, dimension: dim_item}}}\n").
-		edit("sources:\n", "sources:\n  listed: {query: select item from dim_item where is_inferred, columns: {item: string}}\n")
+		"  fact_listed: {source: listed, grain: [id], lookups: {item_sk: {version: current, dimension: dim_item}}}\n").
+		edit("sources:\n", "sources:\n  listed: {query: 'select 1 as id, min(item) as item from dim_item where is_inferred', columns: {id: int, item: string}}\n")
 	p.sales("a", "1=A@2").apply()
 	p.expect("select item from fact_listed", "A")
 	p.sales("b", "1=B@2").apply()
