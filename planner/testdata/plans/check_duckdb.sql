@@ -55,7 +55,36 @@ FROM (
 ORDER BY "store_sk"
 LIMIT 5;
 
--- ==== dim_store.members ==== (dim_store.keys)
+-- ==== dim_store.placeholders ==== (dim_store.keys)
+
+-- probe
+SELECT *, requested IS NOT NULL OR other_lookups AS sweeps
+FROM (
+  SELECT
+    max(CASE WHEN table_name = 'dim_store' AND mark = 'sweep' THEN reached END) AS requested,
+    max(CASE WHEN table_name = 'dim_store' AND mark = 'swept' THEN detail END) IS DISTINCT FROM 'fact_sale.store_sk' AS other_lookups
+  FROM "warehouse"."starloom_main"."marks"
+) AS marks;
+
+-- probe, if not $sweeps
+SELECT count(*) AS placeholders, min("store_sk") AS low_placeholder, max("store_sk") AS high_placeholder FROM (SELECT "store_sk" FROM "warehouse"."main"."dim_store" WHERE "store_sk" > 0 AND NOT _retired AND is_inferred) AS p;
+
+-- gate, if not $sweeps and $placeholders
+SELECT NULL, NULL, 'store = ' || coalesce(CAST("store" AS VARCHAR), 'NULL') || ': no row needs the placeholder', count(*) OVER ()
+FROM (
+  SELECT "store" FROM "warehouse"."main"."dim_store" WHERE "store_sk" IN (
+    SELECT "store_sk" FROM (SELECT "store_sk" FROM "warehouse"."main"."dim_store" WHERE "store_sk" > 0 AND NOT _retired AND is_inferred) AS p
+    WHERE NOT EXISTS (
+      SELECT 1 FROM (
+        SELECT "store_sk" FROM "warehouse"."main"."fact_sale" WHERE "store_sk" BETWEEN $low_placeholder AND $high_placeholder
+      ) AS f WHERE f."store_sk" = p."store_sk"
+    )
+  )
+) AS offenders
+ORDER BY "store"
+LIMIT 5;
+
+-- ==== dim_store.members ==== (dim_store.placeholders)
 
 -- gate
 SELECT NULL, NULL, 'store = ' || coalesce(CAST("store" AS VARCHAR), 'NULL') || ': the member has several rows', count(*) OVER ()

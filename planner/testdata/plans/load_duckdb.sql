@@ -2076,14 +2076,33 @@ LIMIT 5;
 -- ==== fact_sale.infer.store_sk ==== fact_sale.read, (dim_store.load)
 
 -- probe
-SELECT count(*) AS orphans FROM "warehouse"."main"."dim_store" WHERE _retired;
+SELECT (SELECT count(*) FROM "warehouse"."main"."dim_store" WHERE _retired) AS orphans, relinks_all AS relinks_all
+FROM (
+  SELECT max(CASE WHEN table_name = 'fact_sale' AND mark = 'lookup:store_sk' THEN detail END)
+    IS DISTINCT FROM 'dim_store [store] by_time=false nearest=true reject=false copy=[] -2 if store = 0' AS relinks_all
+  FROM "warehouse"."starloom_main"."marks"
+) AS marks;
 
--- work, if $deliveries
-CREATE OR REPLACE TEMP VIEW "fact_sale__wanted" AS
+-- work, if $relinks_all
+CREATE OR REPLACE TEMP VIEW "fact_sale__unlinked" AS
+SELECT "store" FROM (
+  SELECT *,
+    CASE WHEN (store = 0) THEN -2 END AS "store_sk#reserved"
+  FROM "warehouse"."main"."fact_sale" AS ruled
+) AS f
+WHERE f."store_sk#reserved" IS NULL AND f."store" IS NOT NULL
+  AND NOT EXISTS (SELECT 1 FROM "warehouse"."starloom_main"."fact_sale__given_up" AS g WHERE g._lookup = 'store_sk' AND g."order_id" = f."order_id" AND g."line" = f."line");
+
+-- work, if not $relinks_all
+CREATE OR REPLACE TEMP VIEW "fact_sale__unlinked" AS
 SELECT "store" FROM "warehouse"."starloom_main"."fact_sale__pending" WHERE _lookup = 'store_sk'
 UNION ALL
 SELECT "store" FROM "warehouse"."main"."fact_sale" AS f
-WHERE $orphans > 0 AND "store_sk" IN (SELECT "store_sk" FROM "warehouse"."main"."dim_store" WHERE _retired)
+WHERE $orphans > 0 AND "store_sk" IN (SELECT "store_sk" FROM "warehouse"."main"."dim_store" WHERE _retired);
+
+-- work, if $deliveries
+CREATE OR REPLACE TEMP VIEW "fact_sale__wanted" AS
+SELECT * FROM "fact_sale__unlinked"
 UNION ALL
 SELECT "store" FROM (
   SELECT *,
@@ -2093,10 +2112,7 @@ SELECT "store" FROM (
 
 -- work, if not $deliveries
 CREATE OR REPLACE TEMP VIEW "fact_sale__wanted" AS
-SELECT "store" FROM "warehouse"."starloom_main"."fact_sale__pending" WHERE _lookup = 'store_sk'
-UNION ALL
-SELECT "store" FROM "warehouse"."main"."fact_sale" AS f
-WHERE $orphans > 0 AND "store_sk" IN (SELECT "store_sk" FROM "warehouse"."main"."dim_store" WHERE _retired);
+SELECT * FROM "fact_sale__unlinked";
 
 -- probe
 SELECT
@@ -2118,20 +2134,25 @@ FROM (SELECT DISTINCT "store" FROM "fact_sale__wanted" WHERE "store" IS NOT NULL
 WHERE NOT EXISTS (SELECT 1 FROM "warehouse"."main"."dim_store" AS d WHERE d."store_sk" > 0 AND NOT d._retired AND d."store" = k."store");
 
 -- measure
-SELECT count(*) AS inferred, count(*) AS inferred_rows FROM "fact_sale__placeholders";
+SELECT count(*) AS inferred_2, count(*) AS inferred_rows FROM "fact_sale__placeholders";
 
--- write, if $inferred
+-- write, if $inferred_2
 DELETE FROM "warehouse"."main"."dim_store" AS t
 USING "fact_sale__placeholders" AS s
 WHERE t."store_sk" = s."store_sk";
 
--- write, if $inferred
+-- write, if $inferred_2
 INSERT INTO "warehouse"."main"."dim_store"
   ("store_sk", "store", "region", "is_deleted", "is_inferred", _retired, _loaded_at, _updated_at)
 SELECT "store_sk", "store", "region", "is_deleted", "is_inferred", _retired, _loaded_at, _updated_at
 FROM "fact_sale__placeholders";
 
--- write, if $inferred
+-- write, if $inferred_2 and $deliveries: Have dim_store look for placeholders that no row needs
+INSERT INTO "warehouse"."starloom_main"."marks"
+  ("table_name", "mark", "reached", "detail")
+SELECT 'dim_store', 'sweep', $run, 'fact_sale.store_sk made';
+
+-- write, if $inferred_2
 MERGE INTO "warehouse"."starloom_main"."marks" AS t
 USING (SELECT 'dim_store' AS table_name, 'change' AS mark, CAST($next_change AS BIGINT) AS reached, CAST(NULL AS VARCHAR) AS detail) AS s
   ON t.table_name = s.table_name AND t.mark = s.mark
@@ -2446,6 +2467,11 @@ INSERT INTO "warehouse"."starloom_main"."fact_sale__pending"
   (_lookup, "order_id", "line", "ordered_at", "customer", "store", _delivery, _queued_at)
 SELECT 'store_sk', "order_id", "line", "ordered_at", "customer", "store", _delivery, _queued_at FROM "fact_sale__relinked" WHERE "store_sk" = -1 AND "store" IS NOT NULL;
 
+-- write, if $behind and $relink_all: Have dim_store look for placeholders that no row needs
+INSERT INTO "warehouse"."starloom_main"."marks"
+  ("table_name", "mark", "reached", "detail")
+SELECT 'dim_store', 'sweep', $run, 'fact_sale.store_sk released';
+
 -- write, if $behind
 MERGE INTO "warehouse"."starloom_main"."marks" AS t
 USING (SELECT 'fact_sale' AS table_name, 'lookup:store_sk' AS mark, CAST($last_change AS BIGINT) AS reached, CAST('dim_store [store] by_time=false nearest=true reject=false copy=[] -2 if store = 0' AS VARCHAR) AS detail) AS s
@@ -2588,6 +2614,15 @@ USING (
     OR s._lookup = 'store_sk' AND t."store" = s."store")
 ) AS s ON t._lookup = s._lookup AND t."order_id" = s."order_id" AND t."line" = s."line"
 WHEN MATCHED THEN UPDATE SET _queued_at = s._queued_at;
+
+-- write, if $deliveries and $inferred_2: The new placeholders have their rows
+DELETE FROM "warehouse"."starloom_main"."marks" WHERE table_name = 'dim_store' AND mark = 'sweep'
+  AND reached = $run AND detail = 'fact_sale.store_sk made';
+
+-- write, if $deliveries and $contested and $changes: Have dim_store look for placeholders that no row needs
+INSERT INTO "warehouse"."starloom_main"."marks"
+  ("table_name", "mark", "reached", "detail")
+SELECT 'dim_store', 'sweep', $run, 'fact_sale.store_sk released';
 
 -- write, if $deliveries and $new_logic
 DELETE FROM "warehouse"."starloom_main"."marks" WHERE table_name = 'fact_sale' AND (mark LIKE 'passed:%' OR mark LIKE 'follows%');
@@ -2794,7 +2829,62 @@ WHERE t._retired = s._retired AND t."customer_sk" = s."customer_sk";
 -- write, if $stale
 DELETE FROM "warehouse"."starloom_main"."dim_customer__changes" WHERE _change <= $stale_until;
 
--- ==== dim_store.tidy ==== (fact_sale.repair.store_sk), (fact_sale.load), (fact_sale.watch), (dim_store.load)
+-- ==== dim_store.sweep ==== (fact_sale.infer.store_sk), (fact_sale.repair.store_sk), (fact_sale.load), (dim_store.load)
+
+-- probe
+SELECT *, requested IS NOT NULL OR other_lookups AS sweeps
+FROM (
+  SELECT
+    max(CASE WHEN table_name = 'dim_store' AND mark = 'sweep' THEN reached END) AS requested,
+    max(CASE WHEN table_name = 'dim_store' AND mark = 'swept' THEN detail END) IS DISTINCT FROM 'fact_sale.store_sk' AS other_lookups
+  FROM "warehouse"."starloom_main"."marks"
+) AS marks;
+
+-- probe, if $sweeps
+SELECT count(*) AS placeholders, min("store_sk") AS low_placeholder, max("store_sk") AS high_placeholder FROM (SELECT "store_sk" FROM "warehouse"."main"."dim_store" WHERE "store_sk" > 0 AND NOT _retired AND is_inferred) AS p;
+
+-- work, if $sweeps and $placeholders: The placeholders at which no row points, be it in a fact or held back
+CREATE OR REPLACE TEMP TABLE "dim_store__unneeded" AS
+SELECT "store_sk" FROM (SELECT "store_sk" FROM "warehouse"."main"."dim_store" WHERE "store_sk" > 0 AND NOT _retired AND is_inferred) AS p
+WHERE NOT EXISTS (
+  SELECT 1 FROM (
+    SELECT "store_sk" FROM "warehouse"."main"."fact_sale" WHERE "store_sk" BETWEEN $low_placeholder AND $high_placeholder
+  ) AS f WHERE f."store_sk" = p."store_sk"
+);
+
+-- probe, if $sweeps and $placeholders
+SELECT count(*) AS unneeded FROM "dim_store__unneeded";
+
+-- probe, if $sweeps and $placeholders and $unneeded
+SELECT
+  coalesce(max(CASE WHEN table_name = 'dim_store' AND mark = 'change' THEN reached END), 0) + 1 AS next_change,
+  greatest(coalesce(max(CASE WHEN table_name = 'dim_store' AND mark = 'last_key' THEN reached END), 0), coalesce(max(highest), 0)) AS last_key
+FROM (SELECT max("store_sk") AS highest FROM "warehouse"."main"."dim_store") AS stored
+LEFT JOIN "warehouse"."starloom_main"."marks" ON TRUE;
+
+-- write, if $sweeps and $placeholders and $unneeded: A removed key is never used again
+MERGE INTO "warehouse"."starloom_main"."marks" AS t
+USING (SELECT 'dim_store' AS table_name, 'last_key' AS mark, CAST($last_key AS BIGINT) AS reached, CAST(NULL AS VARCHAR) AS detail) AS s
+  ON t.table_name = s.table_name AND t.mark = s.mark
+WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
+WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
+
+-- write, if $sweeps and $placeholders and $unneeded
+DELETE FROM "warehouse"."main"."dim_store" AS t
+USING "dim_store__unneeded" AS s
+WHERE t."store_sk" = s."store_sk";
+
+-- write, if $sweeps
+DELETE FROM "warehouse"."starloom_main"."marks" WHERE table_name = 'dim_store' AND mark = 'sweep';
+
+-- write, if $sweeps and $other_lookups
+MERGE INTO "warehouse"."starloom_main"."marks" AS t
+USING (SELECT 'dim_store' AS table_name, 'swept' AS mark, CAST(NULL AS BIGINT) AS reached, CAST('fact_sale.store_sk' AS VARCHAR) AS detail) AS s
+  ON t.table_name = s.table_name AND t.mark = s.mark
+WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
+WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
+
+-- ==== dim_store.tidy ==== (dim_store.sweep), (fact_sale.repair.store_sk), (fact_sale.load), (fact_sale.watch)
 
 -- probe
 SELECT

@@ -1990,14 +1990,33 @@ LIMIT 5;
 -- ==== fact_sale.infer.store_sk ==== fact_sale.read, (dim_store.load)
 
 -- probe
-SELECT count(*) AS orphans FROM "DW"."GOLD"."DIM_STORE" WHERE _retired;
+SELECT (SELECT count(*) FROM "DW"."GOLD"."DIM_STORE" WHERE _retired) AS orphans, relinks_all AS relinks_all
+FROM (
+  SELECT max(CASE WHEN table_name = 'fact_sale' AND mark = 'lookup:store_sk' THEN detail END)
+    IS DISTINCT FROM 'dim_store [store] by_time=false nearest=true reject=false copy=[] -2 if store = 0' AS relinks_all
+  FROM "DW"."STARLOOM_GOLD"."MARKS"
+) AS marks;
 
--- work, if $deliveries
-CREATE OR REPLACE TEMP VIEW "FACT_SALE__WANTED" AS
+-- work, if $relinks_all
+CREATE OR REPLACE TEMP VIEW "FACT_SALE__UNLINKED" AS
+SELECT "STORE" FROM (
+  SELECT *,
+    CASE WHEN (store = 0) THEN -2 END AS "STORE_SK#RESERVED"
+  FROM "DW"."GOLD"."FACT_SALE" AS ruled
+) AS f
+WHERE f."STORE_SK#RESERVED" IS NULL AND f."STORE" IS NOT NULL
+  AND NOT EXISTS (SELECT 1 FROM "DW"."STARLOOM_GOLD"."FACT_SALE__GIVEN_UP" AS g WHERE g._lookup = 'store_sk' AND g."ORDER_ID" = f."ORDER_ID" AND g."LINE" = f."LINE");
+
+-- work, if not $relinks_all
+CREATE OR REPLACE TEMP VIEW "FACT_SALE__UNLINKED" AS
 SELECT "STORE" FROM "DW"."STARLOOM_GOLD"."FACT_SALE__PENDING" WHERE _lookup = 'store_sk'
 UNION ALL
 SELECT "STORE" FROM "DW"."GOLD"."FACT_SALE" AS f
-WHERE $orphans > 0 AND "STORE_SK" IN (SELECT "STORE_SK" FROM "DW"."GOLD"."DIM_STORE" WHERE _retired)
+WHERE $orphans > 0 AND "STORE_SK" IN (SELECT "STORE_SK" FROM "DW"."GOLD"."DIM_STORE" WHERE _retired);
+
+-- work, if $deliveries
+CREATE OR REPLACE TEMP VIEW "FACT_SALE__WANTED" AS
+SELECT * FROM "FACT_SALE__UNLINKED"
 UNION ALL
 SELECT "STORE" FROM (
   SELECT *,
@@ -2007,10 +2026,7 @@ SELECT "STORE" FROM (
 
 -- work, if not $deliveries
 CREATE OR REPLACE TEMP VIEW "FACT_SALE__WANTED" AS
-SELECT "STORE" FROM "DW"."STARLOOM_GOLD"."FACT_SALE__PENDING" WHERE _lookup = 'store_sk'
-UNION ALL
-SELECT "STORE" FROM "DW"."GOLD"."FACT_SALE" AS f
-WHERE $orphans > 0 AND "STORE_SK" IN (SELECT "STORE_SK" FROM "DW"."GOLD"."DIM_STORE" WHERE _retired);
+SELECT * FROM "FACT_SALE__UNLINKED";
 
 -- probe
 SELECT
@@ -2032,20 +2048,25 @@ FROM (SELECT DISTINCT "STORE" FROM "FACT_SALE__WANTED" WHERE "STORE" IS NOT NULL
 WHERE NOT EXISTS (SELECT 1 FROM "DW"."GOLD"."DIM_STORE" AS d WHERE d."STORE_SK" > 0 AND NOT d._retired AND d."STORE" = k."STORE");
 
 -- measure
-SELECT count(*) AS inferred, count(*) AS inferred_rows FROM "FACT_SALE__PLACEHOLDERS";
+SELECT count(*) AS inferred_2, count(*) AS inferred_rows FROM "FACT_SALE__PLACEHOLDERS";
 
--- write, if $inferred
+-- write, if $inferred_2
 DELETE FROM "DW"."GOLD"."DIM_STORE" AS t
 USING "FACT_SALE__PLACEHOLDERS" AS s
 WHERE t."STORE_SK" = s."STORE_SK";
 
--- write, if $inferred
+-- write, if $inferred_2
 INSERT INTO "DW"."GOLD"."DIM_STORE"
   ("STORE_SK", "STORE", "REGION", "IS_DELETED", "IS_INFERRED", _retired, _loaded_at, _updated_at)
 SELECT "STORE_SK", "STORE", "REGION", "IS_DELETED", "IS_INFERRED", _retired, _loaded_at, _updated_at
 FROM "FACT_SALE__PLACEHOLDERS";
 
--- write, if $inferred
+-- write, if $inferred_2 and $deliveries: Have dim_store look for placeholders that no row needs
+INSERT INTO "DW"."STARLOOM_GOLD"."MARKS"
+  ("TABLE_NAME", "MARK", "REACHED", "DETAIL")
+SELECT 'dim_store', 'sweep', $run, 'fact_sale.store_sk made';
+
+-- write, if $inferred_2
 MERGE INTO "DW"."STARLOOM_GOLD"."MARKS" AS t
 USING (SELECT 'dim_store' AS table_name, 'change' AS mark, CAST($next_change AS BIGINT) AS reached, CAST(NULL AS VARCHAR) AS detail) AS s
   ON t.table_name = s.table_name AND t.mark = s.mark
@@ -2339,6 +2360,11 @@ INSERT INTO "DW"."STARLOOM_GOLD"."FACT_SALE__PENDING"
   (_lookup, "ORDER_ID", "LINE", "ORDERED_AT", "CUSTOMER", "STORE", _delivery, _queued_at)
 SELECT 'store_sk', "ORDER_ID", "LINE", "ORDERED_AT", "CUSTOMER", "STORE", _delivery, _queued_at FROM "FACT_SALE__RELINKED" WHERE "STORE_SK" = -1 AND "STORE" IS NOT NULL;
 
+-- write, if $behind and $relink_all: Have dim_store look for placeholders that no row needs
+INSERT INTO "DW"."STARLOOM_GOLD"."MARKS"
+  ("TABLE_NAME", "MARK", "REACHED", "DETAIL")
+SELECT 'dim_store', 'sweep', $run, 'fact_sale.store_sk released';
+
 -- write, if $behind
 MERGE INTO "DW"."STARLOOM_GOLD"."MARKS" AS t
 USING (SELECT 'fact_sale' AS table_name, 'lookup:store_sk' AS mark, CAST($last_change AS BIGINT) AS reached, CAST('dim_store [store] by_time=false nearest=true reject=false copy=[] -2 if store = 0' AS VARCHAR) AS detail) AS s
@@ -2447,6 +2473,15 @@ USING (
     OR s._lookup = 'store_sk' AND t."STORE" = s."STORE")
 ) AS s ON t._lookup = s._lookup AND t."ORDER_ID" = s."ORDER_ID" AND t."LINE" = s."LINE"
 WHEN MATCHED THEN UPDATE SET _queued_at = s._queued_at;
+
+-- write, if $deliveries and $inferred_2: The new placeholders have their rows
+DELETE FROM "DW"."STARLOOM_GOLD"."MARKS" WHERE table_name = 'dim_store' AND mark = 'sweep'
+  AND reached = $run AND detail = 'fact_sale.store_sk made';
+
+-- write, if $deliveries and $contested and $changes: Have dim_store look for placeholders that no row needs
+INSERT INTO "DW"."STARLOOM_GOLD"."MARKS"
+  ("TABLE_NAME", "MARK", "REACHED", "DETAIL")
+SELECT 'dim_store', 'sweep', $run, 'fact_sale.store_sk released';
 
 -- write, if $deliveries and $new_logic
 DELETE FROM "DW"."STARLOOM_GOLD"."MARKS" WHERE table_name = 'fact_sale' AND (mark LIKE 'passed:%' OR mark LIKE 'follows%');
@@ -2653,7 +2688,62 @@ WHERE t._retired = s._retired AND t."CUSTOMER_SK" = s."CUSTOMER_SK";
 -- write, if $stale
 DELETE FROM "DW"."STARLOOM_GOLD"."DIM_CUSTOMER__CHANGES" WHERE _change <= $stale_until;
 
--- ==== dim_store.tidy ==== (fact_sale.repair.store_sk), (fact_sale.load), (fact_sale.watch), (dim_store.load)
+-- ==== dim_store.sweep ==== (fact_sale.infer.store_sk), (fact_sale.repair.store_sk), (fact_sale.load), (dim_store.load)
+
+-- probe
+SELECT *, requested IS NOT NULL OR other_lookups AS sweeps
+FROM (
+  SELECT
+    max(CASE WHEN table_name = 'dim_store' AND mark = 'sweep' THEN reached END) AS requested,
+    max(CASE WHEN table_name = 'dim_store' AND mark = 'swept' THEN detail END) IS DISTINCT FROM 'fact_sale.store_sk' AS other_lookups
+  FROM "DW"."STARLOOM_GOLD"."MARKS"
+) AS marks;
+
+-- probe, if $sweeps
+SELECT count(*) AS placeholders, min("STORE_SK") AS low_placeholder, max("STORE_SK") AS high_placeholder FROM (SELECT "STORE_SK" FROM "DW"."GOLD"."DIM_STORE" WHERE "STORE_SK" > 0 AND NOT _retired AND is_inferred) AS p;
+
+-- work, if $sweeps and $placeholders: The placeholders at which no row points, be it in a fact or held back
+CREATE OR REPLACE TEMP TABLE "DIM_STORE__UNNEEDED" AS
+SELECT "STORE_SK" FROM (SELECT "STORE_SK" FROM "DW"."GOLD"."DIM_STORE" WHERE "STORE_SK" > 0 AND NOT _retired AND is_inferred) AS p
+WHERE NOT EXISTS (
+  SELECT 1 FROM (
+    SELECT "STORE_SK" FROM "DW"."GOLD"."FACT_SALE" WHERE "STORE_SK" BETWEEN $low_placeholder AND $high_placeholder
+  ) AS f WHERE f."STORE_SK" = p."STORE_SK"
+);
+
+-- probe, if $sweeps and $placeholders
+SELECT count(*) AS unneeded FROM "DIM_STORE__UNNEEDED";
+
+-- probe, if $sweeps and $placeholders and $unneeded
+SELECT
+  coalesce(max(CASE WHEN table_name = 'dim_store' AND mark = 'change' THEN reached END), 0) + 1 AS next_change,
+  greatest(coalesce(max(CASE WHEN table_name = 'dim_store' AND mark = 'last_key' THEN reached END), 0), coalesce(max(highest), 0)) AS last_key
+FROM (SELECT max("STORE_SK") AS highest FROM "DW"."GOLD"."DIM_STORE") AS stored
+LEFT JOIN "DW"."STARLOOM_GOLD"."MARKS" ON TRUE;
+
+-- write, if $sweeps and $placeholders and $unneeded: A removed key is never used again
+MERGE INTO "DW"."STARLOOM_GOLD"."MARKS" AS t
+USING (SELECT 'dim_store' AS table_name, 'last_key' AS mark, CAST($last_key AS BIGINT) AS reached, CAST(NULL AS VARCHAR) AS detail) AS s
+  ON t.table_name = s.table_name AND t.mark = s.mark
+WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
+WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
+
+-- write, if $sweeps and $placeholders and $unneeded
+DELETE FROM "DW"."GOLD"."DIM_STORE" AS t
+USING "DIM_STORE__UNNEEDED" AS s
+WHERE t."STORE_SK" = s."STORE_SK";
+
+-- write, if $sweeps
+DELETE FROM "DW"."STARLOOM_GOLD"."MARKS" WHERE table_name = 'dim_store' AND mark = 'sweep';
+
+-- write, if $sweeps and $other_lookups
+MERGE INTO "DW"."STARLOOM_GOLD"."MARKS" AS t
+USING (SELECT 'dim_store' AS table_name, 'swept' AS mark, CAST(NULL AS BIGINT) AS reached, CAST('fact_sale.store_sk' AS VARCHAR) AS detail) AS s
+  ON t.table_name = s.table_name AND t.mark = s.mark
+WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
+WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
+
+-- ==== dim_store.tidy ==== (dim_store.sweep), (fact_sale.repair.store_sk), (fact_sale.load), (fact_sale.watch)
 
 -- probe
 SELECT
