@@ -74,7 +74,8 @@ func TestAStarImpliesItsUpperLevels(t *testing.T) {
 func TestComputedTablesAreTraced(t *testing.T) {
 	t.Parallel()
 	p := copyOf(t, embedded(), "../../examples/retail")
-	p.run("export", "--format", "csv").says("dim_store.store_format", "kept_order_events.happened_at", "kept_product_suppliers.share", "dim_category.parent_id")
+	p.run("export", "--format", "csv").says("dim_store.store_format", "kept_order_events.happened_at", "kept_product_suppliers.share", "dim_category.parent_id",
+		"kept_cities.city_name", "kept_orders.ordered_at", "kept_fact_sale_rows.quantity")
 	p.run("export", "--format", "mermaid").says(`"dim_region" ||..o{ "dim_store"`, `"dim_profile" |o..o{ "fact_sale"`).omits("kept_")
 	p.run("export", "--format", "dbt").says("A view of dim_date").omits("kept_")
 	p.run("docs")

@@ -32,7 +32,7 @@ func TestRetail(t *testing.T) {
 		p.expect(retailStores, "S1,flagship,kiosk,West,W", "S2,kiosk,,,UNKNOWN")
 		p.expect(retailBrands, "P1,House brand", "P2,")
 		p.expect(retailFulfilment, "O1,2026-03-10 10:15:30,,2026-03-13 16:00:00,,true,20260310,-2,S1", "O2,2026-04-02 18:40:00,,,,false,20260402,-2,S2")
-		p.expect("select table_name, amount::int from metrics where figure in ('waiting_rows', 'pending_rows') and amount > 0 order by 1", "dim_store,1", "fact_sale,1")
+		p.expect("select table_name, amount::int from metrics where figure in ('waiting_rows', 'pending_rows') and amount > 0 order by 1", "dim_product,1", "dim_store,1", "fact_sale,1")
 
 		later, _ := filepath.Glob(p.path("later/*/*.csv"))
 		for _, file := range later {
@@ -70,8 +70,10 @@ func retail(t *testing.T, e testEngine) *project {
 
 func expectRetailsOtherTables(p *project) {
 	p.t.Helper()
-	p.expect(`select customer_id, first_channel, city, current_city, count(*) over (partition by customer_dk)
-		from dim_customer where customer_sk > 0 order by 1, valid_from`, "C1,web,Pune,Mumbai,2", "C1,web,Mumbai,Mumbai,2", "C2,store,Kochi,Kochi,1")
+	p.expect(`select customer_id, first_channel, street, city, current_city, count(*) over (partition by customer_dk)
+		from dim_customer where customer_sk > 0 order by 1, valid_from`,
+		"C1,web,1 Hill Road,Pune,Mumbai,2", "C1,web,2 Sea Face,Mumbai,Mumbai,2", "C2,store,3 Fort Lane,Kochi,Kochi,2", "C2,store,4 Spice Street,Kochi,Kochi,2")
+	p.expect("select street from fact_sale join dim_customer using (customer_sk) where order_id = 'O3'", "4 Spice Street")
 	p.expect(`select h.customer_id, valid_from::date, p.spend_band, p.newsletter from dim_profile_history h join dim_profile p using (profile_sk)
 		where profile_history_sk > 0 order by 1, 2`, "C1,2026-01-05,low,true", "C1,2026-04-01,high,true", "C2,2026-02-01,low,false")
 	p.expect("select payment, is_gift from dim_order_flags where order_flags_sk > 0 order by 1", "card,false", "cash,true")
@@ -98,5 +100,5 @@ func TestRetailScenarios(t *testing.T) {
 	onlyIfLong(t)
 	t.Parallel()
 	p := retail(t, embedded())
-	p.run("test", "--shuffle=1").says("3 of 3 scenarios passed").omits("not shuffled")
+	p.run("test", "--shuffle=1").says("4 of 4 scenarios passed").omits("not shuffled")
 }

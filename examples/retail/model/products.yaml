@@ -4,17 +4,11 @@ sources:
     columns: {category_id: string, category_name: string, parent_id: string}
   products:
     path: ${landing}/products
-    key: [product_id]
     columns: {product_id: string, product_name: string, category_id: string, brand_id: string}
   brands:
     path: ${landing}/brands
     key: [brand_id]
     columns: {brand_id: string, brand_name: string}
-  branded_products:
-    query: |
-      select p.product_id, p.product_name, p.category_id, b.brand_name
-      from products p left join brands b on b.brand_id = p.brand_id
-    columns: {product_id: string, product_name: string, category_id: string, brand_name: string}
   suppliers:
     path: ${landing}/suppliers
     columns: {supplier_id: string, supplier_name: string}
@@ -34,9 +28,10 @@ dimensions:
     columns: {category_name: , parent_id: }
   dim_product:
     description: One row per product
-    source: branded_products
+    source: products
     key: [product_id]
-    columns: {product_name: , category_id: , brand_name: }
+    joins: {brands: }
+    columns: {product_name: , category_id: , brand_name: {from: brands.brand_name}}
   dim_supplier:
     description: One row per supplier
     source: suppliers

@@ -7,16 +7,7 @@ sources:
       {order_id: string, revision: int, ordered_at: timestamp, customer_id: string, store_id: string, payment: string, is_gift: boolean}
   order_lines:
     path: ${landing}/order_lines
-    key: [order_id, line]
     columns: {order_id: string, line: int, product_id: string, promotion_id: string, quantity: int, unit_price: "decimal(18,2)"}
-  sales:
-    query: |
-      select l.order_id, l.line, l.product_id, l.promotion_id, l.quantity, l.unit_price,
-        o.ordered_at, o.customer_id, o.store_id, o.payment, o.is_gift
-      from order_lines l join orders o on o.order_id = l.order_id
-    columns:
-      {order_id: string, line: int, product_id: string, promotion_id: string, quantity: int, unit_price: "decimal(18,2)",
-       ordered_at: timestamp, customer_id: string, store_id: string, payment: string, is_gift: boolean}
   order_events:
     path: ${landing}/order_events
     key: [order_id, status]
@@ -32,9 +23,11 @@ dimensions:
 facts:
   fact_sale:
     description: One row per line of an order
-    source: sales
+    source: order_lines
     grain: [order_id, line]
-    event_time: ordered_at
+    joins:
+      orders: {missing: wait} # a line means little without its header
+    event_time: orders.ordered_at
     columns:
       quantity:
       unit_price: {additive: none}
@@ -42,12 +35,12 @@ facts:
     lookups:
       order_date_sk: {dimension: dim_date}
       order_time_sk: {dimension: dim_time}
-      customer_sk: {dimension: dim_customer}
-      profile_sk: {dimension: dim_profile}
-      store_sk: {dimension: dim_store, copy: [region_name]}
+      customer_sk: {dimension: dim_customer, key: [orders.customer_id]}
+      profile_sk: {dimension: dim_profile, key: [orders.customer_id]}
+      store_sk: {dimension: dim_store, key: [orders.store_id], copy: [region_name]}
       product_sk: {dimension: dim_product}
       promotion_sk: {dimension: dim_promotion, reserved: {Not applicable: promotion_id is null}}
-      order_flags_sk: {dimension: dim_order_flags}
+      order_flags_sk: {dimension: dim_order_flags, key: [orders.payment, orders.is_gift]}
   fact_fulfilment:
     description: One row per order, filled in as it moves
     source: order_events

@@ -16,9 +16,17 @@ runs:
       orders:
         - {order_id: O1, revision: 1, ordered_at: 2026-03-10 10:15:30, customer_id: C9, store_id: S1, payment: cash, is_gift: false}
       customers: |
-        customer_id, city,   channel, spend, newsletter, changed_at
-        C1,          Pune,   web,     200,   true,       2026-01-05
-        C1,          Mumbai, store,   1500,  true,       2026-04-01
+        customer_id, address_id, channel, spend, newsletter, changed_at
+        C1,          A1,         web,     200,   true,       2026-01-05
+        C1,          A2,         store,   1500,  true,       2026-04-01
+      addresses: |
+        address_id, city_id, changed_at
+        A1,         PNQ,     2026-01-05
+        A2,         BOM,     2026-04-01
+      cities: |
+        city_id, city_name
+        PNQ,     Pune
+        BOM,     Mumbai
 expect:
   fact_sale:
     - order_id: O1
