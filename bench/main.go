@@ -63,7 +63,7 @@ type part struct {
 }
 
 func (b *bench) parts() []part {
-	return []part{{"cycle", b.cycle}, {"load", b.load}, {"spark", b.spark}, {"history", b.history},
+	return []part{{"cycle", b.cycle}, {"load", b.load}, {"spark", b.spark}, {"history", b.history}, {"joins", b.joins},
 		{"overhead", b.overhead}, {"memory", b.memory}, {"wide", b.wide}}
 }
 
@@ -81,7 +81,7 @@ func main() {
 	flag.IntVar(&b.repeats, "repeats", 3, "runs of each measure, of which the median counts")
 	flag.IntVar(&b.slowRepeats, "slow-repeats", 1, "the same for Spark and the parts memory and wide")
 	flag.IntVar(&b.port, "port", 21700, "the first of five loopback ports for Spark and S3")
-	flag.Func("only", "some of cycle,load,spark,history,overhead,memory,wide; wide:NAME is one case", b.only.set)
+	flag.Func("only", "some of cycle,load,spark,history,joins,overhead,memory,wide; wide:NAME is one case", b.only.set)
 	flag.Func("peers", "some of bare,dbt,sqlmesh,pyspark, for the cycle", b.peers.set)
 	markdown := flag.String("markdown", "", "a file to write the tables to")
 	chart := flag.String("svg", "", "a file to write the cycle's chart to")

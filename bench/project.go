@@ -91,7 +91,8 @@ func (p *project) run(args ...string) (s sample) {
 			return fmt.Errorf("%s in %s: %w\n%s%s", filepath.Base(args[0]), p.dir, err, &stdout, &stderr)
 		}
 		out := strings.TrimSpace(stdout.String())
-		s = sample{time.Since(start).Seconds(), peakMegabytes(command.ProcessState), out[strings.LastIndex(out, "\n")+1:]}
+		cpu := command.ProcessState.UserTime() + command.ProcessState.SystemTime()
+		s = sample{time.Since(start).Seconds(), cpu.Seconds(), peakMegabytes(command.ProcessState), out[strings.LastIndex(out, "\n")+1:]}
 		return nil
 	})
 	return s

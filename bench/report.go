@@ -52,8 +52,8 @@ func (s samples) spread() string {
 func (s samples) peakText() string { return display.Number(int(s.peak())) }
 
 func (b *bench) record(measure string, times samples) {
-	b.add("Single measures", display.Columns(1, "Measure", "Seconds", "Range", "Peak MB"),
-		measure, twoDecimals(times.median()), times.spread(), times.peakText())
+	b.add("Single measures", display.Columns(1, "Measure", "Seconds", "Range", "CPU seconds", "Peak MB"),
+		measure, twoDecimals(times.median()), times.spread(), twoDecimals(times.leastCPU()), times.peakText())
 }
 
 func (b *bench) recordComparison(part string, w workload, phases []phase, outcomes []*outcome) {

@@ -91,7 +91,12 @@ func describeFact(f *spec.Fact) description {
 	}
 	out.add("reads", describeSource(f.Source))
 	out.addJoins(f.Joining, "as of "+nameOr(f.EventTime, "its last change"))
-	out.add("keyed", slices.Concat([]string{"one row for each " + names(f.Key)}, describeRanking(&f.Table, nil),
+	ranking := describeRanking(&f.Table, nil)
+	if f.Joining != nil {
+		// Its kept table has ranked the rows.
+		ranking = ranking[1:]
+	}
+	out.add("keyed", slices.Concat([]string{"one row for each " + names(f.Key)}, ranking,
 		[]string{only(len(f.ReplaceBy) > 0, "a delivery replaces all rows of each "+names(f.ReplaceBy))})...)
 	for _, l := range f.Lookups {
 		out.add("linked", describeLookup(l)...)

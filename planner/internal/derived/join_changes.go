@@ -82,7 +82,7 @@ func (p *Progress) latestRows(s sql.Step) sql.Query {
 		    SELECT * FROM {kept} WHERE {whole}
 		    UNION ALL
 		    SELECT * FROM {kept} AS k WHERE NOT {whole} AND EXISTS (SELECT 1 FROM {covered} AS cov WHERE {cov=k.key})
-		  ) AS changes
+		  ) AS every_change
 		) AS ranked
 		WHERE {is_latest}`,
 		sql.Args{

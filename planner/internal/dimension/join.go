@@ -21,7 +21,7 @@ type joined struct {
 func (d dimension) withPartners(s sql.Step, observed sql.Query, touched sql.Relation) (sql.Query, joined) {
 	joining, carried := d.model.Joining, sql.List{}.With(d.Sequence(), "_delivery")
 	moment := sql.List{"_effective_at"}.With(d.Sequence().If(d.isTimedBySequence()))
-	own := s.MainIf(false).Note("What the source itself said at each moment, and for how long that held").Table("own", sql.Select(`
+	own := s.Note("What the source itself said at each moment, and for how long that held").Table("own", sql.Select(`
 		SELECT *, coalesce(lead(_effective_at) OVER (PARTITION BY {key} ORDER BY {moment}), {open_end}) - INTERVAL '1 MICROSECOND' AS _to
 		FROM (
 		  SELECT * FROM (
@@ -37,7 +37,7 @@ func (d dimension) withPartners(s sql.Step, observed sql.Query, touched sql.Rela
 	var good sql.Relation
 	j.unmatched = derived.FindUnmatched(s, d.Task, waiting, touched)
 	good, j.badRows = source.ComputeJoined(s, d.Task, admitted)
-	complete := s.MainIf(false).Table("with_partners", sql.UnionAll(
+	complete := s.Table("with_partners", sql.UnionAll(
 		sql.Queryf("SELECT {1}, {2,} _effective_at, _deleted, {3} FROM {4}", d.key, d.attributes, carried, good),
 		sql.Queryf("SELECT {1}, {2,} _effective_at, TRUE, {3} FROM {4} WHERE _deleted", d.key, d.attributes.Nulls(), carried, own).If(d.model.CanDelete())))
 	s.MainIf(false).Release(own, work)

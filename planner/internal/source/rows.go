@@ -33,7 +33,7 @@ func deriveRows(s sql.Step, t task.Task, request Request, typed Typed) sql.Relat
 	if table.DeletedWhen != nil {
 		isDeleted = sql.Condf("coalesce({1}, FALSE)", s.Try(s.UsersExpr(table.DeletedWhen)))
 	}
-	return s.Main().Note("Compute the table's columns, and what is wrong with each row").TempView(cmp.Or(request.name, "rows"), sql.Select(`
+	return s.MainIf(request.name == "" || s.IsMain()).Note("Compute the table's columns, and what is wrong with each row").TempView(cmp.Or(request.name, "rows"), sql.Select(`
 		SELECT {outputs}, _delivery, _record,
 		  {is_deleted} AS _deleted,
 		  {problem} AS _problem
