@@ -80,6 +80,12 @@ func (t *tableResolver) joinDimension(d *Dimension) {
 	t.checkIsOwn("key", d.Key...)
 	t.checkIsOwn("effective_at", d.EffectiveAt)
 	t.checkIsOwn("snapshot_at", d.SnapshotAt)
+	for _, j := range d.Joining.Joins {
+		if slices.Contains(d.NonKey(), d.SnapshotAt) && slices.Contains(j.written, d.SnapshotAt) {
+			t.problems.Add(j.Pos, CodeConflict, "give source "+j.Source.Name+" an `effective_at`, and leave the time out of its `key`",
+				"%s cannot be joined by %q, which is stored only for the snapshots in which a member changed", j.Name, d.SnapshotAt.Name)
+		}
+	}
 	d.Joining.Dimension = d
 	joined := d.Table
 	joined.Columns = copyColumns(d.Columns)

@@ -45,7 +45,7 @@ func (r *resolver) addKept(source *Source, fact *node) *Fact {
 func (r *resolver) keep(source *Source, wanted Pos) *Fact {
 	kept := r.keepRows(source, wanted)
 	h := r.keptHistories[kept]
-	if h == nil {
+	if h == nil || kept.Source == nil {
 		return kept
 	}
 	if h.latest == nil {
