@@ -34,7 +34,7 @@ func (b *bench) joins() {
 				restore()
 				repeats = append(repeats, p.repeat(1, "apply", "--select", "+"+way.fact)...)
 			}
-			moved := p.value("SELECT count(*) FROM '" + p.pathFor("landing/orders/*") + "' WHERE customer_id[2:]::BIGINT % 100 = 0 AND ordered_at >= " + noon)
+			moved := p.value("SELECT count(*) FROM fact_order WHERE customer_id[2:]::BIGINT % 100 = 0 AND ordered_at >= " + noon)
 			p.expect("SELECT count(*) FROM "+way.fact+" WHERE street LIKE 'New%'", moved)
 			b.record("1 % of the addresses change, through "+way.through+", with "+display.Count(days*perDay, "order"), repeats)
 			times[i] = append(times[i], repeats)

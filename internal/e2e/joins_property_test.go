@@ -112,7 +112,7 @@ func TestJoinsMatchTheOracleInAnyOrder(test *testing.T) {
 			p := newProject(test, e, r.yaml())
 			p.t = t
 			changeJoinedFiles(t, p, r)
-			p.run("check")
+			p.run("check", "--full")
 		})
 	})
 }
@@ -143,6 +143,10 @@ func changeJoinedFiles(t *rapid.T, p *project, r joinRules) {
 		case "unload":
 			standing = slices.Delete(standing, at, at+1)
 			p.unload(f.name)
+		case "rewrite":
+			f.drawRows(t, r, &sequence)
+			f.write(p)
+			p.apply()
 		default:
 			continue
 		}

@@ -78,7 +78,7 @@ func TestAChangeOnEitherSideOfAJoinOpensAVersion(t *testing.T) {
 		p.unload("address/late.csv", "address/deleted.csv")
 		p.expect(joinedVersions, "1,Elm,Pune,2", "1,Oak,Cochin,20", "2,,,2")
 		p.expect(placedSales, "1,Elm,Pune", "2,Elm,Pune", "3,Oak,Cochin")
-		p.run("check")
+		p.run("check", "--full")
 		if _, sent := p.record("apply", "--now", "2026-06-20"); e.name == embedded().name {
 			p.same("the writes of a run with nothing new", lastingWrites(sent), nil)
 		}
@@ -117,7 +117,7 @@ dimensions:
 
 	p.edit("name || ' of '", "name || ' in '").apply().omits("reload")
 	p.expect("select label from dim_mixed where mixed_sk > 0 order by valid_from", "Ann in Pune", "Ann in Kochi")
-	p.run("check")
+	p.run("check", "--full")
 }
 
 const shippedSales = addressSources + `
@@ -153,7 +153,7 @@ func TestAFactIsJoinedAsOfItsEventTime(t *testing.T) {
 		p.feed("address", "c", "10,gone,,2026-01-11").apply()
 		p.expect(placedSales, "1,Elm,Pune", "2,,", "3,,", "4,,")
 		p.expect(timeless, "3,")
-		p.run("check")
+		p.run("check", "--full")
 	})
 }
 
@@ -192,7 +192,7 @@ func TestJoinedColumnsServeWhereverASourcesDo(t *testing.T) {
 
 		p.lines("b", "1,2,21").orders("b", "2,2026-01-09,cancelled,", "3,2026-01-02,bo,").apply()
 		p.expect(lines, "1,2,21,63,20260104,al", "3,1,40,,20260102,bo")
-		p.run("check")
+		p.run("check", "--full")
 
 		p.lines("c", "1,2,301").applyExits(cli.ExitFault).says("order_id = 1, n = 2, once joined: column amount", "breaks the check")
 		p.lines("d", "1,2,300").apply()

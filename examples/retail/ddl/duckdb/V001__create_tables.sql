@@ -50,6 +50,7 @@ CREATE TABLE {catalog}.{schema}."dim_customer" (
   "customer_id" VARCHAR NOT NULL,
   "full_name" VARCHAR,
   "first_channel" VARCHAR,
+  "street" VARCHAR,
   "city" VARCHAR,
   "current_city" VARCHAR,
   "customer_dk" BIGINT,
@@ -75,8 +76,8 @@ COMMENT ON COLUMN {catalog}.{schema}."dim_customer"._retired IS 'Merged away; ke
 COMMENT ON COLUMN {catalog}.{schema}."dim_customer"._loaded_at IS 'When the row was first loaded';
 COMMENT ON COLUMN {catalog}.{schema}."dim_customer"._updated_at IS 'When a load or repair last changed the row';
 INSERT INTO {catalog}.{schema}."dim_customer"
-  ("customer_sk", "customer_id", "full_name", "first_channel", "city", "current_city", "customer_dk", "valid_from", "valid_to", "is_current", _retired, _loaded_at, _updated_at)
-SELECT -1, 'UNKNOWN', 'Unknown', 'Unknown', 'Unknown', 'Unknown', -1, CAST('1970-01-01 00:00:00' AS TIMESTAMP), CAST('9999-12-31 00:00:00' AS TIMESTAMP), TRUE, FALSE, CAST('1970-01-01 00:00:00' AS TIMESTAMP), CAST('1970-01-01 00:00:00' AS TIMESTAMP)
+  ("customer_sk", "customer_id", "full_name", "first_channel", "street", "city", "current_city", "customer_dk", "valid_from", "valid_to", "is_current", _retired, _loaded_at, _updated_at)
+SELECT -1, 'UNKNOWN', 'Unknown', 'Unknown', 'Unknown', 'Unknown', 'Unknown', -1, CAST('1970-01-01 00:00:00' AS TIMESTAMP), CAST('9999-12-31 00:00:00' AS TIMESTAMP), TRUE, FALSE, CAST('1970-01-01 00:00:00' AS TIMESTAMP), CAST('1970-01-01 00:00:00' AS TIMESTAMP)
 WHERE NOT EXISTS (SELECT 1 FROM {catalog}.{schema}."dim_customer" WHERE "customer_sk" = -1);
 
 -- create dim_customer__changes (safe)
@@ -95,12 +96,18 @@ CREATE TABLE {catalog}.{state_schema}."dim_customer__log" (
   "customer_id" VARCHAR,
   "full_name" VARCHAR,
   "first_channel" VARCHAR,
-  "city" VARCHAR,
+  "address_id" VARCHAR,
   _effective_at TIMESTAMP,
   _deleted BOOLEAN,
   _delivery BIGINT
 );
 COMMENT ON TABLE {catalog}.{state_schema}."dim_customer__log" IS 'What the feed said; the dimension is rebuilt from it';
+
+-- create dim_customer__waiting (safe)
+CREATE TABLE {catalog}.{state_schema}."dim_customer__waiting" (
+  "customer_id" VARCHAR
+);
+COMMENT ON TABLE {catalog}.{state_schema}."dim_customer__waiting" IS 'Keys whose row lacks a joined partner';
 
 -- create dim_date (safe)
 CREATE TABLE {catalog}.{schema}."dim_date" (
@@ -263,12 +270,18 @@ CREATE TABLE {catalog}.{state_schema}."dim_product__log" (
   "product_id" VARCHAR,
   "product_name" VARCHAR,
   "category_id" VARCHAR,
-  "brand_name" VARCHAR,
+  "brand_id" VARCHAR,
   _effective_at TIMESTAMP,
   _deleted BOOLEAN,
   _delivery BIGINT
 );
 COMMENT ON TABLE {catalog}.{state_schema}."dim_product__log" IS 'What the feed said; the dimension is rebuilt from it';
+
+-- create dim_product__waiting (safe)
+CREATE TABLE {catalog}.{state_schema}."dim_product__waiting" (
+  "product_id" VARCHAR
+);
+COMMENT ON TABLE {catalog}.{state_schema}."dim_product__waiting" IS 'Keys whose row lacks a joined partner';
 
 -- create dim_profile (safe)
 CREATE TABLE {catalog}.{schema}."dim_profile" (
@@ -865,6 +878,13 @@ CREATE TABLE {catalog}.{state_schema}."fact_sale__given_up" (
 );
 COMMENT ON TABLE {catalog}.{state_schema}."fact_sale__given_up" IS 'Rows that are no longer retried, per lookup';
 
+-- create fact_sale__waiting (safe)
+CREATE TABLE {catalog}.{state_schema}."fact_sale__waiting" (
+  "order_id" VARCHAR,
+  "line" INTEGER
+);
+COMMENT ON TABLE {catalog}.{state_schema}."fact_sale__waiting" IS 'Keys whose row lacks a joined partner';
+
 -- create fact_stock (safe)
 CREATE TABLE {catalog}.{schema}."fact_stock" (
   "counted_on" DATE NOT NULL,
@@ -921,6 +941,40 @@ CREATE TABLE {catalog}.{state_schema}."fact_stock__outranked" (
 );
 COMMENT ON TABLE {catalog}.{state_schema}."fact_stock__outranked" IS 'Delivered rows that others outrank or repeat';
 
+-- create kept_addresses (safe)
+CREATE TABLE {catalog}.{state_schema}."kept_addresses" (
+  "address_id" VARCHAR NOT NULL,
+  "changed_at" TIMESTAMP NOT NULL,
+  "street" VARCHAR,
+  "city_id" VARCHAR,
+  _delivery BIGINT NOT NULL,
+  _loaded_at TIMESTAMP NOT NULL,
+  _updated_at TIMESTAMP NOT NULL
+);
+COMMENT ON TABLE {catalog}.{state_schema}."kept_addresses" IS 'Every change in source addresses';
+COMMENT ON COLUMN {catalog}.{state_schema}."kept_addresses"._delivery IS 'The delivery that the row came in';
+COMMENT ON COLUMN {catalog}.{state_schema}."kept_addresses"._loaded_at IS 'When the row was first loaded';
+COMMENT ON COLUMN {catalog}.{state_schema}."kept_addresses"._updated_at IS 'When a load or repair last changed the row';
+
+-- create kept_addresses__outranked (safe)
+CREATE TABLE {catalog}.{state_schema}."kept_addresses__outranked" (
+  "address_id" VARCHAR,
+  "changed_at" TIMESTAMP,
+  "street" VARCHAR,
+  "city_id" VARCHAR,
+  _state VARCHAR,
+  _delivery BIGINT
+);
+COMMENT ON TABLE {catalog}.{state_schema}."kept_addresses__outranked" IS 'Delivered rows that others outrank or repeat';
+
+-- create kept_addresses__revised (safe)
+CREATE TABLE {catalog}.{state_schema}."kept_addresses__revised" (
+  "address_id" VARCHAR,
+  "changed_at" TIMESTAMP,
+  _change BIGINT
+);
+COMMENT ON TABLE {catalog}.{state_schema}."kept_addresses__revised" IS 'Revised rows that some table computed from this one has yet to pass';
+
 -- create kept_brands (safe)
 CREATE TABLE {catalog}.{state_schema}."kept_brands" (
   "brand_id" VARCHAR NOT NULL,
@@ -949,6 +1003,76 @@ CREATE TABLE {catalog}.{state_schema}."kept_brands__revised" (
   _change BIGINT
 );
 COMMENT ON TABLE {catalog}.{state_schema}."kept_brands__revised" IS 'Revised rows that some table computed from this one has yet to pass';
+
+-- create kept_cities (safe)
+CREATE TABLE {catalog}.{state_schema}."kept_cities" (
+  "city_id" VARCHAR NOT NULL,
+  "city_name" VARCHAR,
+  _delivery BIGINT NOT NULL,
+  _loaded_at TIMESTAMP NOT NULL,
+  _updated_at TIMESTAMP NOT NULL
+);
+COMMENT ON TABLE {catalog}.{state_schema}."kept_cities" IS 'The latest rows of source cities';
+COMMENT ON COLUMN {catalog}.{state_schema}."kept_cities"._delivery IS 'The delivery that the row came in';
+COMMENT ON COLUMN {catalog}.{state_schema}."kept_cities"._loaded_at IS 'When the row was first loaded';
+COMMENT ON COLUMN {catalog}.{state_schema}."kept_cities"._updated_at IS 'When a load or repair last changed the row';
+
+-- create kept_cities__outranked (safe)
+CREATE TABLE {catalog}.{state_schema}."kept_cities__outranked" (
+  "city_id" VARCHAR,
+  "city_name" VARCHAR,
+  _state VARCHAR,
+  _delivery BIGINT
+);
+COMMENT ON TABLE {catalog}.{state_schema}."kept_cities__outranked" IS 'Delivered rows that others outrank or repeat';
+
+-- create kept_cities__revised (safe)
+CREATE TABLE {catalog}.{state_schema}."kept_cities__revised" (
+  "city_id" VARCHAR,
+  _change BIGINT
+);
+COMMENT ON TABLE {catalog}.{state_schema}."kept_cities__revised" IS 'Revised rows that some table computed from this one has yet to pass';
+
+-- create kept_fact_sale_rows (safe)
+CREATE TABLE {catalog}.{state_schema}."kept_fact_sale_rows" (
+  "order_id" VARCHAR NOT NULL,
+  "line" INTEGER NOT NULL,
+  "quantity" INTEGER,
+  "unit_price" DECIMAL(18,2),
+  "amount" DECIMAL(18,2),
+  "product_id" VARCHAR,
+  "promotion_id" VARCHAR,
+  _delivery BIGINT NOT NULL,
+  _loaded_at TIMESTAMP NOT NULL,
+  _updated_at TIMESTAMP NOT NULL
+);
+COMMENT ON TABLE {catalog}.{state_schema}."kept_fact_sale_rows" IS 'The rows of fact_sale before they are joined';
+COMMENT ON COLUMN {catalog}.{state_schema}."kept_fact_sale_rows"."unit_price" IS '(not additive: do not sum)';
+COMMENT ON COLUMN {catalog}.{state_schema}."kept_fact_sale_rows"._delivery IS 'The delivery that the row came in';
+COMMENT ON COLUMN {catalog}.{state_schema}."kept_fact_sale_rows"._loaded_at IS 'When the row was first loaded';
+COMMENT ON COLUMN {catalog}.{state_schema}."kept_fact_sale_rows"._updated_at IS 'When a load or repair last changed the row';
+
+-- create kept_fact_sale_rows__outranked (safe)
+CREATE TABLE {catalog}.{state_schema}."kept_fact_sale_rows__outranked" (
+  "order_id" VARCHAR,
+  "line" INTEGER,
+  "quantity" INTEGER,
+  "unit_price" DECIMAL(18,2),
+  "amount" DECIMAL(18,2),
+  "product_id" VARCHAR,
+  "promotion_id" VARCHAR,
+  _state VARCHAR,
+  _delivery BIGINT
+);
+COMMENT ON TABLE {catalog}.{state_schema}."kept_fact_sale_rows__outranked" IS 'Delivered rows that others outrank or repeat';
+
+-- create kept_fact_sale_rows__revised (safe)
+CREATE TABLE {catalog}.{state_schema}."kept_fact_sale_rows__revised" (
+  "order_id" VARCHAR,
+  "line" INTEGER,
+  _change BIGINT
+);
+COMMENT ON TABLE {catalog}.{state_schema}."kept_fact_sale_rows__revised" IS 'Revised rows that some table computed from this one has yet to pass';
 
 -- create kept_order_events (safe)
 CREATE TABLE {catalog}.{state_schema}."kept_order_events" (
@@ -985,44 +1109,6 @@ CREATE TABLE {catalog}.{state_schema}."kept_order_events__revised" (
   _change BIGINT
 );
 COMMENT ON TABLE {catalog}.{state_schema}."kept_order_events__revised" IS 'Revised rows that some table computed from this one has yet to pass';
-
--- create kept_order_lines (safe)
-CREATE TABLE {catalog}.{state_schema}."kept_order_lines" (
-  "order_id" VARCHAR NOT NULL,
-  "line" INTEGER NOT NULL,
-  "product_id" VARCHAR,
-  "promotion_id" VARCHAR,
-  "quantity" INTEGER,
-  "unit_price" DECIMAL(18,2),
-  _delivery BIGINT NOT NULL,
-  _loaded_at TIMESTAMP NOT NULL,
-  _updated_at TIMESTAMP NOT NULL
-);
-COMMENT ON TABLE {catalog}.{state_schema}."kept_order_lines" IS 'The latest rows of source order_lines';
-COMMENT ON COLUMN {catalog}.{state_schema}."kept_order_lines"._delivery IS 'The delivery that the row came in';
-COMMENT ON COLUMN {catalog}.{state_schema}."kept_order_lines"._loaded_at IS 'When the row was first loaded';
-COMMENT ON COLUMN {catalog}.{state_schema}."kept_order_lines"._updated_at IS 'When a load or repair last changed the row';
-
--- create kept_order_lines__outranked (safe)
-CREATE TABLE {catalog}.{state_schema}."kept_order_lines__outranked" (
-  "order_id" VARCHAR,
-  "line" INTEGER,
-  "product_id" VARCHAR,
-  "promotion_id" VARCHAR,
-  "quantity" INTEGER,
-  "unit_price" DECIMAL(18,2),
-  _state VARCHAR,
-  _delivery BIGINT
-);
-COMMENT ON TABLE {catalog}.{state_schema}."kept_order_lines__outranked" IS 'Delivered rows that others outrank or repeat';
-
--- create kept_order_lines__revised (safe)
-CREATE TABLE {catalog}.{state_schema}."kept_order_lines__revised" (
-  "order_id" VARCHAR,
-  "line" INTEGER,
-  _change BIGINT
-);
-COMMENT ON TABLE {catalog}.{state_schema}."kept_order_lines__revised" IS 'Revised rows that some table computed from this one has yet to pass';
 
 -- create kept_orders (safe)
 CREATE TABLE {catalog}.{state_schema}."kept_orders" (
@@ -1097,39 +1183,6 @@ CREATE TABLE {catalog}.{state_schema}."kept_product_suppliers__revised" (
 );
 COMMENT ON TABLE {catalog}.{state_schema}."kept_product_suppliers__revised" IS 'Revised rows that some table computed from this one has yet to pass';
 
--- create kept_products (safe)
-CREATE TABLE {catalog}.{state_schema}."kept_products" (
-  "product_id" VARCHAR NOT NULL,
-  "product_name" VARCHAR,
-  "category_id" VARCHAR,
-  "brand_id" VARCHAR,
-  _delivery BIGINT NOT NULL,
-  _loaded_at TIMESTAMP NOT NULL,
-  _updated_at TIMESTAMP NOT NULL
-);
-COMMENT ON TABLE {catalog}.{state_schema}."kept_products" IS 'The latest rows of source products';
-COMMENT ON COLUMN {catalog}.{state_schema}."kept_products"._delivery IS 'The delivery that the row came in';
-COMMENT ON COLUMN {catalog}.{state_schema}."kept_products"._loaded_at IS 'When the row was first loaded';
-COMMENT ON COLUMN {catalog}.{state_schema}."kept_products"._updated_at IS 'When a load or repair last changed the row';
-
--- create kept_products__outranked (safe)
-CREATE TABLE {catalog}.{state_schema}."kept_products__outranked" (
-  "product_id" VARCHAR,
-  "product_name" VARCHAR,
-  "category_id" VARCHAR,
-  "brand_id" VARCHAR,
-  _state VARCHAR,
-  _delivery BIGINT
-);
-COMMENT ON TABLE {catalog}.{state_schema}."kept_products__outranked" IS 'Delivered rows that others outrank or repeat';
-
--- create kept_products__revised (safe)
-CREATE TABLE {catalog}.{state_schema}."kept_products__revised" (
-  "product_id" VARCHAR,
-  _change BIGINT
-);
-COMMENT ON TABLE {catalog}.{state_schema}."kept_products__revised" IS 'Revised rows that some table computed from this one has yet to pass';
-
 -- add the member Not yet to dim_date (safe)
 UPDATE {catalog}.{schema}."dim_date"
 SET "calendar_date" = CAST(NULL AS DATE), "year" = CAST(NULL AS INTEGER), "quarter" = CAST(NULL AS INTEGER), "month" = CAST(NULL AS INTEGER), "month_name" = 'Not yet', "month_start" = CAST(NULL AS DATE), "day_of_month" = CAST(NULL AS INTEGER), "day_of_year" = CAST(NULL AS INTEGER), "day_of_week" = CAST(NULL AS INTEGER), "day_name" = 'Not yet', "is_weekend" = CAST(NULL AS BOOLEAN), "iso_year" = CAST(NULL AS INTEGER), "iso_week" = CAST(NULL AS INTEGER), "fiscal_year" = CAST(NULL AS INTEGER), "fiscal_quarter" = CAST(NULL AS INTEGER), "fiscal_month" = CAST(NULL AS INTEGER), _retired = FALSE, _loaded_at = CAST('1970-01-01 00:00:00' AS TIMESTAMP), _updated_at = CAST('1970-01-01 00:00:00' AS TIMESTAMP)
@@ -1155,6 +1208,7 @@ SELECT
   "customer_id",
   "full_name",
   "first_channel",
+  "street",
   "city",
   "current_city",
   "customer_dk",
