@@ -15,13 +15,17 @@ type Backfill struct {
 	Needs []string
 	// Declared tells the user's `backfill` from the column's own `sql`.
 	Declared bool
+
+	// table and column are the model's, for the record of what the filled rows hold.
+	table  *spec.Table
+	column *spec.Column
 }
 
 // backfillOf finds a column's `backfill`, or else its `sql` if that reads only stored columns.
 // SQL that uses an environment variable is left out, as its value must not reach a migration file.
 func backfillOf(t *spec.Table, c *spec.Column, stored []*spec.Column) *Backfill {
 	if c.Backfill != nil {
-		return &Backfill{SQL: c.Backfill.Shown, Needs: namesIn(c.Backfill, stored), Declared: true}
+		return &Backfill{SQL: c.Backfill.Shown, Needs: namesIn(c.Backfill, stored), Declared: true, table: t, column: c}
 	}
 	if c.SQL == nil || c.SQL.SQL != c.SQL.Shown {
 		return nil
@@ -35,7 +39,7 @@ func backfillOf(t *spec.Table, c *spec.Column, stored []*spec.Column) *Backfill 
 	if slices.ContainsFunc(c.Uses, func(used *spec.Column) bool { return !slices.Contains(stored, used) }) {
 		return nil
 	}
-	return &Backfill{SQL: c.SQL.SQL, Needs: namesIn(c.SQL, stored)}
+	return &Backfill{SQL: c.SQL.SQL, Needs: namesIn(c.SQL, stored), table: t, column: c}
 }
 
 func namesIn(e *spec.Expr, columns []*spec.Column) []string {
@@ -56,6 +60,9 @@ func (f *differ) backfill(t Table, due []Column) []Column {
 		c := due[i]
 		f.add(Rewrite, t, c.Name, "fill "+t.Name+"."+c.Name+" in the stored rows", Safe, filling(f.dialect, t, c))
 		f.rebuild(t)
+		if f.added[t.Name+"."+c.Name] && isFromSource(t, c) {
+			f.noteLogic(t, c.Backfill.table.LogicFilled(c.Backfill.column))
+		}
 		due = slices.Delete(due, i, i+1)
 	}
 }

@@ -6,15 +6,27 @@ import (
 	"strings"
 
 	"starloom/internal/dialect"
+	"starloom/spec"
 )
 
 type differ struct {
 	dialect  dialect.Dialect
+	wanted   []Table
 	changes  []Change
 	refusals []string
 	// retyped holds table.column in lower case.
 	retyped map[string]bool
 	created map[string]bool
+	// added holds each new table.column, and formerNames each renamed table's old name.
+	added       map[string]bool
+	formerNames map[string]string
+	// hasPlaceholders names the dimensions that could hold any before the migration.
+	hasPlaceholders map[string]bool
+	// recomputable holds each dropped table.column whose values are no loss, in the table or its side tables.
+	recomputable map[string]bool
+	logicEdits   map[string]notedLogic
+	// afterwards adds the changes that need every table in its new form.
+	afterwards []func()
 	// required holds each table.column that this migration makes NOT NULL. Its side tables are then backfilled too.
 	required map[string]bool
 	rebuilt  []string
@@ -22,13 +34,18 @@ type differ struct {
 
 // Diff works out the migration from the tables before to the tables wanted. Its only error is a RefusedError.
 func Diff(d dialect.Dialect, before, wanted []Table) (Migration, error) {
-	f := &differ{dialect: d, retyped: map[string]bool{}, created: map[string]bool{}, required: map[string]bool{}}
+	f := &differ{
+		dialect: d, wanted: wanted, retyped: map[string]bool{}, created: map[string]bool{}, required: map[string]bool{},
+		added: map[string]bool{}, formerNames: map[string]string{}, hasPlaceholders: map[string]bool{},
+		recomputable: map[string]bool{}, logicEdits: map[string]notedLogic{},
+	}
 	existing, schemas := map[string]Table{}, map[string]bool{}
 	for _, table := range before {
 		existing[strings.ToLower(table.Name)] = table
 		schemas[createSchema(d, table)] = true
 	}
 	f.renameTables(existing, wanted)
+	f.admitHeldRows(existing, wanted)
 	after := make([]Table, len(wanted))
 	for i, table := range wanted {
 		old, exists := existing[strings.ToLower(table.Name)]
@@ -47,16 +64,33 @@ func Diff(d dialect.Dialect, before, wanted []Table) (Migration, error) {
 	}
 	for _, table := range before {
 		if _, gone := existing[strings.ToLower(table.Name)]; gone {
-			f.add(Drop, table, "", "drop "+table.Name, lossOf(table), removal(d, table)...)
+			f.drop(table)
 		}
 	}
-	for _, name := range f.rebuilt {
-		f.add(Rewrite, Table{Name: name}, "", "have the next run rebuild "+name+" from its log", Safe, RebuildRequest(d, name))
-	}
-	if len(f.refusals) > 0 {
+	if f.finish(); len(f.refusals) > 0 {
 		return Migration{}, RefusedError{f.refusals}
 	}
 	return Migration{slices.Concat(f.constraintChanges(before, after, true), f.changes, f.constraintChanges(after, before, false)), after}, nil
+}
+
+func (f *differ) drop(table Table) {
+	f.add(Drop, table, "", "drop "+table.Name, lossOf(table), removal(f.dialect, table)...)
+	for _, owner := range f.wanted {
+		if table.Kind == KindAdopted && (table.Owner() == owner.Name || table.Owner() == f.formerNames[owner.Name]) {
+			f.rebuild(owner)
+		}
+	}
+}
+
+// finish adds the changes to stored rows and ledgers that follow from those to the structure.
+func (f *differ) finish() {
+	for _, add := range f.afterwards {
+		add()
+	}
+	f.recordLogic()
+	for _, name := range f.rebuilt {
+		f.add(Rewrite, Table{Name: name}, "", "have the next run rebuild "+name+" from its log", Safe, RebuildRequest(f.dialect, name))
+	}
 }
 
 func lossOf(t Table) Risk {
@@ -89,19 +123,23 @@ func (f *differ) renameTables(existing map[string]Table, wanted []Table) {
 		}
 		f.add(Rename, table, "", "rename "+old.Name+" to "+table.Name, Breaking, tableRenaming(f.dialect, old, table.Name)...)
 		delete(existing, former)
-		old.Name = table.Name
+		f.formerNames[table.Name], old.Name = old.Name, table.Name
 		existing[name] = old
 	}
 }
 
 // alter returns the table as the migration leaves it.
 func (f *differ) alter(old, table Table) Table {
-	if old.Kind != table.Kind || old.History != table.History {
+	if old.Kind != table.Kind || old.History.FromSnapshots != table.History.FromSnapshots {
 		f.refuse("%s was %s and would be %s", table.Name, old.Describe(), table.Describe())
 		return table
 	}
 	if old.Name != table.Name || old.Schema != table.Schema {
 		f.refuse("%s would move to another schema, or be spelt in another letter case", old.Name)
+	}
+	f.hasPlaceholders[table.Name] = slices.ContainsFunc(old.Columns, func(c Column) bool { return c.Name == spec.IsInferred && c.isFlag() })
+	if old.History.SCD != table.History.SCD {
+		f.changeType(old, table)
 	}
 	table.Columns = slices.Clone(table.Columns)
 	kept := map[string]bool{}
@@ -111,7 +149,7 @@ func (f *differ) alter(old, table Table) Table {
 		column := &table.Columns[i]
 		previous, exists := predecessor(old, table, *column)
 		if kept[previous.Name] = exists; exists {
-			previous = f.alterColumn(table, previous, *column)
+			previous = f.alterColumn(old, table, previous, *column)
 		} else {
 			f.addColumn(table, *column)
 			previous.RequiredBy = RequiredByLoads
@@ -133,7 +171,7 @@ func (f *differ) alter(old, table Table) Table {
 	}
 	for _, column := range old.Columns {
 		if !kept[column.Name] {
-			f.dropColumn(table, column)
+			f.dropColumn(old, table, column)
 		}
 	}
 	if old.Comment != table.Comment {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"starloom/internal/dialect"
+	"starloom/spec"
 )
 
 // predecessor finds the column that holds the values of a wanted one.
@@ -25,9 +26,19 @@ func (f *differ) addColumn(table Table, column Column) {
 	if column.Role.Kind == RoleKey {
 		f.refuse("%s.%s would join the key", table.Name, column.Name)
 	}
-	f.add(Create, table, column.Name, fmt.Sprintf("add %s.%s", table.Name, column.Name), Safe, columnAddition(f.dialect, table, column)...)
-	if column.FromLog {
+	statements := columnAddition(f.dialect, table, column)
+	if table.Seeded && column.Seed != nil && column.Fill == nil {
+		statements = append(statements, f.reseed(table, column)...)
+	}
+	f.add(Create, table, column.Name, fmt.Sprintf("add %s.%s", table.Name, column.Name), Safe, statements...)
+	f.added[table.Name+"."+column.Name] = true
+	switch {
+	case column.FromLog:
 		f.rebuild(table)
+	case column.Name == sequenceName:
+		f.noteLogic(table, spec.LogicEmptied(spec.SequencePart))
+	case isFromSource(table, column):
+		f.noteLogic(table, spec.LogicMissing(column.Name))
 	}
 }
 
@@ -41,36 +52,54 @@ func (f *differ) adviseOn(table Table, unfilled []Column) {
 	}
 }
 
-func (f *differ) dropColumn(table Table, column Column) {
+func (f *differ) dropColumn(old, table Table, column Column) {
 	if column.Role.Kind == RoleKey {
 		f.refuse("%s.%s would leave the key", table.Name, column.Name)
 	}
-	f.add(Drop, table, column.Name, fmt.Sprintf("drop %s.%s", table.Name, column.Name), lossOf(table), columnRemoval(f.dialect, table, column)...)
+	statements, risk := []string{columnRemoval(f.dialect, table, column)}, lossOf(table)
+	switch {
+	case column.Lookup == column.Name:
+		statements = append(statements, f.lookupRemoval(table, column.Name)...)
+	case column.Name == spec.IsInferred && column.isFlag():
+		statements = append(retirement(f.dialect, table, spec.IsInferred), statements...)
+	case column.Role.Kind == RoleTracked:
+		// Versions that differed only in it merge.
+		f.rebuild(table)
+	}
+	if column.Lookup != "" || column.Name == sequenceName || isDimensionsOwn(old, column) {
+		// No delivered value goes: a run can work out the others again, and a sequence that is no longer named ranks nothing.
+		f.recomputable[table.Owner()+"."+column.Name] = true
+	}
+	if f.recomputable[table.Owner()+"."+column.Name] && risk == Destructive {
+		risk = Breaking
+	}
+	f.add(Drop, table, column.Name, fmt.Sprintf("drop %s.%s", table.Name, column.Name), risk, statements...)
+	if column.Name == sequenceName {
+		f.noteLogic(table, spec.LogicMissing(spec.SequencePart))
+	}
 }
 
 // alterColumn returns the old column as these changes leave it.
-func (f *differ) alterColumn(table Table, old, column Column) Column {
+func (f *differ) alterColumn(oldTable, table Table, old, column Column) Column {
 	d, name, subject := f.dialect, placeholderName(f.dialect, table), table.Name+"."+column.Name
 	if d.Quote(old.Name) != d.Quote(column.Name) {
 		f.add(Rename, table, column.Name, fmt.Sprintf("rename %s.%s to %s", table.Name, old.Name, column.Name), Breaking,
 			append([]string{renaming(d, table, old.Name, column.Name)}, lookupRenaming(d, table, old, column)...)...)
+		if isFromSource(table, column) && column.Role.Kind != RoleSurrogateKey {
+			f.noteLogic(table, spec.LogicRenamed(old.Name, column.Name))
+		}
 	}
-	if old.Role != column.Role {
+	if isFromSource(table, column) && (old.Lookup != "" || old.Role.Of != "") {
+		f.add(Alter, table, column.Name, "take "+subject+" from the source", Breaking)
+		f.noteLogic(table, spec.LogicMissing(column.Name))
+	}
+	// A change of the table's type speaks for those of its columns.
+	if old.Role != column.Role && (oldTable.History.SCD == table.History.SCD || old.Role.identifiesRows() || column.Role.identifiesRows()) {
 		f.changeRole(table, old, column)
 	}
-	if old.Type != column.Type {
-		verb, risk := "change", Destructive
-		if old.Type.WidensTo(column.Type) {
-			if verb, risk = "widen", Breaking; old.Type.Kind == column.Type.Kind || column.Type.IsInteger() {
-				risk = Safe
-			}
-		}
-		statements := retyping(d, table, old, column)
-		f.add(Alter, table, column.Name, fmt.Sprintf("%s %s from %s to %s", verb, subject, old.Type, column.Type), risk, statements...)
-		if f.retyped[strings.ToLower(subject)] = true; len(statements) > 1 && old.NotNull {
-			// The values went to a new column, which allows NULL.
-			old.NotNull = false
-		}
+	if old.Type != column.Type && !f.changeColumnType(table, old, column) {
+		// The values went to a new column, which allows NULL.
+		old.NotNull = false
 	}
 	if old.NotNull && !column.NotNull {
 		f.add(Alter, table, column.Name, "allow NULL in "+subject, Safe, fmt.Sprintf("ALTER TABLE %s ALTER COLUMN %s DROP NOT NULL", name, d.Quote(column.Name)))
@@ -79,9 +108,33 @@ func (f *differ) alterColumn(table Table, old, column Column) Column {
 		f.add(Alter, table, column.Name, "describe "+subject, Safe, d.Comment(name, column.Name, column.Comment))
 	}
 	if table.Seeded && dialect.Literal(d, old.Seed, column.Type) != dialect.Literal(d, column.Seed, column.Type) {
-		f.add(Rewrite, table, column.Name, "set the unknown member's "+subject, Safe, reseed(d, table, column))
+		f.add(Rewrite, table, column.Name, "set the unknown member's "+subject, Safe, f.reseed(table, column)...)
 	}
 	return old
+}
+
+// changeColumnType reports whether the column was altered where it stands.
+func (f *differ) changeColumnType(table Table, old, column Column) (inPlace bool) {
+	subject, verb, risk := table.Name+"."+column.Name, "change", Destructive
+	if old.Type.WidensTo(column.Type) {
+		if verb, risk = "widen", Breaking; old.Type.Kind == column.Type.Kind || column.Type.IsInteger() {
+			risk = Safe
+		}
+	} else {
+		// Values that differed may now be the same.
+		f.rebuild(table)
+	}
+	statements := retyping(f.dialect, table, old, column)
+	isEmptied := column.Name == sequenceName && risk == Destructive
+	if isEmptied {
+		// No value of one sequence can stand for one of another.
+		statements, risk = append([]string{columnRemoval(f.dialect, table, old)}, columnAddition(f.dialect, table, column)...), Breaking
+	}
+	f.add(Alter, table, column.Name, fmt.Sprintf("%s %s from %s to %s", verb, subject, old.Type, column.Type), risk, statements...)
+	if f.retyped[strings.ToLower(subject)] = true; isEmptied {
+		f.noteLogic(table, spec.LogicMissing(spec.SequencePart))
+	}
+	return len(statements) == 1
 }
 
 // changeRole can change how an attribute keeps history, as the log holds every value that it had.

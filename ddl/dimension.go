@@ -52,8 +52,11 @@ func Dimension(d *spec.Dimension) Table {
 	return Table{
 		Name: d.Name, Schema: d.Schema, Comment: d.Description, Columns: columns, Seeded: true, Tags: d.Tags,
 		Kind: KindDimension, History: History{SCD: d.SCD, FromSnapshots: d.Snapshots},
+		Feed: Feed{IsDated: d.EffectiveAt != nil, IsRanked: d.Sequence != nil}, Readers: d.Readers(),
 	}
 }
+
+var flagComments = map[string]string{spec.IsDeleted: "The source deleted this member", spec.IsInferred: "A placeholder for a member that has not come"}
 
 func generatedColumns(d *spec.Dimension) []Column {
 	epoch := new(Epoch.Format(time.DateTime))
@@ -68,9 +71,8 @@ func generatedColumns(d *spec.Dimension) []Column {
 			{Name: spec.IsCurrent, Type: boolean, NotNull: true, Seed: new("true"), Comment: "The version is open"},
 		}
 	}
-	comments := map[string]string{spec.IsDeleted: "The source deleted this member", spec.IsInferred: "A placeholder for a member that has not come"}
 	for _, name := range d.Flags() {
-		columns = append(columns, flag(name, comments[name]))
+		columns = append(columns, flag(name, flagComments[name]))
 	}
 	if d.SCD == 2 {
 		columns = append(columns,

@@ -91,10 +91,6 @@ func isUnknownMember(d dialect.Dialect, t Table) string {
 	return d.Quote(t.Columns[0].Name) + " = " + UnknownKey
 }
 
-func reseed(d dialect.Dialect, t Table, c Column) string {
-	return fmt.Sprintf("UPDATE %s SET %s = %s WHERE %s", placeholderName(d, t), d.Quote(c.Name), dialect.Literal(d, c.Seed, c.Type), isUnknownMember(d, t))
-}
-
 // removal also clears a table's ledger entries, so that one of the same name starts afresh.
 func removal(d dialect.Dialect, t Table) []string {
 	statements := []string{"DROP TABLE IF EXISTS " + placeholderName(d, t)}
@@ -110,7 +106,7 @@ func columnAddition(d dialect.Dialect, t Table, c Column) []string {
 	name := placeholderName(d, t)
 	var statements []string
 	if c.Lookup != "" {
-		statements = append(statements, relinkAll(d, t, c.Lookup))
+		statements = append(statements, relinkAll(d, t.Name, c.Lookup))
 	}
 	fill := ""
 	if c.Fill != nil {
@@ -120,25 +116,16 @@ func columnAddition(d dialect.Dialect, t Table, c Column) []string {
 	if c.Comment != "" {
 		statements = append(statements, d.Comment(name, c.Name, c.Comment))
 	}
-	if t.Seeded && c.Seed != nil && c.Fill == nil {
-		statements = append(statements, reseed(d, t, c))
-	}
 	return statements
 }
 
 // relinkAll makes the next repair link every row again, which fills a new column.
-func relinkAll(d dialect.Dialect, fact Table, lookup string) string {
-	return fmt.Sprintf("UPDATE %s SET detail = '' WHERE table_name = %s AND mark = %s", placeholderName(d, Marks), d.Text(fact.Name), d.Text(LookupMark(lookup)))
+func relinkAll(d dialect.Dialect, table, lookup string) string {
+	return fmt.Sprintf("UPDATE %s SET detail = '' WHERE table_name = %s AND mark = %s", placeholderName(d, Marks), d.Text(table), d.Text(LookupMark(lookup)))
 }
 
-func columnRemoval(d dialect.Dialect, t Table, c Column) []string {
-	statements := []string{fmt.Sprintf("ALTER TABLE %s DROP COLUMN %s%s", placeholderName(d, t), repeatable(d, "IF EXISTS"), d.Quote(c.Name))}
-	if c.Lookup == c.Name {
-		for _, queue := range queuesOf(t) {
-			statements = append(statements, fmt.Sprintf("DELETE FROM %s WHERE _lookup = %s", placeholderName(d, queue), d.Text(c.Name)))
-		}
-	}
-	return statements
+func columnRemoval(d dialect.Dialect, t Table, c Column) string {
+	return fmt.Sprintf("ALTER TABLE %s DROP COLUMN %s%s", placeholderName(d, t), repeatable(d, "IF EXISTS"), d.Quote(c.Name))
 }
 
 func renaming(d dialect.Dialect, t Table, from, to string) string {

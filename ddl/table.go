@@ -19,7 +19,7 @@ type Table struct {
 	// Schema is empty for the target's schema. State puts the table beside the ledgers.
 	Schema string
 	State  bool
-	// No migration can change a table's Kind or History, as its stored rows would be misread.
+	// No migration can change a table's Kind, as its stored rows would be misread.
 	Kind    Kind
 	History History
 	// Derived tables hold nothing that a run cannot work out again.
@@ -33,7 +33,13 @@ type Table struct {
 	// These are the model's.
 	Tags        []string
 	RenamedFrom string
+	// Feed and Readers, the lookups into it, are a dimension's.
+	Feed    Feed
+	Readers []*spec.Lookup
 }
+
+// Feed says whether a dimension has `effective_at` and `sequence`.
+type Feed struct{ IsDated, IsRanked bool }
 
 // Column is a physical column.
 type Column struct {
@@ -148,6 +154,16 @@ func (t Table) ColumnNames() []string {
 	return names
 }
 
+// keyNames lists the columns of the business key or the grain.
+func (t Table) keyNames() (names []string) {
+	for _, c := range t.Columns {
+		if c.Role.Kind == RoleKey {
+			names = append(names, c.Name)
+		}
+	}
+	return names
+}
+
 // Column finds a column by name.
 func (t Table) Column(name string) (Column, bool) {
 	if i := slices.IndexFunc(t.Columns, func(c Column) bool { return c.Name == name }); i >= 0 {
@@ -177,11 +193,13 @@ func asSideColumns(columns []Column) []Column {
 	return columns
 }
 
+const sequenceName = "_sequence"
+
 func sequenceColumn(t *spec.Table) []Column {
 	if t.Sequence == nil {
 		return nil
 	}
-	return []Column{{Name: "_sequence", Type: t.Sequence.Type}}
+	return []Column{{Name: sequenceName, Type: t.Sequence.Type}}
 }
 
 func loadTimes(seed *string) []Column {

@@ -35,6 +35,8 @@ type Options struct {
 	Full bool
 	// Rebuild names the dimensions whose every member is first rebuilt from the log.
 	Rebuild map[string]bool
+	// Edited has the tables that hold rows of older logic.
+	Edited map[*spec.Table]Edited
 	// Erased names the dimensions with members whose personal values are kept out.
 	Erased map[string]bool
 	// Redacted leaves values from the environment out of the SQL, which is then only fit to show.
@@ -73,7 +75,7 @@ func (d draft) task(table *spec.Table) task.Task {
 		// What is computed from a table must be read again when deliveries leave that table.
 		followsRedo := o.Redo != nil && derived.Follows(table)
 		t = task.Task{
-			Script: sql.NewScript(d.Gen, d.plan, table), Project: d.project, Table: table, Erased: d.erased,
+			Script: sql.NewScript(d.Gen, d.plan, table), Project: d.project, Table: table, Erased: d.erased, Edited: o.Edited[table],
 			Redo: o.Redo[table], IsTrial: o.Full, Afresh: o.Afresh, IsRepairRun: o.RepairOnly, OnlyRepairs: o.RepairOnly && o.Redo[table] == nil && !followsRedo,
 		}
 		d.tasks[table] = t
@@ -99,12 +101,12 @@ func (d draft) addLoads() {
 		}
 		// Nothing says when another tool changes its dimension, so that is compared whenever it is used.
 		if involved = append(involved, model); isLoaded || model.External != nil {
-			steps[&model.Table] = dimension.Plan(d.task(&model.Table), model, o.Rebuild[model.Name] || o.Afresh && !o.RepairOnly)
+			steps[&model.Table] = dimension.Plan(stop(d.task(&model.Table)), model, o.Rebuild[model.Name] || o.Afresh && !o.RepairOnly)
 		}
 	}
 	for _, model := range d.project.Facts {
 		if o.selects(&model.Table) || slices.ContainsFunc(model.Lookups, o.repairs) {
-			t := d.task(&model.Table)
+			t := stop(d.task(&model.Table))
 			steps[t.Table] = fact.Plan(t, model, fact.Repairs{Of: o.repairs, Revive: o.Revive, GiveUp: o.Redo == nil})
 			t.DropWork()
 		}

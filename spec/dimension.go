@@ -21,6 +21,7 @@ func (r *resolver) resolveDimension(n *node) *Dimension {
 		d.SCD = 2
 	}
 	t := r.newTable(&d.Table, n)
+	d.dimension = d
 	if t.resolveGenerated(); !n.has("key") && !n.broken {
 		r.problems.Add(d.Pos, CodeMissingKey, "add `key:`", "%q needs the key \"key\"", d.Name)
 	}

@@ -11,6 +11,7 @@ import (
 func (r *resolver) resolveFact(n *node) *Fact {
 	f := &Fact{}
 	t := r.newTable(&f.Table, n)
+	f.fact = f
 	t.resolveKind(f)
 	t.resolveColumns("grain")
 	f.EventTime = t.stored(n.get("event_time"))

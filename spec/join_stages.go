@@ -90,7 +90,7 @@ func (t *tableResolver) joinDimension(d *Dimension) {
 	joined := d.Table
 	joined.Columns = copyColumns(d.Columns)
 	joined.Key = joined.Columns[:len(d.Key)]
-	t.splitStages(&Table{Name: d.Name, Pos: d.Pos, Thresholds: d.Thresholds, Joining: d.Joining}, &joined)
+	t.splitStages(&Table{Name: d.Name, Pos: d.Pos, Thresholds: d.Thresholds, Joining: d.Joining, dimension: d}, &joined)
 }
 
 // joinFact does the same for a fact. Its deliveries go to a kept table, from which it is then computed.
@@ -101,7 +101,7 @@ func (t *tableResolver) joinFact(f *Fact) {
 	t.checkIsOwn("grain", f.Key...)
 	t.checkIsOwn("replace_by", f.ReplaceBy...)
 	kept := &Fact{Kind: Kept, Table: Table{Name: OwnRowsName(f.Name), Pos: f.Pos, Description: "The rows of " + f.Name + " before they are joined"}}
-	if f.RenamedFrom != "" {
+	if kept.fact = kept; f.RenamedFrom != "" {
 		kept.RenamedFrom = OwnRowsName(f.RenamedFrom)
 	}
 	timed := t.joinsReadBy(f.EventTime)

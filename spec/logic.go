@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"fmt"
 	"hash/crc32"
 	"slices"
@@ -9,28 +10,226 @@ import (
 	"starloom/internal/sqltext"
 )
 
-// Logic fingerprints each part of the model that decides what a delivered row becomes.
-// It is stored with each delivery, as name=digest separated by spaces.
-func (t *Table) Logic() string {
+// A table's logic is whatever in the model decides what a delivered row becomes. Each delivery records
+// it as parts, so that a later run can say which of them have been edited since. Warehouses store the
+// digests, so how they are made must never change.
+//
+// A part's name says what kind it is. That of a column is the column's own.
+const (
+	// A setting at its default has no part, so a release can add settings without outdating any row.
+	settingPrefix = ":"
+	// A rule is a `check` or `required`, and is named by its digest.
+	rulePrefix = "?"
+	// A source column that files may lack is named by its header's digest.
+	optionalPrefix = "*"
+)
+
+// The settings that are treated in a way of their own.
+const (
+	SequencePart    = ":sequence"
+	effectiveAtPart = ":effective_at"
+	pathPart        = ":path"
+	// typesPart has the source's types, which decide whether a row is bad even where no column reads them.
+	typesPart = ":types"
+	// badRowsPart has all else that can make a row bad, and what then becomes of it.
+	badRowsPart = ":bad_rows"
+	// formatSuffix marks the part that has how a ranking column is read, as against which column it is.
+	formatSuffix = ".format"
+)
+
+type logicPart struct {
+	name, digest string
+	// label names a rule for people. column is the one that it guards.
+	label, column string
+}
+
+// Logic is the table's logic as a delivery records it.
+func (t *Table) Logic() string { return t.CurrentLogic().String() }
+
+// CurrentLogic is that of the rows which a load would store now.
+func (t *Table) CurrentLogic() StoredLogic {
 	t = t.AsRead()
-	s := t.Source
-	part := func(name string, settings ...string) string {
-		return fmt.Sprintf("%s=%x", name, crc32.ChecksumIEEE([]byte(strings.Join(settings, "\x00"))))
+	l := StoredLogic{table: t, today: t.logicParts(), parts: map[string]string{}}
+	for _, part := range l.today {
+		l.parts[part.name] = part.digest
 	}
-	parts := []string{part(":timezone", s.Timezone), part(":deleted_when", t.DeletedWhen.tokens()), part(":query", s.Query.tokens())}
+	return l
+}
+
+// MendsItself reports whether the next load computes every stored row again, so that an edit leaves none behind.
+// It does not if earlier readings of the source still count, as they do in a history.
+func (t *Table) MendsItself() bool {
+	s, d := t.Source, t.dimension
+	switch {
+	case s.IsFiles() || s.Cursor != nil:
+		return false
+	case s.IsDerived():
+		return d == nil || !d.HasClockHistory()
+	default:
+		return d == nil && s.VanishedRows != KeepVanished
+	}
+}
+
+func (t *Table) logicParts() (parts []logicPart) {
+	values := newDigester(t, true)
+	var exactTypes, rules []string
 	for _, c := range t.Columns {
-		settings := []string{c.SQL.tokens()}
-		for _, input := range t.Inputs(c) {
-			settings = append(settings, input.Format)
+		parts, exactTypes = append(parts, logicPart{name: columnPart(c.Name), digest: values.column(c)}), append(exactTypes, c.Type.String())
+		for _, rule := range values.rules(c) {
+			parts, rules = append(parts, rule), append(rules, rule.name)
 		}
-		parts = append(parts, part(c.Name, strings.Join(settings, "")))
 	}
-	return strings.Join(parts, " ")
+	var sourceTypes []string
+	for _, c := range t.Source.Columns {
+		if c.Optional {
+			parts = append(parts, logicPart{name: optionalPart(c)})
+		}
+		if c.Type.Kind != String {
+			sourceTypes = append(sourceTypes, digest(c.origin(), c.Type.String(), c.Format))
+		}
+	}
+	settings := slices.Concat(t.Source.settings(), t.settings(values), []Pair{
+		{typesPart, unordered(sourceTypes)},
+		{badRowsPart, fmt.Sprint(t.Source.Quarantine, unordered(exactTypes), unordered(rules))},
+	})
+	for _, setting := range settings {
+		if setting.Value != "" {
+			parts = append(parts, logicPart{name: setting.Name, digest: digest(setting.Value)})
+		}
+	}
+	return parts
+}
+
+// settings gives those that say how the source is read. One that is at its default is empty.
+func (s *Source) settings() []Pair {
+	unless := func(usual, value string) string { return strings.TrimPrefix(value, usual) }
+	return []Pair{
+		{pathPart, s.Path},
+		{":table", strings.ToLower(strings.Join(s.Table, "."))},
+		{":query", s.Query.tokens(nil)},
+		{":format", unless(string(CSV), string(s.Format))},
+		{":delimiter", s.Delimiter},
+		{":encoding", unless("utf-8", s.Encoding)},
+		{":null_values", unordered(s.NullValues)},
+		{":timezone", unless("UTC", s.Timezone)},
+		{":decimal_separator", unless(".", s.DecimalSeparator)},
+		{":thousands_separator", s.ThousandsSeparator},
+	}
+}
+
+// settings gives those that say what the table makes of its rows.
+func (t *Table) settings(values digester) []Pair {
+	origins := newDigester(t, false)
+	settings := []Pair{{":deleted_when", values.expr(t.DeletedWhen)}}
+	addRanking := func(name string, c *Column) {
+		if c != nil {
+			// Text and numbers are ordered differently, so the kind of value is part of what ranks.
+			kind := fmt.Sprint(c.Type.IsNumber(), c.Type.IsTime())
+			settings = append(settings, Pair{name, origins.column(c) + kind}, Pair{name + formatSuffix, values.column(c)})
+		}
+	}
+	addRanking(SequencePart, t.Sequence)
+	if f := t.fact; f != nil {
+		settings = append(settings, Pair{":replace_by", unordered(mapped(f.ReplaceBy, origins.column))})
+	}
+	if d := t.dimension; d != nil {
+		addRanking(effectiveAtPart, d.EffectiveAt)
+		if settings = append(settings, Pair{":snapshot_at", values.column(d.SnapshotAt)}); d.Junk {
+			settings = append(settings, Pair{":junk", "true"})
+		}
+	}
+	return settings
+}
+
+func columnPart(name string) string { return strings.ToLower(name) }
+
+func optionalPart(c *SourceColumn) string { return optionalPrefix + digest(c.origin()) }
+
+// origin says where a source column's values are found.
+func (c *SourceColumn) origin() string {
+	if c.FromPath != nil {
+		return "path " + c.FromPath.String()
+	}
+	return strings.ReplaceAll(strings.ToLower(c.Header), " ", "_")
+}
+
+// digester sums up how a table's columns are computed. No name that the model chose
+// goes into a digest, only what the name stands for, so a rename changes none.
+type digester struct {
+	table *Table
+	// withFormats also counts the types and formats of the values.
+	withFormats bool
+	known       map[*Column]string
+}
+
+func newDigester(t *Table, withFormats bool) digester {
+	return digester{t, withFormats, map[*Column]string{}}
+}
+
+func (d digester) column(c *Column) string {
+	if known, ok := d.known[c]; ok || c == nil {
+		return known
+	}
+	// A faulty model may have columns that are computed from each other.
+	d.known[c] = ""
+	value := c.Name
+	if c.SQL != nil {
+		value = d.expr(c.SQL)
+	} else if c.From != nil {
+		value = d.input(c.From)
+	}
+	d.known[c] = digest(value, d.typeOf(c.Type))
+	return d.known[c]
+}
+
+func (d digester) input(c *SourceColumn) string {
+	if !d.withFormats {
+		return digest(c.origin())
+	}
+	return digest(c.origin(), d.typeOf(c.Type), c.Format)
+}
+
+// typeOf leaves out a number's width, which decides whether a value fits but never what it is.
+func (d digester) typeOf(t Type) string {
+	switch {
+	case !d.withFormats:
+		return ""
+	case t.IsInteger():
+		return string(Int)
+	default:
+		return fmt.Sprint(t.Kind, t.Scale)
+	}
+}
+
+// expr takes a name for the source's column if there is one, as a load does.
+func (d digester) expr(e *Expr) string {
+	return e.tokens(func(name string) string {
+		if !e.Mentions(name) {
+			return ""
+		}
+		if input := find(d.table.Source.Columns, func(c *SourceColumn) bool { return strings.EqualFold(c.Name, name) }); input != nil {
+			return d.input(input)
+		}
+		return d.column(find(d.table.Columns, func(c *Column) bool { return strings.EqualFold(c.Name, name) }))
+	})
+}
+
+func (d digester) rules(c *Column) (rules []logicPart) {
+	add := func(setting, condition string) {
+		rules = append(rules, logicPart{name: rulePrefix + digest(d.column(c), condition), label: "`" + setting + "` on " + c.Name, column: c.Name})
+	}
+	if c.Required {
+		add("required", "")
+	}
+	for _, check := range c.Checks {
+		add("check", d.expr(check))
+	}
+	return rules
 }
 
 // tokens spells SQL so that neither its layout nor the case of its words counts.
-// Warehouses store digests of this spelling, so it must never change.
-func (e *Expr) tokens() string {
+// If `meaning` is set, whatever it gives for a name stands in that name's place.
+func (e *Expr) tokens(meaning func(name string) string) string {
 	if e == nil {
 		return ""
 	}
@@ -39,6 +238,9 @@ func (e *Expr) tokens() string {
 		if token.Kind == sqltext.Word {
 			token.Text = strings.ToLower(token.Text)
 		}
+		if name, isName := token.Name(); isName && meaning != nil {
+			token.Text = cmp.Or(meaning(name), token.Text)
+		}
 		if token.Kind != sqltext.Space {
 			out.WriteString(token.Text + " ")
 		}
@@ -46,14 +248,14 @@ func (e *Expr) tokens() string {
 	return out.String()
 }
 
-// ChangedSince names the columns and settings whose logic differs from a stored one's.
-func (t *Table) ChangedSince(stored string) (changed []string) {
-	then := strings.Fields(stored)
-	for part := range strings.FieldsSeq(t.Logic()) {
-		name, _, _ := strings.Cut(part, "=")
-		if !slices.Contains(then, part) && slices.ContainsFunc(then, func(old string) bool { return strings.HasPrefix(old, name+"=") }) {
-			changed = append(changed, strings.TrimPrefix(name, ":"))
-		}
+func digest(settings ...string) string {
+	return fmt.Sprintf("%x", crc32.ChecksumIEEE([]byte(strings.Join(settings, "\x00"))))
+}
+
+// unordered spells a list whose order means nothing. It is empty only for an empty list.
+func unordered(items []string) string {
+	if len(items) == 0 {
+		return ""
 	}
-	return changed
+	return fmt.Sprintf("%q", slices.Sorted(slices.Values(items)))
 }

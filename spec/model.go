@@ -155,6 +155,10 @@ type Table struct {
 	Joining *Joining
 	// Dependants lists the tables whose source reads this one.
 	Dependants []*Table
+
+	// One of these is the table itself, as the kind that it is.
+	dimension *Dimension
+	fact      *Fact
 }
 
 // Column finds a stored column by name.

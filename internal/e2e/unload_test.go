@@ -75,7 +75,7 @@ func TestReloadAfterTheLogicChanges(t *testing.T) {
 		p.edit("amount * 2", "AMOUNT*2").apply().omits("older logic")
 
 		p.edit("AMOUNT*2}", "amount * 3}, op: ").edit("{path: sales", "{timezone: Asia/Tokyo, path: sales")
-		const notice = "older logic for gross, timezone computed 3 stored rows from 2 deliveries"
+		const notice = "older logic for gross, op, timezone computed 3 stored rows from 2 deliveries"
 		p.run("plan").says(notice)
 		p.run("migrate", "new").says("add fact_sale.op", "apply --reload")
 		p.apply().says(notice)

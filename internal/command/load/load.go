@@ -31,6 +31,8 @@ type Report struct {
 	Seconds float64        `json:"seconds"`
 	// Profile is set if it was asked for.
 	Profile []executor.Timing `json:"profile,omitempty"`
+
+	edits redo.Edits
 }
 
 // Job is what a command asks for.
@@ -63,12 +65,18 @@ func (j Job) Run(ctx context.Context, driver engine.Driver, p *spec.Project, opt
 	if err != nil {
 		return report, err
 	}
+	if report.edits, err = redo.FindEdits(ctx, w, nil); err == nil {
+		err = report.edits.Settle(ctx)
+	}
+	if err != nil {
+		return report, err
+	}
 	options.Webhook, options.Embedded = os.Getenv(p.WebhookEnv), duckdb.Scratch
 	if err := j.makeRuns(ctx, w, options, &report); err != nil {
 		return report, err
 	}
 	if j.Command == ledger.Apply && ctx.Err() == nil {
-		notices, err := redo.Outdated(ctx, w, j.Choices.Selected)
+		notices, err := report.edits.Notices(ctx, j.Choices.Selected)
 		if err != nil {
 			return report, err
 		}
@@ -116,6 +124,9 @@ func (j Job) preparedCommand() ledger.Command {
 // run first finishes any erasure that is under way, so that a load never copies values that should be gone.
 func (r *Report) run(ctx context.Context, w *executor.Warehouse, command ledger.Command, choices planner.Options, options executor.Options) (err error) {
 	if choices.Rebuild, err = migrate.Rebuilds(ctx, w.Project, w.Dialect, w, nil); err != nil {
+		return err
+	}
+	if choices, err = r.edits.Restrict(ctx, choices); err != nil {
 		return err
 	}
 	var unfinished []*spec.Dimension

@@ -81,6 +81,13 @@ func Build(ctx context.Context, driver engine.Driver, p *spec.Project, choices p
 	if choices.Erased, _, err = erase.Recorded(ctx, w); err != nil {
 		return report, err
 	}
+	edits, err := redo.FindEdits(ctx, w, due)
+	if err == nil {
+		choices, err = edits.Restrict(ctx, choices)
+	}
+	if err != nil {
+		return report, err
+	}
 	planned := planner.Load(p, at, choices)
 	if all {
 		report.Setup, report.Steps = planned.Setup, printedSteps(planned, at.Dialect)
@@ -90,7 +97,7 @@ func Build(ctx context.Context, driver engine.Driver, p *spec.Project, choices p
 	if offline {
 		return report, nil
 	}
-	if report.Outdated, err = redo.Outdated(ctx, w, choices.Selected); err == nil {
+	if report.Outdated, err = edits.Notices(ctx, choices.Selected); err == nil {
 		err = report.findDue(ctx, p, planned, w, now)
 	}
 	return report, err

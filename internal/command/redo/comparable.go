@@ -3,6 +3,7 @@ package redo
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"starloom/executor"
 	"starloom/planner/plan"
@@ -12,6 +13,10 @@ import (
 // Comparable gives, for each selected table, the standing deliveries that should give its rows if they were
 // read again. The notices name the others: those whose files have gone, and those that older logic computed.
 func Comparable(ctx context.Context, w *executor.Warehouse, selected map[*spec.Table]bool) (redo map[*spec.Table]*plan.Redo, notices []executor.Problem, err error) {
+	old, err := OldRowsByTable(ctx, w)
+	if err != nil {
+		return nil, nil, err
+	}
 	redo = map[*spec.Table]*plan.Redo{}
 	for _, table := range w.Project.Order {
 		if table.Source == nil || !table.Source.IsFiles() || selected != nil && !selected[table] {
@@ -24,10 +29,7 @@ func Comparable(ctx context.Context, w *executor.Warehouse, selected map[*spec.T
 		if err != nil {
 			return nil, nil, err
 		}
-		outdated, err := h.findOutdated(ctx)
-		if err != nil {
-			return nil, nil, err
-		}
+		outdated := setOf(slices.Concat(old[table].Reported, old[table].Accepted))
 		found, missed, err := h.findReadable(ctx, filter(h.loaded, func(d plan.Delivery) bool { return !outdated[d.Number] }))
 		if err != nil {
 			return nil, nil, err
@@ -45,17 +47,4 @@ func Comparable(ctx context.Context, w *executor.Warehouse, selected map[*spec.T
 		}
 	}
 	return redo, notices, nil
-}
-
-// findOutdated gives the numbers of the deliveries that were computed by logic which the model no longer has.
-func (h *history) findOutdated(ctx context.Context) (map[int64]bool, error) {
-	entries, err := h.w.Ledgers().LogicOfDeliveries(ctx, h.table.Name)
-	outdated, isOld := map[int64]bool{}, map[string]bool{}
-	for _, d := range entries {
-		if _, known := isOld[d.Logic]; !known {
-			isOld[d.Logic] = len(h.table.ChangedSince(d.Logic)) > 0
-		}
-		outdated[d.Number] = isOld[d.Logic]
-	}
-	return outdated, err
 }

@@ -36,7 +36,7 @@ func (r Reload) Prepare(ctx context.Context, w *executor.Warehouse) ([]planner.O
 	for _, table := range w.Project.Order {
 		switch {
 		case table.Source == nil || r.Selected != nil && !r.Selected[table]:
-		case table.Source.Cursor != nil:
+		case !table.Source.IsFiles() && !(table.Source.IsDerived() && table.MendsItself()):
 			rewound, lines = append(rewound, table), append(lines, table.Name+": read all of source "+table.Source.Name+" again")
 		case !table.Source.IsFiles() && r.IsWhole():
 			lines = append(lines, table.Name+": compute again from source "+table.Source.Name)
@@ -102,6 +102,9 @@ func (r Reload) findDeliveries(ctx context.Context, w *executor.Warehouse, table
 	if len(gone) > 0 {
 		return nil, "", fault.Errorf("%s: %s cannot be computed again, as these files have gone or changed; put them back as they were, or leave them out with --from and --to:\n%s",
 			table.Name, h.describeExtent(gone), h.describe(gone))
+	}
+	if err == nil {
+		err = refuseMixedRanking(ctx, w, table, numbers(found))
 	}
 	return found, fmt.Sprintf("%s: compute again %s\n%s", table.Name, h.describeExtent(found), h.describe(found)), err
 }

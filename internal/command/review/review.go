@@ -2,6 +2,7 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -134,18 +135,22 @@ func (r *Report) compareMigrations(ctx context.Context, p *spec.Project, committ
 }
 
 func (r *Report) warnOfStoredRows(old, p *spec.Project) {
-	logics := map[string]string{}
+	var script ddl.File
+	for _, change := range r.Changes {
+		script.Script += strings.Join(change.Statements, ";\n") + ";\n"
+	}
+	logics, migrated := map[string]string{}, ddl.LogicEdits([]ddl.File{script})
 	for _, t := range old.Order {
 		if t.Source != nil {
 			logics[t.Name] = t.Logic()
 		}
 	}
 	for _, t := range p.Order {
-		// Any other source is read whole by the next load.
-		if t.Source == nil || !t.Source.IsFiles() && t.Source.Cursor == nil {
+		logic := cmp.Or(logics[t.Name], logics[t.RenamedFrom])
+		if logic == "" || t.Source == nil || t.MendsItself() {
 			continue
 		}
-		if parts := t.ChangedSince(logics[t.Name]); len(parts) > 0 {
+		if parts := t.CurrentLogic().Read(logic + migrated[t.Name]).Changed(true); len(parts) > 0 {
 			r.warn("stored rows of %s keep the old logic for %s until `starloom apply --reload --select %[1]s`", t.Name, strings.Join(parts, ", "))
 		}
 	}

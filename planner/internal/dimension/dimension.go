@@ -55,6 +55,8 @@ func Plan(t task.Task, model *spec.Dimension, rebuildAll bool) task.Steps {
 		}
 		steps.Read, steps.Load = sql.Choose(model.Snapshots, d.loadSnapshots, d.loadChanges)()
 		sql.Need(steps.Load, steps.Read, steps.Adopt)
+	} else if rebuildAll {
+		steps.Load = d.rebuildAll()
 	}
 	if model.Joining != nil {
 		// Whatever waits for the dimension's load must wait for this too.

@@ -24,6 +24,7 @@ func (d dimension) rebuild(s sql.Step, observed observations, touched sql.Relati
 	aside := s.MainIf(false)
 	counters := ProbeCounters(aside, d.model)
 	old := s.Table("old", sql.Queryf("SELECT * FROM {1} AS d\nWHERE {2} AND {3}", d.table, d.isMember, d.isIn(touched, "d")))
+	observed.rows = d.inOrderOfEras(observed.rows)
 	var found joined
 	if d.model.Joining != nil {
 		observed.rows, found = d.withPartners(s, observed.rows, touched)

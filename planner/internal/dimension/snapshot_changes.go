@@ -49,7 +49,7 @@ func (d dimension) snapshotsAsChanges(s sql.Step, logged sql.Query) sql.Relation
 		      OVER (PARTITION BY {key} ORDER BY _snapshot_at DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS _next_delete
 		  FROM news
 		)
-		SELECT {key}, {logged,} {snapshot_column,} {sequence,} _deleted,
+		SELECT {key}, {logged,} {snapshot_column,} {sequence,} {era,} _deleted,
 		  CASE
 		    WHEN _deleted THEN _at
 		    WHEN _effective_at < _last_delete OR _effective_at >= _next_delete THEN _snapshot_at
@@ -60,6 +60,6 @@ func (d dimension) snapshotsAsChanges(s sql.Step, logged sql.Query) sql.Relation
 		sql.Args{
 			"logged_rows": logged, "last_instant": d.Time(ddl.LastInstant), "key": d.key, "logged": d.logged,
 			"winner":   d.key.With(d.logged...).With(d.Sequence(), "_effective_at", "_state", "_overrides", "_part"),
-			"sequence": d.Sequence(), "by_sequence": d.BySequence(), "says_more": saysMore, "snapshot_column": snapshotColumn,
+			"sequence": d.Sequence(), "by_sequence": d.BySequence(), "says_more": saysMore, "snapshot_column": snapshotColumn, "era": d.eraOfSnapshot(),
 		}))
 }

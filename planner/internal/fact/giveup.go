@@ -39,7 +39,9 @@ func (f fact) giveUp(l lookup.Link) *plan.Step {
 // revive plans the step that undoes giveUp.
 func (f fact) revive(l lookup.Link) {
 	s := f.Begin("revive."+l.Name, "Queue again the rows that were given up")
-	revived := s.Table("revived", sql.Queryf("SELECT _lookup, {1}, _delivery, {2} AS _queued_at FROM {3} WHERE _lookup = {4}", f.queued, sql.Now, f.givenUp, l.NameText()))
+	// The values come from the rows, as an entry lacks any that the lookup has come to need since it was made.
+	revived := s.Table("revived", sql.Queryf("SELECT {1} AS _lookup, {2}, _delivery, {3} AS _queued_at\nFROM {4} AS f\nWHERE {5}",
+		l.NameText(), f.queued, sql.Now, f.stored, f.isGivenUp(l)))
 	count := sql.NewParam("revived")
 	s.Probe(sql.Queryf("SELECT count(*) AS {1} FROM {2}", count, revived))
 

@@ -12,6 +12,7 @@ func (f fact) repair(l lookup.Link) *plan.Step {
 	s := l.BeginRepair(f.Script)
 	progress := l.ProbeProgress(s)
 	s = s.If(progress.Behind)
+	f.rehomeGivenUp(s.If(progress.RelinkAll), l)
 	suspects := f.findSuspects(s, l, progress)
 	suspected := s.If(suspects.any)
 	relinked := f.relink(suspected, l, suspects, progress.RelinkAll)

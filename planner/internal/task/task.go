@@ -22,6 +22,7 @@ type Task struct {
 	IsRepairRun bool
 	// Afresh is set if the source is read whole, however far it had been read before.
 	Afresh bool
+	Edited Edited
 	// Erased lists the dimensions with members whose personal values are kept out.
 	Erased []*spec.Dimension
 }

@@ -342,7 +342,7 @@ WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table
 -- write, if $deliveries and $withdraws: Record the deliveries that were read again, and those that no longer stand
 MERGE INTO "DW"."STARLOOM_GOLD"."DELIVERIES" AS t
 USING (
-  SELECT _delivery, FALSE AS skipped, ':timezone=0 :deleted_when=d4c6e996 :query=0 customer=0 city=0' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "DIM_CUSTOMER__FILES" AS f WHERE _fate IN ('reread')) AS f
+  SELECT _delivery, FALSE AS skipped, 'v3 :bad_rows=e28f70a8 :deleted_when=957e2e58 :effective_at=a9c8d85e :effective_at.format=7d8b2f8 :path=62534e21 :types=93bd8cc9 city=71bdfbe3 customer=a3ca4c7b' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "DIM_CUSTOMER__FILES" AS f WHERE _fate IN ('reread')) AS f
   UNION ALL
   SELECT _delivery, TRUE, NULL, NULL FROM (SELECT * FROM "DIM_CUSTOMER__FILES" AS f WHERE _fate IN ('unloaded')) AS f
   UNION ALL
@@ -353,7 +353,7 @@ WHEN MATCHED THEN UPDATE SET skipped = s.skipped, logic = coalesce(s.logic, t.lo
 -- write, if $deliveries and $withdraws
 DELETE FROM "DW"."STARLOOM_GOLD"."QUARANTINE" AS t
 USING (SELECT _delivery AS delivery FROM (
-  SELECT _delivery, FALSE AS skipped, ':timezone=0 :deleted_when=d4c6e996 :query=0 customer=0 city=0' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "DIM_CUSTOMER__FILES" AS f WHERE _fate IN ('reread')) AS f
+  SELECT _delivery, FALSE AS skipped, 'v3 :bad_rows=e28f70a8 :deleted_when=957e2e58 :effective_at=a9c8d85e :effective_at.format=7d8b2f8 :path=62534e21 :types=93bd8cc9 city=71bdfbe3 customer=a3ca4c7b' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "DIM_CUSTOMER__FILES" AS f WHERE _fate IN ('reread')) AS f
   UNION ALL
   SELECT _delivery, TRUE, NULL, NULL FROM (SELECT * FROM "DIM_CUSTOMER__FILES" AS f WHERE _fate IN ('unloaded')) AS f
   UNION ALL
@@ -368,7 +368,7 @@ DELETE FROM "DW"."STARLOOM_GOLD"."DELIVERY_OVERLAPS" WHERE table_name = 'dim_cus
 INSERT INTO "DW"."STARLOOM_GOLD"."DELIVERIES"
   ("TABLE_NAME", "DELIVERY", "PATH", "FINGERPRINT", "PATH_VALUES", "STAMP", "SKIPPED", "RUN",
     "LOADED_AT", "LOGIC", "CONTENT_SIZE", "REPLACED_BY", "FIRST_PATH", "DISPLACED")
-SELECT 'dim_customer', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=d4c6e996 :query=0 customer=0 city=0', content_size, NULL, NULL, NULL FROM (SELECT * FROM "DIM_CUSTOMER__FILES" AS f WHERE _fate IN ('new')) AS f;
+SELECT 'dim_customer', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, 'v3 :bad_rows=e28f70a8 :deleted_when=957e2e58 :effective_at=a9c8d85e :effective_at.format=7d8b2f8 :path=62534e21 :types=93bd8cc9 city=71bdfbe3 customer=a3ca4c7b', content_size, NULL, NULL, NULL FROM (SELECT * FROM "DIM_CUSTOMER__FILES" AS f WHERE _fate IN ('new')) AS f;
 
 -- ==== dim_store.read ====
 
@@ -762,7 +762,7 @@ WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table
 INSERT INTO "DW"."STARLOOM_GOLD"."DELIVERIES"
   ("TABLE_NAME", "DELIVERY", "PATH", "FINGERPRINT", "PATH_VALUES", "STAMP", "SKIPPED", "RUN",
     "LOADED_AT", "LOGIC", "CONTENT_SIZE", "REPLACED_BY", "FIRST_PATH", "DISPLACED")
-SELECT 'dim_store', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=0 :query=0 store=0 region=0', content_size, NULL, NULL, NULL FROM (SELECT * FROM "DIM_STORE__FILES" AS f WHERE _fate IN ('new')) AS f;
+SELECT 'dim_store', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, 'v3 :bad_rows=31319b4 :snapshot_at=32cd50af :table=5d91422f :types=7dcc6ca1 region=ac4a78e1 store=ce98814a', content_size, NULL, NULL, NULL FROM (SELECT * FROM "DIM_STORE__FILES" AS f WHERE _fate IN ('new')) AS f;
 
 -- ==== kept_lines.read ====
 
@@ -1160,7 +1160,7 @@ WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table
 -- write, if $deliveries and $withdraws: Record the deliveries that were read again, and those that no longer stand
 MERGE INTO "DW"."STARLOOM_GOLD"."DELIVERIES" AS t
 USING (
-  SELECT _delivery, FALSE AS skipped, ':timezone=0 :deleted_when=0 :query=0 order_id=0 line=0 cents=0' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "KEPT_LINES__FILES" AS f WHERE _fate IN ('reread')) AS f
+  SELECT _delivery, FALSE AS skipped, 'v3 :bad_rows=896f0bba :path=4f018c96 :types=498e4ab cents=368487d4 line=d03f20ca order_id=f55c33e2' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "KEPT_LINES__FILES" AS f WHERE _fate IN ('reread')) AS f
   UNION ALL
   SELECT _delivery, TRUE, NULL, NULL FROM (SELECT * FROM "KEPT_LINES__FILES" AS f WHERE _fate IN ('unloaded')) AS f
   UNION ALL
@@ -1171,7 +1171,7 @@ WHEN MATCHED THEN UPDATE SET skipped = s.skipped, logic = coalesce(s.logic, t.lo
 -- write, if $deliveries and $withdraws
 DELETE FROM "DW"."STARLOOM_GOLD"."QUARANTINE" AS t
 USING (SELECT _delivery AS delivery FROM (
-  SELECT _delivery, FALSE AS skipped, ':timezone=0 :deleted_when=0 :query=0 order_id=0 line=0 cents=0' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "KEPT_LINES__FILES" AS f WHERE _fate IN ('reread')) AS f
+  SELECT _delivery, FALSE AS skipped, 'v3 :bad_rows=896f0bba :path=4f018c96 :types=498e4ab cents=368487d4 line=d03f20ca order_id=f55c33e2' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "KEPT_LINES__FILES" AS f WHERE _fate IN ('reread')) AS f
   UNION ALL
   SELECT _delivery, TRUE, NULL, NULL FROM (SELECT * FROM "KEPT_LINES__FILES" AS f WHERE _fate IN ('unloaded')) AS f
   UNION ALL
@@ -1191,7 +1191,7 @@ SELECT 'kept_lines', _delivery, _path, _record, _problem, _raw, $now FROM "KEPT_
 INSERT INTO "DW"."STARLOOM_GOLD"."DELIVERIES"
   ("TABLE_NAME", "DELIVERY", "PATH", "FINGERPRINT", "PATH_VALUES", "STAMP", "SKIPPED", "RUN",
     "LOADED_AT", "LOGIC", "CONTENT_SIZE", "REPLACED_BY", "FIRST_PATH", "DISPLACED")
-SELECT 'kept_lines', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=0 :query=0 order_id=0 line=0 cents=0', content_size, NULL, NULL, NULL FROM (SELECT * FROM "KEPT_LINES__FILES" AS f WHERE _fate IN ('new')) AS f;
+SELECT 'kept_lines', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, 'v3 :bad_rows=896f0bba :path=4f018c96 :types=498e4ab cents=368487d4 line=d03f20ca order_id=f55c33e2', content_size, NULL, NULL, NULL FROM (SELECT * FROM "KEPT_LINES__FILES" AS f WHERE _fate IN ('new')) AS f;
 
 -- measure, if $deliveries and not $rebuilds
 SELECT *, 100.0 * late_rows / greatest(written_rows, 1) AS late_pct
@@ -1568,7 +1568,7 @@ WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table
 -- write, if $deliveries and $withdraws: Record the deliveries that were read again, and those that no longer stand
 MERGE INTO "DW"."STARLOOM_GOLD"."DELIVERIES" AS t
 USING (
-  SELECT _delivery, FALSE AS skipped, ':timezone=0 :deleted_when=0 :query=0 order_id=0 customer=0 store=0 ordered_at=0' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "KEPT_ORDERS__FILES" AS f WHERE _fate IN ('reread')) AS f
+  SELECT _delivery, FALSE AS skipped, 'v3 :bad_rows=1ffa99a :format=ffe52780 :path=f4b0c5f :types=1aaaf03c customer=a3ca4c7b order_id=f55c33e2 ordered_at=a7d6e27d store=ce98814a' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "KEPT_ORDERS__FILES" AS f WHERE _fate IN ('reread')) AS f
   UNION ALL
   SELECT _delivery, TRUE, NULL, NULL FROM (SELECT * FROM "KEPT_ORDERS__FILES" AS f WHERE _fate IN ('unloaded')) AS f
   UNION ALL
@@ -1579,7 +1579,7 @@ WHEN MATCHED THEN UPDATE SET skipped = s.skipped, logic = coalesce(s.logic, t.lo
 -- write, if $deliveries and $withdraws
 DELETE FROM "DW"."STARLOOM_GOLD"."QUARANTINE" AS t
 USING (SELECT _delivery AS delivery FROM (
-  SELECT _delivery, FALSE AS skipped, ':timezone=0 :deleted_when=0 :query=0 order_id=0 customer=0 store=0 ordered_at=0' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "KEPT_ORDERS__FILES" AS f WHERE _fate IN ('reread')) AS f
+  SELECT _delivery, FALSE AS skipped, 'v3 :bad_rows=1ffa99a :format=ffe52780 :path=f4b0c5f :types=1aaaf03c customer=a3ca4c7b order_id=f55c33e2 ordered_at=a7d6e27d store=ce98814a' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "KEPT_ORDERS__FILES" AS f WHERE _fate IN ('reread')) AS f
   UNION ALL
   SELECT _delivery, TRUE, NULL, NULL FROM (SELECT * FROM "KEPT_ORDERS__FILES" AS f WHERE _fate IN ('unloaded')) AS f
   UNION ALL
@@ -1594,7 +1594,7 @@ DELETE FROM "DW"."STARLOOM_GOLD"."DELIVERY_OVERLAPS" WHERE table_name = 'kept_or
 INSERT INTO "DW"."STARLOOM_GOLD"."DELIVERIES"
   ("TABLE_NAME", "DELIVERY", "PATH", "FINGERPRINT", "PATH_VALUES", "STAMP", "SKIPPED", "RUN",
     "LOADED_AT", "LOGIC", "CONTENT_SIZE", "REPLACED_BY", "FIRST_PATH", "DISPLACED")
-SELECT 'kept_orders', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=0 :query=0 order_id=0 customer=0 store=0 ordered_at=0', content_size, NULL, NULL, NULL FROM (SELECT * FROM "KEPT_ORDERS__FILES" AS f WHERE _fate IN ('new')) AS f;
+SELECT 'kept_orders', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, 'v3 :bad_rows=1ffa99a :format=ffe52780 :path=f4b0c5f :types=1aaaf03c customer=a3ca4c7b order_id=f55c33e2 ordered_at=a7d6e27d store=ce98814a', content_size, NULL, NULL, NULL FROM (SELECT * FROM "KEPT_ORDERS__FILES" AS f WHERE _fate IN ('new')) AS f;
 
 -- measure, if $deliveries and not $rebuilds
 SELECT *, 100.0 * late_rows / greatest(written_rows, 1) AS late_pct
@@ -1623,7 +1623,7 @@ SELECT *, new_logic OR seen_0 < latest_0 OR revised_0 OR seen_1 < latest_1 OR re
   new_logic AS whole
 FROM (
   SELECT
-    NOT coalesce((SELECT max(detail) FROM "DW"."STARLOOM_GOLD"."MARKS" WHERE table_name = 'fact_sale' AND mark = 'computed') = '7d0bc78e/eb91d634'
+    NOT coalesce((SELECT max(detail) FROM "DW"."STARLOOM_GOLD"."MARKS" WHERE table_name = 'fact_sale' AND mark = 'computed') = '47e0f8f4/eb91d634'
       AND (SELECT max(reached) FROM "DW"."STARLOOM_GOLD"."MARKS" WHERE table_name = 'fact_sale' AND mark = 'computed')
       >= (SELECT coalesce(max(delivery), 0) FROM "DW"."STARLOOM_GOLD"."DELIVERIES" WHERE table_name = 'fact_sale'), FALSE) AS new_logic,
     coalesce(CAST((SELECT max(detail) FROM "DW"."STARLOOM_GOLD"."MARKS" WHERE table_name = 'fact_sale' AND mark = 'passed:kept_lines') AS BIGINT), -1) AS seen_0,
@@ -2509,7 +2509,7 @@ WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table
 
 -- write, if $deliveries
 MERGE INTO "DW"."STARLOOM_GOLD"."MARKS" AS t
-USING (SELECT 'fact_sale' AS table_name, 'computed' AS mark, CAST($first_delivery AS BIGINT) AS reached, CAST('7d0bc78e/eb91d634' AS VARCHAR) AS detail) AS s
+USING (SELECT 'fact_sale' AS table_name, 'computed' AS mark, CAST($first_delivery AS BIGINT) AS reached, CAST('47e0f8f4/eb91d634' AS VARCHAR) AS detail) AS s
   ON t.table_name = s.table_name AND t.mark = s.mark
 WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
 WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
@@ -2518,7 +2518,7 @@ WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table
 INSERT INTO "DW"."STARLOOM_GOLD"."DELIVERIES"
   ("TABLE_NAME", "DELIVERY", "PATH", "FINGERPRINT", "PATH_VALUES", "STAMP", "SKIPPED", "RUN",
     "LOADED_AT", "LOGIC", "CONTENT_SIZE", "REPLACED_BY", "FIRST_PATH", "DISPLACED")
-SELECT 'fact_sale', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, ':timezone=0 :deleted_when=0 :query=f693d14d order_id=0 line=0 amount=3576bf90 ordered_at=0 customer=0 store=0', content_size, NULL, NULL, NULL FROM (SELECT * FROM "FACT_SALE__FILES" AS f WHERE _fate IN ('new')) AS f;
+SELECT 'fact_sale', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, 'v3 :bad_rows=1752b9b0 :query=f693d14d :types=8dbb2cfc ?2c0d1248 amount=787b8c19 customer=a3ca4c7b line=d03f20ca order_id=f55c33e2 ordered_at=a7d6e27d store=ce98814a', content_size, NULL, NULL, NULL FROM (SELECT * FROM "FACT_SALE__FILES" AS f WHERE _fate IN ('new')) AS f;
 
 -- measure, if $deliveries and not $rebuilds
 SELECT *, 100.0 * late_rows / greatest(written_rows, 1) AS late_pct
