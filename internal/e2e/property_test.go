@@ -51,6 +51,8 @@ func (r rules) state(p *project) []string {
 		select concat('sale ', sale, ' day ', day("at"), ': ', says, ' copies ', color, ' ', label, ' late=', is_late)
 		from fact_sale left join d using (item_sk)
 		union all
+		select 'unneeded ' || says from d where item_sk > 0 and not is_real and item_sk not in (select item_sk from fact_sale)
+		union all
 		select 'pending ' || sale from fact_sale__pending
 		order by 1`, validity, inferred))
 }
