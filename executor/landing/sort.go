@@ -92,7 +92,9 @@ func (t sorter) unfound(path string) *entry {
 
 // foundIn notes that a file holds the entry's content.
 func (e *entry) foundIn(f *File) {
-	if f.Stamp != "" || e.Path != f.Path {
+	// An object with a stamp is not read again, so its old entry gets one only along with a fingerprint of its content.
+	awaitsReading := f.Object != nil && !f.isRead && isOldEntry(e.Delivery)
+	if !awaitsReading && (f.Stamp != "" || e.Path != f.Path) {
 		e.Stamp = f.Stamp
 	}
 	e.file = f

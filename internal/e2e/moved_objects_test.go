@@ -118,6 +118,9 @@ func TestObjectsAreKnownByTheirContent(t *testing.T) {
 
 	// Format 2 knew only the ETags.
 	p.sql("update starloom_main.deliveries set fingerprint = stamp, stamp = '', content_size = null")
+	b.put("5.csv", "sku,price\nE,5\n")
+	p.unload("s3://lake/in/5.csv")
+	p.same("what unload read", b.downloaded(), []string{"5.csv"})
 	applyReads("2.csv", "3.csv", "4.csv", "old/1.csv.gz")
 	applyReads()
 	b.put("1.csv", first, "old/1.csv.gz")
