@@ -97,7 +97,9 @@ const (
 	MarkComputed = "computed"
 	MarkPassed   = "passed"
 	MarkWatched  = "watched"
-	// MarkFollows stood for those three until format 2.
+	// MarkInherited is the last delivery that a dimension loaded before its source was derived.
+	MarkInherited = "inherited"
+	// MarkFollows was the one mark of a computed source until format 2.
 	MarkFollows = "follows"
 	// MarkWaiting counts the rows of a joined source that lack a partner.
 	MarkWaiting = "waiting"

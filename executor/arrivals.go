@@ -116,6 +116,9 @@ func (s *session) explain(ctx context.Context, err error) error {
 func (s *session) prepare(ctx context.Context, input *plan.Input) ([]plan.Values, error) {
 	s.arrivals = arrivals{source: input.Source, inPlace: input.InPlace}
 	s.listDeliveries(nil, input.IsTrial)
+	if s.awaitsUpstream(input) {
+		return nil, nil
+	}
 	for _, table := range input.YieldsTo {
 		if _, s.result.HasMore = s.backlogged.Load(table); s.result.HasMore {
 			s.set(plan.Yielded, true)

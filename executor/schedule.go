@@ -41,6 +41,8 @@ type execution struct {
 	sessions map[string]*session
 	// blocked holds the tables with a write that only the next run can finish.
 	blocked sync.Map
+	// failed holds the tables with a step that went wrong.
+	failed sync.Map
 	// backlogged holds the tables that have more than a batch.
 	backlogged sync.Map
 
@@ -149,6 +151,7 @@ func (e *execution) attempt(ctx context.Context, step *plan.Step, isReady bool) 
 		s.note(Failure, err.Error())
 	}
 	s.result.Failed = true
+	e.failed.Store(step.Table, true)
 	return false
 }
 

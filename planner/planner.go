@@ -72,11 +72,11 @@ func (d draft) task(table *spec.Table) task.Task {
 	t, isBegun := d.tasks[table]
 	if !isBegun {
 		o := d.options
-		// What is computed from a table must be read again when deliveries leave that table.
-		followsRedo := o.Redo != nil && derived.Follows(table)
+		// Repairs, unloads and erasures change tables too, and what is computed from those must keep up.
+		keepsUp := derived.Follows(table) && (o.Redo != nil || table.Source.IsDerived())
 		t = task.Task{
 			Script: sql.NewScript(d.Gen, d.plan, table), Project: d.project, Table: table, Erased: d.erased, Edited: o.Edited[table],
-			Redo: o.Redo[table], IsTrial: o.Full, Afresh: o.Afresh, IsRepairRun: o.RepairOnly, OnlyRepairs: o.RepairOnly && o.Redo[table] == nil && !followsRedo,
+			Redo: o.Redo[table], IsTrial: o.Full, Afresh: o.Afresh, IsRepairRun: o.RepairOnly, OnlyRepairs: o.RepairOnly && o.Redo[table] == nil && !keepsUp,
 		}
 		d.tasks[table] = t
 	}
@@ -125,7 +125,9 @@ func (d draft) addLoads() {
 		if model.HasInferred() {
 			steps.placeSweep(dimension.Sweep(t, model), model)
 		}
-		steps.awaitLookups(dimension.Tidy(t, model))
+		tidy, lookups := dimension.Tidy(t, model)
+		steps.awaitLookups(tidy, lookups)
+		steps.awaitTidy(model, tidy)
 		t.DropWork()
 	}
 	if !o.RepairOnly {

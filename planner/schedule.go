@@ -27,6 +27,12 @@ func (steps schedule) connect(p *spec.Project) {
 		for _, l := range d.Outriggers {
 			steps.awaitDimension(steps[&d.Table].Repair[l], l.Dimension)
 		}
+		for _, reader := range d.Dependants {
+			steps.awaitDimension(steps[reader].Read, d)
+			for _, l := range sql.Filter(d.Lookups, func(l *spec.Lookup) bool { return waves[l.Holder()] < waves[reader] }) {
+				sql.Follow(steps[reader].Read, steps[l.Holder()].Infer[l])
+			}
+		}
 	}
 	for _, f := range p.Facts {
 		own := steps[&f.Table]
@@ -101,6 +107,16 @@ func (steps schedule) awaitLookups(step *plan.Step, lookups []*spec.Lookup) {
 	for _, l := range lookups {
 		holder := steps[l.Holder()]
 		sql.Follow(step, holder.Repair[l], holder.Load, holder.Watch)
+	}
+}
+
+// awaitTidy has the sources that read a dimension wait until its merged versions are removed,
+// unless that waits for them in turn.
+func (steps schedule) awaitTidy(d *spec.Dimension, tidy *plan.Step) {
+	for _, reader := range d.Dependants {
+		if read := steps[reader].Read; read != nil && !waitsFor(tidy, read) {
+			sql.Follow(read, tidy)
+		}
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 type Computation struct {
 	// Follows lists the model's tables that it is computed from. It is read when one of them has changed.
 	Follows []*Table
-	// EveryRun is set if it may read other tables too, whose changes cannot be seen.
+	// EveryRun is set if it may also read the clock or something outside the model, whose changes cannot be seen.
 	EveryRun bool
 
 	// Joined gives the table that each relation of the source's query stands for, by its name in lower case.

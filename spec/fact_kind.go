@@ -56,10 +56,6 @@ func (t *tableResolver) checkKind(f *Fact) {
 		t.problems.Add(t.node.get("replace_by").pos, CodeConflict, "set `replace_by` on the source with the `key` too, and name columns that are not derived",
 			"the rows of %s come from a kept source, which would keep the replaced ones", f.Name)
 	}
-	if !f.Source.Computed.EveryRun {
-		// The rows that the kept source drops leave this table anyway.
-		f.ReplaceBy = nil
-	}
 }
 
 func (t *tableResolver) keptSource(wanted *node) *Fact {

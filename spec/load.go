@@ -121,6 +121,7 @@ func (r *resolver) resolveModel(documents []*node) {
 		r.checkGeneratedColumns(dimension)
 	}
 	r.orderTables()
+	r.checkDerivedTables()
 	r.resolveAreas(documents)
 	r.resolveGrants(documents)
 	r.resolveAssertions(documents)

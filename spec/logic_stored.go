@@ -99,11 +99,9 @@ func (l StoredLogic) Read(recorded string) StoredLogic {
 // upgrade turns the parts of an older format into today's. What that format did not record is taken to be unedited.
 func (l StoredLogic) upgrade() {
 	t := l.table
-	unedited := map[string]string{
-		":timezone": digest(t.Source.Timezone), ":deleted_when": digest(t.DeletedWhen.tokens(nil)), ":query": digest(t.Source.Query.tokens(nil)),
-	}
-	for _, c := range t.Columns {
-		unedited[columnPart(c.Name)] = digest(c.SQL.tokens(nil) + strings.Join(mapped(t.Inputs(c), func(s *SourceColumn) string { return s.Format }), ""))
+	unedited := map[string]string{}
+	for _, part := range t.format2Parts() {
+		unedited[strings.ToLower(part.Name)] = part.Value
 	}
 	maps.DeleteFunc(l.parts, func(name, value string) bool { return value != "" && unedited[name] == value })
 	for _, part := range l.today {
@@ -111,6 +109,19 @@ func (l StoredLogic) upgrade() {
 			l.parts[part.name] = part.digest
 		}
 	}
+}
+
+func (t *Table) format2Parts() []Pair {
+	parts := []Pair{{":timezone", digest(t.Source.Timezone)}, {":deleted_when", digest(t.DeletedWhen.tokens(nil))}, {":query", digest(t.Source.Query.tokens(nil))}}
+	for _, c := range t.Columns {
+		parts = append(parts, Pair{c.Name, digest(c.SQL.tokens(nil) + strings.Join(mapped(t.Inputs(c), func(s *SourceColumn) string { return s.Format }), ""))})
+	}
+	return parts
+}
+
+// Format2Logic is the table's logic as format 2 would have recorded it.
+func (t *Table) Format2Logic() string {
+	return strings.Join(mapped(t.format2Parts(), func(part Pair) string { return part.Name + "=" + part.Value }), " ")
 }
 
 // String is the form that a delivery records.

@@ -84,6 +84,9 @@ type Source struct {
 	Kept     *Fact
 	// Reads lists the model's tables that Table or Query names.
 	Reads []*Table
+	// HasUnseenInputs is set if a derived source's rows can change although those tables do not, as when it reads the environment.
+	HasUnseenInputs bool
+	readsOnlyModel  bool
 }
 
 // VanishedRows says what becomes of the rows that a source gave before, and now lacks.
@@ -95,9 +98,6 @@ const (
 	DeleteVanished VanishedRows = "delete"
 	KeepVanished   VanishedRows = "keep"
 )
-
-// IsDerived reports whether the rows come from the model's own tables alone, or from nothing. They are then the whole truth.
-func (s *Source) IsDerived() bool { return s.Computed != nil && !s.Computed.EveryRun }
 
 // IsFiles reports whether the source has a `path`, rather than a table or a query.
 func (s *Source) IsFiles() bool { return s.Path != "" }

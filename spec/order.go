@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 )
@@ -24,7 +23,7 @@ func (r *resolver) orderTables() {
 		}
 	}
 	for _, source := range p.Sources {
-		source.Reads = r.tablesReadBy(source, tables)
+		r.resolveReads(source, tables)
 	}
 	for _, table := range tables {
 		if source := table.Source; source != nil && source.Computed != nil {
@@ -43,21 +42,6 @@ func (r *resolver) orderTables() {
 		r.problems.Add(cycle[0].Pos, CodeCycle, "feed one of them from outside the model; if a source means another table of the same name, write its schema",
 			"tables depend on each other: %s", strings.Join(names, " → "))
 	})
-}
-
-func (r *resolver) tablesReadBy(source *Source, tables []*Table) []*Table {
-	var read []*Table
-	schema := r.project.Target.Schema
-	for _, named := range source.NamedTables() {
-		table := find(tables, func(t *Table) bool { return named.Is(cmp.Or(t.Schema, schema), t.Name, schema) })
-		if table == nil || source.Computed.Kept(named) != nil || slices.Contains(read, table) {
-			continue
-		}
-		if d := r.dimensions[table.Name]; d == nil || d.External == nil {
-			read = append(read, table)
-		}
-	}
-	return read
 }
 
 // inOrder lists items after what they depend on. A cycle is reported with its

@@ -82,7 +82,7 @@ func readEntity(s *Source) {
 	const start = "SELECT * FROM "
 	loaded := s.Entity.Loaded
 	syntax := Syntax{
-		IsParsed: true, Tables: []TableName{{Name: Name{entityRows, len(start)}}},
+		IsParsed: true, IsRowByRow: true, Tables: []TableName{{Name: Name{entityRows, len(start)}}},
 		From: []FromItem{{Table: entityRows, Alias: entityRows}}, Results: []Result{{IsStar: true}},
 	}
 	s.Table, s.Query = nil, &Expr{SQL: start + entityRows, Shown: start + entityRows, Pos: s.Pos, Syntax: syntax}
@@ -113,7 +113,7 @@ func (r *resolver) resolveJoin(s *Source, used map[string]bool) {
 		// A query over sources takes no cursor, so a name that looks like a source's is something else here.
 		return
 	}
-	c := &Computation{Joined: map[string]*Fact{}, EveryRun: syntax.ReadsOthers}
+	c := &Computation{Joined: map[string]*Fact{}}
 	for _, table := range syntax.Tables {
 		other := r.sourceNamed(table, s)
 		canBeKept := other != nil && (r.sourceNodes[other].has("key") || other.Entity != nil && other.Computed != nil)
@@ -121,8 +121,9 @@ func (r *resolver) resolveJoin(s *Source, used map[string]bool) {
 		// that source's files, the key was forgotten, and keep says so.
 		lacksKey := other != nil && syntax.IsParsed && other.IsFiles() && !used[other.Name]
 		if !canBeKept && !lacksKey {
-			c.EveryRun = true
-		} else if kept := r.keep(other, s.Query.Pos); kept != nil {
+			continue
+		}
+		if kept := r.keep(other, s.Query.Pos); kept != nil {
 			if c.Joined[strings.ToLower(table.Text)] = kept; !slices.Contains(c.Follows, &kept.Table) {
 				c.Follows = append(c.Follows, &kept.Table)
 			}
@@ -133,7 +134,7 @@ func (r *resolver) resolveJoin(s *Source, used map[string]bool) {
 	}
 	s.Computed = c
 	r.forbid(r.sourceNodes[s], "to a query over other sources, which is incremental by itself", "cursor")
-	if c.from = resolveFrom(syntax, c.Joined); c.from != nil && !c.EveryRun {
+	if c.from = resolveFrom(syntax, c.Joined); c.from != nil {
 		c.Relations = c.from.relations
 		// A table that is joined to itself has one name for both sides, so neither can be narrowed alone.
 		c.IsIncremental = syntax.IsRowByRow && len(c.Relations) == len(c.Follows)

@@ -31,6 +31,8 @@ type Syntax struct {
 	Tables []TableName
 	// ReadsOthers is set if rows may also come from something that is not in Tables, such as a table function.
 	ReadsOthers bool
+	// ReadsClock is set if it asks for the present date or time.
+	ReadsClock bool
 
 	// From is set for a single SELECT that has no clause but FROM and WHERE, and only inner, left and cross joins of tables.
 	From []FromItem

@@ -9,7 +9,7 @@ import (
 func TestFreshness(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e testEngine) {
 		p := shop{sales: "freshness: {warn_after: 1d, fail_after: 2d}"}.open(t, e).write("model/more.yaml", `
-sources: {totals: {query: select count(*) as n from dim_item, vanished_rows: delete, freshness: {warn_after: 36h}, columns: {n: bigint}}}
+sources: {totals: {query: select count(*) as n from dim_item, freshness: {warn_after: 36h}, columns: {n: bigint}}}
 facts: {fact_count: {source: totals, grain: [n]}}`)
 		p.items("a", "red@1").sales("a", "1=A@1").apply()
 		p.apply().omits("nothing new")

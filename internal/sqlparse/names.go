@@ -42,7 +42,9 @@ func (f *nameFinder) visit(n node, in scope) {
 		f.addTable(n, in)
 	case "COLUMN_REF":
 		f.addColumn(n, n.texts("column_names")[0], in)
+		f.ReadsClock = f.ReadsClock || isClock(n.texts("column_names")[0])
 	case "FUNCTION":
+		f.ReadsClock = f.ReadsClock || callsClock(n)
 		// In name.upper(), what looks like a schema is the function's first argument.
 		if path := n.path(); len(path) > 1 {
 			f.addColumn(n, path[0], in)
@@ -85,6 +87,30 @@ func (f *nameFinder) addColumn(n node, name string, in scope) {
 		offset += len(token.Text)
 	}
 	f.Columns = append(f.Columns, spec.Name{Text: name, Offset: offset})
+}
+
+// isClock reports whether a word gives the present date or time, with or without parentheses.
+func isClock(word string) bool {
+	return slices.Contains([]string{"current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"}, strings.ToLower(word))
+}
+
+// callsClock knows the names that each engine has for it.
+func callsClock(call node) bool {
+	name := strings.ToLower(call.text("function_name"))
+	if path := call.path(); len(path) > 0 {
+		name = strings.ToLower(path[len(path)-1])
+	}
+	switch arguments := len(call.list("children")) + len(call.list("arguments")); name {
+	case "now", "today", "curdate", "getdate", "sysdate", "systimestamp", "ago",
+		"transaction_timestamp", "get_current_time", "get_current_timestamp", "current_localtime", "current_localtimestamp":
+		return true
+	case "age":
+		return arguments == 1
+	case "unix_timestamp":
+		return arguments == 0
+	default:
+		return isClock(name)
+	}
 }
 
 // readsOnlyTables reports whether a FROM clause takes rows only from tables, subqueries and VALUES.

@@ -39,6 +39,10 @@ type Input struct {
 	RereadsOutranked bool
 	// YieldsTo names the tables whose backlog is loaded first.
 	YieldsTo []string
+	// Upstream names the tables that the source is computed from. It is not read while one of them has a backlog
+	// or is half written nor, if LacksInput is set, after one has failed.
+	Upstream   []string
+	LacksInput Param
 }
 
 // Redo is a batch of deliveries that have been loaded before.

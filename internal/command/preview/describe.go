@@ -122,17 +122,17 @@ func (d *description) addJoins(joining *spec.Joining, when string) {
 }
 
 func describeSource(s *spec.Source) string {
-	if c := s.Computed; c != nil {
-		var followed []string
-		for _, table := range c.Follows {
-			followed = append(followed, table.Name)
+	if c := s.Computed; c != nil || s.IsDerived() {
+		var read []string
+		for _, table := range s.Reads {
+			read = append(read, table.Name)
 		}
-		switch from := "source " + s.Name + ", computed from " + strings.Join(followed, ", "); {
-		case len(followed) == 0:
+		switch from := "source " + s.Name + ", computed from " + strings.Join(read, ", "); {
+		case len(read) == 0:
 			return "generated rows"
-		case c.EveryRun:
-			return from + " and other tables, whole, on every run"
-		case c.Joined != nil && !c.IsIncremental || c.Hierarchy != nil:
+		case !s.IsDerived():
+			return from + " and from outside the model, whole, on every run"
+		case c == nil || c.Joined != nil && !c.IsIncremental || c.Hierarchy != nil:
 			return from + ", whole, after any change there"
 		default:
 			return from + ", for the rows that have changed"

@@ -86,6 +86,8 @@ func (s *sandbox) redirectInput(in *input) {
 	case in.dimension == nil:
 		in.original = "SELECT * FROM " + dialect.Qualify(s.Dialect, in.Table...)
 	}
+	// A scenario may deliver the rows itself, which no table of the model would show.
+	in.HasUnseenInputs = true
 	in.Table, in.Query = []string{s.Catalog, givenSchema, fmt.Sprint("input_", len(s.inputs))}, nil
 }
 
@@ -127,7 +129,7 @@ func (s *sandbox) plan(script *script) (plan.Plan, error) {
 		isReached[table] = slices.ContainsFunc(own, func(in *input) bool { return script.feeds(in) || in.runsAsWritten(script) })
 		if len(own) == 0 && table.Source != nil && table.Source.Computed != nil {
 			c := table.Source.Computed
-			isReached[table] = c.EveryRun || slices.ContainsFunc(c.Follows, func(t *spec.Table) bool { return isReached[t] }) || len(c.Follows) == 0 && script.expects(table)
+			isReached[table] = c.EveryRun || slices.ContainsFunc(table.Source.Reads, func(t *spec.Table) bool { return isReached[t] }) || len(c.Follows) == 0 && script.expects(table)
 		}
 		if isReached[table] {
 			patterns = append(patterns, "+"+table.Name)

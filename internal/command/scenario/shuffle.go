@@ -143,8 +143,8 @@ func (s *sheet) causes(script *script) (causes []string) {
 	case s.isGivenUp():
 		add("Rows of %s were given up before their member came.")
 	case s.name != s.table.Name || source == nil:
-	case source.Computed != nil && len(source.Reads) > 0:
-		add("%s is worked out from other tables: see those that differ too. A row that its query stops giving is not deleted.")
+	case (source.Computed != nil || source.IsDerived()) && len(source.Reads) > 0:
+		add("%s is worked out from other tables: see those that differ too.")
 	case len(source.Reads) > 0 && !slices.ContainsFunc(script.deliveries, func(given *delivery) bool { return given.Source == source }):
 		add("%s is read from other tables of the model, and keeps what it saw there on the way.")
 	case d != nil && d.EffectiveAt == nil && d.SnapshotAt == nil && (d.SCD == 2 || d.Sequence == nil):

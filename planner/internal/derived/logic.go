@@ -11,13 +11,18 @@ import (
 
 // logic is a digest of whatever in the model could make the same tables give other rows. Warehouses
 // store it, so it is made of settings alone: a release that writes other SQL must not change it.
-func logic(table *spec.Table) string {
+func logic(table *spec.Table) string { return digestOf(table, table.Logic()) }
+
+// format2Logic is the digest that format 2 stored for the same settings.
+func format2Logic(table *spec.Table) string { return digestOf(table, table.Format2Logic()) }
+
+func digestOf(table *spec.Table, ownLogic string) string {
 	digest := crc32.NewIEEE()
-	fmt.Fprintln(digest, table.Logic(), spec.Names(table.Key))
+	fmt.Fprintln(digest, ownLogic, spec.Names(table.Key))
 	for _, c := range table.Source.Columns {
 		fmt.Fprintln(digest, c.Name, c.Header, c.Type)
 	}
-	for _, followed := range table.Source.Computed.Follows {
+	for _, followed := range computationOf(table).Follows {
 		fmt.Fprintln(digest, followed.Name, spec.Names(followed.Key))
 	}
 	writeSettings(digest, table.Source)
@@ -27,7 +32,7 @@ func logic(table *spec.Table) string {
 // logicWithInputs also sums up the columns of the followed tables, which a migration can convert or fill without a trace.
 func logicWithInputs(table *spec.Table) string {
 	digest := crc32.NewIEEE()
-	for _, followed := range table.Source.Computed.Follows {
+	for _, followed := range computationOf(table).Follows {
 		for _, c := range followed.Columns {
 			fmt.Fprintln(digest, c.Name, c.Type, c.Required)
 		}
@@ -37,6 +42,8 @@ func logicWithInputs(table *spec.Table) string {
 
 func writeSettings(out io.Writer, source *spec.Source) {
 	switch c := source.Computed; {
+	case c == nil:
+		fmt.Fprintln(out, source.Table)
 	case c.Joining != nil:
 		writeJoins(out, c.Joining)
 	case c.Latest != nil:

@@ -17,7 +17,7 @@ import (
 
 // Follows reports whether a table's source is computed from other tables.
 func Follows(t *spec.Table) bool {
-	return t.Source != nil && t.Source.Computed != nil && len(t.Source.Computed.Follows) > 0
+	return t.Source != nil && len(t.Source.Reads) > 0 && (t.Source.Computed != nil || t.Source.IsDerived())
 }
 
 // Progress is how far a computed source has been read, as a run finds it.
@@ -33,6 +33,9 @@ type Progress struct {
 	computation *spec.Computation
 	// isNew is set if the table's last reading was of another source, by other logic or by an earlier format.
 	isNew sql.Param
+	// lacksInput is set if, besides, the stored rows would be judged by a table that has never been loaded.
+	lacksInput sql.Param
+	inherited  sql.Param
 	// followed has the tables whose changes are known row by row, and watched stands for the others that the source reads.
 	followed []followed
 	watched  *watched
@@ -43,6 +46,11 @@ type Progress struct {
 	unmatched Unmatched
 }
 
+// computationOf gives an empty one for a table or query that reads only facts and dimensions.
+func computationOf(table *spec.Table) *spec.Computation {
+	return cmp.Or(table.Source.Computed, &spec.Computation{})
+}
+
 // readingMark holds the delivery of a table's last reading, and the logic that it was read by.
 func readingMark(table *spec.Table) sql.Mark {
 	return sql.Mark{Table: table.Name, Name: ddl.MarkComputed}
@@ -51,40 +59,61 @@ func readingMark(table *spec.Table) sql.Mark {
 // Probe reads the marks of a table whose source is computed.
 func Probe(s sql.Step, t task.Task) *Progress {
 	p := &Progress{
-		HasMoved: sql.NewParam("fresh"), Whole: sql.NewParam("whole"), Replaces: sql.NewParam("replaces"), isNew: sql.NewParam("new_logic"),
-		task: t, computation: cmp.Or(t.Table.Source.Computed, &spec.Computation{}), tracing: t.Table.Tracing(),
+		HasMoved: sql.NewParam("fresh"), Whole: sql.NewParam("whole"), Replaces: sql.NewParam("replaces"),
+		isNew: sql.NewParam("new_logic"), lacksInput: sql.NewParam("lacks_input"),
+		task: t, computation: computationOf(t.Table), tracing: t.Table.Tracing(),
 	}
-	mark := readingMark(t.Table)
-	figures := sql.List{sql.Exprf("NOT coalesce({1} = {2}\n  AND {3}\n  >= (SELECT coalesce(max(delivery), 0) FROM {4} WHERE table_name = {5}), FALSE)",
-		s.ReadDetail(mark), s.Text(logicWithInputs(t.Table)), s.ReadReached(mark), s.Stored(ddl.Deliveries), t.TableText()).Gives(p.isNew)}
-	isForced := sql.Choose(t.Afresh || p.computation.EveryRun, "TRUE", sql.Cond(p.isNew.Column()))
-	hasMoved := []sql.Cond{isForced}
-	others := sql.Filter(t.Table.Source.Reads, func(table *spec.Table) bool { return !slices.Contains(p.computation.Follows, table) })
-	for _, table := range p.computation.Follows {
-		if model := t.Project.FactOf(table); model != nil {
-			f := p.follow(model)
-			p.followed, figures = append(p.followed, f), append(figures, f.figures()...)
-			hasMoved = append(hasMoved, f.foundAppends(), f.foundRevisions())
-		} else {
-			others = append(others, table)
-		}
-	}
-	if len(others) > 0 && !p.computation.EveryRun {
-		p.watched = watch(t, others)
-		figures, hasMoved = append(figures, p.watched.figures()...), append(hasMoved, p.watched.foundChanges())
-	}
+	inputs, foundChanges := p.findInputs()
+	isNew := sql.Cond(p.isNew.Column())
+	isForced := sql.Choose(t.Afresh || p.computation.EveryRun || t.Table.Source.HasUnseenInputs, "TRUE", isNew)
+	lacksInput := sql.And(isNew, "unloaded_input")
 	s.Probe(sql.Select(`
-		SELECT *, {moved} AS {has_moved},
-		  {needs_whole} AS {whole}
+		SELECT *,
+		  {verdicts}
 		FROM (
 		  SELECT
 		    {figures}
 		) AS marks`,
 		sql.Args{
-			"moved": sql.Or(hasMoved...), "has_moved": p.HasMoved, "whole": p.Whole, "figures": figures,
-			"needs_whole": sql.Or(append(p.foundUntraceable(), isForced)...),
+			"figures": inputs.With(p.hasNewLogic().Gives(p.isNew), p.hasUnloadedInput().Value().As("unloaded_input"), p.findInherited()),
+			"verdicts": sql.List{
+				// A run that loads nothing cannot supply an input that is lacking.
+				sql.And(sql.Or(append(foundChanges, isForced)...), sql.Not(lacksInput).If(t.IsRepairRun)).Value().Gives(p.HasMoved),
+				sql.Or(append(p.foundUntraceable(), isForced)...).Value().Gives(p.Whole),
+				lacksInput.Value().Gives(p.lacksInput),
+			},
 		}))
 	return p
+}
+
+// findInputs gives the probe's columns for the tables that the source reads, and its conditions for a change to them.
+func (p *Progress) findInputs() (figures sql.List, foundChanges []sql.Cond) {
+	t, c := p.task, p.computation
+	others := sql.Filter(t.Table.Source.Reads, func(table *spec.Table) bool { return !slices.Contains(c.Follows, table) })
+	for _, table := range c.Follows {
+		if model := t.Project.FactOf(table); model != nil {
+			f := p.follow(model)
+			p.followed, figures = append(p.followed, f), append(figures, f.figures()...)
+			foundChanges = append(foundChanges, f.foundAppends(), f.foundRevisions())
+		} else {
+			others = append(others, table)
+		}
+	}
+	if len(others) > 0 && !c.EveryRun {
+		p.watched = watch(t, others)
+		figures, foundChanges = append(figures, p.watched.figures()...), append(foundChanges, p.watched.foundChanges())
+	}
+	return figures, foundChanges
+}
+
+// hasNewLogic also holds if the table has loaded anything else since its last reading.
+func (p *Progress) hasNewLogic() sql.Expr {
+	t, mark := p.task, readingMark(p.task.Table)
+	return sql.Exprf("NOT coalesce({1} = {2}\n  AND {3}\n  >= {4}, FALSE)", t.ReadDetail(mark), t.Text(logicWithInputs(t.Table)), t.ReadReached(mark), p.lastDelivery())
+}
+
+func (p *Progress) lastDelivery() sql.Expr {
+	return sql.Exprf("(SELECT coalesce(max(delivery), 0) FROM {1} WHERE table_name = {2})", p.task.Stored(ddl.Deliveries), p.task.TableText())
 }
 
 // foundUntraceable gives the probe's conditions for the changes that cannot be traced to the rows that they concern.
@@ -101,10 +130,18 @@ func (p *Progress) foundUntraceable() []sql.Cond {
 	return []sql.Cond{"TRUE"}
 }
 
-// needsEveryRow is true for a dimension that takes each reading for a snapshot.
-func (p *Progress) needsEveryRow() bool {
-	return slices.ContainsFunc(p.task.Project.Dimensions, func(d *spec.Dimension) bool { return &d.Table == p.task.Table && d.Snapshots })
+// dimension gives nil if the table is a fact.
+func (p *Progress) dimension() *spec.Dimension {
+	for _, d := range p.task.Project.Dimensions {
+		if &d.Table == p.task.Table {
+			return d
+		}
+	}
+	return nil
 }
+
+// needsEveryRow is true for a dimension that takes each reading for a snapshot.
+func (p *Progress) needsEveryRow() bool { return p.dimension() != nil && p.dimension().Snapshots }
 
 // Rows selects the source's rows that may have changed. It adds the statements that the query and Covers need.
 func (p *Progress) Rows(s sql.Step) (rows sql.Query) {
@@ -145,5 +182,6 @@ func (p *Progress) Record(s sql.Step) {
 	if p.unmatched.Record(s); p.waiting != nil {
 		s.SetMark(waitingMark(t.Table), p.waiting.firstDelivery.Value(), p.waiting.count.Value())
 	}
+	p.recordInherited(s)
 	s.SetMark(readingMark(t.Table), sql.FirstDelivery.Value(), s.Text(logicWithInputs(t.Table)))
 }

@@ -1,6 +1,7 @@
 package derived
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -34,6 +35,9 @@ type query struct {
 }
 
 func (q query) rows(s sql.Step) sql.Query {
+	if source := q.task.Table.Source; source.Query == nil {
+		return cmp.Or(q.watched.liveRows(source.Table[len(source.Table)-1]), sql.Queryf("SELECT * FROM {1}", q.Outside(source.Table)))
+	}
 	q.waiting = q.countWaiting(s)
 	if q.tracing == nil || q.needsEveryRow() {
 		return q.narrowed(nil)
@@ -45,10 +49,10 @@ func (q query) rows(s sql.Step) sql.Query {
 func (q query) narrowed(some map[*spec.Fact]sql.Query) sql.Query {
 	return Around(q.Gen, q.task.Table.Source.Query, func(name string) sql.Query {
 		kept := q.computation.Joined[strings.ToLower(name)]
-		if kept == nil || some[kept] != "" {
-			return some[kept]
+		if kept == nil {
+			return q.watched.liveRows(name)
 		}
-		return sql.Queryf("SELECT {1}\nFROM {2}", q.declared(kept), q.Stored(ddl.Fact(kept)))
+		return cmp.Or(some[kept], sql.Queryf("SELECT {1}\nFROM {2}", q.declared(kept), q.Stored(ddl.Fact(kept))))
 	})
 }
 

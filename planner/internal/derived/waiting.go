@@ -68,7 +68,7 @@ func WaitingRows(g sql.Gen, table *spec.Table) sql.Expr {
 
 // MeasureWaiting adds that to the figures of a table whose source awaits partners.
 func MeasureWaiting(s sql.Step, table *spec.Table) {
-	if table.Joining != nil || Follows(table) && len(table.Source.Computed.Awaited()) > 0 {
+	if table.Joining != nil || Follows(table) && len(computationOf(table).Awaited()) > 0 {
 		s.Measure(sql.Queryf("SELECT {1} AS waiting_rows", WaitingRows(s.Gen, table)))
 	}
 }

@@ -65,9 +65,16 @@ func (d dimension) editByReading(s sql.Step, batch source.Batch, observed sql.Qu
 	// A row that is dated by the clock is history as soon as its values change, so only a member's absence counts.
 	said := sql.Choose(d.model.IsDatedByClock(), d.key, d.logColumns.Without("_delivery"))
 	covers, isCovered := batch.Covers("l")
+	inherited := batch.Upstream.Inherits()
+	if inherited.Exists() {
+		isCovered = sql.And(isCovered, sql.Condf("_delivery > {1}", inherited))
+	}
 	stale := s.Note("The members that have a row in the log which the source no longer gives").Table("stale", d.membersOf(lacking(
 		sql.Queryf("SELECT {1} FROM {2} AS l\nWHERE {3}", said, d.log, sql.And(sql.Condf("CAST({1} AS BOOLEAN)", covers), isCovered)),
 		sql.Queryf("SELECT {1} FROM {2}", said, given))))
+	if inherited.Exists() {
+		return d.editAroundInherited(s, given, stale, inherited)
+	}
 	stays := sql.Not(d.isIn(stale, "l"))
 	return logEdit{
 		news: d.withoutKnown(s, sql.Queryf("SELECT * FROM {1}", given), stays), losers: sql.Queryf("SELECT {1} FROM {2}", d.key, stale), stays: stays,

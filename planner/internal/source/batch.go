@@ -72,8 +72,9 @@ func Read(t task.Task, request Request) (sql.Step, Batch) {
 		r.lastCursor = probeLastCursor(s, t)
 	}
 	typing := s
-	if source.Computed != nil {
+	if source.Computed != nil || source.IsDerived() {
 		b.Upstream = derived.Probe(s, t)
+		b.Upstream.Await(r.input)
 		typing, b.Upstream.Compute = s.If(b.Upstream.HasMoved), Compute
 		r.relation = b.Upstream.Rows(typing).Relation()
 	}

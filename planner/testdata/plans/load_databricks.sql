@@ -1701,13 +1701,12 @@ FROM (
 -- ==== fact_sale.read ==== (kept_lines.load), (kept_orders.load), (dim_customer.read), (dim_store.read)
 
 -- probe
-SELECT *, new_logic OR seen_0 < latest_0 OR revised_0 OR seen_1 < latest_1 OR revised_1 AS fresh,
-  new_logic AS whole
+SELECT *,
+  seen_0 < latest_0 OR revised_0 OR seen_1 < latest_1 OR revised_1 OR new_logic AS fresh,
+  new_logic AS whole,
+  new_logic AND unloaded_input AS lacks_input
 FROM (
   SELECT
-    NOT coalesce((SELECT max(detail) FROM `dw`.`starloom_gold`.`marks` WHERE table_name = 'fact_sale' AND mark = 'computed') = '47e0f8f4/eb91d634'
-      AND (SELECT max(reached) FROM `dw`.`starloom_gold`.`marks` WHERE table_name = 'fact_sale' AND mark = 'computed')
-      >= (SELECT coalesce(max(delivery), 0) FROM `dw`.`starloom_gold`.`deliveries` WHERE table_name = 'fact_sale'), FALSE) AS new_logic,
     coalesce(CAST((SELECT max(detail) FROM `dw`.`starloom_gold`.`marks` WHERE table_name = 'fact_sale' AND mark = 'passed:kept_lines') AS BIGINT), -1) AS seen_0,
     coalesce((SELECT max(_delivery) FROM `dw`.`starloom_gold`.`kept_lines`), 0) AS latest_0,
     coalesce((SELECT max(reached) FROM `dw`.`starloom_gold`.`marks` WHERE table_name = 'fact_sale' AND mark = 'passed:kept_lines'), 0) AS passed_revision_0,
@@ -1719,7 +1718,13 @@ FROM (
     coalesce((SELECT max(reached) FROM `dw`.`starloom_gold`.`marks` WHERE table_name = 'fact_sale' AND mark = 'passed:kept_orders'), 0) AS passed_revision_1,
     coalesce((SELECT max(reached) FROM `dw`.`starloom_gold`.`marks` WHERE table_name = 'kept_orders' AND mark = 'change'), 0) AS revision_1,
     coalesce((SELECT max(_change) FROM `dw`.`starloom_gold`.`kept_orders__revised`), 0)
-      > coalesce((SELECT max(reached) FROM `dw`.`starloom_gold`.`marks` WHERE table_name = 'fact_sale' AND mark = 'passed:kept_orders'), 0) AS revised_1
+      > coalesce((SELECT max(reached) FROM `dw`.`starloom_gold`.`marks` WHERE table_name = 'fact_sale' AND mark = 'passed:kept_orders'), 0) AS revised_1,
+    NOT coalesce((SELECT max(detail) FROM `dw`.`starloom_gold`.`marks` WHERE table_name = 'fact_sale' AND mark = 'computed') = '47e0f8f4/eb91d634'
+      AND (SELECT max(reached) FROM `dw`.`starloom_gold`.`marks` WHERE table_name = 'fact_sale' AND mark = 'computed')
+      >= (SELECT coalesce(max(delivery), 0) FROM `dw`.`starloom_gold`.`deliveries` WHERE table_name = 'fact_sale'), FALSE) AS new_logic,
+    (SELECT count(CASE WHEN table_name = 'fact_sale' THEN 1 END) > 0 AND count(DISTINCT CASE WHEN table_name IN ('kept_lines',
+      'kept_orders') THEN table_name END) < 2
+      FROM `dw`.`starloom_gold`.`deliveries` WHERE delivery IS NOT NULL) AS unloaded_input
 ) AS marks;
 
 -- probe, if $fresh
