@@ -46,6 +46,7 @@ func Diff(d dialect.Dialect, before, wanted []Table) (Migration, error) {
 	}
 	f.renameTables(existing, wanted)
 	f.admitHeldRows(existing, wanted)
+	f.moveOwnRows(existing)
 	after := make([]Table, len(wanted))
 	for i, table := range wanted {
 		old, exists := existing[strings.ToLower(table.Name)]

@@ -46,7 +46,7 @@ func (f *differ) addColumn(table Table, column Column) {
 func (f *differ) adviseOn(table Table, unfilled []Column) {
 	for _, column := range unfilled {
 		i := slices.IndexFunc(f.changes, func(c Change) bool { return c.Action == Create && c.Table == table.Name && c.Column == column.Name })
-		if i >= 0 && table.Kind == KindFact && column.Lookup == "" {
+		if i >= 0 && table.Kind == KindFact && column.Lookup == "" && !f.keeps(table, KindWaiting) {
 			f.changes[i].Advice = "it is NULL in stored rows until `starloom apply --reload --select " + table.Name + "` reads their deliveries again"
 		}
 	}

@@ -7,7 +7,7 @@ import (
 )
 
 // Computation says how a source's rows are worked out from the model's own tables, or from nothing.
-// One of Joined, Joining, Latest, Milestones, Weight, Hierarchy, Calendar and TimeOfDay is set.
+// One of Joined, Joining, Latest, Combinations, Milestones, Weight, Hierarchy, Calendar and TimeOfDay is set.
 type Computation struct {
 	// Follows lists the model's tables that it is computed from. It is read when one of them has changed.
 	Follows []*Table
@@ -25,6 +25,8 @@ type Computation struct {
 	// Joining gives the rows of a table with `joins`, and Latest the last row for each key of a source that keeps every change.
 	Joining *Joining
 	Latest  *KeptHistory
+	// Combinations is the dimension whose versions give a mini-dimension with joins its members.
+	Combinations *Dimension
 
 	Milestones *Milestones
 	Weight     *Weight

@@ -22,6 +22,7 @@ func (r *resolver) resolveDimension(n *node) *Dimension {
 	}
 	t := r.newTable(&d.Table, n)
 	d.dimension = d
+	t.readJoinedValues()
 	if t.resolveGenerated(); !n.has("key") && !n.broken {
 		r.problems.Add(d.Pos, CodeMissingKey, "add `key:`", "%q needs the key \"key\"", d.Name)
 	}

@@ -33,7 +33,7 @@ func (r *resolver) splitMiniDimensions(nodes []*node) (split []*node) {
 		if !n.has("describes") {
 			r.problems.Add(n.namePos(), CodeMissingKey, "add `describes:` with the business key of those whom it describes", "a mini-dimension needs to know whose attributes it holds")
 		}
-		r.forbid(n, "to a mini-dimension", "table", "adopt", "junk", "lookups", "durable_key", "joins")
+		r.forbid(n, "to a mini-dimension", "table", "adopt", "junk", "lookups", "durable_key")
 		pos, name := n.namePos(), n.name()+"_history"
 		combinations := mapNode(pos, n.name()).setText("junk", "true").
 			take(n, "description", "source", "schema", "key", "surrogate_key", "columns", "unknown_member", "reserved_members", "roles", "tags", "renamed_from")
@@ -42,13 +42,17 @@ func (r *resolver) splitMiniDimensions(nodes []*node) (split []*node) {
 			columns.set(key.value, columns.get(key.value).settings(key.value, key.pos))
 		}
 		history := mapNode(pos, name).setText("scd", "2").set("key", n.get("describes")).set("columns", columns).
-			take(n, "source", "schema", "feed", "effective_at", "snapshot_at", "sequence", "deleted_when", "thresholds", "cluster_by", "tags").
+			take(n, "source", "joins", "schema", "feed", "effective_at", "snapshot_at", "sequence", "deleted_when", "thresholds", "cluster_by", "tags").
 			setText("description", "Which row of "+n.name()+" applied to whom, and when").
 			set("lookups", mapNode(pos, "lookups").set(surrogateKeyOf(n), mapNode(pos, "").setText("dimension", n.name())))
 		if former := n.get("renamed_from"); former != nil {
 			history.setText("renamed_from", former.value+"_history")
 		}
 		r.claimName(r.tableNames, name, pos)
+		if len(n.get("joins").entries()) > 0 {
+			// It has no lookups, so it can be resolved before any dimension that looks the combinations up.
+			split = slices.Insert(split, 0, r.addJoinedValues(combinations, history))
+		}
 		split, r.histories[n.name()] = append(split, combinations, history), name
 	}
 	return split

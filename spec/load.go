@@ -31,12 +31,14 @@ type resolver struct {
 	dimensionNodes map[*Dimension]*node
 	keptHistories  map[*Fact]*KeptHistory
 	// histories maps each mini-dimension's name to the name of its history table.
-	histories  map[string]string
-	tableNames map[string]Pos
-	domains    map[string]*Domain
-	sources    map[string]*Source
-	dimensions map[string]*Dimension
-	thresholds map[string]Threshold
+	histories map[string]string
+	// joinedValues maps that of one with joins to the name of the table that its combinations are taken from.
+	joinedValues map[string]string
+	tableNames   map[string]Pos
+	domains      map[string]*Domain
+	sources      map[string]*Source
+	dimensions   map[string]*Dimension
+	thresholds   map[string]Threshold
 	// incomplete is set if a file could not be parsed: what it declares is unknown.
 	incomplete bool
 }
@@ -57,6 +59,7 @@ func Load(dir, target string, parser Parser) (*Project, Diagnostics, error) {
 		dimensionNodes: map[*Dimension]*node{},
 		keptHistories:  map[*Fact]*KeptHistory{},
 		histories:      map[string]string{},
+		joinedValues:   map[string]string{},
 		tableNames:     map[string]Pos{},
 		domains:        map[string]*Domain{},
 		sources:        map[string]*Source{},

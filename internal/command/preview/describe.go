@@ -132,7 +132,7 @@ func describeSource(s *spec.Source) string {
 			return "generated rows"
 		case !s.IsDerived():
 			return from + " and from outside the model, whole, on every run"
-		case c == nil || c.Joined != nil && !c.IsIncremental || c.Hierarchy != nil:
+		case c == nil || c.Joined != nil && !c.IsIncremental || c.Hierarchy != nil || c.Combinations != nil:
 			return from + ", whole, after any change there"
 		default:
 			return from + ", for the rows that have changed"

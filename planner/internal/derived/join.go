@@ -195,6 +195,11 @@ func JoinObservations(s sql.Step, joining *spec.Joining, own Observations) (admi
 		work
 }
 
+// combinationRows selects each combination of values that a version of a dimension has.
+func combinationRows(g sql.Gen, source *spec.Source, d *spec.Dimension) sql.Query {
+	return sql.Queryf("SELECT DISTINCT {1}\nFROM {2}\nWHERE {3}", sourceColumns(g, source.Columns), g.Stored(ddl.Dimension(d)), g.IsMember(d, ""))
+}
+
 // joinedKeys selects the table's key from the joined rows that meet a condition.
 func joinedKeys(g sql.Gen, joining *spec.Joining, joined sql.Relation, where sql.Cond) sql.Query {
 	key := sql.Each(joining.Joined.Key, func(c *spec.Column) sql.Expr { return g.Name(c.From.Name).As(g.Name(c.Name)) })

@@ -148,6 +148,8 @@ func (p *Progress) Rows(s sql.Step) (rows sql.Query) {
 	switch c, table := p.computation, p.task.Table; {
 	case c.Joining != nil:
 		rows = p.joinedRows(s)
+	case c.Combinations != nil:
+		rows = combinationRows(s.Gen, table.Source, c.Combinations)
 	case c.Latest != nil:
 		rows = p.latestRows(s)
 	case c.Milestones != nil:
