@@ -133,11 +133,12 @@ func (c declarer) requirements() (constraints []Constraint) {
 // checks declares a fact's checks to the engine. It leaves out those that read a
 // column which is not stored, and those that would write an environment variable's
 // value into a migration file. A fact that holds rows back gets none, because those
-// rows may be older than the check. Nor does a dimension, whose unknown member may break one.
+// rows may be older than the check. Nor does a dimension, whose unknown member may break one,
+// or a personal column, whose blank may.
 func (c declarer) checks(f *spec.Fact) (constraints []Constraint) {
 	for _, column := range f.Columns {
 		for i, condition := range column.Checks {
-			if c.Capabilities().DeclaresChecks && !f.Rejects() && f.Stores(condition) && condition.SQL == condition.Shown {
+			if c.Capabilities().DeclaresChecks && !f.Rejects() && !column.Personal && f.Stores(condition) && condition.SQL == condition.Shown {
 				// Delta fails a check that gives NULL.
 				constraints = append(constraints, c.named(Check, fmt.Sprintf("%s_check_%d", column.Name, i+1), "CHECK (coalesce(("+condition.SQL+"), TRUE))"))
 			}

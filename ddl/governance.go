@@ -6,18 +6,50 @@ import (
 	"starloom/spec"
 )
 
+// tags declares a table's own tags. A side table holds the same rows as its table, so it takes that one's pii.
 func (c declarer) tags() (constraints []Constraint) {
-	for _, column := range append([]Column{{Tags: c.table.Tags}}, c.table.Columns...) {
-		for _, written := range column.Tags {
-			name, value := spec.SplitTag(written)
-			label := "the tag " + written
-			if column.Name != "" {
-				label += " on " + column.Name
-			}
-			if set, unset := c.Tag(placeholderName(c, c.table), column.Name, placeholderSchema(c, Table{}), name, value); set != "" {
-				constraints = append(constraints, Constraint{Kind: Tag, Add: set, Drop: unset, Label: label})
-			}
+	tags, columns := c.table.Tags, slices.Clone(c.table.Columns)
+	owner := slices.IndexFunc(c.project.Order, func(t *spec.Table) bool { return t.Name == c.table.Owner() })
+	if owner >= 0 {
+		model := c.project.Order[owner]
+		if c.table.Kind.IsSide() {
+			tags = spec.PIITag(model.Tags)
+		} else {
+			constraints = c.quarantineTags(model)
 		}
+		if i := slices.Index(c.table.ColumnNames(), "_sequence"); i >= 0 {
+			columns[i].Tags = spec.PIITag(model.Sequence.Tags)
+		}
+	}
+	for _, column := range append([]Column{{Tags: tags}}, columns...) {
+		for _, written := range column.Tags {
+			constraints = append(constraints, c.tag(c.table, column.Name, written)...)
+		}
+	}
+	return constraints
+}
+
+func (c declarer) tag(table Table, column, written string) []Constraint {
+	name, value := spec.SplitTag(written)
+	label := "the tag " + written
+	if column != "" {
+		label += " on " + column
+	}
+	set, unset := c.Tag(placeholderName(c, table), column, placeholderSchema(c, Table{}), name, value)
+	if set == "" {
+		return nil
+	}
+	return []Constraint{{Kind: Tag, Add: set, Drop: unset, Label: label}}
+}
+
+// quarantineTags marks the quarantine if a table can set personal values aside there. Its rows outlive the table, so the tag is never taken off.
+func (c declarer) quarantineTags(model *spec.Table) []Constraint {
+	if model.Source == nil || !model.Source.Quarantine || !model.IsPersonal() && spec.PIITag(model.Tags) == nil {
+		return nil
+	}
+	constraints := c.tag(Quarantine, "content", spec.PII)
+	for i := range constraints {
+		constraints[i].Drop, constraints[i].Label = "", "the tag pii on the quarantine's content"
 	}
 	return constraints
 }

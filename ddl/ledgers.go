@@ -35,7 +35,10 @@ var (
 		column("table_name", text), column("delivery", bigint), column("other", bigint))
 
 	Erasures = ledger("erasures", "The members whose personal values are kept out, by business key",
-		column("table_name", text), column("member", text), column("erased_at", timestamp), column("finished", boolean))
+		column("table_name", text), column("member", text), column("erased_at", timestamp), column("finished", boolean), column("key_columns", text))
+
+	ErasedRows = ledger("erased_rows", "The keys of rows that only erased members point at. A released one has come to be shared, and awaits its values",
+		column("table_name", text), column("route", text), column("row_key", text), column("released", boolean))
 
 	Marks = ledger("marks", "How far counters, cursors and lookups have come",
 		column("table_name", text), column("mark", text), column("reached", bigint), column("detail", text))
@@ -59,7 +62,7 @@ var (
 
 // Ledgers lists the ledgers that start empty.
 func Ledgers() []Table {
-	return []Table{Migrations, Deliveries, Marks, Intents, Quarantine, Runs, Metrics, Alerts, Overlaps, Erasures}
+	return []Table{Migrations, Deliveries, Marks, Intents, Quarantine, Runs, Metrics, Alerts, Overlaps, Erasures, ErasedRows}
 }
 
 // Bootstrap makes the ledgers. Every statement is safe to repeat, and the last
@@ -108,6 +111,10 @@ const (
 	// MarkSweep asks a dimension to remove the placeholders that no row needs. MarkSwept names the lookups that inferred when it last did.
 	MarkSweep = "sweep"
 	MarkSwept = "swept"
+	// MarkErased says what the model had to blank when a dimension's erased members were last blanked.
+	MarkErased = "erased"
+	// MarkRouted says how far the deliveries had come when the rows that they point at were last looked for.
+	MarkRouted = "routed"
 	// MarkRebuild asks the next run to rebuild every member of a dimension.
 	MarkRebuild = "rebuild"
 )

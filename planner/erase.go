@@ -6,133 +6,84 @@ import (
 
 	"starloom/ddl"
 	"starloom/planner/internal/dimension"
+	"starloom/planner/internal/erased"
+	"starloom/planner/internal/fact"
 	"starloom/planner/internal/source"
 	sql "starloom/planner/internal/sqlgen"
-	"starloom/planner/internal/task"
 	"starloom/planner/plan"
 	"starloom/spec"
 )
 
-// Erase plans the blanking of what is stored about the members that the ledger lists as unfinished.
-// Every statement can be repeated. The repair that follows carries the blanks into copies.
-func Erase(p *spec.Project, at ddl.Location, dimensions []*spec.Dimension) plan.Plan {
-	d := newDraft(p, at, Options{})
-	for _, model := range dimensions {
-		isListed := sql.Condf("table_name = {1}", d.Text(model.Name))
-		members := sql.Relationf("(SELECT DISTINCT member AS _was FROM {1} WHERE {2} AND NOT finished)", d.Stored(ddl.Erasures), isListed)
-		var steps []*plan.Step
-		for i, subject := range p.Subjects(model) {
-			t := d.task(subject.Table)
-			s := t.Begin(fmt.Sprintf("erase.%s.%d", model.Name, i+1), "Blank the personal values of erased members of "+model.Name)
-			erasure{t, subject.Key, members}.plan(s)
-			steps = append(steps, s.Planned)
-		}
-		s := d.task(&model.Table).Begin("erased", "Record that they are erased")
-		sql.Need(s.Planned, steps...)
-		s.Write(sql.Changef("UPDATE {1} SET finished = TRUE WHERE {2}", s.Stored(ddl.Erasures), isListed))
+// Erase plans the blanking of what is stored about erased members. Every statement can be repeated. The
+// next run of each table carries the blanks into its copies, its mirror and what is computed from it.
+func Erase(p *spec.Project, at ddl.Location, options Options) plan.Plan {
+	d := newDraft(p, at, options)
+	var last *plan.Step
+	// Each step reads what those before it wrote.
+	begin := func(table *spec.Table, name, reason string) sql.Step {
+		s := d.task(table).Begin(name, reason)
+		sql.Need(s.Planned, last)
+		last, s.Planned.Personal = s.Planned, true
+		return s
 	}
+	for i, e := range options.Erased {
+		if len(e.Routes) > 0 {
+			d.followRoutes(begin(&e.Dimension.Table, fmt.Sprint("reach.", i+1), "Find the rows that only erased members point at"), e)
+		}
+	}
+	for _, table := range p.Order {
+		if slices.ContainsFunc(stagesOf(table), d.erases) {
+			d.blank(begin(table, "erase", "Blank the personal values of erased members"), table)
+		}
+	}
+	load := newDraft(p, at, Options{})
 	if !d.Can().Transactions {
 		// A load that was cut short may have left personal values in its work tables.
-		load := newDraft(p, at, Options{})
 		load.addLoads()
-		for _, table := range p.Order {
-			d.task(table).DropWorkOf(load.task(table).Script)
-		}
+	}
+	for _, table := range p.Order {
+		d.task(table).DropWorkOf(load.task(table).Script)
 	}
 	return d.finish()
 }
 
-// erasure is what one table holds about some members.
-type erasure struct {
-	task.Task
-	// key lists the table's columns that name a member, and members has the erased ones' keys, as _was.
-	key     []*spec.Column
-	members sql.Relation
-}
-
-// isTheirs holds where a row t is about the member s.
-func (e erasure) isTheirs() sql.Cond {
-	return sql.Condf("{1} = s._was", source.MemberText(e.Gen, e.Columns(e.key).Of("t")))
-}
-
-func (e erasure) plan(s sql.Step) {
-	erasable := e.Project.Erasable(e.Table)
-	i := slices.IndexFunc(e.Project.Dimensions, func(d *spec.Dimension) bool { return &d.Table == e.Table })
-	if i >= 0 && len(erasable) > 0 {
-		e.blankDimension(s, e.Project.Dimensions[i], erasable)
-	} else {
-		e.blankTables(s, erasable)
+// stagesOf gives the table itself or, for a dimension with joins, its two stages.
+func stagesOf(table *spec.Table) []*spec.Table {
+	if table.AsRead() != table {
+		return []*spec.Table{table.Joining.Own, table.Joining.Joined}
 	}
-	s.Note("The next run writes the mirror afresh").ClearMark(e.Mark(ddl.MarkMirror))
-	e.blankQuarantine(s)
+	return []*spec.Table{table}
 }
 
-// blankDimension also blanks the earlier and current values of those columns, and has the lookups copy the blanks.
-func (e erasure) blankDimension(s sql.Step, d *spec.Dimension, erasable []*spec.Column) {
-	counters := dimension.ProbeCounters(s, d)
-	for _, extra := range d.Extras {
-		if extra.Via == nil && slices.Contains(erasable, extra.Of) {
-			erasable = append(erasable, extra)
-		}
-	}
-	e.blankTables(s, erasable)
-	counters.AppendChanges(s.Note("Tell the lookups to copy the blanks"), d, sql.Select(`
-		SELECT {change}, {t.sk}, {first}, {last}, NULL, FALSE
-		FROM {dimension} AS t JOIN {members} AS s ON {is_theirs}
-		WHERE {t.sk} > 0`,
-		sql.Args{
-			"change": counters.NextChange, "sk": s.Name(d.SurrogateKey), "first": s.Time(ddl.FirstInstant), "last": s.Time(ddl.LastInstant),
-			"dimension": s.Stored(ddl.Dimension(d)), "members": e.members, "is_theirs": e.isTheirs(),
-		}))
-	counters.Announce(s, d)
+func (d draft) erases(stage *spec.Table) bool {
+	subjects, badRows := erased.Of(d.options.Erased, stage)
+	return len(subjects)+len(badRows) > 0
 }
 
-// blankTables blanks some columns in the table and its side tables.
-func (e erasure) blankTables(s sql.Step, erasable []*spec.Column) {
-	for _, table := range ddl.Tables(e.Project) {
-		if table.Owner() != e.Table.Name || table.Derived {
-			continue
-		}
-		has := func(name string) bool { return slices.Contains(table.ColumnNames(), name) }
-		columns := sql.Filter(erasable, func(c *spec.Column) bool { return has(c.Name) })
-		if len(columns) == 0 {
-			continue
-		}
-		// The unknown and reserved members are nobody's, whatever their keys say.
-		isReal := sql.Condf("{t.1} > 0", s.Name(table.Columns[0].Name)).If(table.Seeded)
-		s.Write(sql.Change(`
-			MERGE INTO {table} AS t
-			USING (SELECT _was, {blanks}, {now} AS _updated_at FROM {members} AS e) AS s
-			  ON {is_theirs}
-			WHEN MATCHED THEN UPDATE SET {assignments}`,
-			sql.Args{
-				"table": s.Stored(table), "now": sql.Now, "members": e.members, "is_theirs": sql.And(e.isTheirs(), isReal),
-				"blanks":      sql.List(sql.Each(columns, func(c *spec.Column) sql.Expr { return s.Literal(c.Blank(), c.Type).As(s.Name(c.Name)) })),
-				"assignments": sql.Assignments(s.Columns(columns).With(sql.Expr("_updated_at").If(has("_updated_at")))),
-			}))
+func (d draft) followRoutes(s sql.Step, e *spec.Erasure) {
+	for i, r := range e.Routes {
+		changes := s.Note(r.Name).Table(fmt.Sprint("reached_", i+1), erased.RouteChanges(d.Gen, d.project, r))
+		s.Upsert(ddl.ErasedRows, changes, sql.On(s.Names([]string{"table_name", "route", "row_key"})))
 	}
 }
 
-// blankQuarantine looks for the key in each bad row's JSON, as text or as a number.
-func (e erasure) blankQuarantine(s sql.Step) {
-	var hasKey []sql.Cond
-	for i, column := range e.key {
-		part, field := sql.Exprf("split_part(s._was, chr(31), {1})", sql.Int(i+1)), ":"
-		if column.From != nil {
-			field = `"` + column.From.Name + `":`
+func (d draft) blank(s sql.Step, table *spec.Table) {
+	var all []spec.Subject
+	for _, stage := range stagesOf(table) {
+		subjects, _ := erased.Of(d.options.Erased, stage)
+		for _, subject := range subjects {
+			erased.ClearAlerts(s, d.project, subject)
 		}
-		has := func(before string, value sql.Expr, after string) sql.Cond {
-			return sql.Condf("contains(t.content, {1})", sql.Concat(s.Text(before), value, s.Text(after)))
-		}
-		escaped := sql.Exprf("replace(replace({1}, {2}, {3}), {4}, {5})", part, s.Text(`\`), s.Text(`\\`), s.Text(`"`), s.Text(`\"`))
-		hasKey = append(hasKey, sql.Or(has(field+`"`, escaped, `"`), has(field, part, ","), has(field, part, "}")))
+		source.EraseBadRows(s, stage, d.options.Erased)
+		all = append(all, subjects...)
 	}
-	s.Write(sql.Change(`
-		MERGE INTO {quarantine} AS q
-		USING (
-		  SELECT DISTINCT t.content FROM {quarantine} AS t CROSS JOIN {members} AS s
-		  WHERE t.table_name = {table} AND {has_key}
-		) AS theirs ON q.table_name = {table} AND q.content = theirs.content
-		WHEN MATCHED THEN UPDATE SET content = {erased}, reason = 'erased'`,
-		sql.Args{"quarantine": s.Stored(ddl.Quarantine), "members": e.members, "table": e.TableText(), "has_key": sql.And(hasKey...), "erased": source.ErasedRow}))
+	if len(all) == 0 {
+		return
+	}
+	if model := d.project.FactOf(table); model != nil {
+		fact.Erase(s, d.task(table), model, all)
+		return
+	}
+	i := slices.IndexFunc(d.project.Dimensions, func(model *spec.Dimension) bool { return &model.Table == table })
+	dimension.Erase(s, d.task(table), d.project.Dimensions[i], all)
 }

@@ -37,8 +37,8 @@ type Options struct {
 	Rebuild map[string]bool
 	// Edited has the tables that hold rows of older logic.
 	Edited map[*spec.Table]Edited
-	// Erased names the dimensions with members whose personal values are kept out.
-	Erased map[string]bool
+	// Erased lists the erasures that are in force.
+	Erased []*spec.Erasure
 	// Redacted leaves values from the environment out of the SQL, which is then only fit to show.
 	Redacted bool
 }
@@ -57,13 +57,11 @@ type draft struct {
 	options Options
 	plan    *plan.Plan
 	tasks   map[*spec.Table]task.Task
-	erased  []*spec.Dimension
 }
 
 func newDraft(p *spec.Project, at ddl.Location, options Options) draft {
 	return draft{
 		Location: at, Redacted: options.Redacted, project: p, options: options, plan: &plan.Plan{}, tasks: map[*spec.Table]task.Task{},
-		erased: sql.Filter(p.Dimensions, func(d *spec.Dimension) bool { return options.Erased[d.Name] }),
 	}
 }
 
@@ -75,7 +73,7 @@ func (d draft) task(table *spec.Table) task.Task {
 		// Repairs, unloads and erasures change tables too, and what is computed from those must keep up.
 		keepsUp := derived.Follows(table) && (o.Redo != nil || table.Source.IsDerived())
 		t = task.Task{
-			Script: sql.NewScript(d.Gen, d.plan, table), Project: d.project, Table: table, Erased: d.erased, Edited: o.Edited[table],
+			Script: sql.NewScript(d.Gen, d.plan, table), Project: d.project, Table: table, Erased: o.Erased, Edited: o.Edited[table],
 			Redo: o.Redo[table], IsTrial: o.Full, Afresh: o.Afresh, IsRepairRun: o.RepairOnly, OnlyRepairs: o.RepairOnly && o.Redo[table] == nil && !keepsUp,
 		}
 		d.tasks[table] = t

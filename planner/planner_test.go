@@ -77,10 +77,19 @@ func TestGoldenLoads(t *testing.T) {
 	}
 }
 
+func erasures(p *spec.Project) (all []*spec.Erasure) {
+	for _, d := range p.Dimensions {
+		if d.External == nil {
+			all = append(all, p.Erasure(d, d.KeyToErase()))
+		}
+	}
+	return all
+}
+
 func TestGoldenCheckAndErase(t *testing.T) {
 	p, at := shop(t, spec.DuckDB)
 	matchesGolden(t, "check_duckdb", planner.Check(p, at, planner.Options{}), at)
-	matchesGolden(t, "erase_duckdb", planner.Erase(p, at, p.Dimensions[:1]), at)
+	matchesGolden(t, "erase_duckdb", planner.Erase(p, at, planner.Options{Erased: erasures(p)[:1]}), at)
 }
 
 // Each table is selected, repaired, read again and checked by itself, so that most of the steps that others wait for are not planned.
@@ -90,7 +99,7 @@ func TestEveryKindOfRunIsSound(t *testing.T) {
 		for _, table := range p.Order {
 			only := map[*spec.Table]bool{table: true}
 			runs := []planner.Options{
-				{Selected: only, Rebuild: map[string]bool{table.Name: true}, Erased: map[string]bool{"dim_customer": true}},
+				{Selected: only, Rebuild: map[string]bool{table.Name: true}, Erased: erasures(p)},
 				{Selected: only, RepairOnly: true, Revive: true},
 			}
 			redo := map[*spec.Table]*plan.Redo{table: {}}
@@ -104,7 +113,7 @@ func TestEveryKindOfRunIsSound(t *testing.T) {
 				}
 			}
 		}
-		if err := planner.Erase(p, at, p.Dimensions).Verify(); err != nil {
+		if err := planner.Erase(p, at, planner.Options{Erased: erasures(p)}).Verify(); err != nil {
 			t.Errorf("%s: %v", engine, err)
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"starloom/internal/dialect"
 	"starloom/planner/internal/derived"
 	"starloom/planner/internal/dimension"
-	"starloom/planner/internal/source"
+	"starloom/planner/internal/erased"
 	sql "starloom/planner/internal/sqlgen"
 	"starloom/spec"
 )
@@ -30,5 +30,19 @@ func WaitingMembers(at ddl.Location, l *spec.Lookup) string {
 
 // MemberText is SQL for a business key, whose parts are SQL too, as the ledger of erasures spells it.
 func MemberText(d dialect.Dialect, parts []string) string {
-	return string(source.MemberText(sql.Gen{Dialect: d}, sql.Each(parts, func(part string) sql.Expr { return sql.Expr(part) })))
+	return string(erased.KeyText(sql.Gen{Dialect: d}, sql.Each(parts, func(part string) sql.Expr { return sql.Expr(part) })))
+}
+
+// RowsOfMember is a query for how many of a subject's rows have one member's key, which is given as MemberText. The subject must have no Route.
+func RowsOfMember(p *spec.Project, at ddl.Location, subject spec.Subject, member string) string {
+	return string(erased.CountRows(sql.Gen{Location: at}, p, subject, sql.Expr(member)))
+}
+
+// RouteChanges is a query for how many keys an erasure's routes would now gain or release.
+func RouteChanges(p *spec.Project, at ddl.Location, e *spec.Erasure) string {
+	g := sql.Gen{Location: at}
+	changes := sql.Each(e.Routes, func(r *spec.Route) sql.Query {
+		return sql.Queryf("SELECT row_key FROM {1} AS changed", erased.RouteChanges(g, p, r).Relation())
+	})
+	return at.Dialect.Respell(string(sql.Queryf("SELECT count(*) FROM {1} AS changes", sql.UnionAll(changes...).Relation())))
 }

@@ -130,6 +130,7 @@ func (r *resolver) resolveModel(documents []*node) {
 	r.resolveAssertions(documents)
 	if len(r.problems) == 0 {
 		r.markPersonal()
+		r.checkAbout()
 		r.lintNames()
 	}
 	if len(r.tableNames)+len(r.entities) == 0 && len(r.problems) == 0 {

@@ -186,6 +186,8 @@ type Column struct {
 	Backfill *Expr
 	// Personal is set if the column is tagged pii, or is computed from one that is.
 	Personal bool
+	// About names the lookup or dimension whose member a personal value belongs to. The table's own name means nobody else's.
+	About string
 	// Additive is "semi" for a measure that must not be summed over time, and "none" for one that is never summed.
 	Additive string
 	// Uses lists the table's other columns that SQL reads.

@@ -42,6 +42,9 @@ type Syntax struct {
 	Results []Result
 	// IsRowByRow is set if such a SELECT is proved to compute each result from one row of each table, and from nothing else.
 	IsRowByRow bool
+
+	// Trace is set if the snippet is parsed.
+	Trace Tracer
 }
 
 // Name is an identifier, without its quotes, and the byte of the snippet at which it starts.

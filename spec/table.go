@@ -81,6 +81,7 @@ func (t *tableResolver) resolveColumn(n *node) *Column {
 		Description: n.get("description").text(),
 		Required:    n.get("required").isTrue(),
 		Tags:        t.resolveTags(n),
+		About:       n.get("about").text(),
 		RenamedFrom: n.get("renamed_from").text(),
 		Additive:    strings.TrimPrefix(n.get("additive").text(), "full"),
 		Backfill:    t.resolveExpr(n.get("backfill")),

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -54,6 +55,14 @@ func isPII(tags []string) bool {
 	return isSet && !strings.EqualFold(value, "false")
 }
 
+// PIITag picks the tag pii out of some, if it is set.
+func PIITag(tags []string) []string {
+	if !isPII(tags) {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(tags), func(tag string) bool { return !isPII([]string{tag}) })
+}
+
 // Inputs lists the source's columns from which a column is computed.
 func (t *Table) Inputs(c *Column) []*SourceColumn {
 	if c == nil || t.Source == nil {
@@ -81,20 +90,15 @@ func (r *resolver) markPersonal() {
 			}
 		}
 	}
-	for _, t := range slices.Backward(p.Order) {
-		for _, c := range t.Columns {
-			if c.Personal = c.Personal || isPII(c.Tags); c.Personal {
-				for _, input := range t.Inputs(c) {
-					input.Personal = true
-					t.Source.markUpstream(input, c)
-				}
-			}
+	places := newLineage(p).places
+	for _, place := range slices.Backward(places) {
+		for _, f := range place.fields {
+			f.markInputs()
 		}
 	}
-	for _, t := range p.Order {
-		r.inheritPersonal(t)
-		for _, c := range t.Columns {
-			c.Personal = c.Personal || slices.ContainsFunc(t.Inputs(c), func(s *SourceColumn) bool { return s.Personal })
+	for _, place := range places {
+		for _, f := range place.fields {
+			f.inheritPersonal()
 		}
 	}
 	for _, d := range p.Dimensions {
@@ -106,21 +110,50 @@ func (r *resolver) markPersonal() {
 	}
 }
 
-// markUpstream follows a personal column back, by name, into the tables that its source is computed from.
-func (s *Source) markUpstream(input *SourceColumn, reader *Column) {
-	if c := input.Stored; c != nil {
-		if c.Personal = true; reader.From == input {
-			c.Tags = withTags(c.Tags, reader.Tags)
-		}
+// markInputs follows a personal column back by one step.
+func (f *field) markInputs() {
+	if f.setPersonal(isPII(f.Tags)); !f.Personal || f.follows {
 		return
 	}
-	for _, upstream := range s.Reads {
-		if c := upstream.Column(input.Header); c != nil && s.Computed != nil {
-			if c.Personal = true; reader.From == input {
-				c.Tags = withTags(c.Tags, reader.Tags)
-			}
+	for _, in := range f.inputs {
+		in.from.setPersonal(in.use >= shows || f.place.table != nil)
+		if in.use == copies && (in.from.place.table != nil || len(in.from.inputs) > 0) {
+			in.from.addTags(f.Tags)
 		}
 	}
+}
+
+// inheritPersonal makes a column personal if one of its inputs is. A copy of a stored column has its tags too.
+func (f *field) inheritPersonal() {
+	for _, in := range f.inputs {
+		f.setPersonal(in.from.Personal)
+		if in.use == copies && !f.follows && (in.from.place.table != nil || len(in.from.inputs) > 0) {
+			f.addTags(in.from.Tags)
+		}
+	}
+}
+
+// setPersonal also tells the column of the model that a field stands for.
+func (f *field) setPersonal(isPersonal bool) {
+	original := f.original()
+	f.Personal = f.Personal || original.Personal || isPersonal
+	if original.Personal = f.Personal; f.place.table == nil {
+		f.Personal = f.Personal || f.From.Personal
+		f.From.Personal = f.Personal
+	}
+}
+
+func (f *field) addTags(tags []string) {
+	f.Tags = withTags(f.Tags, tags)
+	f.original().Tags = withTags(f.original().Tags, tags)
+}
+
+// original is the dimension's own column, of which each stage of a dimension with joins has a copy. Elsewhere it is the field's.
+func (f *field) original() *Column {
+	if d := f.place.dimension; d != nil {
+		return cmp.Or(d.Column(f.Name), f.Column)
+	}
+	return f.Column
 }
 
 // markForeign does the same for the tables of other tools, whose columns have the dimension's names.
@@ -129,27 +162,6 @@ func (d *Dimension) markForeign() {
 		for _, c := range d.Columns {
 			if source != nil && c.Personal {
 				source.Column(c.Name).Personal = true
-			}
-		}
-	}
-}
-
-// inheritPersonal follows a column by name into a source that reads its table.
-func (r *resolver) inheritPersonal(t *Table) {
-	if t.Source == nil {
-		return
-	}
-	for _, s := range t.Readable() {
-		s.Personal = s.Personal || s.Stored != nil && s.Stored.Personal
-	}
-	for _, upstream := range t.Source.Reads {
-		for _, s := range t.Source.Columns {
-			c := upstream.Column(s.Header)
-			s.Personal = s.Personal || c != nil && c.Personal
-			for _, own := range t.Columns {
-				if c != nil && own.From == s && t.Source.Computed != nil {
-					own.Tags = withTags(own.Tags, c.Tags)
-				}
 			}
 		}
 	}

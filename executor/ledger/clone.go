@@ -40,6 +40,7 @@ func (l Ledgers) BeginCloneSQL() []string {
 		l.sql("DELETE FROM %s WHERE version <> %s", ddl.Migrations, unfinishedClone),
 		l.sql("DELETE FROM %s", ddl.Overlaps),
 		l.sql("DELETE FROM %s", ddl.Erasures),
+		l.sql("DELETE FROM %s", ddl.ErasedRows),
 	}
 }
 

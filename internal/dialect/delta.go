@@ -131,6 +131,10 @@ func (d Delta) JSON(columns []string) string {
 	return "to_json(named_struct(" + namesAndValues(d, columns) + "))"
 }
 
+func (d Delta) JSONField(object, column string) string {
+	return "get_json_object(" + object + ", " + d.Text("$['"+column+"']") + ")"
+}
+
 func (Delta) Try(expression string) string { return "(" + expression + ")" }
 
 func (Delta) Hash(values []string) string { return "xxhash64(" + strings.Join(values, ", ") + ")" }

@@ -70,6 +70,8 @@ type Conversions interface {
 type Functions interface {
 	// JSON is the text of an object that holds the named columns.
 	JSON(columns []string) string
+	// JSONField is one column of such an object, as text.
+	JSONField(object, column string) string
 	// Try gives NULL where the expression would raise an error, if the engine can.
 	Try(expression string) string
 	// Hash is a 64-bit hash of some values. It differs between engines and their releases.

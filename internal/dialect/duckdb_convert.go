@@ -61,6 +61,10 @@ func (d DuckDB) JSON(columns []string) string {
 	return "CAST(json_object(" + namesAndValues(d, columns) + ") AS VARCHAR)"
 }
 
+func (d DuckDB) JSONField(object, column string) string {
+	return "json_extract_string(" + object + ", " + d.Text("/"+column) + ")"
+}
+
 var (
 	duckdbInteger = regexp.MustCompile(`^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER)$`)
 	duckdbReal    = regexp.MustCompile(`^(FLOAT|DOUBLE|DECIMAL(\(\d+,\d+\))?)$`)

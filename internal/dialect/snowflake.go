@@ -113,6 +113,10 @@ func (d Snowflake) JSON(columns []string) string {
 	return "TO_JSON(OBJECT_CONSTRUCT_KEEP_NULL(" + namesAndValues(d, columns) + "))"
 }
 
+func (d Snowflake) JSONField(object, column string) string {
+	return "CAST(GET(PARSE_JSON(" + object + "), " + d.Text(column) + ") AS VARCHAR)"
+}
+
 func (Snowflake) Try(expression string) string { return "(" + expression + ")" }
 
 func (Snowflake) Hash(values []string) string { return DuckDB{}.Hash(values) }

@@ -84,6 +84,7 @@ func (s *Session) read(snippet spec.Snippet, result node) (syntax spec.Syntax, e
 		return spec.Syntax{}, nil
 	}
 	syntax = namesIn(tree, snippet.Text, len(opening(snippet)))
+	syntax.Trace = tracerOf(tree, snippet.IsQuery)
 	if query := tree.child("from_table").child("subquery").child("node"); syntax.IsParsed && snippet.IsQuery {
 		if syntax.From = fromClauseOf(query); syntax.From != nil {
 			syntax.Where, syntax.Results = equalitiesIn(query.child("where_clause")), resultsOf(query)

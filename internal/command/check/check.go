@@ -78,7 +78,9 @@ func Run(ctx context.Context, driver engine.Driver, p *spec.Project, choices pla
 
 // prepareFull has the plan read again all that can be, and gives notices of what cannot.
 func prepareFull(ctx context.Context, w *executor.Warehouse, choices *planner.Options) (notices []executor.Problem, err error) {
-	if choices.Erased, _, err = erase.Recorded(ctx, w); err == nil {
+	inForce, err := erase.Recorded(ctx, w)
+	if err == nil {
+		choices.Erased = inForce.Erasures
 		choices.Redo, notices, err = redo.Comparable(ctx, w, choices.Selected)
 	}
 	return notices, err

@@ -8,10 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"starloom/ddl"
 	"starloom/executor"
 	"starloom/executor/engine"
-	"starloom/executor/ledger"
 	"starloom/internal/dialect"
 	"starloom/internal/display"
 	"starloom/internal/fault"
@@ -62,55 +60,51 @@ func Read(p *spec.Project, dimension string, parts []string) (Request, error) {
 	return r, nil
 }
 
-// Prepare enters the member in the ledger. From then on, any run finishes the erasure.
+// Prepare enters the member in the ledger. It asks for no run of its own: from then on, any job carries the erasure out.
 func (r Request) Prepare(ctx context.Context, w *executor.Warehouse) ([]planner.Options, error) {
 	d, literals := r.Dimension, make([]string, len(r.Key))
+	e := w.Project.Erasure(d, d.KeyToErase())
+	if len(e.Refusals) > 0 {
+		return nil, fault.Errorf("nothing was erased, as the model does not say enough:\n%s", strings.Join(e.Refusals, "\n"))
+	}
+	if len(e.Subjects) == 0 {
+		return nil, fault.Errorf("neither %s nor its facts have a column to blank; give those `tags: [pii]`. Keys are never blanked", d.Name)
+	}
 	for i, value := range r.Key {
 		literals[i] = dialect.Literal(w.Dialect, &value, d.Key[i].Type)
 	}
 	member := planner.MemberText(w.Dialect, literals)
-	var lines []string
-	var found int64
-	for _, subject := range w.Project.Subjects(d) {
-		var key []string
-		for _, column := range subject.Key {
-			key = append(key, w.Dialect.Quote(column.Name))
-		}
-		table := ddl.Of(w.Project, subject.Table)
-		stored, err := w.Conn.Query(ctx, fmt.Sprintf("SELECT count(*) FROM %s WHERE %s = %s", w.TableName(table), planner.MemberText(w.Dialect, key), member))
-		if err != nil {
-			return nil, err
-		}
-		count := stored.Rows[0].Int(0)
-		if found += count; len(w.Project.Erasable(subject.Table)) > 0 {
-			lines = append(lines, fmt.Sprintf("%s: blank %s in %s, and in its side tables and copies",
-				table.Name, strings.Join(spec.Names(w.Project.Erasable(subject.Table)), ", "), display.Count(count, "row")))
-		}
+	description, err := describe(ctx, w, e, member)
+	if err == nil {
+		err = r.Confirm(description)
 	}
-	if lines == nil {
-		return nil, fault.Errorf("neither %s nor its facts have a column to blank; give those `tags: [pii]`. Keys are never blanked", d.Name)
-	}
-	if found == 0 {
-		lines = append(lines, "No stored row has this key. Check its spelling: if it is right, it is kept out from now on.")
-	}
-	if err := r.Confirm(strings.Join(lines, "\n") + "\nThis cannot be undone."); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	return []planner.Options{{RepairOnly: true}}, w.Ledgers().RequestErasure(ctx, d.Name, engine.Verbatim(member), r.Now)
+	return nil, w.Ledgers().RequestErasure(ctx, d.Name, e.Key.Recorded, engine.Verbatim(member), r.Now)
 }
 
-// Recorded names the dimensions that have erased members, and lists those with an erasure that is unfinished.
-func Recorded(ctx context.Context, w *executor.Warehouse) (erased map[string]bool, unfinished []*spec.Dimension, err error) {
-	if erased = map[string]bool{}; w == nil || !w.Format.HasErasures() {
-		return erased, nil, nil
-	}
-	recorded, err := w.Ledgers().ErasedDimensions(ctx)
-	for _, d := range w.Project.Dimensions {
-		if i := slices.IndexFunc(recorded, func(e ledger.ErasedDimension) bool { return e.Name == d.Name }); i >= 0 {
-			if erased[d.Name] = true; recorded[i].IsUnfinished {
-				unfinished = append(unfinished, d)
+// describe says what an erasure would blank of one member, and what it would leave.
+func describe(ctx context.Context, w *executor.Warehouse, e *spec.Erasure, member string) (string, error) {
+	var lines []string
+	var found int64
+	for _, subject := range e.Subjects {
+		blanks := fmt.Sprintf("%s: blank %s in ", subject.Table.Name, strings.Join(spec.Names(subject.Blanks), ", "))
+		switch {
+		case len(subject.Unless) > 0:
+		case subject.Route != nil:
+			lines = append(lines, blanks+"the rows that only erased members point at, from "+subject.Route.Table.Name)
+		default:
+			stored, err := w.Conn.Query(ctx, planner.RowsOfMember(w.Project, w.Location, subject, member))
+			if err != nil {
+				return "", err
 			}
+			found += stored.Rows[0].Int(0)
+			lines = append(lines, blanks+display.Count(stored.Rows[0].Int(0), "row")+", and in its side tables and copies")
 		}
 	}
-	return erased, unfinished, err
+	if lines = append(lines, e.Remarks...); found == 0 {
+		lines = append(lines, "No stored row has this key. Check its spelling: if it is right, it is kept out from now on.")
+	}
+	return strings.Join(lines, "\n") + "\nThis cannot be undone.", nil
 }

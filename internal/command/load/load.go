@@ -75,6 +75,9 @@ func (j Job) Run(ctx context.Context, driver engine.Driver, p *spec.Project, opt
 	if err := j.makeRuns(ctx, w, options, &report); err != nil {
 		return report, err
 	}
+	if err := report.settleErasures(ctx, w, options); err != nil {
+		return report, err
+	}
 	if j.Command == ledger.Apply && ctx.Err() == nil {
 		notices, err := report.edits.Notices(ctx, j.Choices.Selected)
 		if err != nil {
@@ -110,15 +113,10 @@ func (j Job) makeRuns(ctx context.Context, w *executor.Warehouse, options execut
 
 // preparedCommand is what the runs that Prepare gives are recorded as.
 func (j Job) preparedCommand() ledger.Command {
-	switch j.Command {
-	case ledger.Apply:
+	if j.Command == ledger.Apply {
 		return ledger.Reload
-	case ledger.Erase:
-		// The blanking has a run of its own, and this one carries the blanks into copies.
-		return ledger.Reconcile
-	default:
-		return j.Command
 	}
+	return j.Command
 }
 
 // run first finishes any erasure that is under way, so that a load never copies values that should be gone.
@@ -129,13 +127,14 @@ func (r *Report) run(ctx context.Context, w *executor.Warehouse, command ledger.
 	if choices, err = r.edits.Restrict(ctx, choices); err != nil {
 		return err
 	}
-	var unfinished []*spec.Dimension
-	if choices.Erased, unfinished, err = erase.Recorded(ctx, w); err == nil && len(unfinished) > 0 {
-		err = r.execute(ctx, w, ledger.Erase, planner.Erase(w.Project, w.Location, unfinished), options)
+	inForce, err := erase.Open(ctx, w)
+	if err == nil {
+		_, err = r.blankIfDue(ctx, w, inForce, options)
 	}
 	if err != nil {
 		return err
 	}
+	choices.Erased = inForce.Erasures
 	return r.execute(ctx, w, command, planner.Load(w.Project, w.Location, choices), options)
 }
 

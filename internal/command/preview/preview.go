@@ -78,9 +78,11 @@ func Build(ctx context.Context, driver engine.Driver, p *spec.Project, choices p
 	if choices.Rebuild, err = migrate.Rebuilds(ctx, p, at.Dialect, w, shown); err != nil {
 		return report, err
 	}
-	if choices.Erased, _, err = erase.Recorded(ctx, w); err != nil {
+	inForce, err := erase.Recorded(ctx, w)
+	if err != nil {
 		return report, err
 	}
+	choices.Erased = inForce.Erasures
 	edits, err := redo.FindEdits(ctx, w, due)
 	if err == nil {
 		choices, err = edits.Restrict(ctx, choices)

@@ -90,7 +90,7 @@ func (c *contents) of(s *sheet) *records {
 	if s.isQuarantine() {
 		values := []string{"reason AS " + reasonColumn}
 		for _, column := range s.table.Source.Columns {
-			values = append(values, "json_extract_string(content, "+w.Dialect.Text("/"+column.Name)+") AS "+w.Dialect.Quote(column.Name))
+			values = append(values, w.Dialect.JSONField("content", column.Name)+" AS "+w.Dialect.Quote(column.Name))
 		}
 		query = fmt.Sprintf("SELECT %s FROM (%s)", strings.Join(values, ", "), w.Ledgers().QuarantinedRowsSQL(s.table.Name))
 	}

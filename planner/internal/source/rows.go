@@ -20,7 +20,7 @@ func deriveRows(s sql.Step, t task.Task, request Request, typed Typed) sql.Relat
 			named = append(named, s.Name(column.Name))
 		}
 	}
-	erased := findErasures(t)
+	erased := findErasures(d, t.Erased)
 	outputs := erased.blanked(s.Gen, table.Columns)
 	for _, r := range request.Roles {
 		named, outputs = append(named, s.Cast(d.value(r.Column), r.Type).As(r.Name)), append(outputs, r.Name)
@@ -45,8 +45,9 @@ func deriveRows(s sql.Step, t task.Task, request Request, typed Typed) sql.Relat
 		) AS named
 		{erasures}`,
 		sql.Args{
-			"outputs": outputs.With(request.carried...), "is_deleted": isDeleted, "problem": sql.FirstText(d.problems(request, isDeleted, erased)...),
-			"raw": raw, "named": named.With(d.failures...).With(request.carried...).With("_delivery", "_record", "_problem"),
+			"outputs": outputs.With(request.carried...), "is_deleted": isDeleted,
+			"problem": erased.problem(sql.FirstText(d.problems(request, isDeleted, erased)...)),
+			"raw":     raw, "named": named.With(erased.sourceKeys...).With(d.failures...).With(request.carried...).With("_delivery", "_record", "_problem"),
 			"derived": d.over(typed.records()), "erasures": erased.joins,
 		}))
 }

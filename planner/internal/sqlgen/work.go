@@ -94,8 +94,10 @@ func (sc *Script) DropWork() {
 	sc.beginCleaning().If(Param{plan.HasWorkTables}).drop(sc.storedWork)
 }
 
-// DropWorkOf drops the work tables that another script for the same table may have left.
-func (sc *Script) DropWorkOf(other *Script) { sc.beginCleaning().drop(other.storedWork) }
+// DropWorkOf is DropWork that also drops what another script for the same table may have left.
+func (sc *Script) DropWorkOf(other *Script) {
+	sc.beginCleaning().drop(slices.Compact(slices.Sorted(slices.Values(slices.Concat(sc.storedWork, other.storedWork)))))
+}
 
 func (sc *Script) beginCleaning() Step {
 	s := sc.Begin("clean", "Drop the work tables, unless an unfinished write still reads them")

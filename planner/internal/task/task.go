@@ -23,8 +23,8 @@ type Task struct {
 	// Afresh is set if the source is read whole, however far it had been read before.
 	Afresh bool
 	Edited Edited
-	// Erased lists the dimensions with members whose personal values are kept out.
-	Erased []*spec.Dimension
+	// Erased lists the erasures that are in force.
+	Erased []*spec.Erasure
 }
 
 // Steps are those of a table that other tables' steps wait for, or that wait for theirs.
