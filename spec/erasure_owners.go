@@ -15,6 +15,7 @@ type erasureTrace struct {
 	// owners starts with the dimension's own.
 	owners []*owner
 	claims []*claim
+	steps  []step
 	// foreign has the columns that hold values of other dimensions' members, each with the column that says so.
 	foreign map[*field]*field
 }

@@ -37,10 +37,7 @@ func (t *erasureTrace) followBack(f *field, o *owner, tagged *field) {
 		if in.feed.lookup != nil || in.use == decides || t.isKey(from) || from.isWaived() || in.use == shows && from.isOrdinary() {
 			continue
 		}
-		switch theirs := o.up(in.feed); {
-		case theirs == nil && from.place.table == nil:
-			// The source stores nothing itself, but the tables behind it may.
-			t.followBack(from, &owner{place: from.place, key: []*field{{Column: &Column{}, place: from.place}}, as: []Type{{}}, reader: o}, tagged)
+		switch theirs := t.stepBack(o, in.feed); {
 		case theirs == nil:
 			t.refuseUntraced(tagged, from)
 		case theirs.route != nil && t.isMemberItself(theirs):
@@ -53,6 +50,35 @@ func (t *erasureTrace) followBack(f *field, o *owner, tagged *field) {
 			t.followBack(from, theirs, tagged)
 		}
 	}
+}
+
+// step is an owner, with the one that it was found from where a feed leads.
+type step struct {
+	feed     *feed
+	from, to *owner
+}
+
+// stepBack is owner.up, and remembers the way.
+func (t *erasureTrace) stepBack(o *owner, from *feed) *owner {
+	theirs := o.up(from)
+	if theirs == nil && from.from.table == nil {
+		// The source lacks the key and stores nothing. The tables behind it may still be found by what its reader stores.
+		theirs = &owner{place: from.from, key: []*field{{Column: &Column{}, place: from.from}}, as: []Type{{}}, reader: o}
+	}
+	if theirs != nil {
+		t.steps = append(t.steps, step{from, theirs, o})
+	}
+	return theirs
+}
+
+// stepOn is owner.down. Rows that were reached by a route lead back to where that began, even if nothing there stores their key.
+func (t *erasureTrace) stepOn(o *owner, to *feed) *owner {
+	for _, s := range t.steps {
+		if o != nil && s.feed == to && s.from.is(o) && (o.route != nil || !o.isKnown()) {
+			return s.to
+		}
+	}
+	return o.down(to, t.isKey)
 }
 
 // isMemberItself reports whether the rows that a route leads to are members in their own right, as a manager is.
@@ -79,7 +105,7 @@ func (t *erasureTrace) followOn(f *field, o *owner, isBlank bool) {
 		isTold := out.use == copies || next.Type.Kind == String || next.Type.IsTime() && out.use == shows
 		// What a rule binds takes the blank, which need not meet it.
 		isRuled := isBlank && (next.Required || len(next.Checks) > 0)
-		theirs := o.down(out.feed, t.isKey)
+		theirs := t.stepOn(o, out.feed)
 		switch {
 		case t.isKey(next) || !isTold && !(isRuled && theirs.isKnown()) && !(isBlank && next.place.table == nil):
 		case !isTold && next.place.table == nil:
@@ -95,7 +121,7 @@ func (t *erasureTrace) followOn(f *field, o *owner, isBlank bool) {
 // followRules claims the columns that store a number which a query works out from blanks, if a rule would refuse what it then gives.
 func (t *erasureTrace) followRules(f *field, o *owner) {
 	for _, out := range f.outputs {
-		if next, theirs := out.to, o.down(out.feed, t.isKey); theirs.isKnown() && !next.isNeeded() && (next.Required || len(next.Checks) > 0) {
+		if next, theirs := out.to, t.stepOn(o, out.feed); theirs.isKnown() && !next.isNeeded() && (next.Required || len(next.Checks) > 0) {
 			t.followOn(next, theirs, true)
 		}
 	}
