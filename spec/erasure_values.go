@@ -71,10 +71,11 @@ func (t *erasureTrace) stepBack(o *owner, from *feed) *owner {
 	return theirs
 }
 
-// stepOn is owner.down. Rows that were reached by a route lead back to where that began, even if nothing there stores their key.
+// stepOn is owner.down. Only erased members point at the rows that a route has reached,
+// so those rows lead back to theirs, even where nothing stores the key that they point with.
 func (t *erasureTrace) stepOn(o *owner, to *feed) *owner {
 	for _, s := range t.steps {
-		if o != nil && s.feed == to && s.from.is(o) && (o.route != nil || !o.isKnown()) {
+		if o != nil && s.feed == to && slices.Equal(s.from.key, o.key) && (o.route != nil && s.from.route != nil || !o.isKnown()) {
 			return s.to
 		}
 	}
@@ -215,12 +216,8 @@ func (p *place) lookups() []*Lookup {
 
 // isRecomputed reports whether a table holds only what its source gives now. A history that is dated by the clock holds what it once gave.
 func (p *place) isRecomputed() bool {
-	c, d := p.table.Source.Computed, p.dimension
-	if c == nil || d == nil || c.Joining != nil {
-		return c != nil
-	}
-	keepsEarlier := d.SCD == 2 || d.Snapshots || slices.ContainsFunc(d.Attributes(), func(a *Column) bool { return a.History == First || a.History == Previous })
-	return !keepsEarlier || d.EffectiveAt != nil && !d.Snapshots
+	d, isJoinedStage := p.dimension, p.table.Joining != nil
+	return isJoinedStage || p.table.Source.IsDerived() && (d == nil || !d.HasClockHistory() && !d.Snapshots)
 }
 
 // claimUnread claims the personal columns that no table takes from a kept one. With `joins`, it goes on to every table that the owner's is made from.

@@ -201,7 +201,7 @@ facts:
     source: visits
     grain: [visit]
     columns: {note: {tags: [pii]}, place: {tags: [pii]}}
-    lookups: {person_sk: {dimension: dim_person}, place_sk: {dimension: dim_place}, shop_sk: {dimension: dim_place, key: [shop], missing: reject}}`,
+    lookups: {person_sk: {dimension: dim_person}, place_sk: {dimension: dim_place, missing: infer}, shop_sk: {dimension: dim_place, key: [shop], missing: reject}}`,
 		[][]string{
 			{twoPeople, "places/a.csv|place|S|T", "visits/a.csv|visit,person,place,note,shop|1,,,secret,S|2,7,secret,secret,X|3,8,other,other,S|4,7,T,secret,S"},
 			{"visits/b.csv|visit,person,place,note,shop|1,7,secret,secret,S|4,7,T,secret2,S"},
@@ -249,7 +249,7 @@ func (p *project) contents() []string {
 
 // The warehouse must come out the same whether the member is erased before the deliveries or after them.
 func TestErasureFollowsLineage(t *testing.T) {
-	withAndWithoutTransactions(t, func(t *testing.T, e testEngine) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
 		for name, c := range erasureCases {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()

@@ -62,8 +62,8 @@ func (d dimension) editByReading(s sql.Step, batch source.Batch, observed sql.Qu
 		return logEdit{news: d.withoutKnown(s, observed, ""), remove: func(sql.Step) {}}
 	}
 	given := s.Table("given", observed)
-	// A row that is dated by the clock is history as soon as its values change, so only a member's absence counts.
-	said := sql.Choose(d.model.IsDatedByClock(), d.key, d.logColumns.Without("_delivery"))
+	// Where the clock makes history, a row is history as soon as its values change, so only a member's absence counts.
+	said := sql.Choose(d.model.HasClockHistory(), d.key, d.logColumns.Without("_delivery", sql.Expr("_effective_at").If(d.model.IsDatedByClock())))
 	covers, isCovered := batch.Covers("l")
 	inherited := batch.Upstream.Inherits()
 	if inherited.Exists() {
