@@ -157,7 +157,7 @@ func (e *Erasure) Digest() string {
 	for _, s := range slices.Concat(e.Subjects, e.BadRows) {
 		fmt.Fprintln(digest, s.Table.Name, Names(s.Key), s.As, Names(s.Blanks))
 		for _, c := range slices.Concat(s.Key, s.Blanks) {
-			fmt.Fprintln(digest, c.Type, c.Required, c.SQL.tokens(), c.Backfill.tokens())
+			fmt.Fprintln(digest, c.Type, c.Required, c.SQL.tokens(nil))
 		}
 	}
 	for _, r := range e.Routes {

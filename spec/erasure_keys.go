@@ -158,7 +158,7 @@ func (f *field) down(to *feed, isKey func(*field) bool) *field {
 		return found
 	}
 	isSame := func(other *field) bool {
-		return other.SQL.tokens() == f.SQL.tokens() && other.Type == f.Type && len(other.Uses) == 0
+		return other.SQL.tokens(nil) == f.SQL.tokens(nil) && other.Type == f.Type && len(other.Uses) == 0
 	}
 	if same := find(to.to.fields, isSame); same != nil && to.to.table != nil {
 		return same

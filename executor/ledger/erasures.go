@@ -68,8 +68,8 @@ func (l Ledgers) FinishErasures(ctx context.Context, dimension string, marks Era
 
 // Inflow changes whenever rows have come into the warehouse, or left it, other than by an erasure.
 type Inflow struct {
-	// Adoptions counts the dimensions that have taken over another table.
-	Adoptions int64
+	// Unscreened counts the migrations and adoptions, which write rows that no load has read.
+	Unscreened int64
 	// Batches counts the deliveries, and the runs that took some back or read them again.
 	Batches int64
 }
@@ -80,9 +80,10 @@ func (l Ledgers) Inflow(ctx context.Context, tables []string) (Inflow, error) {
 	for _, table := range tables {
 		names = append(names, table)
 	}
-	row, err := l.aggregate(ctx, l.sql(`SELECT (SELECT count(*) FROM %s WHERE mark = %s) AS adoptions,
+	row, err := l.aggregate(ctx, l.sql(`SELECT (SELECT count(*) FROM %s WHERE mark = %s) + (SELECT count(*) FROM %s) AS unscreened,
   (SELECT count(*) FROM %s WHERE table_name IN (%s)) + (SELECT count(*) FROM %s WHERE command IN (%s, %s)) AS batches`,
-		ddl.Marks, ddl.MarkAdopted, ddl.Deliveries, engine.Verbatim(engine.Tuples(l.at.Dialect, []engine.Row{names})), ddl.Runs, string(Unload), string(Reload)))
+		ddl.Marks, ddl.MarkAdopted, ddl.Migrations,
+		ddl.Deliveries, engine.Verbatim(engine.Tuples(l.at.Dialect, []engine.Row{names})), ddl.Runs, string(Unload), string(Reload)))
 	if err != nil {
 		return Inflow{}, err
 	}

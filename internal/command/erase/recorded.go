@@ -142,7 +142,7 @@ func (f *InForce) of(d *spec.Dimension) []*spec.Erasure {
 	return slices.DeleteFunc(slices.Clone(f.Erasures), func(e *spec.Erasure) bool { return e.Dimension != d })
 }
 
-// marks sums up how the model and the data stand. An adopted table counts as a change to the model, as no load blanks its rows.
+// marks sums up how the model and the data stand.
 func (f *InForce) marks(ctx context.Context, d *spec.Dimension) (marks ledger.ErasureMarks, err error) {
 	var pointing []string
 	for _, e := range f.of(d) {
@@ -154,7 +154,7 @@ func (f *InForce) marks(ctx context.Context, d *spec.Dimension) (marks ledger.Er
 		}
 	}
 	inflow, err := f.w.Ledgers().Inflow(ctx, pointing)
-	if marks.Blanked += fmt.Sprint(inflow.Adoptions); len(pointing) > 0 {
+	if marks.Blanked += fmt.Sprint(inflow.Unscreened); len(pointing) > 0 {
 		marks.Routed = fmt.Sprint(inflow.Batches)
 	}
 	return marks, err

@@ -38,7 +38,9 @@ func Erase(s sql.Step, t task.Task, model *spec.Fact, subjects []spec.Subject) {
 		if slices.ContainsFunc(l.Key, func(c *spec.Column) bool { return slices.Contains(blanks, c) }) {
 			s.Remove(ddl.GivenUp(model), sql.Relationf("(SELECT {1} AS _lookup, {2} FROM {3})", l.NameText(), f.grain, grains), f.entry())
 			s.Note("The lookup's key went blank, and without its mark it links every row again").ClearMark(lookup.Mark(l.Lookup))
-			l.RequestSweep(s)
+			if lookup.Infers(l.Lookup) {
+				l.RequestSweep(s)
+			}
 		}
 	}
 	if model.Mirror != "" {
