@@ -60,7 +60,8 @@ func (t *table) grain() []*column {
 		return grain
 	}
 	if tombstones := t.sides[ddl.KindTombstones]; tombstones != nil {
-		return where(t.stored, func(c *column) bool { return tombstones.Column(c.Name) != nil })
+		// A tombstone also names the group that its row is replaced with, which may be NULL in the fact.
+		return where(t.stored, func(c *column) bool { return tombstones.Column(c.Name) != nil && c.NotNull })
 	}
 	var grain []*column
 	if t.isOwn {

@@ -81,7 +81,7 @@ func (d *draft) findLookups(t *table) {
 		case d.dimensionNamedBy(c) != nil:
 			t.addLookup(d, c, d.dimensionNamedBy(c))
 			t.note("guessed from its name that %s links to %s", c.Name, d.dimensionNamedBy(c).Name)
-		case t.isOwn && (recorded.Lookup != "" || c.NotNull && surrogateName.MatchString(words(c.Name))):
+		case t.isOwn && (recorded.Lookup != "" || (c.NotNull || t.isFilledByLookup(c)) && surrogateName.MatchString(words(c.Name))):
 			d.guessDimension(t, c)
 		}
 	}
@@ -222,7 +222,7 @@ func (t *table) findCopies(l *lookup) {
 	late := t.Columns[slices.Index(t.Columns, t.Column("_updated_at"))+1:]
 	for _, c := range t.stored {
 		recorded, isRecorded := t.recorded.Column(c.Name)
-		isPlaced := t.isOwn && (recorded.Lookup == l.Name || !isRecorded && slices.Contains(following, c))
+		isPlaced := t.isOwn && (recorded.Lookup == l.Name || !isRecorded && (slices.Contains(following, c) || slices.Contains(late, c) && t.isFilledByLookup(c)))
 		switch {
 		case slices.Contains(t.key, c) || t.isLookupKey(c) || t.isOwn && !isPlaced && (isRecorded || !slices.Contains(late, c)):
 		case t.isOwn && l.lateFlag == "" && c.Comment == "The row is waiting for "+l.dimension.Name:

@@ -122,6 +122,12 @@ func (t *table) mayBeOwnLookup(c *column) bool {
 	return c.Type.IsInteger() && (c.NotNull || slices.Index(t.Columns, c) > slices.Index(t.Columns, t.Column("_updated_at")))
 }
 
+// isFilledByLookup reports whether a fact's column is known not to come from its source, as its outranked rows lack it.
+func (t *table) isFilledByLookup(c *column) bool {
+	outranked := t.sides[ddl.KindOutranked]
+	return outranked != nil && outranked.Column(c.Name) == nil
+}
+
 // recallViewsAndMembers takes the roles and the reserved members from the snapshot.
 func (t *table) recallViewsAndMembers() {
 	var roles []string
