@@ -57,9 +57,10 @@ func TestAFullCheckWritesNothing(t *testing.T) {
 		p.items("a", "red@1").sales("a", "1=A@2", "2=B@2").apply()
 		p.sales("b", "1=-@2").apply()
 		p.items("due", "blue@2").sales("due", "3=A@2")
-		before := p.everything()
+		const stored = "select concat(path, run) from deliveries union all select color from dim_item union all select concat(sale) from fact_sale order by 1"
+		before := p.rows(stored)
 		p.run("check", "--full").says("dim_item.source", "fact_sale.source").omits("warning")
-		p.same("the stored rows", p.everything(), before)
+		p.same("the stored rows", p.rows(stored), before)
 
 		p.edit("{amount: }", "{amount: {type: int, sql: amount + 1}}").run("check", "--full").says("as older logic computed them", "sales/a.csv")
 	})
