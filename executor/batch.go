@@ -42,8 +42,8 @@ func (s *session) listFiles(ctx context.Context, input *plan.Input) error {
 	}
 	leaving := s.earlierContents(s.files)
 	for _, number := range s.withdrawn {
-		if at, isLoaded := s.findLoaded(number); isLoaded && s.byDelivery[number] == nil {
-			leaving = append(leaving, listed{fate: plan.Unloaded, Delivery: s.loaded[at]})
+		if s.byDelivery[number] == nil {
+			leaving = append(leaving, listed{fate: plan.Unloaded, Number: number, LoadedAt: s.Now})
 		}
 	}
 	for _, entry := range leaving {

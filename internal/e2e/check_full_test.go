@@ -31,7 +31,7 @@ facts:
 		"delete from starloom_main.dim_store__log where store = 'S'":                    {"dim_store.log", "store = S"},
 		"update fact_sale set amount = 11 where sale = 1":                               {"fact_sale.source", "sale = 1"},
 		"delete from fact_sale where sale = 1":                                          {"fact_sale.source", "sale = 1"},
-		"insert into fact_sale select * replace (9 as sale) from fact_sale limit 1":     {"fact_sale.source", "sale = 9"},
+		"insert into fact_sale select * replace (9 as sale, 7 as _delivery) from fact_sale limit 1":     {"fact_sale.source", "sale = 9"},
 		"insert into fact_sale select * replace (3 as sale) from fact_sale limit 1":     {"fact_sale.source", "sale = 3"},
 		"insert into fact_sale from fact_sale where sale = 1":                           {"fact_sale.source", "sale = 1"},
 		"update fact_sale set color = 'blue' where sale = 1":                            {"fact_sale.links.item_sk", "sale = 1"},

@@ -43,7 +43,7 @@ func Comparable(ctx context.Context, w *executor.Warehouse, selected map[*spec.T
 		note(missed, "which have gone or changed")
 		note(filter(h.loaded, func(d plan.Delivery) bool { return outdated[d.Number] && h.rows[d.Number] > 0 }), "as older logic computed them")
 		if len(found) > 0 {
-			redo[table] = &plan.Redo{Withdrawn: numbers(found), Reread: found}
+			redo[table] = h.redoOf(found)
 		}
 	}
 	return redo, notices, nil

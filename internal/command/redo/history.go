@@ -4,6 +4,7 @@ package redo
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -74,6 +75,17 @@ func (h *history) findReadable(ctx context.Context, deliveries []plan.Delivery) 
 	return found, filter(gone, func(d plan.Delivery) bool {
 		return h.rows[d.Number] > 0 && (keepsEarlier || isDisplaced[d.Number] || d.Number > replacedUpTo[d.Path])
 	}), err
+}
+
+// redoOf reads some deliveries again. It also withdraws any stored row whose delivery does not stand, which only damage leaves. It needs countRows.
+func (h *history) redoOf(deliveries []plan.Delivery) *plan.Redo {
+	strays := maps.Clone(h.rows)
+	// What a dimension adopted from another table has this number.
+	delete(strays, 0)
+	for _, d := range h.loaded {
+		delete(strays, d.Number)
+	}
+	return &plan.Redo{Withdrawn: slices.AppendSeq(numbers(deliveries), maps.Keys(strays)), Reread: deliveries}
 }
 
 // findFiles divides deliveries into those whose file is as it was, and the rest.
