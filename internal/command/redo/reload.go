@@ -41,17 +41,17 @@ func (r Reload) Prepare(ctx context.Context, w *executor.Warehouse) ([]planner.O
 		case !table.Source.IsFiles() && r.IsWhole():
 			lines = append(lines, table.Name+": compute again from source "+table.Source.Name)
 		case table.Source.IsFiles():
-			found, line, err := r.findDeliveries(ctx, w, table)
+			redos, line, err := r.findDeliveries(ctx, w, table)
 			if err != nil {
 				return nil, err
-			} else if len(found) > 0 {
+			} else if len(redos) > 0 {
 				lines = append(lines, line)
 			}
-			for i, chunk := range slices.Collect(slices.Chunk(found, cmp.Or(w.Project.Target.BatchFiles, 10_000))) {
+			for i, redo := range redos {
 				if i == len(batches) {
 					batches = append(batches, map[*spec.Table]*plan.Redo{})
 				}
-				batches[i][table] = &plan.Redo{Withdrawn: numbers(chunk), Reread: chunk}
+				batches[i][table] = redo
 			}
 		}
 	}
@@ -87,8 +87,8 @@ func (r Reload) Prepare(ctx context.Context, w *executor.Warehouse) ([]planner.O
 	return runs, nil
 }
 
-// findDeliveries gives a table's deliveries in the range, and a description of them for the user to confirm.
-func (r Reload) findDeliveries(ctx context.Context, w *executor.Warehouse, table *spec.Table) ([]plan.Delivery, string, error) {
+// findDeliveries gives a table's deliveries in the range, a batch at a time, and a description of them for the user to confirm.
+func (r Reload) findDeliveries(ctx context.Context, w *executor.Warehouse, table *spec.Table) ([]*plan.Redo, string, error) {
 	h, err := readHistory(ctx, w, table)
 	if err == nil {
 		err = h.countRows(ctx)
@@ -106,5 +106,9 @@ func (r Reload) findDeliveries(ctx context.Context, w *executor.Warehouse, table
 	if err == nil {
 		err = refuseMixedRanking(ctx, w, table, numbers(found))
 	}
-	return found, fmt.Sprintf("%s: compute again %s\n%s", table.Name, h.describeExtent(found), h.describe(found)), err
+	var redos []*plan.Redo
+	for batch := range slices.Chunk(found, cmp.Or(w.Project.Target.BatchFiles, 10_000)) {
+		redos = append(redos, h.redoOf(batch))
+	}
+	return redos, fmt.Sprintf("%s: compute again %s\n%s", table.Name, h.describeExtent(found), h.describe(found)), err
 }
