@@ -33,8 +33,8 @@ func (t sorter) findCopies(fresh, repeated []*File) {
 		case (len(loaded) > 0 || t.hasStandingTwin(f)) && followRepeat(lostRepeats[f.Fingerprint], f):
 			t.Skipped = append(t.Skipped, f)
 		case t.hasStandingTwin(f):
-			t.skip(f, t.source.Shown(twinOf(f.Path)), false)
-		case first != nil && (!t.PathMatters || first.Path == twinOf(f.Path)):
+			t.skip(f, t.source.Shown(TwinOf(f.Path)), false)
+		case first != nil && (!t.PathMatters || first.Path == TwinOf(f.Path)):
 			t.skip(f, first.Shown, dueBefore != nil && dueBefore.Path > first.Path)
 		case len(loaded) > 0 && !t.PathMatters:
 			original := loaded[len(loaded)-1]
@@ -60,7 +60,7 @@ func (t sorter) skip(f *File, original string, mayBeOverruled bool) {
 
 // hasStandingTwin reports whether a file is a standing delivery that was compressed or decompressed, and kept in both forms.
 func (t sorter) hasStandingTwin(f *File) bool {
-	twin := t.holder(twinOf(f.Path))
+	twin := t.holder(TwinOf(f.Path))
 	return twin != nil && twin.Fingerprint == f.Fingerprint && t.stands(twin)
 }
 

@@ -132,7 +132,7 @@ func (r fingerprinter) read(ctx context.Context, f *File) (err error) {
 	if err == nil {
 		sizeBefore, wasLoaded := r.loadedSizes[f.Path]
 		if !wasLoaded {
-			sizeBefore = r.loadedSizes[twinOf(f.Path)]
+			sizeBefore = r.loadedSizes[TwinOf(f.Path)]
 		}
 		err = errors.Join(f.hash(stored, sizeBefore), stored.Close())
 	}

@@ -14,8 +14,8 @@ func plainName(name string) string {
 	return name
 }
 
-// twinOf is the name that a file gets when it is compressed or, if it is already, decompressed.
-func twinOf(name string) string {
+// TwinOf is the name that a file gets when it is compressed or, if it is already, decompressed.
+func TwinOf(name string) string {
 	if isGzipped(name) {
 		return plainName(name)
 	}
@@ -66,7 +66,7 @@ func (t sorter) followMoves(unknown, repeated []*File) (stillUnknown, stillRepea
 // findTwin gives the delivery that a file is the compressed or decompressed form of, or nil.
 // The values from the two paths are not compared, as a pattern may take the ending in.
 func (t sorter) findTwin(f *File) *entry {
-	if e := t.unfound(twinOf(f.Path)); e != nil && e.Fingerprint == f.Fingerprint {
+	if e := t.unfound(TwinOf(f.Path)); e != nil && e.Fingerprint == f.Fingerprint {
 		return e
 	}
 	return nil

@@ -149,7 +149,7 @@ func (t sorter) matchByName() (unknown, repeated []*File) {
 func (t sorter) findRewrites(files []*File) (others []*File) {
 	for _, f := range files {
 		earlier := t.unfound(f.Path)
-		if twin := twinOf(f.Path); earlier == nil && !t.isThere[twin] {
+		if twin := TwinOf(f.Path); earlier == nil && !t.isThere[twin] {
 			earlier = t.unfound(twin)
 		}
 		if earlier == nil || earlier.successor != nil {

@@ -30,7 +30,8 @@ func Comparable(ctx context.Context, w *executor.Warehouse, selected map[*spec.T
 			return nil, nil, err
 		}
 		outdated := setOf(slices.Concat(old[table].Reported, old[table].Accepted))
-		found, missed, err := h.findReadable(ctx, filter(h.loaded, func(d plan.Delivery) bool { return !outdated[d.Number] }))
+		h.setReplaysApart()
+		files, err := h.findReadable(ctx, filter(h.loaded, func(d plan.Delivery) bool { return !outdated[d.Number] }))
 		if err != nil {
 			return nil, nil, err
 		}
@@ -40,10 +41,13 @@ func Comparable(ctx context.Context, w *executor.Warehouse, selected map[*spec.T
 				notices = append(notices, executor.Problem{Severity: executor.Notice, Table: table.Name, Message: message})
 			}
 		}
-		note(missed, "which have gone or changed")
+		if h.keepsEarlierContents() {
+			files.gone = append(files.gone, files.overwritten...)
+		}
+		note(files.gone, "which have gone or changed")
 		note(filter(h.loaded, func(d plan.Delivery) bool { return outdated[d.Number] && h.rows[d.Number] > 0 }), "as older logic computed them")
-		if len(found) > 0 {
-			redo[table] = h.redoOf(found)
+		if len(files.found) > 0 {
+			redo[table] = h.redoOf(files.found)
 		}
 	}
 	return redo, notices, nil

@@ -4,7 +4,6 @@ package redo
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -28,6 +27,8 @@ type history struct {
 	all []ledger.Delivery
 	// loaded is oldest first, and leaves out what was unloaded.
 	loaded []plan.Delivery
+	// replays are the numbers that setReplaysApart has taken out of loaded.
+	replays []int64
 	// rows counts the stored rows that came in each delivery, once countRows has run.
 	rows map[int64]int64
 }
@@ -49,43 +50,6 @@ func (h *history) countRows(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// keepsEarlierContents reports whether what a file held before it was rewritten may still stand.
-func (h *history) keepsEarlierContents() bool {
-	return h.table.Source.VanishedRows == spec.KeepVanished || slices.ContainsFunc(h.w.Project.Dimensions, func(d *spec.Dimension) bool {
-		return &d.Table == h.table && (d.Snapshots || d.HasClockHistory())
-	})
-}
-
-// findReadable is findFiles for deliveries that are to be read again. It needs countRows. One that has no stored row is not missed.
-// Nor is an earlier content of a file that is read, which an older release may have left, as the reading replaces that.
-func (h *history) findReadable(ctx context.Context, deliveries []plan.Delivery) (found, missed []plan.Delivery, err error) {
-	found, gone, err := h.findFiles(ctx, deliveries)
-	replacedUpTo, isDisplaced := map[string]int64{}, map[int64]bool{}
-	for _, d := range h.all {
-		isDisplaced[d.Number] = d.Displaced
-	}
-	for _, d := range found {
-		if !isDisplaced[d.Number] {
-			replacedUpTo[d.Path] = d.Number
-		}
-	}
-	keepsEarlier := h.keepsEarlierContents()
-	return found, filter(gone, func(d plan.Delivery) bool {
-		return h.rows[d.Number] > 0 && (keepsEarlier || isDisplaced[d.Number] || d.Number > replacedUpTo[d.Path])
-	}), err
-}
-
-// redoOf reads some deliveries again. It also withdraws any stored row whose delivery does not stand, which only damage leaves. It needs countRows.
-func (h *history) redoOf(deliveries []plan.Delivery) *plan.Redo {
-	strays := maps.Clone(h.rows)
-	// What a dimension adopted from another table has this number.
-	delete(strays, 0)
-	for _, d := range h.loaded {
-		delete(strays, d.Number)
-	}
-	return &plan.Redo{Withdrawn: slices.AppendSeq(numbers(deliveries), maps.Keys(strays)), Reread: deliveries}
 }
 
 // findFiles divides deliveries into those whose file is as it was, and the rest.

@@ -96,9 +96,13 @@ func (r Reload) findDeliveries(ctx context.Context, w *executor.Warehouse, table
 	if err != nil {
 		return nil, "", err
 	}
-	found, gone, err := h.findReadable(ctx, filter(h.loaded, func(d plan.Delivery) bool {
+	if r.IsWhole() {
+		h.setReplaysApart()
+	}
+	files, err := h.findReadable(ctx, filter(h.loaded, func(d plan.Delivery) bool {
 		return !d.At.Before(r.From) && (r.Until.IsZero() || d.At.Before(r.Until))
 	}))
+	found, gone := files.found, files.gone
 	if len(gone) > 0 {
 		return nil, "", fault.Errorf("%s: %s cannot be computed again, as these files have gone or changed; put them back as they were, or leave them out with --from and --to:\n%s",
 			table.Name, h.describeExtent(gone), h.describe(gone))
