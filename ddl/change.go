@@ -70,7 +70,7 @@ func (e RefusedError) Error() string {
 	return "no migration can make this change to a table that may hold rows:\n  " + strings.Join(e.Reasons, "\n  ") + "\n" + wayForward
 }
 
-const wayForward = `Undo it, or build the new shape beside the old one:
+const wayForward = `Undo it, or build the new table beside the old one:
   1. Copy the table in the model under a new name, without ` + "`renamed_from`" + `, make the change there, and apply. It loads from the source.
      If a dimension's old files are gone, ` + "`adopt:`" + ` takes over the old table's keys and history; a fact can read the old table as a source.
   2. Point lookups and readers at the new table, remove the old one, and run ` + "`starloom migrate new --allow-destructive`" + `.

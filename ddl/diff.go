@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -24,7 +25,9 @@ type differ struct {
 	hasPlaceholders map[string]bool
 	// recomputable holds each dropped table.column whose values are no loss, in the table or its side tables.
 	recomputable map[string]bool
-	logicEdits   map[string]notedLogic
+	// restarted names the tables that start over, and unfilled holds each new table.column that stored rows lack.
+	restarted, unfilled map[string]bool
+	logicEdits          map[string]notedLogic
 	// afterwards adds the changes that need every table in its new form.
 	afterwards []func()
 	// required holds each table.column that this migration makes NOT NULL. Its side tables are then backfilled too.
@@ -37,7 +40,7 @@ func Diff(d dialect.Dialect, before, wanted []Table) (Migration, error) {
 	f := &differ{
 		dialect: d, wanted: wanted, retyped: map[string]bool{}, created: map[string]bool{}, required: map[string]bool{},
 		added: map[string]bool{}, formerNames: map[string]string{}, hasPlaceholders: map[string]bool{},
-		recomputable: map[string]bool{}, logicEdits: map[string]notedLogic{},
+		recomputable: map[string]bool{}, restarted: map[string]bool{}, unfilled: map[string]bool{}, logicEdits: map[string]notedLogic{},
 	}
 	existing, schemas := map[string]Table{}, map[string]bool{}
 	for _, table := range before {
@@ -75,7 +78,7 @@ func Diff(d dialect.Dialect, before, wanted []Table) (Migration, error) {
 }
 
 func (f *differ) drop(table Table) {
-	f.add(Drop, table, "", "drop "+table.Name, lossOf(table), removal(f.dialect, table)...)
+	f.add(Drop, table, "", "drop "+table.Name, f.lossOf(table), removal(f.dialect, table)...)
 	for _, owner := range f.wanted {
 		if table.Kind == KindAdopted && (table.Owner() == owner.Name || table.Owner() == f.formerNames[owner.Name]) {
 			f.rebuild(owner)
@@ -94,8 +97,8 @@ func (f *differ) finish() {
 	}
 }
 
-func lossOf(t Table) Risk {
-	if t.Derived {
+func (f *differ) lossOf(t Table) Risk {
+	if t.Derived || t.Kind.IsSide() && t.Kind != KindAdopted && f.restarted[t.Owner()] {
 		return Safe
 	}
 	return Destructive
@@ -131,7 +134,7 @@ func (f *differ) renameTables(existing map[string]Table, wanted []Table) {
 
 // alter returns the table as the migration leaves it.
 func (f *differ) alter(old, table Table) Table {
-	if old.Kind != table.Kind || old.History.FromSnapshots != table.History.FromSnapshots {
+	if old.Kind != table.Kind {
 		f.refuse("%s was %s and would be %s", table.Name, old.Describe(), table.Describe())
 		return table
 	}
@@ -139,9 +142,20 @@ func (f *differ) alter(old, table Table) Table {
 		f.refuse("%s would move to another schema, or be spelt in another letter case", old.Name)
 	}
 	f.hasPlaceholders[table.Name] = slices.ContainsFunc(old.Columns, func(c Column) bool { return c.Name == spec.IsInferred && c.isFlag() })
+	f.changeKey(old, table)
 	if old.History.SCD != table.History.SCD {
 		f.changeType(old, table)
 	}
+	table.Columns = f.alterColumns(old, table)
+	if old.Comment != table.Comment {
+		f.add(Alter, table, "", "describe "+table.Name, Safe, f.dialect.Comment(placeholderName(f.dialect, table), "", table.Comment))
+	}
+	table.Constraints = slices.Concat(table.Constraints, declarer{Dialect: f.dialect, table: table}.requirements())
+	return table
+}
+
+// alterColumns returns the columns as the migration leaves them.
+func (f *differ) alterColumns(old, table Table) []Column {
 	table.Columns = slices.Clone(table.Columns)
 	kept := map[string]bool{}
 	var unfilled []Column
@@ -157,6 +171,10 @@ func (f *differ) alter(old, table Table) Table {
 		}
 		isDeclared := column.Backfill != nil && column.Backfill.Declared
 		tightens := column.NotNull && !previous.NotNull && (previous.RequiredBy == "" || previous.RequiredBy == RequiredByLoads && isDeclared)
+		if f.restarted[table.Name] && column.Role.Kind == RoleKey && !previous.NotNull {
+			// The rows that lack it are about to be replaced.
+			tightens, previous.RequiredBy = f.declaresKey(table, *column), cmp.Or(previous.RequiredBy, RequiredByLoads)
+		}
 		if !exists && column.Fill == nil || isDeclared && (tightens || f.required[table.Owner()+"."+column.Name]) {
 			unfilled = append(unfilled, *column)
 		}
@@ -166,8 +184,15 @@ func (f *differ) alter(old, table Table) Table {
 			column.NotNull, column.RequiredBy = false, previous.RequiredBy
 		}
 	}
-	f.adviseOn(table, f.backfill(table, unfilled))
+	unfilled = f.backfill(table, unfilled)
+	for _, column := range unfilled {
+		f.unfilled[table.Name+"."+column.Name] = true
+	}
+	f.adviseOn(table, unfilled)
 	for _, column := range tightened {
+		if f.restarted[table.Name] && f.declaresKey(table, *column) {
+			f.standIn(table, *column)
+		}
 		f.require(table, column)
 	}
 	for _, column := range old.Columns {
@@ -175,9 +200,5 @@ func (f *differ) alter(old, table Table) Table {
 			f.dropColumn(old, table, column)
 		}
 	}
-	if old.Comment != table.Comment {
-		f.add(Alter, table, "", "describe "+table.Name, Safe, f.dialect.Comment(placeholderName(f.dialect, table), "", table.Comment))
-	}
-	table.Constraints = slices.Concat(table.Constraints, declarer{Dialect: f.dialect, table: table}.requirements())
-	return table
+	return table.Columns
 }

@@ -23,9 +23,6 @@ func predecessor(old, table Table, column Column) (Column, bool) {
 }
 
 func (f *differ) addColumn(table Table, column Column) {
-	if column.Role.Kind == RoleKey {
-		f.refuse("%s.%s would join the key", table.Name, column.Name)
-	}
 	statements := columnAddition(f.dialect, table, column)
 	if table.Seeded && column.Seed != nil && column.Fill == nil {
 		statements = append(statements, f.reseed(table, column)...)
@@ -46,17 +43,14 @@ func (f *differ) addColumn(table Table, column Column) {
 func (f *differ) adviseOn(table Table, unfilled []Column) {
 	for _, column := range unfilled {
 		i := slices.IndexFunc(f.changes, func(c Change) bool { return c.Action == Create && c.Table == table.Name && c.Column == column.Name })
-		if i >= 0 && table.Kind == KindFact && column.Lookup == "" && !f.keeps(table, KindWaiting) {
+		if i >= 0 && table.Kind == KindFact && column.Lookup == "" && !f.keeps(table, KindWaiting) && !f.restarted[table.Name] {
 			f.changes[i].Advice = "it is NULL in stored rows until `starloom apply --reload --select " + table.Name + "` reads their deliveries again"
 		}
 	}
 }
 
 func (f *differ) dropColumn(old, table Table, column Column) {
-	if column.Role.Kind == RoleKey {
-		f.refuse("%s.%s would leave the key", table.Name, column.Name)
-	}
-	statements, risk := []string{columnRemoval(f.dialect, table, column)}, lossOf(table)
+	statements, risk := []string{columnRemoval(f.dialect, table, column)}, f.lossOf(table)
 	switch {
 	case column.Lookup == column.Name:
 		statements = append(statements, f.lookupRemoval(table, column.Name)...)
@@ -93,8 +87,9 @@ func (f *differ) alterColumn(oldTable, table Table, old, column Column) Column {
 		f.add(Alter, table, column.Name, "take "+subject+" from the source", Breaking)
 		f.noteLogic(table, spec.LogicMissing(column.Name))
 	}
-	// A change of the table's type speaks for those of its columns.
-	if old.Role != column.Role && (oldTable.History.SCD == table.History.SCD || old.Role.identifiesRows() || column.Role.identifiesRows()) {
+	// A change of the table's type or key speaks for those of its columns.
+	isSpokenFor := oldTable.History.SCD != table.History.SCD || old.Role.Kind == RoleKey || column.Role.Kind == RoleKey
+	if old.Role != column.Role && (!isSpokenFor || old.Role.Kind == RoleSurrogateKey || column.Role.Kind == RoleSurrogateKey) {
 		f.changeRole(table, old, column)
 	}
 	if old.Type != column.Type && !f.changeColumnType(table, old, column) {

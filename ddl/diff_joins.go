@@ -20,6 +20,8 @@ func (f *differ) moveOwnRows(existing map[string]Table) {
 		_, hadJoins := f.formerSide(existing, table.Name, KindWaiting)
 		switch hasJoins := f.keeps(table, KindWaiting); {
 		case !exists || old.Kind != table.Kind || hadJoins == hasJoins:
+		case table.Kind == KindFact && compareKeys(old, table).isChanged:
+			f.refuse("%s would gain or lose its joins along with a new grain; make one change, apply it, and then make the other", table.Name)
 		case table.Kind == KindFact && hasJoins:
 			f.handOver(existing, old)
 		case table.Kind == KindFact:

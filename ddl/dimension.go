@@ -52,7 +52,7 @@ func Dimension(d *spec.Dimension) Table {
 	return Table{
 		Name: d.Name, Schema: d.Schema, Comment: d.Description, Columns: columns, Seeded: true, Tags: d.Tags,
 		Kind: KindDimension, History: History{SCD: d.SCD, FromSnapshots: d.Snapshots},
-		Feed: Feed{IsDated: d.EffectiveAt != nil, IsRanked: d.Sequence != nil}, Readers: d.Readers(),
+		Feed: Feed{IsDated: d.EffectiveAt != nil, IsRanked: d.Sequence != nil}, Readers: d.Readers(), Model: &d.Table,
 	}
 }
 

@@ -58,7 +58,7 @@ func Fact(f *spec.Fact) Table {
 	}
 	delivery := []Column{{Name: "_delivery", Type: bigint, NotNull: true, Comment: "The delivery that the row came in"}}
 	return Table{
-		Name: f.Name, Schema: f.Schema, State: f.Kind == spec.Kept, Kind: KindFact, Comment: f.Description, Tags: f.Tags,
+		Name: f.Name, Schema: f.Schema, State: f.Kind == spec.Kept, Kind: KindFact, Comment: f.Description, Tags: f.Tags, Model: &f.Table,
 		Columns: slices.Concat(columns, sequenceColumn(&f.Table), delivery, loadTimes(nil)),
 	}
 }

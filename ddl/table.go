@@ -33,6 +33,8 @@ type Table struct {
 	// These are the model's.
 	Tags        []string
 	RenamedFrom string
+	// Model is set on a dimension or a fact.
+	Model *spec.Table
 	// Feed and Readers, the lookups into it, are a dimension's.
 	Feed    Feed
 	Readers []*spec.Lookup

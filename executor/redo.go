@@ -2,6 +2,7 @@ package executor
 
 import (
 	"context"
+	"math"
 	"slices"
 	"time"
 
@@ -23,6 +24,9 @@ func (s *session) findFiles(ctx context.Context, input *plan.Input) error {
 		if s.batch, err = known.refind(ctx, s.Project, input.Source, input.Redo.Reread); err == nil && len(s.batch.Due) < len(input.Redo.Reread) {
 			return fault.Errorf("a file of source %s has changed or gone since this run began", input.Source.Name)
 		}
+		if err == nil && input.Redo.TakesRewrites {
+			err = s.addRewrites(ctx, known, input)
+		}
 		return err
 	}
 	if err := s.findDue(ctx, known, input); err != nil {
@@ -39,6 +43,19 @@ func (s *session) findFiles(ctx context.Context, input *plan.Input) error {
 	}
 	s.result.HasMore = s.result.HasMore || hasCopies && !s.triesCopies
 	return s.rereadOutranked(ctx, known, input)
+}
+
+// addRewrites adds to the batch the due files that take the place of a standing delivery.
+func (s *session) addRewrites(ctx context.Context, known knownFiles, input *plan.Input) error {
+	due, err := landing.Scan(ctx, s.Project, input.Source, known.deliveries, landing.Options{
+		Purpose: landing.ToLoad, PathMatters: input.PathMatters, InPlace: input.InPlace, Now: s.Now, Limit: landing.Limit{Files: math.MaxInt, Bytes: math.MaxInt64},
+	})
+	if err != nil {
+		return err
+	}
+	due.Due = append(s.batch.Due, slices.DeleteFunc(due.Due, func(f *landing.File) bool { return f.Replaces == 0 })...)
+	s.batch = due
+	return nil
 }
 
 // rereadOutranked adds to the batch the files whose rows a rewritten one may have outranked before format 3, if they are still there.

@@ -5,15 +5,22 @@ import (
 	"starloom/planner/internal/task"
 )
 
-// Edited says what edits to the model mean for a table's stored rows.
-type Edited = task.Edited
+type (
+	// Edited says what edits to the model mean for a table's stored rows.
+	Edited = task.Edited
+	// Restart builds a table again under a new key or feed.
+	Restart = task.Restart
+)
 
-// stop adds a step that fails in place of a table's load, and gives the task without that load. Its repairs go on.
-func stop(t task.Task) task.Task {
-	if t.Edited.Stop == "" || t.OnlyRepairs {
-		return t
+// addStops adds a step that fails for each selected table that an edit keeps from loading.
+func (d draft) addStops() {
+	for _, table := range d.project.Order {
+		o := d.options
+		edited, isSelected := o.Edited[table], o.Selected == nil || o.Selected[table]
+		// A run that only repairs has no load to stop.
+		if edited.Stop != "" && isSelected && (edited.IsLeftOut || !o.RepairOnly) {
+			t := d.task(table)
+			t.Begin("stop", "Load nothing, because of an edit to the model").Main().Gate(sql.Queryf("SELECT NULL, NULL, {1}, 1", t.Text(edited.Stop)))
+		}
 	}
-	t.Begin("stop", "Load nothing, because of an edit to the model").Main().Gate(sql.Queryf("SELECT NULL, NULL, {1}, 1", t.Text(t.Edited.Stop)))
-	t.OnlyRepairs = true
-	return t
 }

@@ -43,10 +43,15 @@ type Options struct {
 	Redacted bool
 }
 
-func (o Options) selects(table *spec.Table) bool { return o.Selected == nil || o.Selected[table] }
+func (o Options) selects(table *spec.Table) bool {
+	return (o.Selected == nil || o.Selected[table]) && !o.Edited[table].IsLeftOut
+}
 
 // repairs reports whether the plan brings a lookup up to date.
 func (o Options) repairs(l *spec.Lookup) bool {
+	if holder := o.Edited[l.Holder()]; holder.IsLeftOut || holder.Restart != nil {
+		return false
+	}
 	return o.selects(l.Holder()) || o.RepairOnly && o.selects(&l.Dimension.Table)
 }
 
@@ -72,9 +77,10 @@ func (d draft) task(table *spec.Table) task.Task {
 		o := d.options
 		// Repairs, unloads and erasures change tables too, and what is computed from those must keep up.
 		keepsUp := derived.Follows(table) && (o.Redo != nil || table.Source.IsDerived())
+		takesBatch := !o.RepairOnly || o.Redo[table] != nil || keepsUp || o.Edited[table].Restart != nil
 		t = task.Task{
 			Script: sql.NewScript(d.Gen, d.plan, table), Project: d.project, Table: table, Erased: o.Erased, Edited: o.Edited[table],
-			Redo: o.Redo[table], IsTrial: o.Full, Afresh: o.Afresh, IsRepairRun: o.RepairOnly, OnlyRepairs: o.RepairOnly && o.Redo[table] == nil && !keepsUp,
+			Redo: o.Redo[table], IsTrial: o.Full, Afresh: o.Afresh, IsRepairRun: o.RepairOnly, OnlyRepairs: !takesBatch || o.Edited[table].Stop != "",
 		}
 		d.tasks[table] = t
 	}
@@ -84,6 +90,7 @@ func (d draft) task(table *spec.Table) task.Task {
 // Load plans loads and repairs.
 func Load(p *spec.Project, at ddl.Location, options Options) plan.Plan {
 	d := newDraft(p, at, options)
+	d.addStops()
 	d.addLoads()
 	d.plan.Setup = dialect.DuckDB{}.Setup()
 	return d.finish()
@@ -99,12 +106,12 @@ func (d draft) addLoads() {
 		}
 		// Nothing says when another tool changes its dimension, so that is compared whenever it is used.
 		if involved = append(involved, model); isLoaded || model.External != nil {
-			steps[&model.Table] = dimension.Plan(stop(d.task(&model.Table)), model, o.Rebuild[model.Name] || o.Afresh && !o.RepairOnly)
+			steps[&model.Table] = dimension.Plan(d.task(&model.Table), model, o.Rebuild[model.Name] || o.Afresh && !o.RepairOnly)
 		}
 	}
 	for _, model := range d.project.Facts {
 		if o.selects(&model.Table) || slices.ContainsFunc(model.Lookups, o.repairs) {
-			t := stop(d.task(&model.Table))
+			t := d.task(&model.Table)
 			steps[t.Table] = fact.Plan(t, model, fact.Repairs{Of: o.repairs, Revive: o.Revive, GiveUp: o.Redo == nil})
 			t.DropWork()
 		}

@@ -155,7 +155,7 @@ func TestAComputedSourcesDigestFollowsTheModelAlone(t *testing.T) {
 		digest, _, _ := strings.Cut(rest, "/")
 		return digest
 	}
-	const stored = "47e0f8f4"
+	const stored = "741c52e2"
 	for _, engine := range spec.Engines() {
 		if got := digest(engine); got != stored {
 			t.Errorf("on %s the digest is %q, and warehouses hold %q", engine, got, stored)

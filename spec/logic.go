@@ -90,7 +90,7 @@ func (t *Table) logicParts() (parts []logicPart) {
 	}
 	settings := slices.Concat(t.Source.settings(), t.settings(values), []Pair{
 		{typesPart, unordered(sourceTypes)},
-		{badRowsPart, fmt.Sprint(t.Source.Quarantine, unordered(exactTypes), unordered(rules))},
+		{badRowsPart, fmt.Sprint(t.Source.Quarantine, unordered(exactTypes), unordered(rules), unordered(mapped(t.Key, values.column)))},
 	})
 	for _, setting := range settings {
 		if setting.Value != "" {

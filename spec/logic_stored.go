@@ -25,7 +25,9 @@ const (
 	retypedFlag = "+retyped"
 	// rereadFlag is on rows that cannot be used until their delivery is read again.
 	rereadFlag = "+reread"
-	// rekeyedFlag is on those that were stored under another key. Its value lists the columns that both keys have.
+	// restartFlag is on rows that were stored under another key or feed. Its value lists the columns that both keys have.
+	restartFlag = "+restart"
+	// rekeyedFlag is on them too if it was the key.
 	rekeyedFlag = "+rekeyed"
 )
 
@@ -51,9 +53,13 @@ func LogicMissing(name string) LogicEdit { return LogicEdit(columnPart(name) + "
 // LogicEmptied is LogicMissing for only those deliveries that had the part.
 func LogicEmptied(name string) LogicEdit { return LogicEdit(columnPart(name) + spoilt) }
 
-// LogicRekeyed says that the rows must be read again under a new key, which shares some columns with the old.
-func LogicRekeyed(shared []string) LogicEdit {
-	return LogicReread + " " + LogicEdit(rekeyedFlag+"="+strings.ToLower(strings.Join(shared, ",")))
+// LogicRestarted says that the table must start over under a new feed, or a new key that shares some columns with the old.
+func LogicRestarted(shared []string, isRekeyed bool) LogicEdit {
+	edit := restartFlag + "=" + strings.ToLower(strings.Join(shared, ","))
+	if isRekeyed {
+		edit += " " + rekeyedFlag
+	}
+	return LogicEdit(edit)
 }
 
 const (
@@ -240,7 +246,7 @@ func (l StoredLogic) Accepted(era int64) StoredLogic {
 
 // IsCurrent reports whether nothing has been edited or decided since the rows were computed.
 func (l StoredLogic) IsCurrent() bool {
-	return len(l.Changed(true)) == 0 && !l.IsKept() && !l.NeedsReread()
+	return len(l.Changed(true)) == 0 && !l.IsKept() && !l.AwaitsReshape()
 }
 
 // IsKept reports whether the user has accepted older logic for the rows.
@@ -252,16 +258,31 @@ func (l StoredLogic) IsDemoted() bool { return l.has(demotedFlag) }
 // Era is the same for kept rows that were dated in the same, older way. It is empty for other rows.
 func (l StoredLogic) Era() string { return l.parts[eraFlag] }
 
-// NeedsReread reports whether a migration has left the rows of no use until they are read again.
+// NeedsReread reports whether a migration has asked for the rows to be read again.
 func (l StoredLogic) NeedsReread() bool { return l.has(rereadFlag) }
 
 // InvitesReread reports whether a migration has changed the dimension's `scd`, and its log is dated or ranked in an older way.
 func (l StoredLogic) InvitesReread() bool { return l.has(retypedFlag) && len(l.Reranked()) > 0 }
 
-// Rekeyed reports whether the rows were stored under another key or feed, and gives the columns that both keys have.
-func (l StoredLogic) Rekeyed() (shared []*Column, isRekeyed bool) {
-	names := strings.Split(l.parts[rekeyedFlag], ",")
-	return slices.DeleteFunc(slices.Clone(l.table.Key), func(c *Column) bool { return !slices.Contains(names, columnPart(c.Name)) }), l.has(rekeyedFlag)
+// Restart reports whether the rows were stored under another key or feed, and gives the columns that both keys have.
+func (l StoredLogic) Restart() (shared []*Column, restarts bool) {
+	names := strings.Split(l.parts[restartFlag], ",")
+	return slices.DeleteFunc(slices.Clone(l.table.Key), func(c *Column) bool { return !slices.Contains(names, columnPart(c.Name)) }), l.has(restartFlag)
+}
+
+// IsRekeyed reports whether it was another key.
+func (l StoredLogic) IsRekeyed() bool { return l.has(rekeyedFlag) }
+
+// AwaitsReshape reports whether a migration has left the rows of no use until a run has worked them out again.
+func (l StoredLogic) AwaitsReshape() bool { return l.NeedsReread() || l.has(restartFlag) }
+
+// Reshaped is the logic once that has been done.
+func (l StoredLogic) Reshaped() StoredLogic {
+	l.parts = maps.Clone(l.parts)
+	for _, flag := range []string{rereadFlag, restartFlag, rekeyedFlag} {
+		delete(l.parts, flag)
+	}
+	return l
 }
 
 // Settled is the logic without a request that has nothing left to ask for.

@@ -119,10 +119,10 @@ func TestDiffScriptServesAsTheNextMigration(t *testing.T) {
 func TestDiffListsWhatNoMigrationCanDo(t *testing.T) {
 	t.Parallel()
 	p := shop{}.open(t, embedded()).migrate()
-	p.edit("grain: [sale]", "grain: [sale, item]").edit("color: }", "color: , op: }")
+	p.edit("grain: [sale]", "grain: [sale], schema: moved").edit("color: }", "color: , op: }")
 	for _, against := range []string{"live", "migrations"} {
-		p.differs([]string{"--against", against}, "refused fact_sale.item was an ordinary column and would be part of the key",
-			"breaking require fact_sale.item", "safe add dim_item.op", "safe add dim_item__log.op")
+		p.differs([]string{"--against", against}, "refused fact_sale would move to another schema, or be spelt in another letter case",
+			"safe add dim_item.op", "safe add dim_item__log.op")
 	}
 	p.exits(cli.ExitFault, "diff", "--script", "alter.sql").says("wrote no script")
 }

@@ -19,6 +19,8 @@ type editable struct {
 	// extras holds further columns, by their table.
 	extras  map[string][]string
 	lookups []string
+	// missing and scd are "reject" and "2", unless a detour has changed them.
+	missing, scd string
 }
 
 func (m *editable) part(part, settings string) string {
@@ -39,13 +41,13 @@ func (m *editable) yaml() string {
 		return "columns: {" + strings.Join(append(own, m.extras[table]...), ", ") + "}"
 	}
 	link := fmt.Sprintf("dimension: %s, key: [item]", m.names["dimension"])
-	lookups := []string{m.part("lookup", link+", missing: reject, copy: ["+m.names["color"]+"]")}
+	lookups := []string{m.part("lookup", link+", missing: "+m.missing+", copy: ["+m.names["color"]+"]")}
 	for _, name := range m.lookups {
 		lookups = append(lookups, name+": {"+link+", version: current}")
 	}
 	sources, _, _ := strings.Cut(shop{}.yaml(), "dimensions:")
 	return fmt.Sprintf("%sdimensions: {%s}\nfacts: {%s}\n", sources,
-		m.part("dimension", "source: items, surrogate_key: item_sk, scd: 2, effective_at: at, key: ["+m.names["key"]+"], "+columns("dimension", m.part("key", "from: item"), m.part("color", "from: color"))),
+		m.part("dimension", "source: items, surrogate_key: item_sk, scd: "+m.scd+", effective_at: at, key: ["+m.names["key"]+"], "+columns("dimension", m.part("key", "from: item"), m.part("color", "from: color"))),
 		m.part("fact", "source: sales, event_time: at, "+deletes+", sequence: seq, grain: ["+m.names["grain"]+"], lookups: {"+strings.Join(lookups, ", ")+"}, "+
 			columns("fact", m.part("grain", "from: sale"), m.part("amount", "from: amount"))))
 }
@@ -80,6 +82,16 @@ func (m *editable) edit(t *rapid.T, serial int) {
 	}
 }
 
+// detour loads the model once under another `missing` and type. The test's last checks show that this has lost nothing.
+func (m *editable) detour(t *rapid.T, p *project) {
+	m.former = nil
+	for _, next := range [][2]string{{rapid.SampledFrom([]string{"unknown", "infer", "fail"}).Draw(t, "missing"), rapid.SampledFrom([]string{"1", "2"}).Draw(t, "scd")}, {"reject", "2"}} {
+		m.missing, m.scd = next[0], next[1]
+		p.model(m.yaml()).migrated().apply()
+		p.run("check")
+	}
+}
+
 func (m *editable) contents(p *project) []string {
 	p.t.Helper()
 	return p.rows(strings.NewReplacer(
@@ -100,7 +112,7 @@ func TestRandomEditsLoseNothing(test *testing.T) {
 			test.Skip("its migrations differ only by IF EXISTS")
 		}
 		rapid.Check(test, func(t *rapid.T) {
-			m := &editable{names: map[string]string{}, settings: map[string]map[string]string{}, extras: map[string][]string{}}
+			m := &editable{names: map[string]string{}, settings: map[string]map[string]string{}, extras: map[string][]string{}, missing: "reject", scd: "2"}
 			for part := range strings.FieldsSeq("dimension fact key color grain amount lookup") {
 				m.names[part], m.settings[part] = part+"_0", map[string]string{}
 			}
@@ -119,6 +131,7 @@ func TestRandomEditsLoseNothing(test *testing.T) {
 				p.apply()
 				p.same("the warehouse after this edit:\n"+m.yaml(), m.contents(p), want)
 			}
+			m.detour(t, p)
 			// This needs the log, the held row and the tombstone.
 			p.items("b", "pink@4", "C=green@1").sales("b", "4=A@2#1").apply()
 			now := slices.DeleteFunc(m.contents(p), func(line string) bool { return !strings.HasPrefix(line, "sale") })

@@ -87,7 +87,7 @@ func TestDestructiveAndImpossibleChanges(t *testing.T) {
 	p.run("migrate", "new", "no amount", "--allow-destructive").says("V002__no_amount.sql")
 	p.run("migrate", "up").says("applied")
 	p.exits(cli.ExitFault, "query", "select amount from fact_sale")
-	p.edit("grain: [sale]", "grain: [sale, seq]").applyExits(cli.ExitFault).says("fact_sale.seq would join the key")
+	p.edit("grain: [sale]", "grain: [sale], schema: moved").applyExits(cli.ExitFault).says("fact_sale would move to another schema")
 }
 
 func TestDriftAndFileFaultsAreListedTogether(t *testing.T) {

@@ -58,7 +58,7 @@ func TestReviewComment(t *testing.T) {
 	first := "ddl/snowflake/V001__create_tables.sql"
 	p.write(first, p.read(first)+"SELECT 1;\n").write("ddl/snowflake/V003__mine.sql", "DROP TABLE x;").edit("columns: {amount: }", "columns: {seq: }")
 	p.review().says("The migration is destructive", "destructive  drop fact_sale.amount", "--allow-destructive", first+" was edited", "V003__mine.sql was not generated", "+DROP TABLE x;")
-	p.edit("grain: [sale], event_time", "grain: [sale, op], event_time")
+	p.edit("grain: [sale], event_time", "grain: [sale], schema: moved, event_time")
 	p.run("plan", "--against", "HEAD", "--format", "json").says(`"risk": "refused"`)
 	p.exits(cli.ExitUsage, "plan", "--against", "nowhere").says("is not a git revision")
 }

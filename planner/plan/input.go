@@ -51,6 +51,8 @@ type Redo struct {
 	Withdrawn []int64
 	// Reread holds those of them that are read again, under their own numbers.
 	Reread []Delivery
+	// TakesRewrites adds the due files that are the later content of a standing delivery.
+	TakesRewrites bool
 }
 
 // Fate is what a batch does with a delivery.

@@ -91,22 +91,44 @@ func (j Job) Run(ctx context.Context, driver engine.Driver, p *spec.Project, opt
 
 // makeRuns makes the runs that Prepare gives, and then the job's own until no backlog is left.
 func (j Job) makeRuns(ctx context.Context, w *executor.Warehouse, options executor.Options, report *Report) error {
+	var prepared []planner.Options
+	var err error
 	if j.Prepare != nil {
-		prepared, err := j.Prepare(ctx, w)
-		for _, choices := range prepared {
-			if err == nil && ctx.Err() == nil {
-				err = report.run(ctx, w, j.preparedCommand(), choices, options)
-			}
+		prepared, err = j.Prepare(ctx, w)
+	}
+	if err == nil {
+		err = report.reshape(ctx, w, prepared, options)
+	}
+	for _, choices := range prepared {
+		if err == nil && ctx.Err() == nil {
+			err = report.run(ctx, w, j.preparedCommand(), choices, options)
 		}
-		if err != nil || j.Command != ledger.Apply {
-			return err
-		}
+	}
+	if err != nil || j.Prepare != nil && j.Command != ledger.Apply {
+		return err
 	}
 	for choices, hasBacklog := j.Choices, true; hasBacklog; {
 		if err := report.run(ctx, w, j.Command, choices, options); err != nil || ctx.Err() != nil {
 			return err
 		}
 		choices.Selected, hasBacklog = nextSelection(w.Project, choices.Selected, report.Result)
+	}
+	return nil
+}
+
+// reshape makes a run for each table whose rows a migration has left to be worked out again.
+func (r *Report) reshape(ctx context.Context, w *executor.Warehouse, prepared []planner.Options, options executor.Options) error {
+	for _, table := range r.edits.Tables() {
+		choices, err := r.edits.Reshape(ctx, table, prepared, options.Now)
+		if choices != nil {
+			err = r.run(ctx, w, ledger.Reload, *choices, options)
+		}
+		if choices != nil && err == nil && !slices.ContainsFunc(r.Problems, executor.Problem.IsError) {
+			err = r.edits.Reshaped(ctx, table)
+		}
+		if err != nil {
+			return err
+		}
 	}
 	return nil
 }

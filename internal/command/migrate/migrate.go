@@ -12,6 +12,7 @@ import (
 
 	"starloom/ddl"
 	"starloom/executor"
+	"starloom/internal/command/redo"
 	"starloom/internal/command/validate"
 	"starloom/internal/dialect"
 	"starloom/internal/fault"
@@ -134,6 +135,9 @@ func Up(ctx context.Context, w *executor.Warehouse, now time.Time) (Report, erro
 	}
 	if s.IsModelAhead() && w.Dialect.Capabilities().ReviewedMigrations {
 		return report, fault.Errorf("the model has changes that no migration makes; run `starloom migrate new` and review the file")
+	}
+	if err := redo.RefuseLosses(ctx, w, s.Due(), now); err != nil {
+		return report, err
 	}
 	if err := s.write("", &report); err != nil {
 		return report, err

@@ -84,6 +84,9 @@ func Build(ctx context.Context, driver engine.Driver, p *spec.Project, choices p
 	}
 	choices.Erased = inForce.Erasures
 	edits, err := redo.FindEdits(ctx, w, due)
+	if edits.IsPreview = true; err == nil {
+		err = redo.RefuseLosses(ctx, w, due, now)
+	}
 	if err == nil {
 		choices, err = edits.Restrict(ctx, choices)
 	}

@@ -18,6 +18,9 @@ import (
 // Edits is the tables of a warehouse that have deliveries which today's logic did not compute.
 // No run adds to them, so they are found once, and only their deliveries are looked at again.
 type Edits struct {
+	// IsPreview is set for a plan that is only shown. It is that of the run which follows any that Reshape gives.
+	IsPreview bool
+
 	w      *executor.Warehouse
 	tables []*spec.Table
 	// pending has what the due migrations will append to each table's logic.
@@ -214,7 +217,11 @@ func (e Edits) Notices(ctx context.Context, selected map[*spec.Table]bool) (noti
 		if err != nil {
 			return nil, err
 		}
-		outdated, err := r.withRows(ctx, func(d logged) bool { return r.isOutdated(d) && !d.logic.NeedsReread() })
+		if _, isNeeded := r.restart(); isNeeded {
+			notices = append(notices, executor.Problem{Severity: executor.Notice, Table: table.Name, Message: "its rows have yet to be built again after a migration; `starloom apply` does that first"})
+			continue
+		}
+		outdated, err := r.withRows(ctx, r.isOutdated)
 		if err != nil {
 			return nil, err
 		} else if len(outdated) > 0 {
@@ -265,14 +272,14 @@ func OldRowsByTable(ctx context.Context, w *executor.Warehouse) (map[*spec.Table
 			return nil, err
 		}
 		old, err := r.withRows(ctx, func(d logged) bool {
-			return r.isOutdated(d) || d.logic.NeedsReread() || d.logic.IsKept() && !table.MendsItself()
+			return r.isOutdated(d) || d.logic.AwaitsReshape() || d.logic.IsKept() && !table.MendsItself()
 		})
 		if err != nil {
 			return nil, err
 		}
 		for _, d := range old {
 			rows := byTable[table]
-			if r.isOutdated(d) || d.logic.NeedsReread() {
+			if r.isOutdated(d) || d.logic.AwaitsReshape() {
 				rows.Reported = append(rows.Reported, d.Number)
 			} else {
 				rows.Accepted = append(rows.Accepted, d.Number)

@@ -18,23 +18,36 @@ import (
 // loads nothing until they are all read again, or the user keeps them, after which they rank below every new row.
 
 // Restrict tells a run which tables must not load, and which of a dimension's deliveries were dated in an older way.
+// The run may be one that Reshape gave.
 func (e Edits) Restrict(ctx context.Context, choices planner.Options) (planner.Options, error) {
-	choices.Edited = map[*spec.Table]planner.Edited{}
+	all, hasOldKey := map[*spec.Table]planner.Edited{}, map[*spec.Table]bool{}
 	for _, table := range e.tables {
 		r, err := e.read(ctx, table)
 		if err != nil {
 			return choices, err
 		}
-		var edited planner.Edited
+		edited, isReshaping := choices.Edited[table]
+		awaited, awaitsReshape := r.restart()
 		var reread map[int64]bool
-		if redo := choices.Redo[table]; redo != nil {
+		switch redo := choices.Redo[table]; {
+		case awaitsReshape && !isReshaping:
+			edited.IsLeftOut = !e.IsPreview
+		case redo != nil:
 			reread = setOf(numbers(redo.Reread))
-		} else if edited.Stop, err = r.reasonToStop(ctx); err != nil {
-			return choices, err
+		case !isReshaping:
+			if edited.Stop, err = r.reasonToStop(ctx); err != nil {
+				return choices, err
+			}
+		}
+		if isReshaping {
+			// A rebuild from the log as it stands would hand the surrogate keys to versions that are about to go.
+			delete(choices.Rebuild, table.Name)
 		}
 		edited.Eras = r.eras(reread)
-		choices.Edited[table] = edited
+		all[table], hasOldKey[table] = edited, awaited.Restart != nil && !e.IsPreview
 	}
+	leaveOut(e.w, all, hasOldKey)
+	choices.Edited = all
 	return choices, nil
 }
 
@@ -83,7 +96,7 @@ func acceptLogic(ctx context.Context, w *executor.Warehouse, table *spec.Table) 
 		}
 	}
 	era := r.deliveries[len(r.deliveries)-1].Number
-	return r.record(ctx, func(d logged) bool { return r.isOutdated(d) && !d.logic.NeedsReread() }, func(l spec.StoredLogic) spec.StoredLogic { return l.Accepted(era) })
+	return r.record(ctx, func(d logged) bool { return r.isOutdated(d) && !d.logic.AwaitsReshape() }, func(l spec.StoredLogic) spec.StoredLogic { return l.Accepted(era) })
 }
 
 // forgetSequences empties the sequence of the rows up to a delivery, as a row without one ranks below any other.

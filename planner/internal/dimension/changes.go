@@ -14,6 +14,7 @@ func (d dimension) loadChanges() (read, load *plan.Step) {
 	read, batch := d.read(plan.Input{}, d.model.EffectiveAt, timeRole("_effective_at", "effective_at", d.model.EffectiveAt))
 	s := d.Begin("load", "Rebuild the history of the members that the batch speaks of").If(sql.Deliveries)
 	edit := sql.Choose(d.model.Source.IsFiles(), d.editByFiles, d.editByReading)(s, batch, d.observe(s, batch))
+	d.guardRestart(s, batch)
 	touched := s.TempView("touched", sql.Union(sql.Queryf("SELECT {1} FROM {2}", d.key, edit.news), edit.losers))
 	diff := d.rebuild(s.Main(), observations{
 		rows: sql.Select(`
@@ -29,6 +30,7 @@ func (d dimension) loadChanges() (read, load *plan.Step) {
 	s.Release(diff.compared...)
 	d.JudgeBatch(s, "")
 
+	d.ClearForRestart(s)
 	edit.remove(s)
 	s.Main().Note("Keep what the feed said").Append(ddl.Log(d.model), task.InBatch(), sql.Queryf("SELECT {1} FROM {2}", d.logColumns, edit.news))
 	d.publish(s.Main(), diff)

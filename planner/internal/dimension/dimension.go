@@ -29,7 +29,7 @@ type dimension struct {
 
 func newDimension(t task.Task, d *spec.Dimension) dimension {
 	return dimension{
-		Task: t, model: d, table: t.Stored(ddl.Dimension(d)), log: t.Stored(ddl.Log(d)), sk: t.Name(d.SurrogateKey),
+		Task: t, model: d, table: t.Stored(ddl.Dimension(d)), log: t.UnlessReread(t.Stored(ddl.Log(d))), sk: t.Name(d.SurrogateKey),
 		key: t.Key(), attributes: t.Columns(d.NonKey()), logged: t.Columns(ddl.Logged(d)), logColumns: t.ColumnsOf(ddl.Log(d)),
 		isMember: t.IsMember(d, ""),
 	}
@@ -38,6 +38,14 @@ func newDimension(t task.Task, d *spec.Dimension) dimension {
 // Plan adds the steps that bring a dimension up to date. With rebuildAll, every member is first rebuilt from the log.
 func Plan(t task.Task, model *spec.Dimension, rebuildAll bool) task.Steps {
 	d, steps := newDimension(t, model), task.NewSteps()
+	if restart := t.Edited.Restart; restart != nil && restart.FromLog {
+		steps.Load = d.restartFromLog()
+		return steps
+	} else if restart != nil {
+		steps.Read, steps.Load = sql.Choose(model.Snapshots, d.loadSnapshots, d.loadChanges)()
+		sql.Need(steps.Load, steps.Read)
+		return steps
+	}
 	for _, l := range lookup.All(t.Gen, model.Outriggers) {
 		steps.Repair[l.Lookup] = d.repairOutrigger(l)
 	}

@@ -16,6 +16,8 @@ type observations struct {
 	// isFirstWithoutRepeats, if set, holds where they are all from the table's first batch,
 	// and no two share a moment. The engine can then skip ranking them.
 	isFirstWithoutRepeats sql.Cond
+	// isWholeLog is set where every member is rebuilt, as after a migration, which may have made two of them the same.
+	isWholeLog bool
 }
 
 // rebuild works out every row that the touched members should have, from their observations alone,
@@ -23,7 +25,8 @@ type observations struct {
 func (d dimension) rebuild(s sql.Step, observed observations, touched sql.Relation) difference {
 	aside := s.MainIf(false)
 	counters := ProbeCounters(aside, d.model)
-	old := s.Table("old", sql.Queryf("SELECT * FROM {1} AS d\nWHERE {2} AND {3}", d.table, d.isMember, d.isIn(touched, "d")))
+	old := s.Table("old", sql.Queryf("SELECT * FROM {1} AS d\nWHERE {2}", d.table, sql.And(d.isMember, d.isIn(touched, "d").If(d.Edited.Restart == nil))))
+	claimants := d.claimants(old, touched, observed.isWholeLog)
 	observed.rows = d.inOrderOfEras(observed.rows)
 	var found joined
 	if d.model.Joining != nil {
@@ -35,13 +38,13 @@ func (d dimension) rebuild(s sql.Step, observed observations, touched sql.Relati
 	singles := d.probeSingles(aside, observed.rows, counters)
 	var next sql.Relation
 	if d.model.SCD == 1 {
-		next = d.latestRows(s, observed.rows, old, singles, counters)
+		next = d.latestRows(s, observed.rows, claimants, singles, counters)
 	} else {
 		versions, sorted := d.versions(s, observed, singles, counters)
-		next = d.assignKeys(s, old, versions, counters)
+		next = d.assignKeys(s, claimants, versions, counters)
 		aside.Release(sorted)
 	}
-	diff := d.diff(s, old, d.complete(s, old, next, observed.rows), counters)
+	diff := d.diff(s, old, d.complete(s, claimants, next, observed.rows), counters)
 	diff.joined = found
 	diff.compared = slices.Compact([]sql.Relation{old, next, diff.next})
 	return diff
@@ -140,5 +143,5 @@ func (d dimension) rebuildFromLog(s sql.Step, members sql.Relation, isTheirs sql
 	if d.model.Snapshots {
 		logged = sql.Queryf("SELECT * FROM {1}", d.snapshotsAsChanges(s, logged))
 	}
-	return d.rebuild(s, observations{rows: logged}, members)
+	return d.rebuild(s, observations{rows: logged, isWholeLog: isTheirs == ""}, members)
 }

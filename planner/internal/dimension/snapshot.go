@@ -54,6 +54,7 @@ func (d dimension) logSnapshots(s sql.Step, batch source.Batch, parts sql.Relati
 	s.Release(diff.compared...)
 	d.JudgeBatch(s, "")
 
+	d.ClearForRestart(s)
 	log := ddl.Log(d.model)
 	s.Main().Note("Replace the differences around the new snapshots").Remove(log, changed, sql.On(sql.List{"_snapshot_at"}))
 	s.Main().Insert(log, sql.Queryf("SELECT {1} FROM {2}", d.logColumns, differences))

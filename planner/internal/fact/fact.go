@@ -40,7 +40,7 @@ type fact struct {
 func newFact(t task.Task, model *spec.Fact) fact {
 	f := fact{
 		Task: t, model: model, links: lookup.All(t.Gen, model.Lookups),
-		table: t.Stored(ddl.Fact(model)), tombstones: t.Stored(ddl.Tombstones(model)), outranked: t.Stored(ddl.Outranked(model)),
+		table: t.Stored(ddl.Fact(model)), tombstones: t.Stored(ddl.Tombstones(model)), outranked: t.UnlessReread(t.Stored(ddl.Outranked(model))),
 		pending: t.Stored(ddl.Pending(model)), givenUp: t.Stored(ddl.GivenUp(model)),
 		grain: t.Key(), group: t.Columns(model.ReplaceBy),
 		queued: t.Columns(ddl.Queued(model)), allColumns: t.ColumnsOf(ddl.Fact(model)),

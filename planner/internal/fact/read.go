@@ -40,6 +40,7 @@ func (f fact) read() (*plan.Step, *incoming) {
 		Limits:   sql.Each(f.model.ReplaceBy, func(c *spec.Column) sql.Branch { return source.MustBeSet(f.Gen, c, "it is in `replace_by`") }),
 	})
 	in.batch = batch
+	f.guardRestart(s, batch)
 
 	isNear := func(table sql.Relation) sql.Cond {
 		return sql.Exists(sql.Queryf("SELECT 1 FROM {1} AS f WHERE {2}", table, in.bounds.holdGrain(f.Gen, "f")))

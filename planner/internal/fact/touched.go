@@ -17,18 +17,18 @@ func (f fact) placed() sql.Relation {
 	ofTombstone := sql.Each(f.model.Columns, func(c *spec.Column) sql.Expr {
 		return sql.Choose(slices.Contains(ddl.Identifying(f.model), c), f.Name(c.Name), f.Null(c.Type))
 	})
-	return sql.UnionAll(
+	return f.UnlessReread(sql.UnionAll(
 		sql.Queryf("SELECT {1}, {2,} _delivery, _loaded_at, FALSE AS _deleted FROM {3} AS f", f.Columns(f.model.Columns), f.Sequence(), f.stored),
-		sql.Queryf("SELECT {1}, {2,} _delivery, NULL, TRUE FROM {3}", sql.List(ofTombstone), f.Sequence(), f.tombstones).If(f.hasDeletes())).Relation()
+		sql.Queryf("SELECT {1}, {2,} _delivery, NULL, TRUE FROM {3}", sql.List(ofTombstone), f.Sequence(), f.tombstones).If(f.hasDeletes())).Relation())
 }
 
 // log gives the grain, group and rank of every row in the log.
 func (f fact) log() sql.Relation {
 	columns := f.Columns(ddl.Identifying(f.model)).With(f.Sequence(), "_delivery")
-	return sql.UnionAll(
+	return f.UnlessReread(sql.UnionAll(
 		sql.Queryf("SELECT {1} FROM {2} AS f", columns, f.stored),
 		sql.Queryf("SELECT {1} FROM {2}", columns, f.tombstones).If(f.hasDeletes()),
-		sql.Queryf("SELECT {1} FROM {2}", columns, f.outranked).If(f.keepsOutranked())).Relation()
+		sql.Queryf("SELECT {1} FROM {2}", columns, f.outranked).If(f.keepsOutranked())).Relation())
 }
 
 // mustRebuild holds if a batch can do more than add rows and outrank stored ones.

@@ -20,7 +20,9 @@ func (f fact) load(in *incoming) *plan.Step {
 		losers = f.findLosers(contested, in)
 	}
 	if len(f.links) > 0 {
-		waited = contested.Table("waited", sql.Queryf("SELECT * FROM {1} AS p WHERE {2}", f.pending, f.hasGrainIn(c.winners, "p")))
+		waited = contested.Table("waited", sql.Queryf("SELECT * FROM {1} AS p WHERE {2}", f.UnlessReread(f.pending), f.hasGrainIn(c.winners, "p")))
+	}
+	if f.ClearForRestart(s); len(f.links) > 0 {
 		contested.Note("A corrected row is looked up afresh").Remove(ddl.Pending(f.model), c.winners, sql.On(f.grain))
 		contested.Remove(ddl.GivenUp(f.model), c.winners, sql.On(f.grain))
 	}

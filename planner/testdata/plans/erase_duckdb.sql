@@ -68,7 +68,8 @@ LEFT JOIN "warehouse"."starloom_main"."marks" ON TRUE;
 -- work
 CREATE OR REPLACE TEMP TABLE "dim_customer__old" AS
 SELECT * FROM "warehouse"."main"."dim_customer" AS d
-WHERE "customer_sk" > 0 AND NOT _retired AND EXISTS (SELECT 1 FROM "dim_customer__touched" AS k WHERE k."customer" = d."customer");
+WHERE "customer_sk" > 0 AND NOT _retired
+  AND EXISTS (SELECT 1 FROM "dim_customer__touched" AS k WHERE k."customer" = d."customer");
 
 -- probe: A first load often has one row for each member, and so no history to sort
 SELECT $last_key = 0 AND count(*) = count(DISTINCT hash("customer")) AS singles

@@ -150,7 +150,8 @@ LEFT JOIN "warehouse"."starloom_main"."marks" ON TRUE;
 -- work, if $deliveries
 CREATE OR REPLACE TEMP TABLE "dim_customer__old" AS
 SELECT * FROM "warehouse"."main"."dim_customer" AS d
-WHERE "customer_sk" > 0 AND NOT _retired AND EXISTS (SELECT 1 FROM "dim_customer__touched" AS k WHERE k."customer" = d."customer");
+WHERE "customer_sk" > 0 AND NOT _retired
+  AND EXISTS (SELECT 1 FROM "dim_customer__touched" AS k WHERE k."customer" = d."customer");
 
 -- probe, if $deliveries: A first load often has one row for each member, and so no history to sort
 SELECT $last_key = 0 AND count(*) = count(DISTINCT hash("customer")) AS singles
@@ -348,7 +349,7 @@ WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table
 -- write, if $deliveries and $withdraws: Record the deliveries that were read again, and those that no longer stand
 MERGE INTO "warehouse"."starloom_main"."deliveries" AS t
 USING (
-  SELECT _delivery, FALSE AS skipped, 'v3 :bad_rows=e28f70a8 :deleted_when=957e2e58 :effective_at=a9c8d85e :effective_at.format=7d8b2f8 :path=62534e21 :types=93bd8cc9 city=71bdfbe3 customer=a3ca4c7b' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "dim_customer__files" AS f WHERE _fate IN ('reread')) AS f
+  SELECT _delivery, FALSE AS skipped, 'v3 :bad_rows=e458eac6 :deleted_when=957e2e58 :effective_at=a9c8d85e :effective_at.format=7d8b2f8 :path=62534e21 :types=93bd8cc9 city=71bdfbe3 customer=a3ca4c7b' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "dim_customer__files" AS f WHERE _fate IN ('reread')) AS f
   UNION ALL
   SELECT _delivery, TRUE, NULL, NULL FROM (SELECT * FROM "dim_customer__files" AS f WHERE _fate IN ('unloaded')) AS f
   UNION ALL
@@ -359,7 +360,7 @@ WHEN MATCHED THEN UPDATE SET skipped = s.skipped, logic = coalesce(s.logic, t.lo
 -- write, if $deliveries and $withdraws
 DELETE FROM "warehouse"."starloom_main"."quarantine" AS t
 USING (SELECT _delivery AS delivery FROM (
-  SELECT _delivery, FALSE AS skipped, 'v3 :bad_rows=e28f70a8 :deleted_when=957e2e58 :effective_at=a9c8d85e :effective_at.format=7d8b2f8 :path=62534e21 :types=93bd8cc9 city=71bdfbe3 customer=a3ca4c7b' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "dim_customer__files" AS f WHERE _fate IN ('reread')) AS f
+  SELECT _delivery, FALSE AS skipped, 'v3 :bad_rows=e458eac6 :deleted_when=957e2e58 :effective_at=a9c8d85e :effective_at.format=7d8b2f8 :path=62534e21 :types=93bd8cc9 city=71bdfbe3 customer=a3ca4c7b' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "dim_customer__files" AS f WHERE _fate IN ('reread')) AS f
   UNION ALL
   SELECT _delivery, TRUE, NULL, NULL FROM (SELECT * FROM "dim_customer__files" AS f WHERE _fate IN ('unloaded')) AS f
   UNION ALL
@@ -374,7 +375,7 @@ DELETE FROM "warehouse"."starloom_main"."delivery_overlaps" WHERE table_name = '
 INSERT INTO "warehouse"."starloom_main"."deliveries"
   ("table_name", "delivery", "path", "fingerprint", "path_values", "stamp", "skipped", "run",
     "loaded_at", "logic", "content_size", "replaced_by", "first_path", "displaced")
-SELECT 'dim_customer', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, 'v3 :bad_rows=e28f70a8 :deleted_when=957e2e58 :effective_at=a9c8d85e :effective_at.format=7d8b2f8 :path=62534e21 :types=93bd8cc9 city=71bdfbe3 customer=a3ca4c7b', content_size, NULL, NULL, NULL FROM (SELECT * FROM "dim_customer__files" AS f WHERE _fate IN ('new')) AS f;
+SELECT 'dim_customer', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, 'v3 :bad_rows=e458eac6 :deleted_when=957e2e58 :effective_at=a9c8d85e :effective_at.format=7d8b2f8 :path=62534e21 :types=93bd8cc9 city=71bdfbe3 customer=a3ca4c7b', content_size, NULL, NULL, NULL FROM (SELECT * FROM "dim_customer__files" AS f WHERE _fate IN ('new')) AS f;
 
 -- work, if $deliveries
 DROP TABLE IF EXISTS temp."dim_customer__news";
@@ -684,7 +685,8 @@ LEFT JOIN "warehouse"."starloom_main"."marks" ON TRUE;
 -- work, if $deliveries
 CREATE OR REPLACE TEMP TABLE "dim_store__old" AS
 SELECT * FROM "warehouse"."main"."dim_store" AS d
-WHERE "store_sk" > 0 AND NOT _retired AND EXISTS (SELECT 1 FROM "dim_store__touched" AS k WHERE k."store" = d."store");
+WHERE "store_sk" > 0 AND NOT _retired
+  AND EXISTS (SELECT 1 FROM "dim_store__touched" AS k WHERE k."store" = d."store");
 
 -- probe, if $deliveries: A first load often has one row for each member, and so no history to sort
 SELECT $last_key = 0 AND count(*) = count(DISTINCT hash("store")) AS singles
@@ -804,7 +806,7 @@ WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table
 INSERT INTO "warehouse"."starloom_main"."deliveries"
   ("table_name", "delivery", "path", "fingerprint", "path_values", "stamp", "skipped", "run",
     "loaded_at", "logic", "content_size", "replaced_by", "first_path", "displaced")
-SELECT 'dim_store', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, 'v3 :bad_rows=31319b4 :snapshot_at=32cd50af :table=5d91422f :types=7dcc6ca1 region=ac4a78e1 store=ce98814a', content_size, NULL, NULL, NULL FROM (SELECT * FROM "dim_store__files" AS f WHERE _fate IN ('new')) AS f;
+SELECT 'dim_store', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, 'v3 :bad_rows=62fdf905 :snapshot_at=32cd50af :table=5d91422f :types=7dcc6ca1 region=ac4a78e1 store=ce98814a', content_size, NULL, NULL, NULL FROM (SELECT * FROM "dim_store__files" AS f WHERE _fate IN ('new')) AS f;
 
 -- work, if $deliveries
 DROP TABLE IF EXISTS temp."dim_store__differences";
@@ -1210,7 +1212,7 @@ WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table
 -- write, if $deliveries and $withdraws: Record the deliveries that were read again, and those that no longer stand
 MERGE INTO "warehouse"."starloom_main"."deliveries" AS t
 USING (
-  SELECT _delivery, FALSE AS skipped, 'v3 :bad_rows=896f0bba :path=4f018c96 :types=498e4ab cents=368487d4 line=d03f20ca order_id=f55c33e2' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "kept_lines__files" AS f WHERE _fate IN ('reread')) AS f
+  SELECT _delivery, FALSE AS skipped, 'v3 :bad_rows=f2b86754 :path=4f018c96 :types=498e4ab cents=368487d4 line=d03f20ca order_id=f55c33e2' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "kept_lines__files" AS f WHERE _fate IN ('reread')) AS f
   UNION ALL
   SELECT _delivery, TRUE, NULL, NULL FROM (SELECT * FROM "kept_lines__files" AS f WHERE _fate IN ('unloaded')) AS f
   UNION ALL
@@ -1221,7 +1223,7 @@ WHEN MATCHED THEN UPDATE SET skipped = s.skipped, logic = coalesce(s.logic, t.lo
 -- write, if $deliveries and $withdraws
 DELETE FROM "warehouse"."starloom_main"."quarantine" AS t
 USING (SELECT _delivery AS delivery FROM (
-  SELECT _delivery, FALSE AS skipped, 'v3 :bad_rows=896f0bba :path=4f018c96 :types=498e4ab cents=368487d4 line=d03f20ca order_id=f55c33e2' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "kept_lines__files" AS f WHERE _fate IN ('reread')) AS f
+  SELECT _delivery, FALSE AS skipped, 'v3 :bad_rows=f2b86754 :path=4f018c96 :types=498e4ab cents=368487d4 line=d03f20ca order_id=f55c33e2' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "kept_lines__files" AS f WHERE _fate IN ('reread')) AS f
   UNION ALL
   SELECT _delivery, TRUE, NULL, NULL FROM (SELECT * FROM "kept_lines__files" AS f WHERE _fate IN ('unloaded')) AS f
   UNION ALL
@@ -1241,7 +1243,7 @@ SELECT 'kept_lines', _delivery, _path, _record, _problem, _raw, $now FROM "kept_
 INSERT INTO "warehouse"."starloom_main"."deliveries"
   ("table_name", "delivery", "path", "fingerprint", "path_values", "stamp", "skipped", "run",
     "loaded_at", "logic", "content_size", "replaced_by", "first_path", "displaced")
-SELECT 'kept_lines', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, 'v3 :bad_rows=896f0bba :path=4f018c96 :types=498e4ab cents=368487d4 line=d03f20ca order_id=f55c33e2', content_size, NULL, NULL, NULL FROM (SELECT * FROM "kept_lines__files" AS f WHERE _fate IN ('new')) AS f;
+SELECT 'kept_lines', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, 'v3 :bad_rows=f2b86754 :path=4f018c96 :types=498e4ab cents=368487d4 line=d03f20ca order_id=f55c33e2', content_size, NULL, NULL, NULL FROM (SELECT * FROM "kept_lines__files" AS f WHERE _fate IN ('new')) AS f;
 
 -- measure, if $deliveries and not $rebuilds
 SELECT *, 100.0 * late_rows / greatest(written_rows, 1) AS late_pct
@@ -1629,7 +1631,7 @@ WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table
 -- write, if $deliveries and $withdraws: Record the deliveries that were read again, and those that no longer stand
 MERGE INTO "warehouse"."starloom_main"."deliveries" AS t
 USING (
-  SELECT _delivery, FALSE AS skipped, 'v3 :bad_rows=1ffa99a :format=ffe52780 :path=f4b0c5f :types=1aaaf03c customer=a3ca4c7b order_id=f55c33e2 ordered_at=a7d6e27d store=ce98814a' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "kept_orders__files" AS f WHERE _fate IN ('reread')) AS f
+  SELECT _delivery, FALSE AS skipped, 'v3 :bad_rows=201433a4 :format=ffe52780 :path=f4b0c5f :types=1aaaf03c customer=a3ca4c7b order_id=f55c33e2 ordered_at=a7d6e27d store=ce98814a' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "kept_orders__files" AS f WHERE _fate IN ('reread')) AS f
   UNION ALL
   SELECT _delivery, TRUE, NULL, NULL FROM (SELECT * FROM "kept_orders__files" AS f WHERE _fate IN ('unloaded')) AS f
   UNION ALL
@@ -1640,7 +1642,7 @@ WHEN MATCHED THEN UPDATE SET skipped = s.skipped, logic = coalesce(s.logic, t.lo
 -- write, if $deliveries and $withdraws
 DELETE FROM "warehouse"."starloom_main"."quarantine" AS t
 USING (SELECT _delivery AS delivery FROM (
-  SELECT _delivery, FALSE AS skipped, 'v3 :bad_rows=1ffa99a :format=ffe52780 :path=f4b0c5f :types=1aaaf03c customer=a3ca4c7b order_id=f55c33e2 ordered_at=a7d6e27d store=ce98814a' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "kept_orders__files" AS f WHERE _fate IN ('reread')) AS f
+  SELECT _delivery, FALSE AS skipped, 'v3 :bad_rows=201433a4 :format=ffe52780 :path=f4b0c5f :types=1aaaf03c customer=a3ca4c7b order_id=f55c33e2 ordered_at=a7d6e27d store=ce98814a' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "kept_orders__files" AS f WHERE _fate IN ('reread')) AS f
   UNION ALL
   SELECT _delivery, TRUE, NULL, NULL FROM (SELECT * FROM "kept_orders__files" AS f WHERE _fate IN ('unloaded')) AS f
   UNION ALL
@@ -1655,7 +1657,7 @@ DELETE FROM "warehouse"."starloom_main"."delivery_overlaps" WHERE table_name = '
 INSERT INTO "warehouse"."starloom_main"."deliveries"
   ("table_name", "delivery", "path", "fingerprint", "path_values", "stamp", "skipped", "run",
     "loaded_at", "logic", "content_size", "replaced_by", "first_path", "displaced")
-SELECT 'kept_orders', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, 'v3 :bad_rows=1ffa99a :format=ffe52780 :path=f4b0c5f :types=1aaaf03c customer=a3ca4c7b order_id=f55c33e2 ordered_at=a7d6e27d store=ce98814a', content_size, NULL, NULL, NULL FROM (SELECT * FROM "kept_orders__files" AS f WHERE _fate IN ('new')) AS f;
+SELECT 'kept_orders', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, 'v3 :bad_rows=201433a4 :format=ffe52780 :path=f4b0c5f :types=1aaaf03c customer=a3ca4c7b order_id=f55c33e2 ordered_at=a7d6e27d store=ce98814a', content_size, NULL, NULL, NULL FROM (SELECT * FROM "kept_orders__files" AS f WHERE _fate IN ('new')) AS f;
 
 -- measure, if $deliveries and not $rebuilds
 SELECT *, 100.0 * late_rows / greatest(written_rows, 1) AS late_pct
@@ -1698,7 +1700,7 @@ FROM (
     coalesce((SELECT max(reached) FROM "warehouse"."starloom_main"."marks" WHERE table_name = 'kept_orders' AND mark = 'change'), 0) AS revision_1,
     coalesce((SELECT max(_change) FROM "warehouse"."starloom_main"."kept_orders__revised"), 0)
       > coalesce((SELECT max(reached) FROM "warehouse"."starloom_main"."marks" WHERE table_name = 'fact_sale' AND mark = 'passed:kept_orders'), 0) AS revised_1,
-    NOT coalesce((SELECT max(detail) FROM "warehouse"."starloom_main"."marks" WHERE table_name = 'fact_sale' AND mark = 'computed') = '47e0f8f4/eb91d634'
+    NOT coalesce((SELECT max(detail) FROM "warehouse"."starloom_main"."marks" WHERE table_name = 'fact_sale' AND mark = 'computed') = '741c52e2/eb91d634'
       AND (SELECT max(reached) FROM "warehouse"."starloom_main"."marks" WHERE table_name = 'fact_sale' AND mark = 'computed')
       >= (SELECT coalesce(max(delivery), 0) FROM "warehouse"."starloom_main"."deliveries" WHERE table_name = 'fact_sale'), FALSE) AS new_logic,
     (SELECT count(CASE WHEN table_name = 'fact_sale' THEN 1 END) > 0 AND count(DISTINCT CASE WHEN table_name IN ('kept_lines',
@@ -2655,7 +2657,7 @@ WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table
 
 -- write, if $deliveries
 MERGE INTO "warehouse"."starloom_main"."marks" AS t
-USING (SELECT 'fact_sale' AS table_name, 'computed' AS mark, CAST($first_delivery AS BIGINT) AS reached, CAST('47e0f8f4/eb91d634' AS VARCHAR) AS detail) AS s
+USING (SELECT 'fact_sale' AS table_name, 'computed' AS mark, CAST($first_delivery AS BIGINT) AS reached, CAST('741c52e2/eb91d634' AS VARCHAR) AS detail) AS s
   ON t.table_name = s.table_name AND t.mark = s.mark
 WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
 WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
@@ -2664,7 +2666,7 @@ WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table
 INSERT INTO "warehouse"."starloom_main"."deliveries"
   ("table_name", "delivery", "path", "fingerprint", "path_values", "stamp", "skipped", "run",
     "loaded_at", "logic", "content_size", "replaced_by", "first_path", "displaced")
-SELECT 'fact_sale', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, 'v3 :bad_rows=1752b9b0 :query=f693d14d :types=8dbb2cfc ?2c0d1248 amount=787b8c19 customer=a3ca4c7b line=d03f20ca order_id=f55c33e2 ordered_at=a7d6e27d store=ce98814a', content_size, NULL, NULL, NULL FROM (SELECT * FROM "fact_sale__files" AS f WHERE _fate IN ('new')) AS f;
+SELECT 'fact_sale', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, 'v3 :bad_rows=b970be5f :query=f693d14d :types=8dbb2cfc ?2c0d1248 amount=787b8c19 customer=a3ca4c7b line=d03f20ca order_id=f55c33e2 ordered_at=a7d6e27d store=ce98814a', content_size, NULL, NULL, NULL FROM (SELECT * FROM "fact_sale__files" AS f WHERE _fate IN ('new')) AS f;
 
 -- measure, if $deliveries and not $rebuilds
 SELECT *, 100.0 * late_rows / greatest(written_rows, 1) AS late_pct

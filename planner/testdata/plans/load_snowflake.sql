@@ -156,7 +156,8 @@ LEFT JOIN "DW"."STARLOOM_GOLD"."MARKS" ON TRUE;
 -- work, if $deliveries
 CREATE OR REPLACE TEMP TABLE "DIM_CUSTOMER__OLD" AS
 SELECT * FROM "DW"."GOLD"."DIM_CUSTOMER" AS d
-WHERE "CUSTOMER_SK" > 0 AND NOT _retired AND EXISTS (SELECT 1 FROM "DIM_CUSTOMER__TOUCHED" AS k WHERE k."CUSTOMER" = d."CUSTOMER");
+WHERE "CUSTOMER_SK" > 0 AND NOT _retired
+  AND EXISTS (SELECT 1 FROM "DIM_CUSTOMER__TOUCHED" AS k WHERE k."CUSTOMER" = d."CUSTOMER");
 
 -- probe, if $deliveries: A first load often has one row for each member, and so no history to sort
 SELECT $last_key = 0 AND count(*) = count(DISTINCT hash("CUSTOMER")) AS singles
@@ -342,7 +343,7 @@ WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table
 -- write, if $deliveries and $withdraws: Record the deliveries that were read again, and those that no longer stand
 MERGE INTO "DW"."STARLOOM_GOLD"."DELIVERIES" AS t
 USING (
-  SELECT _delivery, FALSE AS skipped, 'v3 :bad_rows=e28f70a8 :deleted_when=957e2e58 :effective_at=a9c8d85e :effective_at.format=7d8b2f8 :path=62534e21 :types=93bd8cc9 city=71bdfbe3 customer=a3ca4c7b' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "DIM_CUSTOMER__FILES" AS f WHERE _fate IN ('reread')) AS f
+  SELECT _delivery, FALSE AS skipped, 'v3 :bad_rows=e458eac6 :deleted_when=957e2e58 :effective_at=a9c8d85e :effective_at.format=7d8b2f8 :path=62534e21 :types=93bd8cc9 city=71bdfbe3 customer=a3ca4c7b' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "DIM_CUSTOMER__FILES" AS f WHERE _fate IN ('reread')) AS f
   UNION ALL
   SELECT _delivery, TRUE, NULL, NULL FROM (SELECT * FROM "DIM_CUSTOMER__FILES" AS f WHERE _fate IN ('unloaded')) AS f
   UNION ALL
@@ -353,7 +354,7 @@ WHEN MATCHED THEN UPDATE SET skipped = s.skipped, logic = coalesce(s.logic, t.lo
 -- write, if $deliveries and $withdraws
 DELETE FROM "DW"."STARLOOM_GOLD"."QUARANTINE" AS t
 USING (SELECT _delivery AS delivery FROM (
-  SELECT _delivery, FALSE AS skipped, 'v3 :bad_rows=e28f70a8 :deleted_when=957e2e58 :effective_at=a9c8d85e :effective_at.format=7d8b2f8 :path=62534e21 :types=93bd8cc9 city=71bdfbe3 customer=a3ca4c7b' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "DIM_CUSTOMER__FILES" AS f WHERE _fate IN ('reread')) AS f
+  SELECT _delivery, FALSE AS skipped, 'v3 :bad_rows=e458eac6 :deleted_when=957e2e58 :effective_at=a9c8d85e :effective_at.format=7d8b2f8 :path=62534e21 :types=93bd8cc9 city=71bdfbe3 customer=a3ca4c7b' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "DIM_CUSTOMER__FILES" AS f WHERE _fate IN ('reread')) AS f
   UNION ALL
   SELECT _delivery, TRUE, NULL, NULL FROM (SELECT * FROM "DIM_CUSTOMER__FILES" AS f WHERE _fate IN ('unloaded')) AS f
   UNION ALL
@@ -368,7 +369,7 @@ DELETE FROM "DW"."STARLOOM_GOLD"."DELIVERY_OVERLAPS" WHERE table_name = 'dim_cus
 INSERT INTO "DW"."STARLOOM_GOLD"."DELIVERIES"
   ("TABLE_NAME", "DELIVERY", "PATH", "FINGERPRINT", "PATH_VALUES", "STAMP", "SKIPPED", "RUN",
     "LOADED_AT", "LOGIC", "CONTENT_SIZE", "REPLACED_BY", "FIRST_PATH", "DISPLACED")
-SELECT 'dim_customer', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, 'v3 :bad_rows=e28f70a8 :deleted_when=957e2e58 :effective_at=a9c8d85e :effective_at.format=7d8b2f8 :path=62534e21 :types=93bd8cc9 city=71bdfbe3 customer=a3ca4c7b', content_size, NULL, NULL, NULL FROM (SELECT * FROM "DIM_CUSTOMER__FILES" AS f WHERE _fate IN ('new')) AS f;
+SELECT 'dim_customer', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, 'v3 :bad_rows=e458eac6 :deleted_when=957e2e58 :effective_at=a9c8d85e :effective_at.format=7d8b2f8 :path=62534e21 :types=93bd8cc9 city=71bdfbe3 customer=a3ca4c7b', content_size, NULL, NULL, NULL FROM (SELECT * FROM "DIM_CUSTOMER__FILES" AS f WHERE _fate IN ('new')) AS f;
 
 -- ==== dim_store.read ====
 
@@ -651,7 +652,8 @@ LEFT JOIN "DW"."STARLOOM_GOLD"."MARKS" ON TRUE;
 -- work, if $deliveries
 CREATE OR REPLACE TEMP TABLE "DIM_STORE__OLD" AS
 SELECT * FROM "DW"."GOLD"."DIM_STORE" AS d
-WHERE "STORE_SK" > 0 AND NOT _retired AND EXISTS (SELECT 1 FROM "DIM_STORE__TOUCHED" AS k WHERE k."STORE" = d."STORE");
+WHERE "STORE_SK" > 0 AND NOT _retired
+  AND EXISTS (SELECT 1 FROM "DIM_STORE__TOUCHED" AS k WHERE k."STORE" = d."STORE");
 
 -- probe, if $deliveries: A first load often has one row for each member, and so no history to sort
 SELECT $last_key = 0 AND count(*) = count(DISTINCT hash("STORE")) AS singles
@@ -762,7 +764,7 @@ WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table
 INSERT INTO "DW"."STARLOOM_GOLD"."DELIVERIES"
   ("TABLE_NAME", "DELIVERY", "PATH", "FINGERPRINT", "PATH_VALUES", "STAMP", "SKIPPED", "RUN",
     "LOADED_AT", "LOGIC", "CONTENT_SIZE", "REPLACED_BY", "FIRST_PATH", "DISPLACED")
-SELECT 'dim_store', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, 'v3 :bad_rows=31319b4 :snapshot_at=32cd50af :table=5d91422f :types=7dcc6ca1 region=ac4a78e1 store=ce98814a', content_size, NULL, NULL, NULL FROM (SELECT * FROM "DIM_STORE__FILES" AS f WHERE _fate IN ('new')) AS f;
+SELECT 'dim_store', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, 'v3 :bad_rows=62fdf905 :snapshot_at=32cd50af :table=5d91422f :types=7dcc6ca1 region=ac4a78e1 store=ce98814a', content_size, NULL, NULL, NULL FROM (SELECT * FROM "DIM_STORE__FILES" AS f WHERE _fate IN ('new')) AS f;
 
 -- ==== kept_lines.read ====
 
@@ -1160,7 +1162,7 @@ WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table
 -- write, if $deliveries and $withdraws: Record the deliveries that were read again, and those that no longer stand
 MERGE INTO "DW"."STARLOOM_GOLD"."DELIVERIES" AS t
 USING (
-  SELECT _delivery, FALSE AS skipped, 'v3 :bad_rows=896f0bba :path=4f018c96 :types=498e4ab cents=368487d4 line=d03f20ca order_id=f55c33e2' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "KEPT_LINES__FILES" AS f WHERE _fate IN ('reread')) AS f
+  SELECT _delivery, FALSE AS skipped, 'v3 :bad_rows=f2b86754 :path=4f018c96 :types=498e4ab cents=368487d4 line=d03f20ca order_id=f55c33e2' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "KEPT_LINES__FILES" AS f WHERE _fate IN ('reread')) AS f
   UNION ALL
   SELECT _delivery, TRUE, NULL, NULL FROM (SELECT * FROM "KEPT_LINES__FILES" AS f WHERE _fate IN ('unloaded')) AS f
   UNION ALL
@@ -1171,7 +1173,7 @@ WHEN MATCHED THEN UPDATE SET skipped = s.skipped, logic = coalesce(s.logic, t.lo
 -- write, if $deliveries and $withdraws
 DELETE FROM "DW"."STARLOOM_GOLD"."QUARANTINE" AS t
 USING (SELECT _delivery AS delivery FROM (
-  SELECT _delivery, FALSE AS skipped, 'v3 :bad_rows=896f0bba :path=4f018c96 :types=498e4ab cents=368487d4 line=d03f20ca order_id=f55c33e2' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "KEPT_LINES__FILES" AS f WHERE _fate IN ('reread')) AS f
+  SELECT _delivery, FALSE AS skipped, 'v3 :bad_rows=f2b86754 :path=4f018c96 :types=498e4ab cents=368487d4 line=d03f20ca order_id=f55c33e2' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "KEPT_LINES__FILES" AS f WHERE _fate IN ('reread')) AS f
   UNION ALL
   SELECT _delivery, TRUE, NULL, NULL FROM (SELECT * FROM "KEPT_LINES__FILES" AS f WHERE _fate IN ('unloaded')) AS f
   UNION ALL
@@ -1191,7 +1193,7 @@ SELECT 'kept_lines', _delivery, _path, _record, _problem, _raw, $now FROM "KEPT_
 INSERT INTO "DW"."STARLOOM_GOLD"."DELIVERIES"
   ("TABLE_NAME", "DELIVERY", "PATH", "FINGERPRINT", "PATH_VALUES", "STAMP", "SKIPPED", "RUN",
     "LOADED_AT", "LOGIC", "CONTENT_SIZE", "REPLACED_BY", "FIRST_PATH", "DISPLACED")
-SELECT 'kept_lines', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, 'v3 :bad_rows=896f0bba :path=4f018c96 :types=498e4ab cents=368487d4 line=d03f20ca order_id=f55c33e2', content_size, NULL, NULL, NULL FROM (SELECT * FROM "KEPT_LINES__FILES" AS f WHERE _fate IN ('new')) AS f;
+SELECT 'kept_lines', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, 'v3 :bad_rows=f2b86754 :path=4f018c96 :types=498e4ab cents=368487d4 line=d03f20ca order_id=f55c33e2', content_size, NULL, NULL, NULL FROM (SELECT * FROM "KEPT_LINES__FILES" AS f WHERE _fate IN ('new')) AS f;
 
 -- measure, if $deliveries and not $rebuilds
 SELECT *, 100.0 * late_rows / greatest(written_rows, 1) AS late_pct
@@ -1568,7 +1570,7 @@ WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table
 -- write, if $deliveries and $withdraws: Record the deliveries that were read again, and those that no longer stand
 MERGE INTO "DW"."STARLOOM_GOLD"."DELIVERIES" AS t
 USING (
-  SELECT _delivery, FALSE AS skipped, 'v3 :bad_rows=1ffa99a :format=ffe52780 :path=f4b0c5f :types=1aaaf03c customer=a3ca4c7b order_id=f55c33e2 ordered_at=a7d6e27d store=ce98814a' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "KEPT_ORDERS__FILES" AS f WHERE _fate IN ('reread')) AS f
+  SELECT _delivery, FALSE AS skipped, 'v3 :bad_rows=201433a4 :format=ffe52780 :path=f4b0c5f :types=1aaaf03c customer=a3ca4c7b order_id=f55c33e2 ordered_at=a7d6e27d store=ce98814a' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "KEPT_ORDERS__FILES" AS f WHERE _fate IN ('reread')) AS f
   UNION ALL
   SELECT _delivery, TRUE, NULL, NULL FROM (SELECT * FROM "KEPT_ORDERS__FILES" AS f WHERE _fate IN ('unloaded')) AS f
   UNION ALL
@@ -1579,7 +1581,7 @@ WHEN MATCHED THEN UPDATE SET skipped = s.skipped, logic = coalesce(s.logic, t.lo
 -- write, if $deliveries and $withdraws
 DELETE FROM "DW"."STARLOOM_GOLD"."QUARANTINE" AS t
 USING (SELECT _delivery AS delivery FROM (
-  SELECT _delivery, FALSE AS skipped, 'v3 :bad_rows=1ffa99a :format=ffe52780 :path=f4b0c5f :types=1aaaf03c customer=a3ca4c7b order_id=f55c33e2 ordered_at=a7d6e27d store=ce98814a' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "KEPT_ORDERS__FILES" AS f WHERE _fate IN ('reread')) AS f
+  SELECT _delivery, FALSE AS skipped, 'v3 :bad_rows=201433a4 :format=ffe52780 :path=f4b0c5f :types=1aaaf03c customer=a3ca4c7b order_id=f55c33e2 ordered_at=a7d6e27d store=ce98814a' AS logic, CAST(NULL AS BIGINT) AS replaced_by FROM (SELECT * FROM "KEPT_ORDERS__FILES" AS f WHERE _fate IN ('reread')) AS f
   UNION ALL
   SELECT _delivery, TRUE, NULL, NULL FROM (SELECT * FROM "KEPT_ORDERS__FILES" AS f WHERE _fate IN ('unloaded')) AS f
   UNION ALL
@@ -1594,7 +1596,7 @@ DELETE FROM "DW"."STARLOOM_GOLD"."DELIVERY_OVERLAPS" WHERE table_name = 'kept_or
 INSERT INTO "DW"."STARLOOM_GOLD"."DELIVERIES"
   ("TABLE_NAME", "DELIVERY", "PATH", "FINGERPRINT", "PATH_VALUES", "STAMP", "SKIPPED", "RUN",
     "LOADED_AT", "LOGIC", "CONTENT_SIZE", "REPLACED_BY", "FIRST_PATH", "DISPLACED")
-SELECT 'kept_orders', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, 'v3 :bad_rows=1ffa99a :format=ffe52780 :path=f4b0c5f :types=1aaaf03c customer=a3ca4c7b order_id=f55c33e2 ordered_at=a7d6e27d store=ce98814a', content_size, NULL, NULL, NULL FROM (SELECT * FROM "KEPT_ORDERS__FILES" AS f WHERE _fate IN ('new')) AS f;
+SELECT 'kept_orders', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, 'v3 :bad_rows=201433a4 :format=ffe52780 :path=f4b0c5f :types=1aaaf03c customer=a3ca4c7b order_id=f55c33e2 ordered_at=a7d6e27d store=ce98814a', content_size, NULL, NULL, NULL FROM (SELECT * FROM "KEPT_ORDERS__FILES" AS f WHERE _fate IN ('new')) AS f;
 
 -- measure, if $deliveries and not $rebuilds
 SELECT *, 100.0 * late_rows / greatest(written_rows, 1) AS late_pct
@@ -1637,7 +1639,7 @@ FROM (
     coalesce((SELECT max(reached) FROM "DW"."STARLOOM_GOLD"."MARKS" WHERE table_name = 'kept_orders' AND mark = 'change'), 0) AS revision_1,
     coalesce((SELECT max(_change) FROM "DW"."STARLOOM_GOLD"."KEPT_ORDERS__REVISED"), 0)
       > coalesce((SELECT max(reached) FROM "DW"."STARLOOM_GOLD"."MARKS" WHERE table_name = 'fact_sale' AND mark = 'passed:kept_orders'), 0) AS revised_1,
-    NOT coalesce((SELECT max(detail) FROM "DW"."STARLOOM_GOLD"."MARKS" WHERE table_name = 'fact_sale' AND mark = 'computed') = '47e0f8f4/eb91d634'
+    NOT coalesce((SELECT max(detail) FROM "DW"."STARLOOM_GOLD"."MARKS" WHERE table_name = 'fact_sale' AND mark = 'computed') = '741c52e2/eb91d634'
       AND (SELECT max(reached) FROM "DW"."STARLOOM_GOLD"."MARKS" WHERE table_name = 'fact_sale' AND mark = 'computed')
       >= (SELECT coalesce(max(delivery), 0) FROM "DW"."STARLOOM_GOLD"."DELIVERIES" WHERE table_name = 'fact_sale'), FALSE) AS new_logic,
     (SELECT count(CASE WHEN table_name = 'fact_sale' THEN 1 END) > 0 AND count(DISTINCT CASE WHEN table_name IN ('kept_lines',
@@ -2514,7 +2516,7 @@ WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table
 
 -- write, if $deliveries
 MERGE INTO "DW"."STARLOOM_GOLD"."MARKS" AS t
-USING (SELECT 'fact_sale' AS table_name, 'computed' AS mark, CAST($first_delivery AS BIGINT) AS reached, CAST('47e0f8f4/eb91d634' AS VARCHAR) AS detail) AS s
+USING (SELECT 'fact_sale' AS table_name, 'computed' AS mark, CAST($first_delivery AS BIGINT) AS reached, CAST('741c52e2/eb91d634' AS VARCHAR) AS detail) AS s
   ON t.table_name = s.table_name AND t.mark = s.mark
 WHEN MATCHED THEN UPDATE SET reached = s.reached, detail = s.detail
 WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table_name, s.mark, s.reached, s.detail);
@@ -2523,7 +2525,7 @@ WHEN NOT MATCHED THEN INSERT (table_name, mark, reached, detail) VALUES (s.table
 INSERT INTO "DW"."STARLOOM_GOLD"."DELIVERIES"
   ("TABLE_NAME", "DELIVERY", "PATH", "FINGERPRINT", "PATH_VALUES", "STAMP", "SKIPPED", "RUN",
     "LOADED_AT", "LOGIC", "CONTENT_SIZE", "REPLACED_BY", "FIRST_PATH", "DISPLACED")
-SELECT 'fact_sale', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, 'v3 :bad_rows=1752b9b0 :query=f693d14d :types=8dbb2cfc ?2c0d1248 amount=787b8c19 customer=a3ca4c7b line=d03f20ca order_id=f55c33e2 ordered_at=a7d6e27d store=ce98814a', content_size, NULL, NULL, NULL FROM (SELECT * FROM "FACT_SALE__FILES" AS f WHERE _fate IN ('new')) AS f;
+SELECT 'fact_sale', _delivery, _path, fingerprint, path_values, stamp, FALSE, $run, $now, 'v3 :bad_rows=b970be5f :query=f693d14d :types=8dbb2cfc ?2c0d1248 amount=787b8c19 customer=a3ca4c7b line=d03f20ca order_id=f55c33e2 ordered_at=a7d6e27d store=ce98814a', content_size, NULL, NULL, NULL FROM (SELECT * FROM "FACT_SALE__FILES" AS f WHERE _fate IN ('new')) AS f;
 
 -- measure, if $deliveries and not $rebuilds
 SELECT *, 100.0 * late_rows / greatest(written_rows, 1) AS late_pct
