@@ -61,6 +61,9 @@ func (r *resolver) checkDerivedTables() {
 			f.ReplaceBy = nil
 		}
 	}
+	if len(r.problems) > 0 {
+		return
+	}
 	for _, d := range r.project.Dimensions {
 		if d.Source != nil && d.Source.IsDerived() && d.HasDatedHistory() && r.seesOnlyLatestRows(d) {
 			r.problems.Add(r.dimensionNodes[d].get("effective_at").pos, CodeConflict, d.adviseJoins(),
