@@ -183,3 +183,15 @@ func TestAnUnfinishedTableUpstreamRemovesNoRow(t *testing.T) {
 	p.expect(wonRows, all...)
 	p.expect("select count(*) from metrics where figure = 'deleted_rows' and amount > 0", "0")
 }
+
+func TestWeightsFollowGroupsThatTheSourceReplacesAcrossThem(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, embedded(), `
+sources:
+  holders: {path: holders, key: [account, person], replace_by: person, columns: {account: int, person: string}}
+facts:
+  bridge_holder: {source: holders, grain: [account, person], weight: {per: account}}`)
+	p.deliver("holders/a.csv", "account,person", "1,al", "2,al", "1,bo").apply()
+	p.deliver("holders/b.csv", "account,person", "2,al").apply()
+	p.expect("select account, person, weight::decimal(2,1) from bridge_holder order by 1", "1,bo,1.0", "2,al,1.0")
+}

@@ -39,7 +39,6 @@ source: k, grain: [a, b], weight: {per: []} → "per" is empty
 source: k, grain: [a, b], weight: {per: a, by: b} → "b" has type string
 source: k, grain: [a, b], weight: {per: a, name: b} → is in the key of source
 source: k, grain: [a, b], weight: {per: a}, kind: factless → make this a bridge
-source: r, grain: [a, b], weight: {per: a} → cuts across these groups
 source: k, grain: a, milestones: {m: n = 1} → when each event happened
 source: k, grain: a, milestone_at: n → needs a time
 source: k, grain: a, milestone_at: t, milestones: {a: n = 1} → is in the key of source
