@@ -104,7 +104,7 @@ sources:
   buyers: {path: buyers, columns: {buyer: string, town: {type: string, tags: [pii]}, at: date}}
   sales: {path: sales, columns: {sale: int, buyer: string, at: date, amount: int}}
   sums:
-    query: select town, sum(amount) as amount from fact_sale join dim_buyer using (buyer_sk) where town is not null group by 1
+    query: select coalesce(town, 'nowhere') as town, sum(amount) as amount from fact_sale join dim_buyer using (buyer_sk) group by 1
     columns: {town: string, amount: int}
 dimensions:
   dim_buyer: {source: buyers, key: [buyer], scd: 2, effective_at: at, columns: {town: }}
@@ -130,7 +130,7 @@ func TestASummaryKeepsUpWithEveryKindOfRun(t *testing.T) {
 		p.unload("buyers/b.csv")
 		p.expect(sums, "Bern,10")
 		p.run("erase", "dim_buyer", "--key", "al", "--yes")
-		p.expect(sums)
+		p.expect(sums, "nowhere,10")
 	})
 }
 
@@ -160,7 +160,7 @@ func TestAQueryThatReadsTheClockIsNotTheWholeTruth(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, embedded(), summedByTown).edit("    columns: {town: string, amount: int}", "    vanished_rows: keep\n    columns: {town: string, amount: int}")
 	p.exits(cli.ExitFault, "validate").says("`vanished_rows` does not apply", "whole truth")
-	p.edit("where town", "where valid_from < current_date and town").deliver("sales/a.csv", "sale,buyer,at,amount", "1,al,2026-03-01,10").apply()
+	p.edit("group by", "where valid_from < current_date group by").deliver("sales/a.csv", "sale,buyer,at,amount", "1,al,2026-03-01,10").apply()
 	p.deliver("buyers/a.csv", "buyer,town,at", "al,Bern,2026-01-01").apply()
 	p.expect("select town from fact_town order by 1", "Bern", "Unknown")
 }
