@@ -6,19 +6,16 @@ import (
 	"starloom/spec"
 )
 
-// tags declares a table's own tags. A side table holds the same rows as its table, so it takes that one's pii.
+// tags declares a table's own tags. Starloom's own tables get pii wherever they hold personal values, whatever they call them.
 func (c declarer) tags() (constraints []Constraint) {
-	tags, columns := c.table.Tags, slices.Clone(c.table.Columns)
-	owner := slices.IndexFunc(c.project.Order, func(t *spec.Table) bool { return t.Name == c.table.Owner() })
-	if owner >= 0 {
-		model := c.project.Order[owner]
-		if c.table.Kind.IsSide() {
-			tags = spec.PIITag(model.Tags)
-		} else {
-			constraints = c.quarantineTags(model)
+	tags, columns := c.table.Tags, c.table.Columns
+	if i := slices.IndexFunc(c.project.Order, func(t *spec.Table) bool { return t.Name == c.table.Owner() }); i >= 0 {
+		model := c.project.Order[i]
+		if c.table.State {
+			tags, columns = spec.WithPII(tags, spec.IsPII(model.Tags)), withPII(columns, model.AsRead())
 		}
-		if i := slices.Index(c.table.ColumnNames(), "_sequence"); i >= 0 {
-			columns[i].Tags = spec.PIITag(model.Sequence.Tags)
+		if !c.table.Kind.IsSide() {
+			constraints = c.quarantineTags(model)
 		}
 	}
 	for _, column := range append([]Column{{Tags: tags}}, columns...) {
@@ -27,6 +24,18 @@ func (c declarer) tags() (constraints []Constraint) {
 		}
 	}
 	return constraints
+}
+
+func withPII(columns []Column, model *spec.Table) []Column {
+	columns = slices.Clone(columns)
+	for i, column := range columns {
+		held := model.Column(column.Name)
+		if column.Name == "_sequence" {
+			held = model.Sequence
+		}
+		columns[i].Tags = spec.WithPII(column.Tags, held != nil && (held.Personal || spec.IsPII(held.Tags)))
+	}
+	return columns
 }
 
 func (c declarer) tag(table Table, column, written string) []Constraint {
@@ -44,7 +53,7 @@ func (c declarer) tag(table Table, column, written string) []Constraint {
 
 // quarantineTags marks the quarantine if a table can set personal values aside there. Its rows outlive the table, so the tag is never taken off.
 func (c declarer) quarantineTags(model *spec.Table) []Constraint {
-	if model.Source == nil || !model.Source.Quarantine || !model.IsPersonal() && spec.PIITag(model.Tags) == nil {
+	if model.Source == nil || !model.Source.Quarantine || !model.IsPersonal() && !spec.IsPII(model.Tags) {
 		return nil
 	}
 	constraints := c.tag(Quarantine, "content", spec.PII)

@@ -222,7 +222,7 @@ func (r *resolver) checkAbout() {
 		for _, c := range t.Columns {
 			if c.About != "" && !slices.Contains(choices, c.About) {
 				r.problems.Add(c.Pos, CodeReference, Suggest(c.About, choices), "%s is about %q, which is neither a lookup of %s nor a dimension", c.Name, c.About, t.Name)
-			} else if c.About != "" && !isPII(c.Tags) {
+			} else if c.About != "" && !IsPII(c.Tags) {
 				r.problems.Add(c.Pos, CodeConflict, "add `tags: [pii]`", "`about` says whose a personal value is, but %s is not tagged as one", c.Name)
 			}
 		}

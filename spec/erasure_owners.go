@@ -40,7 +40,7 @@ func (l *lineage) traceErasure(d *Dimension, key ErasedKey) *erasureTrace {
 		func(f *field) bool { return !f.place.isHidden() && f.About != "" },
 		func(f *field) bool { return !f.place.isHidden() && f.About == "" },
 		func(f *field) bool {
-			return !f.reaches(copies, func(copied *field) bool { return !copied.place.isHidden() })
+			return f.place.isHidden() && !f.reaches(copies, t.isDescribed)
 		},
 	} {
 		for _, f := range tagged {
@@ -56,6 +56,11 @@ func (l *lineage) traceErasure(d *Dimension, key ErasedKey) *erasureTrace {
 	t.claimUnnamed()
 	t.checkPointers()
 	return t
+}
+
+// isDescribed reports whether a column is one of the user's own, in a table that can tell the member's rows.
+func (t *erasureTrace) isDescribed(f *field) bool {
+	return !f.place.isHidden() && !f.follows && (f.About != "" || len(t.ownersOf(f.place)) > 0)
 }
 
 // spreadKey finds every place that has the member's key, and those that look up a dimension which has it.
@@ -93,7 +98,7 @@ func (t *erasureTrace) ownersOf(p *place) []*owner {
 
 // personal lists the columns that are tagged pii and hold values of their own.
 func (p *place) personal() []*field {
-	return slices.DeleteFunc(slices.Clone(p.fields), func(f *field) bool { return f.follows || !isPII(f.Tags) })
+	return slices.DeleteFunc(slices.Clone(p.fields), func(f *field) bool { return f.follows || !IsPII(f.Tags) })
 }
 
 // findForeign marks the columns that the personal columns of unrelated dimensions are made from, as far as those dimensions' keys go too.
@@ -114,19 +119,11 @@ func (t *erasureTrace) findForeign() {
 		}
 		key := &owner{as: mapped(d.Key, func(c *Column) Type { return c.Type })}
 		for _, f := range home.personal() {
-			if f.About == d.Name || f.About == "" && !t.isRelated(home) {
+			if f.About == d.Name || f.About == "" && len(t.ownersOf(home)) == 0 {
 				mark(f, f, key.moved(home.fieldsOf(d.Key)))
 			}
 		}
 	}
-}
-
-// isRelated reports whether a dimension's members are the erased dimension's, or look them up.
-// One that only happens to store their key, as a clerk's latest customer, is not.
-func (t *erasureTrace) isRelated(p *place) bool {
-	return len(t.ownersByLookup(p, func(*Lookup) bool { return true })) > 0 || slices.ContainsFunc(t.ownersOf(p), func(o *owner) bool {
-		return !slices.ContainsFunc(o.key, func(f *field) bool { return !slices.Contains(p.table.Key, f.Column) })
-	})
 }
 
 // ownersByLookup gives the owners that some of a table's lookups bring to it.
@@ -188,9 +185,14 @@ func (t *erasureTrace) disown(f *field) {
 	})
 }
 
+// isForeign reports whether a column holds somebody else's values. If only lineage says so, the user is told.
 func (t *erasureTrace) isForeign(f *field) bool {
 	var reason *field
-	if f.comesFrom(func(from *field) bool { reason = t.foreign[from]; return reason != nil }) && !f.place.isHidden() && reason.About == "" && reason != f {
+	f.comesFrom(func(from *field) bool { reason = t.foreign[from]; return reason != nil })
+	if reason != nil && reason.About == "" {
+		if f.place.isHidden() {
+			f = reason
+		}
 		t.remark("%s stays, as it describes the members of %s; if it is about those of %s, give it `about`", f, reason.place, t.Dimension.Name)
 	}
 	return reason != nil
@@ -223,9 +225,9 @@ func (t *erasureTrace) soleOwner(f *field) *owner {
 		t.refuseKeyless(f)
 	case len(candidates) == 0:
 	case p.table == nil:
-		// No table stores it, so only bad rows hold it, and those go with any of their keys.
+		// No table with a key stores it. Bad rows may, and those go with any of their keys.
 		for _, o := range candidates {
-			t.add(f, o)
+			t.followOn(f, o, false)
 		}
 	case p.isHidden():
 		t.refuse("%s is pii, and its rows name several members of %s; store it in a table that says whose it is with `about`, or take it out of its source", f, t.Dimension.Name)
@@ -241,7 +243,7 @@ func (t *erasureTrace) soleOwner(f *field) *owner {
 func (p *place) describesPeople() bool { return !p.dimension.Junk && len(p.personal()) > 0 }
 
 func (t *erasureTrace) refuseKeyless(f *field) {
-	t.refuse("%s holds personal values of %s, but nothing in %s says whose; give it a lookup into %[2]s, or store that key in it", f, t.Dimension.Name, f.place)
+	t.refuse("%s holds personal values of %s, but nothing in %s says whose; give it a lookup into %[2]s, or store that key in it. If they are not personal there, say `tags: [pii=false]`", f, t.Dimension.Name, f.place)
 }
 
 func (t *erasureTrace) refuse(format string, args ...any) {

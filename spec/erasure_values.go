@@ -138,7 +138,7 @@ func (t *erasureTrace) checkNeeded(f *field, in input, isBlank bool) {
 	case !isWhole:
 	case isBlank && (d == nil || !d.Junk):
 		t.refuse("%s identifies or dates rows, but would be empty once a member of %s is erased; give it a value with coalesce", f, t.Dimension.Name)
-	case d != nil && d.Junk || isPII(f.Tags) && len(t.ownersOf(f.place)) > 0:
+	case d != nil && d.Junk || IsPII(f.Tags) && len(t.ownersOf(f.place)) > 0:
 		t.staysPut(f)
 	case !f.isWaived():
 		t.refuseNeeded(f)
@@ -166,13 +166,13 @@ func (t *erasureTrace) staysPut(f *field) bool {
 // isWaived reports whether a column is tagged pii=false.
 func (f *field) isWaived() bool {
 	_, isSet := tagValue(f.Tags, PII)
-	return isSet && !isPII(f.Tags)
+	return isSet && !IsPII(f.Tags)
 }
 
 // isOrdinary reports whether a column that goes into a personal one is also used as it is, without the tag.
 func (f *field) isOrdinary() bool {
-	return !isPII(f.Tags) && f.reaches(copies, func(copied *field) bool {
-		return copied.isNeeded() || !copied.place.isHidden() && !copied.follows && !isPII(copied.Tags)
+	return !IsPII(f.Tags) && f.reaches(copies, func(copied *field) bool {
+		return copied.isNeeded() || !copied.place.isHidden() && !copied.follows && !IsPII(copied.Tags)
 	})
 }
 
@@ -191,7 +191,7 @@ func (f *field) isNeeded() bool {
 	for _, l := range p.lookups() {
 		for i, c := range l.Key {
 			// A personal key of another dimension names another person.
-			if c.Required || isPII(l.Dimension.Key[i].Tags) && !l.Dimension.Junk {
+			if c.Required || IsPII(l.Dimension.Key[i].Tags) && !l.Dimension.Junk {
 				needed = append(needed, c)
 			}
 		}

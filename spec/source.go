@@ -87,7 +87,7 @@ func (r *resolver) resolveSourceColumn(n *node, inFiles bool) *SourceColumn {
 	if c.Tags = r.resolveTags(n); c.Domain != nil {
 		c.Tags = withTags(c.Tags, c.Domain.Tags)
 	}
-	c.Personal = isPII(c.Tags)
+	c.Personal = IsPII(c.Tags)
 	if c.Type.Kind != "" && !c.Type.IsTime() {
 		r.forbid(n, "to a column of type "+c.Type.String(), "format")
 	} else if c.Format != "" && !strings.Contains(c.Format, "%") {

@@ -50,17 +50,18 @@ func tagValue(tags []string, like string) (string, bool) {
 	return "", false
 }
 
-func isPII(tags []string) bool {
+// IsPII reports whether the tag pii is among some, and is not pii=false.
+func IsPII(tags []string) bool {
 	value, isSet := tagValue(tags, PII)
 	return isSet && !strings.EqualFold(value, "false")
 }
 
-// PIITag picks the tag pii out of some, if it is set.
-func PIITag(tags []string) []string {
-	if !isPII(tags) {
-		return nil
+// WithPII adds that tag, if it is wanted and they do not say otherwise.
+func WithPII(tags []string, isWanted bool) []string {
+	if !isWanted {
+		return tags
 	}
-	return slices.DeleteFunc(slices.Clone(tags), func(tag string) bool { return !isPII([]string{tag}) })
+	return withTags(tags, []string{PII})
 }
 
 // Inputs lists the source's columns from which a column is computed.
@@ -86,7 +87,7 @@ func (r *resolver) markPersonal() {
 			for i, column := range l.Key {
 				// A lookup's key and the dimension's hold the same values, so if either is personal, both are.
 				column.Tags = withTags(column.Tags, d.Key[i].Tags)
-				d.Key[i].Personal = d.Key[i].Personal || isPII(column.Tags)
+				d.Key[i].Personal = d.Key[i].Personal || IsPII(column.Tags)
 			}
 		}
 	}
@@ -105,14 +106,14 @@ func (r *resolver) markPersonal() {
 		d.markForeign()
 		d.markStages()
 		for _, c := range d.Extras {
-			c.Personal = isPII(c.Tags) || c.Of != nil && c.Of.Personal
+			c.Personal = IsPII(c.Tags) || c.Of != nil && c.Of.Personal
 		}
 	}
 }
 
 // markInputs follows a personal column back by one step.
 func (f *field) markInputs() {
-	if f.setPersonal(isPII(f.Tags)); !f.Personal || f.follows {
+	if f.setPersonal(IsPII(f.Tags)); !f.Personal || f.follows {
 		return
 	}
 	for _, in := range f.inputs {

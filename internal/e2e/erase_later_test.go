@@ -1,9 +1,12 @@
 package e2e
 
 import (
+	"slices"
+	"strings"
 	"testing"
 
 	"starloom/cmd/starloom/cli"
+	"starloom/spec"
 )
 
 func TestErasureOutlivesEditsToTheModel(t *testing.T) {
@@ -71,6 +74,73 @@ dimensions:
 		p.deliver("raw/c.csv", "person,home", "9,3").apply()
 		p.expect(homes, "", "Oak", "Ash")
 		p.expect(people, "6,", "7,", "8,Oak", "9,Ash")
+
+		p.run("unload", "raw/a.csv", "--yes")
+		p.apply("--reload", "--yes")
+		p.expect(homes, "", "Oak", "Ash")
+		p.run("check", "--full")
+	})
+}
+
+func TestNoLaterRunBringsAnErasedValueBack(t *testing.T) {
+	withAndWithoutTransactions(t, func(t *testing.T, e testEngine) {
+		p := newProject(t, e, `
+sources:
+  people: {path: people, bad_rows: quarantine, columns: {person: int, region: string, mail: string, age: int}}
+  visits: {path: visits, columns: {visit: int, person: int, region: string, note: string}}
+dimensions:
+  dim_person: {source: people, key: [person], columns: {region: , mail: {tags: [pii]}, age: }}
+facts:
+  fact_visit: {source: visits, grain: [visit], columns: {region: , note: {tags: [pii]}}, lookups: {person_sk: {dimension: dim_person}}}`)
+		const people, visits = "person,region,mail,age", "visit,person,region,note"
+		p.deliver("people/a.csv", people, "7,N,secret,1", "07,N,secret,x", "8,N,other,1", "8,N,other,x").deliver("visits/a.csv", visits, "1,7,N,secret", "2,8,N,other").apply()
+		p.deliver("people/b.csv", people, "7,N,secret2,2").deliver("visits/b.csv", visits, "1,8,N,other").apply()
+		p.edit("people, bad_rows: quarantine, columns: {person: int", "people, bad_rows: quarantine, columns: {code: {type: int, from: person}")
+		p.edit("columns: {region: , mail", "columns: {person: {from: code}, region: , mail").apply()
+		p.erase("7")
+		p.same("what holds the values", p.holding("secret"), nil)
+		p.expect("select count(*) from quarantine where contains(content, 'other')", "1")
+
+		p.run("unload", "visits/b.csv", "people/b.csv", "--yes")
+		p.expect("select visit, person, note from fact_visit order by 1", "1,7,", "2,8,other")
+		p.same("what holds them after an unload", p.holding("secret"), nil)
+
+		p.edit("key: [person]", "key: [region, person]").run("migrate", "new", "--allow-destructive")
+		p.deliver("people/c.csv", people, "7,S,secret3,3").deliver("visits/c.csv", visits, "3,7,S,secret").apply()
+		p.expect("select region, person, mail from dim_person where person_sk > 0 order by all", "N,7,", "N,8,other", "S,7,")
+		p.same("what holds them after the key has changed", p.holding("secret"), nil)
+		p.run("check", "--full")
+	})
+}
+
+func TestAnAdoptedTableIsErasedToo(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, embedded(), "sources:"+plainPeople+"\ndimensions:"+plainPerson).edit("key: [person]", "key: [person], adopt: {table: legacy}")
+	p.sql("CREATE TABLE legacy AS SELECT * FROM (VALUES (1, 7, 'secret'), (2, 9, 'other')) AS v (person_sk, person, mail)")
+	p.run("migrate", "new")
+	p.run("migrate", "up")
+	p.erase("7")
+	p.deliver("people/a.csv", "person,mail", "8,other").apply()
+	p.expect("select person, mail from dim_person where person_sk > 0 order by 1", "7,", "8,other", "9,other")
+	p.same("what holds the values", p.holding("secret"), nil)
+}
+
+func TestStarloomsOwnTablesCarryTheTag(t *testing.T) {
+	t.Parallel()
+	p := offline(newProject(t, embedded(), `
+sources:
+  raw: {path: raw, key: [id], bad_rows: quarantine, columns: {id: int, given: string, mail: string, town: string}}
+  people: {query: "select id as person, upper(given) as name, mail as contact, town from raw", columns: {person: int, name: string, contact: string, town: string}}
+dimensions:
+  dim_person: {source: people, key: [person], columns: {name: {tags: [pii]}, contact: {tags: [pii]}, town: }}`), spec.Databricks)
+	p.run("migrate", "new")
+	tagged := found("`([a-z_]+` ALTER COLUMN `[a-z]+)` SET TAGS \\('pii'", p.read("ddl/databricks/V001__create_tables.sql"))
+	for i, column := range tagged {
+		tagged[i] = strings.Replace(column, "` ALTER COLUMN `", ".", 1)
+	}
+	p.same("the tagged columns", slices.Sorted(slices.Values(tagged)), []string{
+		"dim_person.contact", "dim_person.name", "dim_person__log.contact", "dim_person__log.name", "kept_raw.given", "kept_raw.mail",
+		"kept_raw__outranked.given", "kept_raw__outranked.mail", "quarantine.content",
 	})
 }
 

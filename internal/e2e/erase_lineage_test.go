@@ -206,6 +206,30 @@ facts:
 			{twoPeople, "places/a.csv|place|S|T", "visits/a.csv|visit,person,place,note,shop|1,,,secret,S|2,7,secret,secret,X|3,8,other,other,S|4,7,T,secret,S"},
 			{"visits/b.csv|visit,person,place,note,shop|1,7,secret,secret,S|4,7,T,secret2,S"},
 		}},
+
+	"tables that are made from a fact": {`
+sources:` + plainPeople + `
+  visits: {path: visits, columns: {visit: int, person: int, shop: string, note: string}}
+  notes: {query: "select shop, max(note) as note, max(mail) as mail from fact_visit group by shop", columns: {shop: string, note: string, mail: string}}
+  latest: {query: "select person as who, max(note) as said from fact_visit group by person", columns: {who: string, said: string}}
+dimensions:` + plainPerson + `
+  dim_shop: {source: notes, key: [shop], columns: {note: , mail: }}
+  dim_latest: {source: latest, key: [who], scd: 2, columns: {said: }}
+facts:
+  fact_visit: {source: visits, grain: [visit], columns: {shop: , note: {tags: [pii]}}, lookups: {person_sk: {dimension: dim_person, copy: [mail]}}}
+  fact_note: {source: notes, grain: [shop], columns: {note: , mail: }}`,
+		[][]string{{twoPeople, "visits/a.csv|visit,person,shop,note|1,7,S,secret|2,8,T,other"}, {"visits/b.csv|visit,person,shop,note|3,7,S,secret2"}}},
+
+	"a dimension on the same source, and a column that only a summary reads": {`
+sources:
+  raw: {path: raw, key: [person], columns: {person: int, mail: string, card: string, pin: {type: string, tags: [pii]}, salary: {type: string, tags: [pii]}}}
+  pay: {query: "select card, max(salary) as salary from raw group by card", columns: {card: string, salary: string}}
+dimensions:
+  dim_person: {source: raw, key: [person], columns: {mail: {tags: [pii]}}}
+  dim_card: {source: raw, key: [card], columns: {holder: {from: person}, pin: }}
+facts:
+  fact_pay: {source: pay, grain: [card], columns: {salary: }}`,
+		[][]string{{"raw/a.csv|person,mail,card,pin,salary|7,secret,A,secret,secret|8,other,B,other,other"}}},
 }
 
 func (p *project) deliverRuns(runs ...[]string) *project {
@@ -302,6 +326,13 @@ dimensions:
   dim_person: {source: visits, key: [person], columns: {note: {tags: [pii]}}}
 facts:
   fact_visit: {source: visits, grain: [visit], columns: {note: }}`,
+		"fact_visit.memo holds personal values of dim_person": `
+sources:
+  visits: {path: visits, columns: {visit: int, person: int, memo: {type: string, tags: [pii]}}}
+dimensions:
+  dim_person: {source: visits, key: [person]}
+facts:
+  fact_visit: {source: visits, grain: [visit], columns: {memo: }}`,
 		"dim_note.note holds personal values of dim_person, but identifies": `
 sources:` + visits + `
 dimensions:

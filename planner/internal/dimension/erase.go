@@ -26,7 +26,9 @@ func Erase(s sql.Step, t task.Task, model *spec.Dimension, subjects []spec.Subje
 	}
 	touched := s.Table("touched", sql.Queryf("SELECT DISTINCT {1} FROM {2} AS found", d.key, sql.UnionAll(members...).Relation()))
 	if model.Snapshots {
-		d.dropRepeats(s, touched)
+		d.dropRepeats(s, touched, d.key.With("_part"), "_snapshot_at", d.state())
+	} else if !model.Source.IsFiles() && model.IsDatedByClock() && model.Sequence == nil {
+		d.dropRepeats(s, touched, d.key, "_delivery", d.logged.With("_deleted"))
 	}
 	d.publish(s, d.rebuildFromLog(s, touched, d.isIn(touched, "l")))
 	for _, subject := range subjects {
@@ -39,14 +41,15 @@ func Erase(s sql.Step, t task.Task, model *spec.Dimension, subjects []spec.Subje
 	}
 }
 
-// dropRepeats takes out of a snapshot feed's log the rows that now say what the one before does, as it holds only differences.
-func (d dimension) dropRepeats(s sql.Step, members sql.Relation) {
-	row := d.key.With("_part", "_snapshot_at")
-	isSame := sql.And(sql.Each(d.state(), func(column sql.Expr) sql.Cond { return sql.Condf("{1} IS NOT DISTINCT FROM lag({1}) OVER w", column) })...)
+// dropRepeats is for a log that holds only differences. It takes out the rows that now say what the one before them in their series does.
+func (d dimension) dropRepeats(s sql.Step, members sql.Relation, series sql.List, order sql.Expr, said sql.List) {
+	isSame := sql.And(sql.Each(said, func(column sql.Expr) sql.Cond { return sql.Condf("{1} IS NOT DISTINCT FROM lag({1}) OVER w", column) })...)
 	repeats := s.Table("repeats", sql.Select(`
-		SELECT {row} FROM {log} AS l
-		WHERE {is_theirs}
-		WINDOW w AS (PARTITION BY {key}, _part ORDER BY _snapshot_at)
-		QUALIFY {is_same}`, sql.Args{"row": row, "log": d.log, "is_theirs": d.isIn(members, "l"), "key": d.key, "is_same": isSame}))
-	s.Remove(ddl.Log(d.model), repeats, sql.On(row))
+		SELECT DISTINCT * FROM (
+		  SELECT {series}, {order} FROM {log} AS l
+		  WHERE {is_theirs}
+		  WINDOW w AS (PARTITION BY {series} ORDER BY {order})
+		  QUALIFY {order} > lag({order}) OVER w AND {is_same}
+		) AS repeated`, sql.Args{"series": series, "order": order, "log": d.log, "is_theirs": d.isIn(members, "l"), "is_same": isSame}))
+	s.Remove(ddl.Log(d.model), repeats, sql.On(series.With(order)))
 }
