@@ -96,7 +96,9 @@ func (t *erasureTrace) followOn(f *field, o *owner, isBlank bool) {
 	case o.isKnown() || !isStored:
 		isBlank = isBlank || isStored
 	case !isBlank || !f.place.isRecomputed():
-		t.refuseKeyless(f)
+		if !f.isWaived() {
+			t.refuseKeyless(f)
+		}
 		return
 	case f.Required && !f.isAltered:
 		t.refuse("%s is required, but would be empty once a member of %s is erased; give it a value with coalesce, or a lookup into %[2]s", f, t.Dimension.Name)
