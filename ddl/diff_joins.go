@@ -67,8 +67,9 @@ func (f *differ) handOver(existing map[string]Table, fact Table) {
 		}
 	}
 	copying := fmt.Sprintf("INSERT INTO %[1]s\n  (%[2]s)\nSELECT * FROM (\n  %[3]s\n) AS f\nWHERE NOT EXISTS (SELECT 1 FROM %[1]s)", placeholderName(d, kept), columns, rows)
-	f.add(Create, kept, "", "create "+name+", which takes over the rows and deliveries of "+fact.Name, Safe,
-		slices.Concat(creation(d, kept), []string{copying}, f.ledgerMoving(fact.Name, name), statements, []string{f.clearMarks(fact.Name, MarkComputed)})...)
+	f.add(Create, kept, "", "create "+name, Safe,
+		slices.Concat(creation(d, kept), []string{copying}, f.ledgerMoving(fact.Name, name), statements, []string{f.clearMarks(fact.Name, MarkComputed)})...).
+		Advice = "it takes over the rows and deliveries of " + fact.Name
 	existing[strings.ToLower(name)] = kept
 	f.moveSides(existing, fact.Name, name)
 }

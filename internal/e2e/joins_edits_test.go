@@ -3,6 +3,8 @@ package e2e
 import (
 	"os"
 	"testing"
+
+	"starloom/cmd/starloom/cli"
 )
 
 const unjoinedSales = `
@@ -53,8 +55,9 @@ func TestAFactGainsAndLosesJoinsWithoutItsFiles(t *testing.T) {
 func TestADimensionGainsJoinsAndKeepsItsHistory(t *testing.T) {
 	t.Parallel()
 	const joins = "    joins:\n      address:\n      city: {key: [address.city_id]}\n    columns:\n      street: {from: address.street}\n      city: {from: city.name}\n"
-	p := newProject(t, embedded(), joinedCustomers).edit(", copy: [street, city]", "").
-		edit("facts:", "facts:\n  fact_place: {source: city, grain: city_id, joins: {city: , address: {key: city_id}}}").edit(joins, "    columns:\n      name:\n")
+	p := newProject(t, embedded(), joinedCustomers).edit(", copy: [street, city]", "")
+	// Something must go on joining the two sources, or they could have no `key`.
+	p.edit("facts:", "facts:\n  fact_place: {source: city, grain: city_id, joins: {city: , address: {key: city_id}}}").edit(joins, "    columns:\n      name:\n")
 	p.feed("customer", "a", "1,Ann,10,2026-01-02", "1,Anna,10,2026-01-09").feed("address", "a", "10,Elm,100,2026-01-01", "10,Oak,100,2026-01-05").apply()
 
 	// The log lacks the join's key until the files are read again, and says so.
@@ -67,7 +70,6 @@ func TestADimensionGainsJoinsAndKeepsItsHistory(t *testing.T) {
 	p.edit(joins, "    columns:\n").run("migrate", "new", "--allow-destructive")
 	p.apply()
 	p.expect("select customer_sk, name from dim_customer where customer_sk > 0 order by 1", "1,Ann", "2,Anna")
-	p.must(os.Remove(p.path("customer/a.csv")))
 	p.run("check", "--full")
 }
 
@@ -96,4 +98,34 @@ facts:
 		p.expect("select city from dim_profile where profile_sk > 0", "Pune")
 		p.run("check", "--full")
 	})
+}
+
+func TestTablesMoveFromAQueryToJoins(t *testing.T) {
+	t.Parallel()
+	const sources = `
+sources:
+  city: {path: city, key: city_id, columns: {city_id: int, name: string}}
+  address: {path: address, key: address_id, columns: {address_id: int, street: string, city_id: int, changed_at: date}}
+`
+	p := newProject(t, embedded(), sources+`  placed: {query: "select address_id, changed_at, name from address join city using (city_id)", columns: {address_id: int, changed_at: date, name: string}}
+dimensions: {dim_address: {source: placed, key: address_id, effective_at: changed_at, columns: {name: }}}
+facts: {fact_address: {source: placed, grain: address_id, columns: {name: }}}
+`)
+	const names = "select address_sk, d.name, f.name from dim_address d join fact_address f using (address_id) order by 1"
+	p.feed("city", "a", "100,Pune").feed("address", "a", "10,Elm,100,2026-01-01").feed("address", "b", "11,Oak,100,2026-01-01").apply()
+	p.must(os.Remove(p.path("address/b.csv")))
+	p.model(sources+`
+dimensions: {dim_address: {source: address, key: address_id, effective_at: changed_at, joins: {city: }, columns: {name: {from: city.name}}}}
+facts: {fact_address: {source: address, grain: address_id, joins: {city: }, columns: {name: {from: city.name}}}}
+`).exits(cli.ExitFault, "migrate", "new").says("drop dim_address__log.name")
+	p.run("migrate", "new", "--allow-destructive")
+	p.apply().says("older logic")
+	p.expect(names, "1,Pune,Pune", "2,,")
+	p.applyExits(cli.ExitFault, "--reload", "--yes").says("rows for 1 key that the loaded files lack")
+
+	p.feed("address", "b", "11,Oak,100,2026-01-01").apply()
+	p.apply("--reload", "--yes")
+	p.apply().omits("older logic")
+	p.expect(names, "1,Pune,Pune", "2,Pune,Pune")
+	p.run("check", "--full").omits("not compared")
 }

@@ -102,17 +102,28 @@ func (r Reload) findDeliveries(ctx context.Context, w *executor.Warehouse, table
 	files, err := h.findReadable(ctx, filter(h.loaded, func(d plan.Delivery) bool {
 		return !d.At.Before(r.From) && (r.Until.IsZero() || d.At.Before(r.Until))
 	}))
-	found, gone := files.found, files.gone
+	if err != nil {
+		return nil, "", err
+	}
+	found, readings, gone := files.found, filter(files.gone, isReading), slices.DeleteFunc(files.gone, isReading)
 	if len(gone) > 0 {
 		return nil, "", fault.Errorf("%s: %s cannot be computed again, as these files have gone or changed; put them back as they were, or leave them out with --from and --to:\n%s",
 			table.Name, h.describeExtent(gone), h.describe(gone))
-	}
-	if err == nil {
-		err = refuseMixedRanking(ctx, w, table, numbers(found))
 	}
 	var redos []*plan.Redo
 	for batch := range slices.Chunk(found, cmp.Or(w.Project.Target.BatchFiles, 10_000)) {
 		redos = append(redos, h.redoOf(batch))
 	}
-	return redos, fmt.Sprintf("%s: compute again %s\n%s", table.Name, h.describeExtent(found), h.describe(found)), err
+	description := fmt.Sprintf("%s: compute again %s\n%s", table.Name, h.describeExtent(found), h.describe(found))
+	if len(readings) > 0 {
+		if err := h.refuseUnreplaced(ctx, readings); err != nil {
+			return nil, "", err
+		}
+		description += fmt.Sprintf("\n%s: take out %s that its earlier source gave", table.Name, h.describeExtent(readings))
+		if len(redos) == 0 {
+			redos = append(redos, h.redoOf(nil))
+		}
+		redos[0].Withdrawn = append(redos[0].Withdrawn, numbers(readings)...)
+	}
+	return redos, description, refuseMixedRanking(ctx, w, table, numbers(slices.Concat(found, readings)))
 }
