@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"testing"
 
 	"starloom/cmd/starloom/cli"
@@ -230,4 +231,21 @@ dimensions:
 		p.expect("select street from dim_address where address_sk > 0 order by address_id, valid_from", "Elm", "Oak", "Ash")
 		p.expect(joinedVersions, "1,Elm,,2", "1,Oak,,9")
 	})
+}
+
+func TestAThresholdOfAJoinedTableJudgesWhatItsSourcesDelete(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, embedded(), addressSources+`
+facts:
+  fact_sale: {source: sale, grain: sale_id, joins: {address: , city: {key: address.city_id}}, columns: {city: {from: city.name}}}
+`).edit("{path: city,", "{path: city, vanished_rows: delete,")
+	var cities []string
+	for id := range 20 {
+		cities = append(cities, fmt.Sprint(id, ",Pune"))
+	}
+	p.feed("sale", "a", "1,,10,").feed("address", "a", "10,Elm,5,2026-01-01").feed("city", "a", cities...).apply()
+	p.feed("city", "a", cities[0]).applyExits(cli.ExitFault).says("threshold on deleted_pct")
+	p.expect("select city from fact_sale", "Pune")
+	p.edit("grain: sale_id,", "grain: sale_id, thresholds: [{when: deleted_pct > 99}],").apply()
+	p.expect("select sale_id, city from fact_sale", "1,")
 }

@@ -21,8 +21,8 @@ func (t Task) CanStopBatch() bool {
 func (t Task) GuardsDeletes() bool {
 	isKept := t.Table.Source.Kept != nil && &t.Table.Source.Kept.Table == t.Table
 	return t.isJudged() && !t.Table.Source.IsDerived() && !slices.ContainsFunc(t.Project.Order, func(other *spec.Table) bool {
-		speaksForIt := other == t.Table || isKept && other.Source != nil && slices.Contains(other.Source.Reads, t.Table)
-		return speaksForIt && other.Watches("deleted_pct")
+		speaksForIt := other == t.Table || isKept && slices.Contains(other.Reads(), t.Table)
+		return speaksForIt && (other.Watches("deleted_pct") || other.Joining != nil && other.Joining.Own.Watches("deleted_pct"))
 	})
 }
 
