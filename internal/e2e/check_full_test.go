@@ -23,20 +23,20 @@ facts:
 	const star = `select concat_ws(' ', item, color, was, now, valid_from, item_dk) from dim_item union all select concat_ws(' ', sale, item, amount, color) from fact_sale
 		union all select concat_ws(' ', store, within) from dim_store union all select concat_ws(' ', item, sales) from fact_total union all select depth::text from bridge_store order by 1`
 	for damage, says := range map[string][]string{
-		"update dim_item set color = 'pink' where color = 'red'":                        {"dim_item.log", "item = A"},
-		"update dim_item set was = 'pink' where color = 'blue'":                         {"dim_item.log", "item = A"},
-		"update dim_item set now = 'pink' where color = 'red'":                          {"dim_item.log", "item = A"},
-		"update dim_item set item_dk = 7 where color = 'blue'":                          {"dim_item.log", "item = A"},
-		"delete from starloom_main.dim_item__log where day(_effective_at) = 2":          {"dim_item.source", "item = A"},
-		"delete from starloom_main.dim_store__log where store = 'S'":                    {"dim_store.log", "store = S"},
-		"update fact_sale set amount = 11 where sale = 1":                               {"fact_sale.source", "sale = 1"},
-		"delete from fact_sale where sale = 1":                                          {"fact_sale.source", "sale = 1"},
-		"insert into fact_sale select * replace (9 as sale, 7 as _delivery) from fact_sale limit 1":     {"fact_sale.source", "sale = 9"},
-		"insert into fact_sale select * replace (3 as sale) from fact_sale limit 1":     {"fact_sale.source", "sale = 3"},
-		"insert into fact_sale from fact_sale where sale = 1":                           {"fact_sale.source", "sale = 1"},
-		"update fact_sale set color = 'blue' where sale = 1":                            {"fact_sale.links.item_sk", "sale = 1"},
-		"delete from bridge_store where depth = 1":                                      {"bridge_store.source"},
-		"insert into fact_total select * replace ('Z' as item) from fact_total limit 1": {"fact_total.source", "item = Z"},
+		"update dim_item set color = 'pink' where color = 'red'":                                    {"dim_item.log", "item = A"},
+		"update dim_item set was = 'pink' where color = 'blue'":                                     {"dim_item.log", "item = A"},
+		"update dim_item set now = 'pink' where color = 'red'":                                      {"dim_item.log", "item = A"},
+		"update dim_item set item_dk = 7 where color = 'blue'":                                      {"dim_item.log", "item = A"},
+		"delete from starloom_main.dim_item__log where day(_effective_at) = 2":                      {"dim_item.source", "item = A"},
+		"delete from starloom_main.dim_store__log where store = 'S'":                                {"dim_store.log", "store = S"},
+		"update fact_sale set amount = 11 where sale = 1":                                           {"fact_sale.source", "sale = 1"},
+		"delete from fact_sale where sale = 1":                                                      {"fact_sale.source", "sale = 1"},
+		"insert into fact_sale select * replace (9 as sale, 7 as _delivery) from fact_sale limit 1": {"fact_sale.source", "sale = 9"},
+		"insert into fact_sale select * replace (3 as sale) from fact_sale limit 1":                 {"fact_sale.source", "sale = 3"},
+		"insert into fact_sale from fact_sale where sale = 1":                                       {"fact_sale.source", "sale = 1"},
+		"update fact_sale set color = 'blue' where sale = 1":                                        {"fact_sale.links.item_sk", "sale = 1"},
+		"delete from bridge_store where depth = 1":                                                  {"bridge_store.source"},
+		"insert into fact_total select * replace ('Z' as item) from fact_total limit 1":             {"fact_total.source", "item = Z"},
 	} {
 		t.Run(damage, func(t *testing.T) {
 			t.Parallel()

@@ -124,7 +124,9 @@ func (a *account) judgeRewrite(file *landedFile, rows []textRow) refusal {
 
 // lacksRows goes by whole groups for a table with replace_by, where it is no loss that a group shrinks.
 func (a *account) lacksRows(f feedRules, earlier, later []textRow) bool {
-	if f.group == "" {
+	if f.isTimedBySequence {
+		return lacksRows(earlier, later, append([]string{"seq"}, f.identity...)...)
+	} else if f.group == "" {
 		return lacksRows(earlier, later, f.identity...)
 	}
 	return lacksRows(earlier, later, f.group) || a.model.has("second_fact") && lacksRows(earlier, later, f.identity...)

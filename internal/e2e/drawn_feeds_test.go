@@ -42,6 +42,8 @@ type feedRules struct {
 	isSnapshots              bool
 	// isDatedByClock is set if the time of a run shows in a history.
 	isDatedByClock bool
+	// isTimedBySequence is set if the sequence alone orders a history.
+	isTimedBySequence bool
 	// isShared is set if several tables read the files. Each of them takes or refuses a file by itself.
 	isShared bool
 }
@@ -54,7 +56,8 @@ func (m drawnModel) feeds() (feeds []feedRules) {
 			name: "people", identity: strings.Fields("person" + m.when("wide_key", " tier") + m.either("snapshots", " taken", m.when("dated", " since"))),
 			vanishedRows: m.when("people_vanish", "delete") + m.when("people_roll", "keep"),
 			hasSequence:  m.has("people_sequence"), quarantines: m.has("people_quarantine"), isSnapshots: m.has("snapshots"),
-			isDatedByClock: m.has("snapshots_by_run") || m.has("!snapshots !dated "+keepsHistory), isShared: m.has("dimension fact_joins"),
+			isDatedByClock:    m.has("snapshots_by_run") || m.has("!snapshots !dated scd2|!people_sequence "+keepsHistory),
+			isTimedBySequence: m.has("!snapshots !dated !scd2 people_sequence " + keepsHistory), isShared: m.has("dimension fact_joins"),
 		})
 	}
 	if m.has("outrigger|dimension_joins|fact_joins|dimension_query|fact_query") {

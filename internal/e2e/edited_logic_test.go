@@ -134,7 +134,7 @@ func TestAnotherSourceIsReported(t *testing.T) {
 	t.Parallel()
 	p := shop{}.open(t, embedded())
 	p.sales("a", "1=A@2").apply()
-	p.edit("path: sales", "path: orders").deliver("orders/a.csv", saleHeader, "2,A,2026-01-01,5,,").apply().says("older logic for path computed 1 stored row")
+	p.edit("path: sales", "path: orders").deliver("orders/b.csv", saleHeader, "2,A,2026-01-01,5,,").apply().says("older logic for path computed 1 stored row")
 	p.apply("--keep-old-rows").omits("older logic")
 }
 

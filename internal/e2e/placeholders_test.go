@@ -110,7 +110,9 @@ func TestAppendsLeaveThePlaceholdersUnswept(t *testing.T) {
 	p := shop{lookup: "missing: infer"}.open(t, embedded())
 	scansFacts := func() bool {
 		_, sent := p.record("apply")
-		return slices.ContainsFunc(sent, func(s sentStatement) bool { return s.step == "dim_item.sweep" && strings.Contains(s.sql, "dim_item__unneeded") })
+		return slices.ContainsFunc(sent, func(s sentStatement) bool {
+			return s.step == "dim_item.sweep" && strings.Contains(s.sql, "dim_item__unneeded")
+		})
 	}
 	p.sales("a", "1=A@2").apply()
 	if p.sales("b", "2=B@2"); scansFacts() || scansFacts() {

@@ -120,3 +120,12 @@ func TestAFileThatIsCutShortDeletesNothing(t *testing.T) {
 	p.edit("grain: [sale]", "grain: [sale], thresholds: [{when: deleted_pct > 50}]").apply().says("deleted_pct is 91.67")
 	p.links("0 red")
 }
+
+func TestARewrittenFileDoesNotSilentlyLoseAPreviousValue(t *testing.T) {
+	t.Parallel()
+	p := shop{dimension: "scd: 3, sequence: seq", columns: "color: , was: {previous: color}"}.open(t, embedded())
+	p.items("all", "red@1#1").apply()
+	p.items("all", "blue@1#2").applyExits(cli.ExitFault).says("`vanished_rows` on source items")
+	p.edit("{path: items", "{vanished_rows: keep, path: items").apply()
+	p.expect("select color, was from dim_item where item_sk > 0", "blue,red")
+}

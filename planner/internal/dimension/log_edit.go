@@ -24,6 +24,9 @@ func (d dimension) editByFiles(s sql.Step, batch source.Batch, observed sql.Quer
 	identity, shown := d.key, d.model.Key
 	if d.model.EffectiveAt != nil {
 		identity = d.key.With("_effective_at")
+	} else if d.isTimedBySequence() && d.model.KeepsHistory() {
+		// An earlier row gives the first or the previous value, which a later one does not replace.
+		identity = d.key.With(d.Sequence())
 	}
 	batch.GuardRewrite(s, d.log, batch.Rows, identity, shown)
 	leaves := sql.And(sql.Withdraws.IsTrue(), source.Leaves("_delivery"))
