@@ -117,6 +117,8 @@ const (
 	MarkRouted = "routed"
 	// MarkRebuild asks the next run to rebuild every member of a dimension.
 	MarkRebuild = "rebuild"
+	// MarkUnloads counts the deliveries that had been unloaded upstream of a dimension over an outside query.
+	MarkUnloads = "unloads"
 )
 
 // LookupMark names the mark that holds the last change a lookup has passed,

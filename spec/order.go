@@ -71,3 +71,18 @@ func inOrder[T comparable](items []T, dependencies func(T) []T, onCycle func([]T
 	}
 	return ordered
 }
+
+// Upstream lists the model's tables that a table's source reads, at any remove.
+func (t *Table) Upstream() (tables []*Table) {
+	if t.Source == nil {
+		return nil
+	}
+	for _, read := range t.Source.Reads {
+		for _, other := range append(read.Upstream(), read) {
+			if !slices.Contains(tables, other) {
+				tables = append(tables, other)
+			}
+		}
+	}
+	return tables
+}

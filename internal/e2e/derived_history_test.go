@@ -91,3 +91,20 @@ func TestAnUpgradeMendsDerivedTablesAndDropsNoHistory(t *testing.T) {
 	p.buyers("c", "al,Rome,2026-03-01").apply()
 	p.expect(latest, "al,Bern,1", "al,Rome,3", "bo,nowhere,1")
 }
+
+func TestUnloadBeneathAQueryThatAlsoReadsOutside(t *testing.T) {
+	withAndWithoutTransactions(t, func(t *testing.T, e testEngine) {
+		p := newProject(t, e, `
+sources:
+  towns: {path: towns, key: [id], columns: {id: int, name: string, seen: date}}
+  mixed: {query: "select id, name, seen from towns where seen <= current_date", columns: {id: int, name: string, seen: date}}
+dimensions: {dim_town: {source: mixed, key: [id], columns: {name: }}}`)
+		p.deliver("towns/a.csv", "id,name,seen", "1,Pune,2020-01-01").apply()
+		p.deliver("towns/b.csv", "id,name,seen", "1,Goa,2020-01-02", "2,Agra,2020-01-02").apply()
+		p.unload("towns/b.csv")
+		p.expect("select id, name from dim_town where town_sk > 0", "1,Pune")
+
+		p.edit("key: [id], columns: {name: }", "key: [id], scd: 2, effective_at: seen, columns: {name: }").migrate().apply("--keep-old-rows")
+		p.exits(cli.ExitFault, "unload", "--yes", "towns/a.csv").says("cannot tell which part came from this file")
+	})
+}

@@ -139,11 +139,14 @@ func (h *history) findOutranked(ctx context.Context, withdrawn []plan.Delivery) 
 	return executor.ForPlan(outranked), err
 }
 
-// refuseLostHistory stops at a dimension that dated by the clock what it read of the table: its history does not say which file that came from.
+// refuseLostHistory stops at a dimension whose history is made of earlier readings of the table, which do not say which file a row came from.
 func refuseLostHistory(p *spec.Project, table *spec.Table) error {
 	for _, d := range p.Dimensions {
-		if d.Source != nil && d.HasClockHistory() && slices.Contains(d.Source.Reads, table) {
-			return fault.Errorf("%s has no `effective_at`, so it cannot tell which of its history came from this file of %s; deliver a correction instead", d.Name, table.Name)
+		if !slices.Contains(d.Upstream(), table) {
+			continue
+		}
+		if d.HasClockHistory() || d.KeepsHistory() && !d.Source.IsDerived() {
+			return fault.Errorf("%s has made its history from earlier readings of %s, and cannot tell which part came from this file; deliver a correction instead", d.Name, table.Name)
 		}
 	}
 	return nil

@@ -1,8 +1,6 @@
 package derived
 
 import (
-	"slices"
-
 	"starloom/ddl"
 	sql "starloom/planner/internal/sqlgen"
 	"starloom/planner/plan"
@@ -12,25 +10,10 @@ import (
 // A table whose feed is broken is only out of date, and what is computed from it may go on. But when the logic changes
 // to read a table that has never been loaded, that table's emptiness says nothing, and would remove the stored rows.
 
-// upstream lists the tables that a table is computed from, at any remove.
-func upstream(table *spec.Table) (tables []*spec.Table) {
-	if table.Source == nil {
-		return nil
-	}
-	for _, read := range table.Source.Reads {
-		for _, other := range append(upstream(read), read) {
-			if !slices.Contains(tables, other) {
-				tables = append(tables, other)
-			}
-		}
-	}
-	return tables
-}
-
 // hasUnloadedInput holds if the table has been loaded before, and one that it is computed from has not.
 func (p *Progress) hasUnloadedInput() sql.Cond {
 	t := p.task
-	names := sql.List(sql.Each(upstream(t.Table), func(table *spec.Table) sql.Expr { return t.Text(table.Name) }))
+	names := sql.List(sql.Each(t.Table.Upstream(), func(table *spec.Table) sql.Expr { return t.Text(table.Name) }))
 	if len(names) == 0 {
 		return "FALSE"
 	}
@@ -41,6 +24,6 @@ func (p *Progress) hasUnloadedInput() sql.Cond {
 
 // Await has the executor put the reading off while the tables upstream are unfinished.
 func (p *Progress) Await(input *plan.Input) {
-	input.Upstream = sql.Each(upstream(p.task.Table), func(table *spec.Table) string { return table.Name })
+	input.Upstream = sql.Each(p.task.Table.Upstream(), func(table *spec.Table) string { return table.Name })
 	input.LacksInput = p.lacksInput.Param
 }

@@ -2,8 +2,10 @@ package dimension
 
 import (
 	"starloom/ddl"
+	"starloom/planner/internal/derived"
 	"starloom/planner/internal/source"
 	sql "starloom/planner/internal/sqlgen"
+	"starloom/spec"
 )
 
 // logEdit is what a batch does to a change feed's log.
@@ -61,13 +63,18 @@ func (d dimension) editByFiles(s sql.Step, batch source.Batch, observed sql.Quer
 // editByReading adds what a table or query has not said before. If its rows are the whole truth, a member
 // that has any other row in the log starts over.
 func (d dimension) editByReading(s sql.Step, batch source.Batch, observed sql.Query) logEdit {
-	if !d.model.Source.IsDerived() {
-		return logEdit{news: d.withoutKnown(s, observed, ""), remove: func(sql.Step) {}}
+	covers, isCovered := batch.Covers("l")
+	record := func(sql.Step) {}
+	switch {
+	case d.model.Source.IsDerived():
+	case derived.Follows(d.Table) && !d.model.KeepsHistory():
+		covers, record = d.probeUnloads(s)
+	default:
+		return logEdit{news: d.withoutKnown(s, observed, ""), remove: record}
 	}
 	given := s.Table("given", observed)
 	// Where the clock makes history, a row is history as soon as its values change, so only a member's absence counts.
 	said := sql.Choose(d.model.HasClockHistory(), d.key, d.logColumns.Without("_delivery", sql.Expr("_effective_at").If(d.model.IsDatedByClock())))
-	covers, isCovered := batch.Covers("l")
 	inherited := batch.Upstream.Inherits()
 	if inherited.Exists() {
 		isCovered = sql.And(isCovered, sql.Condf("_delivery > {1}", inherited))
@@ -81,8 +88,28 @@ func (d dimension) editByReading(s sql.Step, batch source.Batch, observed sql.Qu
 	stays := sql.Not(d.isIn(stale, "l"))
 	return logEdit{
 		news: d.withoutKnown(s, sql.Queryf("SELECT * FROM {1}", given), stays), losers: sql.Queryf("SELECT {1} FROM {2}", d.key, stale), stays: stays,
-		remove: func(s sql.Step) { s.If(covers).Remove(ddl.Log(d.model), stale, sql.On(d.key)) },
+		remove: func(s sql.Step) {
+			s.If(covers).Remove(ddl.Log(d.model), stale, sql.On(d.key))
+			record(s)
+		},
 	}
+}
+
+// probeUnloads is for a query that reads both kept sources and something outside. Its earlier readings count, but they do not say
+// which of their rows came from a file. So once a file has been unloaded, the next reading stands in place of them all.
+func (d dimension) probeUnloads(s sql.Step) (hasNew sql.Param, record func(sql.Step)) {
+	hasNew, unloads, mark := sql.NewParam("unloaded_upstream"), sql.NewParam("unloads"), d.Mark(ddl.MarkUnloads)
+	isUnmarked := sql.NewParam("unloads_unmarked")
+	s.Probe(sql.Select(`
+		SELECT counted AS {unloads}, coalesce(counted > {marked}, FALSE) AS {has_new}, counted IS DISTINCT FROM {marked} AS {is_unmarked}
+		FROM (
+		  SELECT count(*) AS counted FROM {deliveries} WHERE table_name IN ({upstream}) AND skipped AND delivery > 0 AND replaced_by IS NULL
+		) AS unloaded`,
+		sql.Args{
+			"unloads": unloads, "marked": s.ReadReached(mark), "has_new": hasNew, "is_unmarked": isUnmarked, "deliveries": s.Stored(ddl.Deliveries),
+			"upstream": sql.List(sql.Each(d.Table.Upstream(), func(t *spec.Table) sql.Expr { return s.Text(t.Name) })),
+		}))
+	return hasNew, func(s sql.Step) { s.If(isUnmarked).SetMark(mark, unloads.Value(), "NULL") }
 }
 
 // withoutKnown drops the rows that only repeat the latest of the log's rows l that stay.
