@@ -5,21 +5,20 @@ import sys
 
 import uvicorn
 from duckdb import DuckDBPyConnection
-from fakesnow import copy_into, info_schema, variables
+from fakesnow import copy_into, info_schema, transforms, variables
 from sqlglot import exp
 
 record_comment = info_schema.insert_table_comment_sql
-record_lengths = info_schema.insert_text_lengths_sql
 
 
 def record_quoted_comment(catalog: str, schema: str, table: str, comment: str | None) -> str:
-    # Recording that a MERGE's work table has no comment would abort the transaction.
     return record_comment(catalog, schema, table, comment.replace("'", "''")) if comment else "SELECT 1"
 
 
-def record_lengths_except_in_merge(catalog: str, schema: str, table: str, lengths: list[tuple[str, int]]) -> str:
-    # Recording them for a MERGE's work table would abort the transaction too.
-    return "SELECT 1" if table.upper() == "MERGE_CANDIDATES" else str(record_lengths(catalog, schema, table, lengths))
+def leave_merge_to_duckdb(statement: exp.Expr) -> list[exp.Expr]:
+    # fakesnow would split it into several statements, which take only plain columns of the source.
+    # It cannot describe the result of a MERGE, so another statement gives one.
+    return [statement, exp.select("1")] if isinstance(statement, exp.Merge) else [statement]
 
 
 def describe_even_if_temporary(
@@ -36,7 +35,7 @@ def skip_unsupported_statements(self: variables.Variables, sql: str) -> str:
 
 for owner, name, replacement in [
     (info_schema, "insert_table_comment_sql", record_quoted_comment),
-    (info_schema, "insert_text_lengths_sql", record_lengths_except_in_merge),
+    (transforms, "merge", leave_merge_to_duckdb),
     (copy_into, "_describe_table", describe_even_if_temporary),
     (variables.Variables, "inline_variables", skip_unsupported_statements),
 ]:

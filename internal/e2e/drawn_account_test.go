@@ -140,7 +140,7 @@ func (a *account) supersede(file *landedFile, previousSerial int) {
 		if d.file == file && !a.outlivesRewrite(d, d.serial == previousSerial) {
 			continue
 		}
-		if d.file == file && f.isDatedByClock && !f.isSnapshots && f.vanishedRows != "keep" {
+		if d.file == file && f.isDatedByClock && !f.isSnapshots && (f.vanishedRows != "keep" || d.serial == previousSerial && d.isOutgrown()) {
 			d.rows = slices.DeleteFunc(goodRows(d.rows), func(r textRow) bool { return !hasRowLike(file.rows, r, f.identity) })
 		}
 		standing = append(standing, d)
@@ -148,10 +148,15 @@ func (a *account) supersede(file *landedFile, previousSerial int) {
 	a.standing = standing
 }
 
+// isOutgrown reports whether the delivery's file now starts with all that it held then.
+func (d standingDelivery) isOutgrown() bool {
+	return strings.HasPrefix(d.file.text(), feedFile(d.file.feed, d.file.padding, d.rows))
+}
+
 func (a *account) outlivesRewrite(d standingDelivery, isPrevious bool) bool {
 	f := a.model.feed(d.file.feed)
 	if !f.isSnapshots || f.isDatedByClock {
-		return f.isDatedByClock || f.vanishedRows == "keep"
+		return f.isDatedByClock || f.vanishedRows == "keep" && !(isPrevious && d.isOutgrown())
 	}
 	was, is := d.rows[0]["taken"], d.file.rows[0]["taken"]
 	return was < is || was > is && (f.vanishedRows == "keep" || !isPrevious)

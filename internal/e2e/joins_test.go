@@ -175,7 +175,7 @@ facts:
     deleted_when: orders.buyer = 'cancelled'
     joins: {orders: {missing: wait}, rates: {key: orders.buyer}}
     columns:
-      due: {type: date, sql: orders.day + n}
+      due: {type: date, sql: {default: orders.day + n, snowflake: "dateadd(day, n, orders.day)"}}
       amount: {type: int, sql: abs(amount), check: amount <= rates.rate * 100}
       signed: {type: int, sql: amount * rates.rate}
     lookups:

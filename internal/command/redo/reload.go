@@ -125,5 +125,10 @@ func (r Reload) findDeliveries(ctx context.Context, w *executor.Warehouse, table
 		}
 		redos[0].Withdrawn = append(redos[0].Withdrawn, numbers(readings)...)
 	}
-	return redos, description, refuseMixedRanking(ctx, w, table, numbers(slices.Concat(found, readings)))
+	err = refuseMixedRanking(ctx, w, table, numbers(slices.Concat(found, readings)))
+	if fault.Is(err) && r.IsWhole() && len(files.overwritten) > 0 {
+		err = fault.Errorf("%s: what these files held before they were rewritten still stands, and cannot be ranked again; `--keep-old-rows` ranks the stored rows below every new one:\n%s",
+			table.Name, h.describe(files.overwritten))
+	}
+	return redos, description, err
 }

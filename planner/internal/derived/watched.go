@@ -34,7 +34,7 @@ func (w *watched) figures() sql.List {
 	isTheirs := sql.Condf("table_name IN ({1})", sql.List(sql.Each(w.tables, func(table *spec.Table) sql.Expr { return t.Text(table.Name) })))
 	countsChanges := sql.Condf("mark = {1} OR mark LIKE {2}", t.Text(ddl.MarkChange), t.Text(ddl.LookupMark("%")))
 	parts = append(parts,
-		sql.Exprf("(SELECT coalesce(sum(CAST({1} AS DECIMAL(38,0))), 0) FROM {2} WHERE {3})",
+		sql.Exprf("(SELECT coalesce(sum({1} % 1000000007), 0) FROM {2} WHERE {3})",
 			t.Hash(sql.List{"table_name", "mark", "reached", "detail"}), t.Marks(), sql.And(isTheirs, countsChanges)),
 		sql.Exprf("(SELECT count(*) FROM {1} WHERE finished)", t.Stored(ddl.Erasures)),
 		sql.Exprf("(SELECT count(*) FROM {1})", t.Stored(ddl.Migrations)))

@@ -56,6 +56,7 @@ func (d dimension) editByFiles(s sql.Step, batch source.Batch, observed sql.Quer
 	edit.remove = func(s sql.Step) {
 		s.If(sql.Withdraws).Delete(ddl.Log(d.model), source.IsWithdrawn("_delivery"))
 		s.If(sql.Rewrites).Remove(ddl.Log(d.model), leaving, sql.On(row))
+		batch.ForgetEarlierBadRows(s)
 	}
 	return edit
 }

@@ -44,3 +44,11 @@ func (b Batch) recordWithdrawals(s sql.Step, isOurs sql.Cond, history sql.Relati
 	s.Remove(ddl.Quarantine, sql.Relationf("(SELECT _delivery AS delivery FROM {1} AS w)", withdrawn), sql.Matching{On: sql.List{"delivery"}, Bounds: isOurs})
 	s.Note("What these outranked of each other is kept now").Delete(ddl.Overlaps, sql.And(isOurs, IsWithdrawn("delivery"), IsWithdrawn("other")))
 }
+
+// ForgetEarlierBadRows is for a table in which a file's earlier content stays as history.
+// The bad rows of that content made none, and the file has said them again or mended them.
+func (b Batch) ForgetEarlierBadRows(s sql.Step) {
+	if source := b.task.Table.Source; source.IsFiles() && source.Quarantine {
+		s.If(sql.Rewrites).Delete(ddl.Quarantine, sql.And(sql.Condf("table_name = {1}", b.task.TableText()), IsEarlier("delivery")))
+	}
+}
