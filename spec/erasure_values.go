@@ -218,8 +218,8 @@ func (p *place) lookups() []*Lookup {
 
 // isRecomputed reports whether a table holds only what its source gives now. A history that is dated by the clock holds what it once gave.
 func (p *place) isRecomputed() bool {
-	d, isJoinedStage := p.dimension, p.table.Joining != nil
-	return isJoinedStage || p.table.Source.IsDerived() && (d == nil || !d.HasClockHistory() && !d.Snapshots)
+	d := p.dimension
+	return p.isJoinedStage() || p.table.Source.IsDerived() && (d == nil || !d.HasClockHistory() && !d.Snapshots)
 }
 
 // claimUnread claims the personal columns that no table takes from a kept one. With `joins`, it goes on to every table that the owner's is made from.
@@ -295,7 +295,7 @@ func (t *erasureTrace) checkPointers() {
 func (t *erasureTrace) badRows() (all []Subject) {
 	for _, p := range t.places {
 		// Of a row that is bad once it is joined, a dimension sets aside only the key.
-		if p.table == nil || !p.table.Source.Quarantine || p.dimension != nil && p.table.Joining != nil {
+		if p.table == nil || !p.table.Source.Quarantine || p.dimension != nil && p.isJoinedStage() {
 			continue
 		}
 		from := p.feeds[0]

@@ -314,3 +314,6 @@ func (f *field) reaches(least use, holds func(*field) bool) bool {
 func (f *field) comesFrom(holds func(*field) bool) bool {
 	return holds(f) || slices.ContainsFunc(f.inputs, func(in input) bool { return in.use == copies && in.from.comesFrom(holds) })
 }
+
+// isJoinedStage is true for a table's rows once they have their partners, and false for those that it reads from its own source.
+func (p *place) isJoinedStage() bool { return p.table.Joining != nil && p.table.Joining.Own != p.table }

@@ -28,6 +28,7 @@ const (
 const (
 	SequencePart    = ":sequence"
 	effectiveAtPart = ":effective_at"
+	snapshotAtPart  = ":snapshot_at"
 	pathPart        = ":path"
 	// typesPart has the source's types, which decide whether a row is bad even where no column reads them.
 	typesPart = ":types"
@@ -134,7 +135,7 @@ func (t *Table) settings(values digester) []Pair {
 	}
 	if d := t.dimension; d != nil {
 		addRanking(effectiveAtPart, d.EffectiveAt)
-		if settings = append(settings, Pair{":snapshot_at", values.column(d.SnapshotAt)}); d.Junk {
+		if settings = append(settings, Pair{snapshotAtPart, values.column(d.SnapshotAt)}); d.Junk {
 			settings = append(settings, Pair{":junk", "true"})
 		}
 	}

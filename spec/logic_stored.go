@@ -31,6 +31,14 @@ const (
 	rekeyedFlag = "+rekeyed"
 )
 
+// DatingMarkers are texts of which a delivery's recorded logic has one, if a column and not the clock dated its rows.
+func DatingMarkers(d *Dimension) []string {
+	if d.Snapshots {
+		return []string{snapshotAtPart + "="}
+	}
+	return []string{effectiveAtPart + "=", eraFlag}
+}
+
 // StoredLogic is the logic that computed a delivery's rows, to be compared with its table's.
 type StoredLogic struct {
 	table *Table

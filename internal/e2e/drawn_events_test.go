@@ -287,7 +287,9 @@ func (h *playedHistory) reload(wanted []standingDelivery, flags ...string) bool 
 		h.count("reload refused")
 		h.requireLostFileIn(o, wanted)
 	}
-	return o.code == cli.ExitDone
+	// What a file held before it was rewritten cannot be read again. If it still stands, its rows stay reported.
+	isIncomplete := refusalFor(wanted) == mayRefuse && strings.Contains(o.String(), "older logic")
+	return o.code == cli.ExitDone && !isIncomplete
 }
 
 func refusalFor(needed []standingDelivery) refusal {
@@ -348,7 +350,11 @@ func (h *playedHistory) pickEdit(s historyStep) string {
 		}
 		next := h.model.toggled(name)
 		losesErasures := next.has("wide_key") && len(h.erased) > 0
-		if !h.hasConflicts(next) && !losesErasures && !(h.hasClockGoneBack && next.feed("people").isDatedByClock) {
+		// A new table reads the files that are there, in one batch. It knows nothing of the order in which another table took them.
+		missesPast := name == "outrigger" && slices.ContainsFunc(h.standing, func(d standingDelivery) bool {
+			return d.file.feed == "regions" && (h.hasRival(d) || !d.isReadable())
+		})
+		if !h.hasConflicts(next) && !losesErasures && !missesPast && !(h.hasClockGoneBack && next.feed("people").isDatedByClock) {
 			return name
 		}
 	}

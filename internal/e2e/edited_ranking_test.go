@@ -114,3 +114,12 @@ facts:
 	p.apply("--reload", "--yes").omits("older logic")
 	p.expect(rows, "4", "2")
 }
+
+func TestAReloadDatesByTheClockWhatAColumnDatedBefore(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
+		p := shop{}.open(t, e)
+		p.items("a", "red@2026-09-20").apply()
+		p.edit(", effective_at: at", "").migrate().apply("--reload", "--yes")
+		p.history("A red 1-")
+	})
+}

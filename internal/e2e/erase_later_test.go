@@ -150,3 +150,17 @@ func TestAboutMustNameSomething(t *testing.T) {
 	p.edit("tags: [pii]", "tags: [pii], about: dim_persn").exits(cli.ExitFault, "validate").says("neither a lookup of dim_person nor a dimension")
 	p.edit("tags: [pii], about: dim_persn", "about: dim_person").exits(cli.ExitFault, "validate").says("add `tags: [pii]`")
 }
+
+func TestErasureEmptiesTheBadRowsOfAJoinedDimension(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, embedded(), `
+sources:
+  people: {path: people, bad_rows: quarantine, columns: {person: int, mail: string, age: int, town: string}}
+  towns: {path: towns, key: [town], columns: {town: string, state: string}}
+dimensions: {dim_person: {source: people, key: [person], joins: {towns: }, columns: {mail: {tags: [pii]}, age: , state: {from: towns.state}}}}`)
+	const header = "person,mail,age,town"
+	p.deliver("people/a.csv", header, "7,hers,old,Pune", "8,his,old,Pune").apply()
+	p.run("erase", "dim_person", "--key", "7", "--yes")
+	p.deliver("people/b.csv", header, "7,hers,young,Pune").apply()
+	p.expect("select contains(content, 'hers'), contains(content, 'his') from quarantine order by 2", "false,false", "false,false", "false,true")
+}

@@ -24,7 +24,7 @@ func Erase(s sql.Step, t task.Task, model *spec.Dimension, subjects []spec.Subje
 			}
 		}
 	}
-	touched := s.Table("touched", sql.Queryf("SELECT DISTINCT {1} FROM {2} AS found", d.key, sql.UnionAll(members...).Relation()))
+	touched := s.Table("erased_members", sql.Queryf("SELECT DISTINCT {1} FROM {2} AS found", d.key, sql.UnionAll(members...).Relation()))
 	if model.Snapshots {
 		d.dropRepeats(s, touched, d.key.With("_part"), "_snapshot_at", d.state())
 	} else if !model.Source.IsFiles() && model.IsDatedByClock() && model.Sequence == nil {
