@@ -17,7 +17,7 @@ func (t sorter) findCopies(fresh, repeated []*File) {
 		}
 	}
 	slices.SortFunc(fresh, byPath)
-	lastLoaded, lostRepeats := t.lastStanding(), t.lostRepeats()
+	unrivalled, lostRepeats := t.unrivalled(), t.lostRepeats()
 	rewrites, due := slices.Clone(t.Due), map[content]*File{}
 	for _, f := range rewrites {
 		due[f.content()] = f
@@ -38,7 +38,7 @@ func (t sorter) findCopies(fresh, repeated []*File) {
 			t.skip(f, first.Shown, dueBefore != nil && dueBefore.Path > first.Path)
 		case len(loaded) > 0 && !t.PathMatters:
 			original := loaded[len(loaded)-1]
-			t.skip(f, t.source.Shown(original.Path), dueBefore != nil || original.Number < lastLoaded)
+			t.skip(f, t.source.Shown(original.Path), dueBefore != nil || original != unrivalled)
 		default:
 			t.Due, due[f.content()], dueBefore = append(t.Due, f), f, f
 		}
@@ -64,11 +64,15 @@ func (t sorter) hasStandingTwin(f *File) bool {
 	return twin != nil && twin.Fingerprint == f.Fingerprint && t.stands(twin)
 }
 
-func (t sorter) lastStanding() (number int64) {
-	for _, e := range where(t.entries, t.stands) {
-		number = max(number, e.Number)
+// unrivalled gives the standing delivery that came after all others, in a run of its own, or nil.
+// Files of one run may be parts of one thing, or ranked against each other, so a copy of just one could change it.
+func (t sorter) unrivalled() *entry {
+	standing := where(t.entries, t.stands)
+	last := len(standing) - 1
+	if last < 0 || last > 0 && standing[last-1].Run == standing[last].Run {
+		return nil
 	}
-	return number
+	return standing[last]
 }
 
 // lostRepeats gives the skipped files whose names have gone, by fingerprint.

@@ -3,6 +3,8 @@ package e2e
 import (
 	"strings"
 	"testing"
+
+	"starloom/cmd/starloom/cli"
 )
 
 const (
@@ -58,4 +60,11 @@ func TestARowThatMovesBetweenGroups(t *testing.T) {
 		p.expect(cartLines, "1,1,10", "1,2,20", "2,3,30")
 		p.run("check", "--full")
 	})
+}
+
+func TestACopyOfOnePartWouldReplaceItsGroup(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, embedded(), strings.Replace(cartModel, "sequence: seq, ", "", 1))
+	p.deliver("in/a.csv", cartHeader, "1,1,10,,").deliver("in/b.csv", cartHeader, "1,2,20,,").apply()
+	p.deliver("in/c.csv", cartHeader, "1,2,20,,").applyExits(cli.ExitFault).says("in/c.csv (the same as in/b.csv)", "line = 1")
 }
