@@ -12,10 +12,12 @@ PYTHON := .ci/engines/*.py internal/publish/export/launch.py $(wildcard bench/pe
 FUZZ_TIME ?= 1m
 
 # test-long draws a new seed unless it is given one. With CRASH_STRIDE=n, the lesser sweeps try every nth crash.
+# MODELS is how many random models it draws for each kind of plan.
 ifndef SEED
 SEED := $(shell date +%s)
 endif
 CRASH_STRIDE ?= 1
+MODELS ?= 60
 
 .PHONY: build install dist demo test test-long test-engines fuzz lint bench
 
@@ -35,8 +37,8 @@ test:
 	go test -parallel 4 -timeout 20m ./internal/e2e ./...
 
 test-long:
-	@echo "To repeat this run: make test-long SEED=$(SEED) CRASH_STRIDE=$(CRASH_STRIDE)"
-	go test -parallel 4 -timeout 2h ./internal/e2e -long -rapid.seed=$(SEED) -crash.stride=$(CRASH_STRIDE)
+	@echo "To repeat this run: make test-long SEED=$(SEED) CRASH_STRIDE=$(CRASH_STRIDE) MODELS=$(MODELS)"
+	go test -parallel 4 -timeout 2h ./internal/e2e -long -rapid.seed=$(SEED) -crash.stride=$(CRASH_STRIDE) -drawn.cases=$(MODELS)
 
 test-engines:
 	.ci/engines/with .ci/engines/test

@@ -114,7 +114,7 @@ func (d Snowflake) JSON(columns []string) string {
 }
 
 func (d Snowflake) JSONField(object, column string) string {
-	return "CAST(GET(PARSE_JSON(" + object + "), " + d.Text(column) + ") AS VARCHAR)"
+	return "CAST(PARSE_JSON(" + object + ")[" + d.Text(column) + "] AS VARCHAR)"
 }
 
 func (Snowflake) Try(expression string) string { return "(" + expression + ")" }
