@@ -108,6 +108,8 @@ const (
 	MarkWaiting = "waiting"
 	// MarkListed is the day of the last run that loaded all that was due of a source with `partitions.last`.
 	MarkListed = "listed"
+	// MarkIgnored lists the undeclared columns of a table's files that have been reported.
+	MarkIgnored = "ignored"
 	// MarkSweep asks a dimension to remove the placeholders that no row needs. MarkSwept names the lookups that inferred when it last did.
 	MarkSweep = "sweep"
 	MarkSwept = "swept"

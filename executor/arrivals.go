@@ -35,6 +35,8 @@ type arrivals struct {
 	triesCopies bool
 	// movesWindow is set if the source has a moving window, and the ledger does not yet say that it was listed today.
 	movesWindow bool
+	// ignored is what the ledger should know of the undeclared columns, if this batch has brought new ones.
+	ignored []string
 	// starts gives the number of each delivery's first record.
 	starts map[int64]int64
 }
@@ -148,6 +150,9 @@ func (s *session) prepare(ctx context.Context, input *plan.Input) ([]plan.Values
 	for _, warning := range s.batch.Warnings {
 		s.note(Notice, warning)
 	}
+	if err == nil {
+		err = s.reportIgnored(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -215,6 +220,9 @@ func (s *session) addFindings(found *ledger.Findings) {
 	}
 	if s.batch != nil && !s.result.Failed {
 		found.Repeats = append(found.Repeats, ledgerFiles(s.result.Name, s.batch.Repeats)...)
+		if s.ignored != nil {
+			found.Ignored = append(found.Ignored, ledger.Ignored{Table: s.result.Name, Digests: s.ignored})
+		}
 		if s.movesWindow && !s.result.HasMore {
 			found.Listed = append(found.Listed, s.result.Name)
 		}

@@ -110,6 +110,7 @@ func (s *Source) settings() []Pair {
 		{":query", s.Query.tokens(nil)},
 		{":format", unless(string(CSV), string(s.Format))},
 		{":delimiter", s.Delimiter},
+		{":footer_rows", unless("0", fmt.Sprint(s.FooterRowCount()))},
 		{":encoding", unless("utf-8", s.Encoding)},
 		{":null_values", unordered(s.NullValues)},
 		{":timezone", unless("UTC", s.Timezone)},

@@ -72,6 +72,8 @@ type Source struct {
 	ThousandsSeparator string
 	Quarantine         bool
 	Partitions         *Partitions
+	// FooterRows is nil unless it is set, as 0 says that a last row which is labelled as a total is data.
+	FooterRows *int
 
 	// Table is a qualified name, in parts.
 	Table  []string
@@ -101,6 +103,14 @@ const (
 
 // IsFiles reports whether the source has a `path`, rather than a table or a query.
 func (s *Source) IsFiles() bool { return s.Path != "" }
+
+// FooterRowCount is how many of each file's last rows are left out.
+func (s *Source) FooterRowCount() int {
+	if s.FooterRows == nil {
+		return 0
+	}
+	return *s.FooterRows
+}
 
 // Column finds a column by name.
 func (s *Source) Column(name string) *SourceColumn {

@@ -64,7 +64,7 @@ func (r *resolver) resolveSource(n *node) *Source {
 		if n.has("table") {
 			r.forbid(n, "beside `table`", "query")
 		}
-		r.forbid(n, "to a table or query", "partitions", "format", "delimiter", "encoding", "decimal_separator", "thousands_separator")
+		r.forbid(n, "to a table or query", "partitions", "format", "footer_rows", "delimiter", "encoding", "decimal_separator", "thousands_separator")
 		r.resolveCursor(s, n)
 	case !n.broken && (entity != nil || !n.has("entity")):
 		r.problems.Add(s.Pos, CodeMissingKey, "add `path:`, `table:` or `query:`", "source %q does not say where its rows are", s.Name)
@@ -113,7 +113,10 @@ func (r *resolver) resolveFileSettings(s *Source, n *node) {
 	extension := path.Ext(strings.TrimSuffix(strings.ToLower(s.Path), ".gz"))
 	s.Format = cmp.Or(Format(n.get("format").text()), byExtension[extension], CSV)
 	if s.Format != CSV {
-		r.forbid(n, "to "+string(s.Format)+" files", "delimiter", "decimal_separator", "thousands_separator")
+		r.forbid(n, "to "+string(s.Format)+" files", "delimiter", "decimal_separator", "thousands_separator", "footer_rows")
+	}
+	if rows := n.get("footer_rows"); rows != nil {
+		s.FooterRows = new(rows.integer())
 	}
 	if s.Format == Parquet {
 		r.forbid(n, "to parquet files", "encoding")

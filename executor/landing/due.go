@@ -29,6 +29,8 @@ type Batch struct {
 	// HasMore is set if due files were left for another batch.
 	HasMore  bool
 	Warnings []string
+	// Ignored names the fields of the due files that the source does not declare, once their layouts are known.
+	Ignored []string
 
 	source  *spec.Source
 	store   *objects.Store

@@ -29,13 +29,10 @@ func Fold(name string) string {
 	return strings.Join(strings.Fields(strings.ToLower(norm.NFC.String(name))), "_")
 }
 
-// findHeader takes the first line that names at least half of the declared
-// columns, with the delimiter that names most. The declared names decide, so a
-// data row is never taken for the header. Failing that it gives the first line.
+// findHeader takes the first line that names as many of the declared columns as a file
+// must have, with the delimiter that names most. The declared names decide, so a data
+// row is never taken for the header. Failing that it gives the line that names most.
 func findHeader(source *spec.Source, f *File, text []byte) csvHeader {
-	if !bytes.Contains(text, []byte("\n")) {
-		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
-	}
 	declared, required := map[string]bool{}, 0
 	for _, column := range source.Columns {
 		declared[Fold(column.Header)] = column.FromPath == nil
@@ -60,7 +57,7 @@ func findHeader(source *spec.Source, f *File, text []byte) csvHeader {
 				best, bestCount = csvHeader{names, delimiter, offset, line}, count
 			}
 		}
-		if offset, line = offset+len(content), line+1; bestCount > 0 && 2*bestCount >= required || line > mostTitleLines {
+		if offset, line = offset+len(content), line+1; bestCount > 0 && bestCount >= required || line > mostTitleLines {
 			break
 		}
 	}

@@ -70,7 +70,7 @@ func (b *Batch) Layouts(inspector Inspector) ([]*Layout, error) {
 			faults[problem] = append(faults[problem], b.place(file))
 		}
 		for _, name := range contract.Extra {
-			extra[fmt.Sprintf("%q", name)] = true
+			extra[name] = true
 		}
 		shape := fmt.Sprintf("%q %q %t", fields[i], file.header.delimiter, file.Gzipped)
 		if byShape[shape] == nil {
@@ -80,9 +80,7 @@ func (b *Batch) Layouts(inspector Inspector) ([]*Layout, error) {
 		byShape[shape].Files = append(byShape[shape].Files, file)
 	}
 	if len(faults) == 0 {
-		if len(extra) > 0 {
-			b.warn("ignored columns that source %s does not declare: %s", b.source.Name, SomeOf(slices.Sorted(maps.Keys(extra))))
-		}
+		b.Ignored = slices.Sorted(maps.Keys(extra))
 		return layouts, nil
 	}
 	var lines []string
@@ -95,7 +93,7 @@ func (b *Batch) Layouts(inspector Inspector) ([]*Layout, error) {
 
 func (b *Batch) place(f *File) string {
 	if b.source.Format == spec.CSV {
-		return fmt.Sprintf("%s:%d", f.Shown, f.titleLines+1)
+		return f.placeOfLine(1)
 	}
 	return f.Shown
 }
@@ -117,11 +115,7 @@ func (b *Batch) readFields(inspector Inspector) (files []*File, fields [][]Field
 		return files, fields, err
 	}
 	for _, file := range files {
-		header := make([]Field, len(file.header.names))
-		for i, name := range file.header.names {
-			header[i].Name = name
-		}
-		fields = append(fields, header)
+		fields = append(fields, fieldsOf(file.header.names))
 	}
 	return files, fields, nil
 }
@@ -133,17 +127,14 @@ func (b *Batch) prepareText(f *File) (hasContent bool, err error) {
 		return false, err
 	}
 	if b.source.Format == spec.CSV {
-		f.header = findHeader(b.source, f, text)
-		f.titleLines = f.header.line
+		return true, b.prepareCSV(f, text, isPlain)
 	}
-	if isPlain = isPlain && f.header.offset == 0; isPlain && b.source.Format == spec.CSV {
-		isPlain, err = f.hasRegularLines()
-	} else if isPlain && f.Gzipped {
+	if isPlain && f.Gzipped {
 		// The engine does not hold gzip data against its checksum.
 		err = f.withBytes(func(content *bufio.Reader) error { _, err := content.WriteTo(io.Discard); return err })
 	}
 	if err == nil && !isPlain {
-		err = b.copyForEngine(f, f.header.offset)
+		err = b.copyForEngine(f, 0)
 	}
 	return true, err
 }

@@ -111,7 +111,8 @@ func (b *Batch) Malformed() error {
 		}
 		if err == nil && malformed == nil && f.header.names != nil {
 			err = f.eachCSVRecord(true, func(line int, fields []string) bool {
-				return len(fields) == len(f.header.names) || fail(line, "the row has %d values, but the header has %d", len(fields), len(f.header.names))
+				return len(fields) == len(f.header.names) ||
+					fail(line, "the row has %d values, but the header has %d%s", len(fields), len(f.header.names), f.footerHint(line))
 			})
 		}
 		if err = errors.Join(err, malformed); err != nil {

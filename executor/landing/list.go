@@ -1,5 +1,5 @@
 // Package landing finds a source's files, tells which of them are due, and
-// works out how each is laid out. It reads no rows, except to find their lines.
+// works out how each is laid out. It finds where rows are, and leaves their values to the engine.
 package landing
 
 import (
@@ -62,6 +62,8 @@ type File struct {
 	// titleLines counts the lines that Readable lacks.
 	titleLines int
 	header     csvHeader
+	// lastLines has the lines of Readable on which the last few rows start.
+	lastLines []int
 }
 
 func hasExtension(source *spec.Source, name string) bool {

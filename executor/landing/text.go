@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
@@ -80,25 +81,34 @@ func (b *Batch) scratchFile() (*os.File, error) {
 	return os.CreateTemp(folder, "")
 }
 
-// copyForEngine writes the file in UTF-8 with regular line ends, skipping some bytes at its start.
+// copyForEngine writes the file in UTF-8, skipping some bytes at its start.
 func (b *Batch) copyForEngine(f *File, skip int) error {
+	decoder, _ := decoderFor(b.source)
+	return b.replaceReadable(f, func(out *bufio.Writer) error {
+		return f.withBytes(func(content *bufio.Reader) error {
+			text := transform.NewReader(content, decoder)
+			if _, err := io.CopyN(io.Discard, text, int64(skip)); err != nil {
+				return err
+			}
+			_, err := io.Copy(out, text)
+			return err
+		})
+	})
+}
+
+// replaceReadable has the engine read what `write` writes. An earlier copy is removed, to free its room.
+func (b *Batch) replaceReadable(f *File, write func(*bufio.Writer) error) error {
 	plain, err := b.scratchFile()
 	if err != nil {
 		return err
 	}
-	decoder, _ := decoderFor(b.source)
-	var out io.Writer = plain
-	if delimiter := string(f.header.delimiter); b.source.Format == spec.CSV {
-		out = &lineNormalizer{out: plain, delimiter: delimiter[len(delimiter)-1], keepsSpaces: len(f.header.names) == 1}
-	}
-	err = f.withBytes(func(content *bufio.Reader) error {
-		text := transform.NewReader(content, decoder)
-		if _, err := io.CopyN(io.Discard, text, int64(skip)); err != nil {
-			return err
-		}
-		_, err := io.Copy(out, text)
+	out := bufio.NewWriterSize(plain, 64<<10)
+	if err := errors.Join(cmp.Or(write(out), out.Flush()), plain.Close()); err != nil {
 		return err
-	})
+	}
+	if filepath.Dir(f.Readable) == b.scratch {
+		err = os.Remove(f.Readable)
+	}
 	f.Readable, f.Gzipped = plain.Name(), false
-	return errors.Join(err, plain.Close())
+	return err
 }

@@ -38,19 +38,51 @@ func (l Ledgers) RewindCursor(ctx context.Context, table string) error {
 
 // LastListed is the day on which a table last loaded all that was due, or the zero time if that is not recorded.
 func (l Ledgers) LastListed(ctx context.Context, table string) (time.Time, error) {
-	row, err := l.aggregate(ctx, l.sql("SELECT max(detail) FROM %s WHERE table_name = %s AND mark = %s", ddl.Marks, table, ddl.MarkListed))
-	if err != nil || row[0] == nil {
+	day, err := l.markDetail(ctx, table, ddl.MarkListed)
+	if err != nil || day == "" {
 		return time.Time{}, err
 	}
-	return time.Parse(time.DateOnly, row.Text(0))
+	return time.Parse(time.DateOnly, day)
 }
 
 func (l Ledgers) markListed(tables []string, now time.Time) (statements []string) {
 	for _, table := range tables {
-		statements = append(statements, l.sql(`MERGE INTO %s AS t
-USING (SELECT %s AS table_name, %s AS mark, %s AS detail) AS s ON t.table_name = s.table_name AND t.mark = s.mark
-WHEN MATCHED THEN UPDATE SET detail = s.detail
-WHEN NOT MATCHED THEN INSERT (table_name, mark, detail) VALUES (s.table_name, s.mark, s.detail)`, ddl.Marks, table, ddl.MarkListed, now.Format(time.DateOnly)))
+		statements = append(statements, l.setMark(table, ddl.MarkListed, now.Format(time.DateOnly)))
 	}
 	return statements
+}
+
+// Ignored is the undeclared columns that a table's loads have reported, each as a digest of its name.
+type Ignored struct {
+	Table   string
+	Digests []string
+}
+
+// IgnoredColumns gives a table's Ignored digests, oldest first.
+func (l Ledgers) IgnoredColumns(ctx context.Context, table string) ([]string, error) {
+	detail, err := l.markDetail(ctx, table, ddl.MarkIgnored)
+	return strings.Fields(detail), err
+}
+
+func (l Ledgers) markIgnored(all []Ignored) (statements []string) {
+	for _, ignored := range all {
+		statements = append(statements, l.setMark(ignored.Table, ddl.MarkIgnored, strings.Join(ignored.Digests, " ")))
+	}
+	return statements
+}
+
+// markDetail is empty if the table has no such mark.
+func (l Ledgers) markDetail(ctx context.Context, table, mark string) (string, error) {
+	row, err := l.aggregate(ctx, l.sql("SELECT max(detail) FROM %s WHERE table_name = %s AND mark = %s", ddl.Marks, table, mark))
+	if err != nil || row[0] == nil {
+		return "", err
+	}
+	return row.Text(0), nil
+}
+
+func (l Ledgers) setMark(table, mark, detail string) string {
+	return l.sql(`MERGE INTO %s AS t
+USING (SELECT %s AS table_name, %s AS mark, %s AS detail) AS s ON t.table_name = s.table_name AND t.mark = s.mark
+WHEN MATCHED THEN UPDATE SET detail = s.detail
+WHEN NOT MATCHED THEN INSERT (table_name, mark, detail) VALUES (s.table_name, s.mark, s.detail)`, ddl.Marks, table, mark, detail)
 }

@@ -81,6 +81,7 @@ type Findings struct {
 	Sightings []Sighting
 	// Listed names the tables whose LastListed moves to the run's day.
 	Listed  []string
+	Ignored []Ignored
 	Figures []TableFigures
 	Alerts  []Alert
 	// HasWebhook leaves the alerts as unsent.
@@ -93,6 +94,7 @@ func (l Ledgers) FinishRun(ctx context.Context, run Run, found Findings) error {
 		l.insertSkipped(found.Repeats, Repeat, run.Number, run.Clock),
 		l.updateSighted(found.Sightings),
 		l.markListed(found.Listed, run.Clock),
+		l.markIgnored(found.Ignored),
 		l.insertFigures(run.Number, found.Figures),
 		l.insertAlerts(found.Alerts, run.Clock, found.HasWebhook),
 		[]string{l.sql("UPDATE %s SET seconds = %s, outcome = %s WHERE run = %s", ddl.Runs, run.Seconds, string(run.Outcome), run.Number)},

@@ -117,6 +117,8 @@ func (d *delivery) writeCSV(out *bytes.Buffer) error {
 			records[1+j] = append(records[1+j], *cmp.Or(row[i], new("")))
 		}
 	}
+	// The scenario gives only data, so the footer that the load will leave out is made up.
+	records = append(records, slices.Repeat([][]string{{"Total"}}, d.FooterRowCount())...)
 	writer := csv.NewWriter(out)
 	writer.Comma = []rune(cmp.Or(d.Delimiter, ","))[0]
 	return writer.WriteAll(records)

@@ -7,6 +7,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"starloom/internal/reverse/sample"
@@ -78,7 +79,11 @@ func newSampled(name string, source *spec.Source, profile sample.Profile) *sampl
 		}
 	}
 	s.settings = block().text("path", source.Path).text("format", string(source.Format)).text("encoding", source.Encoding).list("null_values", profile.NullValues).
-		text("decimal_separator", profile.DecimalSeparator).text("thousands_separator", profile.ThousandsSeparator).set("columns", columns.Node)
+		text("decimal_separator", profile.DecimalSeparator).text("thousands_separator", profile.ThousandsSeparator)
+	if source.FooterRows != nil {
+		s.settings.set("footer_rows", word(strconv.Itoa(*source.FooterRows)))
+	}
+	s.settings.set("columns", columns.Node)
 	return s
 }
 

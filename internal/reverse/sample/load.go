@@ -26,6 +26,18 @@ const mostColumns = 2000
 // ErrSeveralKinds reports files that cannot be one source.
 var ErrSeveralKinds = errors.New("name each kind of file by itself")
 
+// loadAboveFooter takes the advice that a load would give about a footer.
+func (p *profiler) loadAboveFooter(project *spec.Project) error {
+	err := p.load(project)
+	footer, hasFooter := errors.AsType[landing.FooterError](err)
+	if !hasFooter {
+		return err
+	}
+	p.source.FooterRows = &footer.Rows
+	p.note("guessed `footer_rows: %d`, as a file ends in a total or a note; every file must end in that many", footer.Rows)
+	return p.load(project)
+}
+
 // load fills the table `sample` with every value as text. The files are found and laid out as a load would do it.
 func (p *profiler) load(project *spec.Project) (err error) {
 	if _, err := htmlindex.Get(cmp.Or(p.source.Encoding, "utf-8")); err != nil {
@@ -53,7 +65,7 @@ func (p *profiler) load(project *spec.Project) (err error) {
 	if err == nil {
 		err = p.fill(layouts)
 	}
-	if fault.Is(err) {
+	if _, isFooter := errors.AsType[landing.FooterError](err); fault.Is(err) && !isFooter {
 		return cmp.Or(batch.Malformed(), err)
 	}
 	return err

@@ -79,7 +79,7 @@ func Read(ctx context.Context, project *spec.Project, source *spec.Source, needs
 	if err := engine.ExecAll(ctx, p.conn, p.Setup()); err != nil {
 		return Profile{}, err
 	}
-	if err := p.load(project); err != nil {
+	if err := p.loadAboveFooter(project); err != nil {
 		return Profile{}, err
 	}
 	if p.findTypes(); needsKey {
