@@ -112,7 +112,7 @@ func Identifying(f *spec.Fact) []*spec.Column {
 }
 
 // Outranked keeps the rows of standing files that are not in the fact, to take the place of those that are withdrawn.
-// A row's _state is present, deleted or unreadable. The last stands for bad rows, and names only their group.
+// A row's _state is present, deleted or unreadable. The last stands for bad rows or an empty list, and names only their group.
 func Outranked(f *spec.Fact) Table {
 	return sideTable(f.Name, KindOutranked, "Delivered rows that others outrank or repeat", asSideColumns(Fact(f).Columns[:len(f.Columns)]),
 		sequenceColumn(&f.Table), []Column{{Name: "_state", Type: text}, {Name: "_delivery", Type: bigint}})

@@ -76,7 +76,7 @@ func (s *session) read(ctx context.Context, statement plan.Statement) error {
 	if len(selects) == 0 {
 		return s.exec(ctx, conn, slices.Concat(plan.SQL{{Text: input.Create}}, input.Empty), nil)
 	}
-	return s.explain(ctx, conn.Exec(ctx, input.Create+strings.Join(selects, "\nUNION ALL\n")))
+	return s.blameParquet(ctx, s.explain(ctx, conn.Exec(ctx, input.Create+strings.Join(selects, "\nUNION ALL\n"))))
 }
 
 // exec runs SQL that has some parameters of its own.

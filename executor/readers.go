@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -11,15 +12,18 @@ import (
 	"starloom/spec"
 )
 
-// describeFiles gives the fields of Parquet or JSONL files.
+// describeFiles gives the fields of Parquet or JSON files.
 func (s *session) describeFiles(ctx context.Context, files []*landing.File) ([][]dialect.Field, error) {
+	if s.source.Format == spec.JSONL {
+		fields, err := s.batch.FlattenJSON(ctx, files)
+		if fault.Is(err) {
+			err = cmp.Or(s.batch.Unchanged(ctx), err)
+		}
+		return fields, err
+	}
 	conn, err := s.embedded(ctx)
 	if err != nil {
 		return nil, err
-	}
-	if s.source.Format == spec.JSONL {
-		fields, err := landing.JSONKeys(ctx, conn, files, false)
-		return fields, s.explain(ctx, err)
 	}
 	fields, err := s.batch.Footers(ctx, conn, files)
 	if err != nil || s.inPlace {

@@ -109,6 +109,7 @@ func (s *Source) settings() []Pair {
 		{":table", strings.ToLower(strings.Join(s.Table, "."))},
 		{":query", s.Query.tokens(nil)},
 		{":format", unless(string(CSV), string(s.Format))},
+		{":explode", Fold(s.Explode)},
 		{":delimiter", s.Delimiter},
 		{":footer_rows", unless("0", fmt.Sprint(s.FooterRowCount()))},
 		{":encoding", unless("utf-8", s.Encoding)},
@@ -152,7 +153,7 @@ func (c *SourceColumn) origin() string {
 	if c.FromPath != nil {
 		return "path " + c.FromPath.String()
 	}
-	return strings.ReplaceAll(strings.ToLower(c.Header), " ", "_")
+	return strings.ReplaceAll(strings.ToLower(strings.Join(c.Headers(), "\x00")), " ", "_")
 }
 
 // digester sums up how a table's columns are computed. No name that the model chose

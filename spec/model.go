@@ -47,7 +47,8 @@ type Format string
 const (
 	CSV     Format = "csv"
 	Parquet Format = "parquet"
-	JSONL   Format = "jsonl"
+	// JSONL is JSON in either form: objects one after another, or one array of them.
+	JSONL Format = "jsonl"
 )
 
 // Source is files, a table or a query.
@@ -72,6 +73,8 @@ type Source struct {
 	ThousandsSeparator string
 	Quarantine         bool
 	Partitions         *Partitions
+	// Explode names the list that gives a row for each of its elements.
+	Explode string
 	// FooterRows is nil unless it is set, as 0 says that a last row which is labelled as a total is data.
 	FooterRows *int
 
@@ -126,6 +129,8 @@ type SourceColumn struct {
 	FromPath *regexp.Regexp
 	Format   string
 	Optional bool
+	// OtherHeaders are for the files that lack Header.
+	OtherHeaders []string
 
 	Description string
 	Domain      *Domain

@@ -58,13 +58,14 @@ func (r *resolver) resolveSource(n *node) *Source {
 	case n.has("path"):
 		r.forbid(n, "to a source with a `path`", "table", "query", "cursor", "lookback")
 		r.resolveFileSettings(s, n)
+		r.resolveExplode(s, n)
 		r.checkScheme(n.get("path"))
 		s.Partitions = r.resolvePartitions(s, n.get("partitions"))
 	case n.has("table") || n.has("query"):
 		if n.has("table") {
 			r.forbid(n, "beside `table`", "query")
 		}
-		r.forbid(n, "to a table or query", "partitions", "format", "footer_rows", "delimiter", "encoding", "decimal_separator", "thousands_separator")
+		r.forbid(n, "to a table or query", "partitions", "explode", "format", "footer_rows", "delimiter", "encoding", "decimal_separator", "thousands_separator")
 		r.resolveCursor(s, n)
 	case !n.broken && (entity != nil || !n.has("entity")):
 		r.problems.Add(s.Pos, CodeMissingKey, "add `path:`, `table:` or `query:`", "source %q does not say where its rows are", s.Name)
@@ -81,6 +82,7 @@ func (r *resolver) resolveSourceColumn(n *node, inFiles bool) *SourceColumn {
 		Optional:    n.get("optional").isTrue(),
 		Description: n.get("description").text(),
 	}
+	r.resolveHeaders(c, n.get("from"), inFiles)
 	if c.Type, c.Domain = r.resolveType(n); !declaresType(n) {
 		r.problems.Add(c.Pos, CodeMissingKey, "add `type:` or `domain:`", "source column %q has no type", c.Name)
 	}
@@ -109,9 +111,11 @@ func (r *resolver) resolveSourceColumn(n *node, inFiles bool) *SourceColumn {
 }
 
 func (r *resolver) resolveFileSettings(s *Source, n *node) {
-	byExtension := map[string]Format{".parquet": Parquet, ".jsonl": JSONL, ".ndjson": JSONL}
+	byExtension := map[string]Format{".parquet": Parquet, ".jsonl": JSONL, ".ndjson": JSONL, ".json": JSONL}
 	extension := path.Ext(strings.TrimSuffix(strings.ToLower(s.Path), ".gz"))
-	s.Format = cmp.Or(Format(n.get("format").text()), byExtension[extension], CSV)
+	if s.Format = cmp.Or(Format(n.get("format").text()), byExtension[extension], CSV); s.Format == "json" {
+		s.Format = JSONL
+	}
 	if s.Format != CSV {
 		r.forbid(n, "to "+string(s.Format)+" files", "delimiter", "decimal_separator", "thousands_separator", "footer_rows")
 	}

@@ -2,6 +2,7 @@ package landing
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -15,13 +16,14 @@ import (
 	"starloom/executor/engine"
 	"starloom/internal/fault"
 	"starloom/planner/reader"
+	"starloom/spec"
 )
 
 // Footers gives the columns of Parquet files, which the embedded engine reads from their footers.
 // Objects that were not downloaded are described as a remote engine will see them.
 func (b *Batch) Footers(ctx context.Context, embedded engine.Conn, files []*File) ([][]Field, error) {
 	if len(files) == 0 || files[0].Readable != "" {
-		return readSchemas(ctx, embedded, files, func(node schemaNode) string { return node.embeddedType })
+		return b.readSchemas(ctx, embedded, files, func(node schemaNode) string { return node.embeddedType })
 	}
 	scratch, err := b.Scratch()
 	if err != nil {
@@ -39,7 +41,7 @@ func (b *Batch) Footers(ctx context.Context, embedded engine.Conn, files []*File
 		if err != nil {
 			return nil, err
 		}
-		described, err := readSchemas(ctx, embedded, footers, schemaNode.remoteType)
+		described, err := b.readSchemas(ctx, embedded, footers, schemaNode.remoteType)
 		if err != nil {
 			return nil, err
 		}
@@ -88,9 +90,12 @@ type schemaNode struct {
 	// isOldTimestamp is set for the two encodings that do not say whether they have a time zone.
 	isOldTimestamp   bool
 	precision, scale int64
+	isRepeated       bool
+	// annotation says what a group is, unless it is a plain struct.
+	annotation string
 }
 
-func readSchemas(ctx context.Context, embedded engine.Conn, files []*File, typeOf func(schemaNode) string) ([][]Field, error) {
+func (b *Batch) readSchemas(ctx context.Context, embedded engine.Conn, files []*File, typeOf func(schemaNode) string) ([][]Field, error) {
 	schemas, err := embedded.Query(ctx, reader.ParquetSchemas(ForReader(files)))
 	if err != nil {
 		return nil, blameFooter(ctx, embedded, files, err)
@@ -99,20 +104,17 @@ func readSchemas(ctx context.Context, embedded engine.Conn, files []*File, typeO
 	for i, file := range files {
 		positions[file.Readable] = i
 	}
-	fields := make([][]Field, len(files))
-	// Each file's schema is a tree, listed depth first. Only the root's children are columns.
-	current, descendantsLeft := "", int64(0)
+	nodes := make([][]schemaNode, len(files))
 	for _, row := range schemas.Rows {
-		node := schemaNode{row.Text(0), row.Text(1), row.Text(2), row.Int(3), row[4] == true, row.Int(5), row.Int(6)}
-		switch {
-		case node.file != current:
-			current, descendantsLeft = node.file, 0
-		case descendantsLeft > 0:
-			descendantsLeft += node.children - 1
-		default:
-			i := positions[node.file]
-			fields[i], descendantsLeft = append(fields[i], Field{Name: node.name, Type: typeOf(node)}), node.children
-		}
+		node := schemaNode{row.Text(0), row.Text(1), row.Text(2), row.Int(3), row[4] == true, row.Int(5), row.Int(6), row[7] == true, row.Text(8)}
+		nodes[positions[node.file]] = append(nodes[positions[node.file]], node)
+	}
+	fields := make([][]Field, len(files))
+	for i, file := range files {
+		root, _ := takeTree(nodes[positions[file.Readable]])
+		lister := fieldLister{source: cmp.Or(b.source, &spec.Source{}), typeOf: typeOf}
+		lister.addMembers(root, Field{})
+		fields[i] = lister.fields
 	}
 	return fields, nil
 }

@@ -77,7 +77,7 @@ func TestTypesAsRemoteEnginesSeeThem(t *testing.T) {
 	if err := file.NewParquetWriter(must(os.Create(path)), must(schema.NewGroupNode("root", parquet.Repetitions.Required, nodes, -1))).Close(); err != nil {
 		t.Fatal(err)
 	}
-	fields := must(readSchemas(t.Context(), embedded(t), []*File{{Readable: path}}, schemaNode.remoteType))[0]
+	fields := must(new(Batch).readSchemas(t.Context(), embedded(t), []*File{{Readable: path}}, schemaNode.remoteType))[0]
 	for i, column := range columns {
 		if fields[i].Type != column.remote {
 			t.Errorf("got %v, want %s", fields[i], column.remote)

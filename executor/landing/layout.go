@@ -1,11 +1,9 @@
 package landing
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -41,7 +39,7 @@ func ForReader(files []*File) []reader.File {
 
 // ForReader describes the file for the SQL that reads it.
 func (f *File) ForReader() reader.File {
-	described := reader.File{Readable: f.Readable, Path: f.Path, Delivery: f.Delivery, Values: f.Values}
+	described := reader.File{Readable: f.Readable, Path: f.Path, Delivery: f.Delivery, Values: f.Values, Flattened: f.flattened}
 	if f.Object != nil {
 		described.Bucket, described.Key = f.Object.Bucket, f.Object.Key
 	}
@@ -50,7 +48,7 @@ func (f *File) ForReader() reader.File {
 
 // Inspector is the engine's part in working out layouts.
 type Inspector struct {
-	// Fields describes Parquet or JSONL files, in order.
+	// Fields describes Parquet or JSON files, in order. It also flattens JSON.
 	Fields  func(files []*File) ([][]Field, error)
 	CanRead func(stored string, declared *spec.SourceColumn) bool
 }
@@ -65,6 +63,9 @@ func (b *Batch) Layouts(inspector Inspector) ([]*Layout, error) {
 	var layouts []*Layout
 	byShape, faults, extra := map[string]*Layout{}, map[string][]string{}, map[string]bool{}
 	for i, file := range files {
+		if file.hasNoRows {
+			continue
+		}
 		contract := Match(b.source, fields[i], file.Values, inspector.CanRead)
 		for _, problem := range contract.Problems {
 			faults[problem] = append(faults[problem], b.place(file))
@@ -101,7 +102,7 @@ func (b *Batch) place(f *File) string {
 func (b *Batch) readFields(inspector Inspector) (files []*File, fields [][]Field, err error) {
 	for _, file := range b.Due {
 		hasContent := true
-		if b.source.Format != spec.Parquet {
+		if b.source.Format == spec.CSV {
 			if hasContent, err = b.prepareText(file); err != nil {
 				return nil, nil, err
 			}
@@ -126,17 +127,7 @@ func (b *Batch) prepareText(f *File) (hasContent bool, err error) {
 	if err != nil || len(bytes.TrimSpace(text)) == 0 && len(text) < surelyWhole {
 		return false, err
 	}
-	if b.source.Format == spec.CSV {
-		return true, b.prepareCSV(f, text, isPlain)
-	}
-	if isPlain && f.Gzipped {
-		// The engine does not hold gzip data against its checksum.
-		err = f.withBytes(func(content *bufio.Reader) error { _, err := content.WriteTo(io.Discard); return err })
-	}
-	if err == nil && !isPlain {
-		err = b.copyForEngine(f, 0)
-	}
-	return true, err
+	return true, b.prepareCSV(f, text, isPlain)
 }
 
 // EmptyLayout gives a reader something to read when no due file has content.

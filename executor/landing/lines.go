@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/csv"
-	"encoding/json/jsontext"
 	"errors"
 	"io"
 	"unicode/utf8"
@@ -15,7 +14,7 @@ import (
 )
 
 // Lines gives the line on which each record starts. Records count from 0 and
-// must be in order. For Parquet it gives row numbers.
+// must be in order. For Parquet it gives row numbers. The records of JSON are numbered by their lines.
 func (b *Batch) Lines(f *File, records []int64) ([]int64, error) {
 	lines := make([]int64, 0, len(records))
 	record := int64(0)
@@ -38,9 +37,7 @@ func (b *Batch) Lines(f *File, records []int64) ([]int64, error) {
 			previous = line + bytes.Count([]byte(fields[0]), []byte("\n"))
 			return visit(line)
 		})
-	case spec.JSONL:
-		err = f.eachLine(func(line int, text []byte) bool { return len(bytes.TrimSpace(text)) == 0 || visit(line) })
-	case spec.Parquet:
+	case spec.JSONL, spec.Parquet:
 	}
 	for _, record := range records[len(lines):] {
 		lines = append(lines, record+1)
@@ -80,13 +77,13 @@ func (f *File) eachCSVRecord(strict bool, visit func(line int, fields []string) 
 // eachLine visits the lines, with their ends, until told to stop.
 func (f *File) eachLine(visit func(line int, text []byte) bool) error {
 	return f.withBytes(func(content *bufio.Reader) error {
-		const longestJSONLine = 16 << 20
-		content = bufio.NewReaderSize(content, longestJSONLine)
+		const longestLine = 16 << 20
+		content = bufio.NewReaderSize(content, longestLine)
 		for line := 1; ; line++ {
 			text, err := content.ReadSlice('\n')
 			switch {
 			case errors.Is(err, bufio.ErrBufferFull):
-				return fault.Errorf("%s:%d: the line is longer than %d MiB", f.Shown, line+f.titleLines, longestJSONLine>>20)
+				return fault.Errorf("%s:%d: the line is longer than %d MiB", f.Shown, line+f.titleLines, longestLine>>20)
 			case err != nil && !errors.Is(err, io.EOF):
 				return err
 			case len(text) > 0 && !visit(line, text), errors.Is(err, io.EOF):
@@ -106,7 +103,7 @@ func (b *Batch) Malformed() error {
 			return false
 		}
 		var err error
-		if b.source.Format != spec.Parquet {
+		if b.source.Format == spec.CSV {
 			err = f.eachLine(b.lineChecker(fail))
 		}
 		if err == nil && malformed == nil && f.header.names != nil {
@@ -123,14 +120,11 @@ func (b *Batch) Malformed() error {
 }
 
 func (b *Batch) lineChecker(fail func(line int, format string, args ...any) bool) func(int, []byte) bool {
-	isCSV := b.source.Format == spec.CSV
 	return func(line int, text []byte) bool {
 		switch {
 		case !utf8.Valid(text):
 			return fail(line, "the text is not UTF-8; set `encoding` on the source, such as windows-1252")
-		case !isCSV && len(bytes.TrimSpace(text)) > 0 && !jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)):
-			return fail(line, "the line is not one complete JSON object")
-		case isCSV && len(text) > reader.LongestLine:
+		case len(text) > reader.LongestLine:
 			return fail(line, "the line is longer than %d MiB", reader.LongestLine>>20)
 		}
 		return true

@@ -18,6 +18,7 @@ import (
 
 	"starloom/executor/objects"
 	"starloom/internal/fault"
+	"starloom/planner/reader"
 	"starloom/spec"
 )
 
@@ -47,7 +48,7 @@ type File struct {
 	// Values holds the columns that the path supplies; nil is NULL.
 	Values map[string]*string
 
-	// Readable is the file for the engine to read: itself, or a copy in UTF-8 without title rows.
+	// Readable is the file for the engine to read: itself, a copy in UTF-8 without title rows, or the flat rows of JSON.
 	Readable string
 	Gzipped  bool
 
@@ -62,6 +63,9 @@ type File struct {
 	// titleLines counts the lines that Readable lacks.
 	titleLines int
 	header     csvHeader
+	// flattened describes the Readable of a JSON file, and hasNoRows is set if that is empty.
+	flattened reader.Flattened
+	hasNoRows bool
 	// lastLines has the lines of Readable on which the last few rows start.
 	lastLines []int
 }
@@ -146,7 +150,7 @@ func (f *File) readPath(source *spec.Source) {
 			continue
 		}
 		for name, value := range f.Partitions() {
-			if Fold(name) != Fold(column.Header) {
+			if !column.IsNamed(name) {
 				continue
 			}
 			if f.Values[column.Name] = &value; value == "" {

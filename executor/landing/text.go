@@ -55,9 +55,8 @@ func (b *Batch) Beginning(f *File) (text []byte, isPlain bool, err error) {
 	decoder, isUTF8 := decoderFor(b.source)
 	err = f.withBytes(func(content *bufio.Reader) error {
 		mark, _ := content.Peek(3)
-		hasUTF8Mark := bytes.Equal(mark, []byte("\ufeff"))
 		hasUTF16Mark := bytes.HasPrefix(mark, []byte{0xff, 0xfe}) || bytes.HasPrefix(mark, []byte{0xfe, 0xff})
-		isPlain = isUTF8 && !hasUTF16Mark && (!hasUTF8Mark || b.source.Format == spec.CSV)
+		isPlain = isUTF8 && !hasUTF16Mark
 		const enough = 256 << 10
 		text, err = io.ReadAll(io.LimitReader(transform.NewReader(content, decoder), enough))
 		return err

@@ -172,6 +172,9 @@ type Field struct {
 	Name string
 	// Type is DuckDB's name for it, or empty for text.
 	Type string
+	// Nested is the embedded engine's SQL for a field that is inside a column of Parquet.
+	// If the field is an element of the exploded list, List is the SQL for that list.
+	Nested, List string
 }
 
 // Spelling says how a source writes values as text.

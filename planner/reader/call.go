@@ -22,7 +22,7 @@ const LongestLine = 2 << 20
 // Each is a value, or the parameter that stands for it in a plan.
 type Call struct {
 	Paths string
-	// Header gives the columns of CSV, or the pointers to the wanted keys of JSONL.
+	// Header gives the columns of CSV or of flattened JSON, or the list of Parquet that is exploded.
 	Header      string
 	Delimiter   string
 	Compression string
@@ -38,39 +38,20 @@ func (c Call) SQL(format spec.Format) string {
   auto_detect = FALSE, strict_mode = TRUE, quote = '"', escape = '"', comment = '',
   compression = %s, max_line_size = %s, hive_partitioning = FALSE)`, c.Paths, c.Header, c.Delimiter, c.Compression, c.LongestLine)
 	case spec.JSONL:
-		return fmt.Sprintf("(SELECT json, file_index, json_extract_string(json, %s) AS fields\n  FROM %s)", c.Header, c.jsonObjects())
+		return c.flattenedJSON()
 	case spec.Parquet:
 		return fmt.Sprintf("read_parquet(%s, hive_partitioning = FALSE)", c.Paths)
 	}
 	return ""
 }
 
-func (c Call) jsonObjects() string {
-	return fmt.Sprintf("read_ndjson_objects(%s, compression = %s, hive_partitioning = FALSE)", c.Paths, c.Compression)
-}
-
-// JSONKeys is a query for the keys that JSONL files use. Its rows are (position
-// of the file, key, type), and the type is empty unless the keys are profiled.
-//
-// Profiling costs a second look at every line. It puts the keys in the order in
-// which they are written, rather than by name, and gives the type VARCHAR to
-// those that ever hold a string, an object or an array.
-func JSONKeys(files []File, gzipped, profile bool) string {
-	objects := Call{Paths: paths(files), Compression: compression(gzipped)}.jsonObjects()
-	if !profile {
-		return "SELECT DISTINCT file_index, unnest(json_keys(json)), '' FROM " + objects + " ORDER BY ALL"
-	}
-	return `SELECT file_index, name, if(bool_or(kind IN ('VARCHAR', 'OBJECT', 'ARRAY')), 'VARCHAR', '') FROM (
-  SELECT file_index, unnest(json_keys(json)) AS name, unnest(json_type(json, '$.*')) AS kind, generate_subscripts(json_keys(json), 1) AS place
-  FROM ` + objects + `
-) GROUP BY file_index, name ORDER BY file_index, min(place), name`
-}
-
 // ParquetSchemas is a query for the schemas of Parquet files, each a tree that is listed depth first.
-// Its rows are (file, name, type, number of children, whether it is a timestamp in an old encoding, precision, scale).
+// Its rows are (file, name, type, number of children, whether it is a timestamp in an old encoding, precision, scale,
+// whether it is repeated, and its annotation if it is a list, a map or a variant).
 func ParquetSchemas(files []File) string {
-	return `SELECT file_name, name, if(duckdb_type IS NULL OR repetition_type = 'REPEATED', 'a nested type', duckdb_type), coalesce(num_children, 0),
-  type = 'INT96' OR starts_with(converted_type, 'TIMESTAMP') AND logical_type IS NULL, precision, scale
+	return `SELECT file_name, name, coalesce(duckdb_type, 'a nested type'), coalesce(num_children, 0),
+  type = 'INT96' OR starts_with(converted_type, 'TIMESTAMP') AND logical_type IS NULL, precision, scale,
+  repetition_type = 'REPEATED', if(num_children > 0, coalesce(converted_type, logical_type, ''), '')
 FROM parquet_schema(` + paths(files) + ")"
 }
 

@@ -1,6 +1,7 @@
 package reader
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -21,6 +22,8 @@ type File struct {
 	Delivery int64
 	// Values holds the columns that its path supplies, as written; nil is NULL.
 	Values map[string]*string
+	// Flattened is set for JSON, whose Readable has flat rows.
+	Flattened Flattened
 }
 
 // Shape is the fields of some files, or of a table or query, and how they answer to a source's columns.
@@ -70,8 +73,7 @@ func ForFiles(source *spec.Source, layout Layout) Files {
 		Delivery:    deliveryOf(layout.Files),
 		Path:        perFile(layout.Files, func(f File) string { return text(f.Path) }),
 	}
-	var jsonKeys []string
-	for _, column := range source.Columns {
+	for place, column := range source.Columns {
 		var origin string
 		switch i, inFile := layout.Positions[column.Name]; {
 		case !inFile:
@@ -79,10 +81,9 @@ func ForFiles(source *spec.Source, layout Layout) Files {
 		case source.Format == spec.CSV:
 			origin = csvValue(i, layout.Fields[i].Name)
 		case source.Format == spec.JSONL:
-			jsonKeys = append(jsonKeys, layout.Fields[i].Name)
-			origin = jsonValue(len(jsonKeys), layout.Fields[i].Name, column.Type)
+			origin = flattenedText(fmt.Sprint("delivered.c", place))
 		default:
-			origin = delivered(dialect.DuckDB{}, layout.Fields[i])
+			origin = cmp.Or(layout.Fields[i].Nested, delivered(dialect.DuckDB{}, layout.Fields[i]))
 		}
 		read.Columns = append(read.Columns, Column{Name: column.Name, Origin: origin})
 	}
@@ -90,7 +91,11 @@ func ForFiles(source *spec.Source, layout Layout) Files {
 	case spec.CSV:
 		read.Header, read.IsBlank = csvHeader(len(layout.Fields)), csvIsBlank(len(layout.Fields))
 	case spec.JSONL:
-		read.Header = "CAST(" + list(jsonKeys, jsonPointer) + " AS VARCHAR[])"
+		read.Header, read.LongestLine = flattenedHeader(layout.Files[0].Flattened.Width), strconv.Itoa(longestFlattened(layout.Files))
+	case spec.Parquet:
+		for _, field := range layout.Fields {
+			read.Header = cmp.Or(read.Header, field.List)
+		}
 	}
 	return read
 }
@@ -123,23 +128,6 @@ func csvValue(position int, header string) string {
 		return fmt.Sprintf("nullif(trim(delivered.c%d), '')", position)
 	}
 	return fmt.Sprintf("delivered.c%d", position)
-}
-
-var pointerEscaper = strings.NewReplacer("~", "~0", "/", "~1")
-
-func jsonPointer(key string) string { return text("/" + pointerEscaper.Replace(key)) }
-
-// jsonValue is the nth of the extracted keys. The engine passes a JSON number
-// through a double, which keeps 15 digits, so a longer decimal is read a second time, exactly.
-func jsonValue(n int, key string, to spec.Type) string {
-	const keptDigits, widest = 15, 38
-	extracted := fmt.Sprintf("delivered.fields[%d]", n)
-	if to.Kind != spec.Decimal || to.Precision <= keptDigits {
-		return extracted
-	}
-	structure := fmt.Sprintf("json_object(%s, 'DECIMAL(%d,%d)')", text(key), widest, widest-to.Precision+to.Scale)
-	exact := fmt.Sprintf("CAST(struct_extract(json_transform(delivered.json, %s), %s) AS VARCHAR)", structure, text(key))
-	return fmt.Sprintf("CASE WHEN abs(TRY_CAST(%[1]s AS DOUBLE)) >= 1e%[3]d THEN coalesce(%[2]s, %[1]s) ELSE %[1]s END", extracted, exact, keptDigits-1-to.Scale)
 }
 
 // ofThisFile picks the entry for a row's file from a list that has one for each.

@@ -5,9 +5,6 @@ import (
 	"starloom/spec"
 )
 
-// nullType is the stored type of a column that holds nothing, or is absent.
-const nullType = "NULL"
-
 // Relation is the SQL with which the target reads a table or query.
 type Relation struct {
 	// Columns is in the source's order.
@@ -23,7 +20,7 @@ func NoRows(relation string) string { return "SELECT * FROM " + relation + " AS 
 func ForRelation(d dialect.Dialect, source *spec.Source, shape Shape) Relation {
 	var read Relation
 	for _, column := range source.Columns {
-		origin, stored, spelling := dialect.Literal(d, nil, column.Type), nullType, dialect.SpellingOf(source, column)
+		origin, stored, spelling := dialect.Literal(d, nil, column.Type), NullType, dialect.SpellingOf(source, column)
 		if i, ok := shape.Positions[column.Name]; ok {
 			origin, stored = delivered(d, shape.Fields[i]), shape.Fields[i].Type
 		}
@@ -39,7 +36,7 @@ func ForRelation(d dialect.Dialect, source *spec.Source, shape Shape) Relation {
 func converted(d dialect.Dialect, column *spec.SourceColumn, origin, stored string, spelling dialect.Spelling) Column {
 	name := d.Quote(column.Name)
 	read := Column{Name: column.Name, Origin: origin, Value: d.Convert(name, stored, column.Type, spelling), Misfit: "FALSE"}
-	alwaysFits := stored == nullType || stored == (dialect.DuckDB{}).Type(column.Type) ||
+	alwaysFits := stored == NullType || stored == (dialect.DuckDB{}).Type(column.Type) ||
 		stored == "TIMESTAMPTZ" && column.Type.Kind == spec.Timestamp
 	if !alwaysFits {
 		read.Misfit = d.Misfit(name, read.Value, column.Type)

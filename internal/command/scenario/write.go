@@ -77,11 +77,11 @@ func (d *delivery) query() string {
 		if d.isTyped(c) {
 			stored = c.Type
 		}
-		values[i] = fmt.Sprintf("CAST(given[%d] AS %s) AS %s", i+1, sql.Type(stored), sql.QuoteExact(c.Header))
+		values[i] = fmt.Sprintf("CAST(given[%d] AS %s)", i+1, sql.Type(stored))
 	}
 	// Nothing in a list of texts can fail to encode.
 	packed, _ := json.Marshal(rows, jsontext.AllowInvalidUTF8(true))
-	return fmt.Sprintf(`SELECT %s FROM (SELECT unnest(from_json(%s, '[["VARCHAR"]]')) AS given)`, strings.Join(values, ", "), sql.Text(string(packed)))
+	return fmt.Sprintf(`SELECT %s FROM (SELECT unnest(from_json(%s, '[["VARCHAR"]]')) AS given)`, strings.Join(d.selectList(columns, values), ", "), sql.Text(string(packed)))
 }
 
 func (d *delivery) text() ([]byte, error) {
@@ -128,11 +128,7 @@ func (d *delivery) writeJSONL(out *bytes.Buffer) error {
 	columns, rows := d.grid()
 	encoder := jsontext.NewEncoder(out, jsontext.AllowInvalidUTF8(true), jsontext.EscapeForHTML(true), jsontext.EscapeForJS(true))
 	for _, row := range rows {
-		object := map[string]*string{}
-		for i, c := range columns {
-			object[c.Header] = row[i]
-		}
-		if err := json.MarshalEncode(encoder, object, json.Deterministic(true)); err != nil {
+		if err := json.MarshalEncode(encoder, d.asObject(columns, row), json.Deterministic(true)); err != nil {
 			return err
 		}
 	}

@@ -21,8 +21,6 @@ import (
 	"starloom/spec"
 )
 
-const mostColumns = 2000
-
 // ErrSeveralKinds reports files that cannot be one source.
 var ErrSeveralKinds = errors.New("name each kind of file by itself")
 
@@ -59,7 +57,7 @@ func (p *profiler) load(project *spec.Project) (err error) {
 		if p.source.Format == spec.Parquet {
 			return batch.Footers(p.ctx, p.conn, files)
 		}
-		return landing.JSONKeys(p.ctx, p.conn, files, true)
+		return batch.ProfileJSON(p.ctx, files)
 	}
 	layouts, err := batch.Layouts(landing.Inspector{Fields: fields, CanRead: p.CanRead})
 	if err == nil {
@@ -83,8 +81,8 @@ func (p *profiler) fill(layouts []*landing.Layout) error {
 				counts[c]++
 			}
 			switch {
-			case len(p.Columns) > mostColumns:
-				return fault.Errorf("%s has more than %d columns", f.Shown, mostColumns)
+			case len(p.Columns) > landing.MostColumns:
+				return fault.Errorf("%s has more than %d columns", f.Shown, landing.MostColumns)
 			case len(columns) == 0:
 				continue
 			case len(selects) > 0 && 2*shared <= len(columns) && 2*shared <= len(counts)-len(columns)+shared:
@@ -126,7 +124,7 @@ func (p *profiler) selectFrom(layout *landing.Layout, f *landing.File) (columns 
 			p.note("left out %q: no load can read %s", field.Name, field.Type)
 		}
 	}
-	file := reader.File{Readable: f.Readable, Values: map[string]*string{}}
+	file := reader.File{Readable: f.Readable, Values: map[string]*string{}, Flattened: f.ForReader().Flattened}
 	for name, value := range f.Partitions() {
 		if name != "" && !slices.ContainsFunc(columns, func(c *Column) bool { return strings.EqualFold(c.Header, name) }) {
 			c := p.column(name, "", columns)

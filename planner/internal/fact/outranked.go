@@ -36,9 +36,9 @@ func (f fact) findLosers(s sql.Step, in *incoming) sql.Relation {
 	if f.replacesGroups() {
 		losers = append(losers, displacedBy(c.lapsed))
 	}
-	if f.replacesGroups() && f.model.Source.Quarantine {
-		losers = append(losers, sql.Queryf("SELECT DISTINCT {1}, 'unreadable', _delivery FROM {2}\nWHERE _problem IS NOT NULL AND {3}",
-			kept(f.model.ReplaceBy, func(column *spec.Column) sql.Expr { return f.Null(column.Type) }), in.batch.Rows, f.isInRevision()))
+	if f.replacesGroups() && in.batch.OnlyNamesGroup != "" {
+		losers = append(losers, sql.Queryf("SELECT DISTINCT {1}, 'unreadable', _delivery FROM {2}\nWHERE {3}",
+			kept(f.model.ReplaceBy, func(column *spec.Column) sql.Expr { return f.Null(column.Type) }), in.batch.Rows, sql.And(in.batch.OnlyNamesGroup, f.isInRevision())))
 	}
 	if f.replacesGroups() {
 		s = s.If(in.rebuilds)

@@ -36,6 +36,7 @@ func (f fact) read() (*plan.Step, *incoming) {
 			YieldsTo: sql.Each(f.links, func(l lookup.Link) string { return l.Dimension.Name }),
 		},
 		Identity: f.grain,
+		Group:    f.model.ReplaceBy,
 		Survey:   in.bounds.survey(f.Gen).With(sql.Expr("count(CASE WHEN _deleted THEN 1 END)").Gives(deletes).If(f.hasDeletes())),
 		Limits:   sql.Each(f.model.ReplaceBy, func(c *spec.Column) sql.Branch { return source.MustBeSet(f.Gen, c, "it is in `replace_by`") }),
 	})

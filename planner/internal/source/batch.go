@@ -24,6 +24,8 @@ type Request struct {
 	Survey sql.List
 	// IgnoresIncompleteKeys is set for a junk dimension, to which such a row means nothing.
 	IgnoresIncompleteKeys bool
+	// Group lists the columns of `replace_by`, if deliveries replace groups.
+	Group []*spec.Column
 
 	// name is that of the view of the rows, if it is not the usual one. carried are more of their columns to keep as they are.
 	name    string
@@ -44,6 +46,9 @@ type Batch struct {
 	// Rows has the table's columns, the Roles, _deleted, _delivery, _record and _problem.
 	// Good is those of them that have no problem.
 	Rows, Good sql.Relation
+	// OnlyNamesGroup holds for those of Rows that give the table no row, but count for their group's
+	// revision: the bad ones that are set aside, and the empty lists. It is absent if there can be none.
+	OnlyNamesGroup sql.Cond
 	// Files has a row for each delivery that is read.
 	Files sql.Relation
 	// Repeats is zero if no two rows share an identity.
@@ -79,18 +84,13 @@ func Read(t task.Task, request Request) (sql.Step, Batch) {
 		r.relation = b.Upstream.Rows(typing).Relation()
 	}
 	typed := r.read(typing)
+	typed.skipsEmptyLists = source.Explode != "" && !emptiesGroups(table, request.Group)
+	request.carried = elementColumns(source)
 
 	s = s.If(sql.Deliveries)
 	b.deliveries = listDeliveries(s, request.Input.PathColumns)
 	b.Files, b.Rows = b.withFate(plan.New, plan.Reread), deriveRows(s, t, request, typed)
-	b.Repeats, b.badRows = survey(s, b.Rows, request)
-	if source.Quarantine {
-		b.Good = s.TempView("good", sql.Queryf("SELECT * FROM {1} WHERE _problem IS NULL", b.Rows))
-		b.setAside = setAside(s.If(b.badRows), t, b.Rows)
-	} else {
-		b.Good = b.Rows
-		refuseBadRows(s.If(b.badRows), table, b.Rows)
-	}
+	b.sortRows(s, request)
 	if source.Cursor != nil {
 		b.nextCursor = probeNextCursor(s, source.Cursor, r.lastCursor, typed)
 	}
@@ -98,6 +98,26 @@ func Read(t task.Task, request Request) (sql.Step, Batch) {
 		refuseConflicts(s.If(b.Repeats), t, request, b.Good)
 	}
 	return s, b
+}
+
+// sortRows counts the rows, finds the good ones, and refuses the bad ones or sets them aside.
+func (b *Batch) sortRows(s sql.Step, request Request) {
+	table := b.task.Table
+	quarantines, hasEmptyLists := table.Source.Quarantine, emptiesGroups(table, request.Group)
+	counted := sql.Choose(hasEmptyLists, sql.Relationf("(SELECT * FROM {1} WHERE {2} OR _problem IS NOT NULL) AS counted", b.Rows, isRow), b.Rows)
+	b.Repeats, b.badRows = survey(s, counted, request)
+	if !quarantines {
+		refuseBadRows(s.If(b.badRows), table, b.Rows)
+	}
+	b.Good, b.OnlyNamesGroup = b.Rows, sql.Or(sql.Cond("_problem IS NOT NULL").If(quarantines), isEmptyList.If(hasEmptyLists))
+	if hasEmptyLists {
+		b.Good = s.TempView("good", sql.Queryf("SELECT * FROM {1} AS r WHERE _problem IS NULL AND {2}", b.Rows, latestLists(s, b.task, request.Group, b.Rows)))
+	} else if quarantines {
+		b.Good = s.TempView("good", sql.Queryf("SELECT * FROM {1} WHERE _problem IS NULL", b.Rows))
+	}
+	if quarantines {
+		b.setAside = setAside(s.If(b.badRows), b.task, b.Rows)
+	}
 }
 
 func newReading(t task.Task, input plan.Input) reading {

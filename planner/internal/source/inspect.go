@@ -53,11 +53,11 @@ func refuseBadRows(s sql.Step, table *spec.Table, rows sql.Relation) {
 		return
 	}
 	s.Gate(sql.Queryf(`
-		SELECT _delivery, _record, _problem, count(*) OVER () AS _count
+		SELECT _delivery, _record, {2}, count(*) OVER () AS _count
 		FROM {1}
 		WHERE _problem IS NOT NULL
-		ORDER BY _delivery, _record
-		LIMIT 10`, rows))
+		ORDER BY {3}
+		LIMIT 10`, rows, placedProblem(s.Gen, table.Source, "_problem"), sql.List{"_delivery", "_record"}.With(elementColumns(table.Source)...)))
 }
 
 // setAside gives the bad rows as the quarantine takes them.
@@ -67,18 +67,26 @@ func setAside(s sql.Step, t task.Task, rows sql.Relation) sql.Relation {
 	// A table is read again and again, and would report the same rows each time.
 	isUnseen := sql.Condf("NOT EXISTS (SELECT 1 FROM {1} AS q WHERE q.table_name = {2} AND q.content = r._raw)", s.Stored(ddl.Quarantine), t.TableText())
 	bad := s.Table("set_aside", sql.Select(`
-		SELECT r._delivery, l._path, r._record + l._start AS _record, r._problem, r._raw
+		SELECT r._delivery, l._path, r._record + l._start AS _record, {problem}, r._raw
 		FROM {rows} AS r
 		JOIN (VALUES ({lines})) AS l (_delivery, _path, _from, _to, _start)
 		  ON l._delivery = r._delivery AND r._record BETWEEN l._from AND l._to
 		WHERE {is_bad}`,
-		sql.Args{"rows": rows, "lines": param(plan.Lines), "is_bad": sql.And("r._problem IS NOT NULL", isUnseen.If(!t.Table.Source.IsFiles()))}))
+		sql.Args{
+			"rows": rows, "lines": param(plan.Lines), "problem": placedProblem(s.Gen, t.Table.Source, "r._problem"),
+			"is_bad": sql.And("r._problem IS NOT NULL", isUnseen.If(!t.Table.Source.IsFiles())),
+		}))
 	warnOfQuarantine(s, bad)
 	return bad
 }
 
 func warnOfQuarantine(s sql.Step, bad sql.Relation) {
 	s.Warn(sql.Queryf("SELECT NULL, NULL, 'bad rows set aside in the table quarantine: ' || count(*), 1 FROM {1} HAVING count(*) > 0", bad))
+}
+
+// rankOfDelivery is NULL for the new deliveries, which tie. Between those that were loaded before, and between copies of them, their numbers say which is right.
+func rankOfDelivery() sql.Expr {
+	return sql.Exprf("CASE WHEN {1} OR _delivery < {2} THEN _delivery END", sql.Trial, sql.FirstDelivery)
 }
 
 // refuseConflicts stops a batch in which nothing says which of two rows is right.
@@ -96,8 +104,6 @@ func refuseConflicts(s sql.Step, t task.Task, request Request, good sql.Relation
 	for _, name := range s.Columns(t.Table.AsRead().NonKey()) {
 		payload = append(payload, sql.Choose(t.Table.DeletedWhen == nil, name, sql.Exprf("CASE WHEN NOT _deleted THEN {1} END", name)))
 	}
-	// Between deliveries that were loaded before, and between copies of them, their numbers say which is right.
-	rank := sql.Exprf("CASE WHEN {1} OR _delivery < {2} THEN _delivery END", sql.Trial, sql.FirstDelivery)
 	s.Gate(sql.Select(`
 		WITH variants AS (
 		  SELECT {identity}, {sequence,} min(_delivery) AS _first, min_by(_record, _delivery) AS _record,
@@ -112,7 +118,7 @@ func refuseConflicts(s sql.Step, t task.Task, request Request, good sql.Relation
 		ORDER BY {identity}, _first, _record
 		LIMIT 10`,
 		sql.Args{
-			"identity": request.Identity, "rank": rank,
+			"identity": request.Identity, "rank": rankOfDelivery(),
 			"sequence": t.Sequence(), "good": good, "fingerprint": s.Hash(request.Identity), "payload": payload,
 			"subject": s.Describe(t.Table.Key), "advice": s.Text(advice),
 		}))

@@ -13,7 +13,9 @@ func (r reading) rawRows(g sql.Gen) sql.Query {
 	source := r.input.Source
 	bookkeeping := sql.List{
 		g.Cast(sql.Choose(source.IsFiles(), param(reader.DeliveryParam), sql.FirstDelivery.Value()), sql.BigIntType).As("_delivery"),
-		sql.Expr("file_row_number AS _record").If(source.Format == spec.Parquet),
+		sql.Expr("file_row_number AS _record").If(source.Format == spec.Parquet || source.Format == spec.JSONL),
+		sql.Expr("_element, _fault").If(source.Format == spec.JSONL),
+		sql.Choose(source.Format == spec.JSONL, "_item", sql.Expr(reader.Item).As("_item")).If(source.Explode != ""),
 		param(reader.IsBlankParam).As("_blank").If(source.Format == spec.CSV),
 		param(reader.PathParam).As("_path").If(r.keepsPath),
 	}
@@ -35,10 +37,11 @@ func (r reading) delivered(g sql.Gen) sql.Relation {
 	switch {
 	case source.IsFiles():
 		spelt := func(p plan.Param) string { return string(param(p)) }
-		return sql.Relation(reader.Call{
+		call := reader.Call{
 			Paths: spelt(reader.PathsParam), Header: spelt(reader.HeaderParam), Delimiter: spelt(reader.DelimiterParam),
 			Compression: spelt(reader.CompressionParam), LongestLine: spelt(reader.LongestLineParam),
-		}.SQL(source.Format))
+		}
+		return sql.Relation(sql.Choose(source.Format == spec.Parquet && source.Explode != "", call.Exploded(), call.SQL(source.Format)))
 	case relation != "":
 		relation = sql.Relation(g.Dialect.Respell(string(relation)))
 	case source.Query != nil:

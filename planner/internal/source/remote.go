@@ -41,6 +41,7 @@ func (r reading) uploadedColumns() (columns []dialect.Column) {
 	if r.keepsPath {
 		columns = append(columns, dialect.Column{Name: "_path", Type: sql.TextType})
 	}
+	columns = append(columns, typedElementColumns(r.input.Source)...)
 	return append(columns, dialect.Column{Name: "_problem", Type: sql.TextType},
 		dialect.Column{Name: "_delivery", Type: sql.BigIntType}, dialect.Column{Name: "_record", Type: sql.BigIntType})
 }

@@ -53,11 +53,17 @@ func deriveRows(s sql.Step, t task.Task, request Request, typed Typed) sql.Relat
 }
 
 // problems lists what can be wrong with a row, in the order in which it is looked for.
-// A delete needs only its key and its roles, so the search ends early for one.
+// A delete needs only its key and its roles, and an empty list only its group and its roles, so the search ends early for them.
 func (d *derivation) problems(request Request, isDeleted sql.Cond, erased erasures) []sql.Branch {
 	reported := func(column sql.Expr) sql.Branch { return sql.Branch{When: column.IsSet(), Then: column} }
 	failures := sql.Each(d.failures, reported)
 	rules := []sql.Branch{reported("_problem")}
+	ofRoles := sql.Each(request.Roles, func(r Role) sql.Branch {
+		return sql.Branch{When: r.Name.IsNull(), Then: MustBeSet(d.Gen, r.Column, "it is the "+r.Setting).Then}
+	})
+	if emptiesGroups(d.table, request.Group) {
+		rules = append(rules, sql.Branch{When: isEmptyList, Then: sql.FirstText(slices.Concat(ofRoles, request.Limits)...)})
+	}
 	deletedWhen := d.table.DeletedWhen
 	if deletedWhen != nil {
 		message := d.withInputs("deleted_when: "+deletedWhen.Shown+" cannot be computed", deletedWhen)
@@ -71,11 +77,7 @@ func (d *derivation) problems(request Request, isDeleted sql.Cond, erased erasur
 		}
 		rules = append(rules, d.checks(column)...)
 	}
-	for _, r := range request.Roles {
-		rule := MustBeSet(d.Gen, r.Column, "it is the "+r.Setting)
-		rules = append(rules, sql.Branch{When: r.Name.IsNull(), Then: rule.Then})
-	}
-	if rules = append(rules, request.Limits...); deletedWhen != nil {
+	if rules = slices.Concat(rules, ofRoles, request.Limits); deletedWhen != nil {
 		rules = slices.Concat(rules, []sql.Branch{{When: isDeleted, Then: "NULL"}}, failures)
 	}
 	for _, column := range d.table.NonKey() {

@@ -16,12 +16,14 @@ type Typed struct {
 	Rows sql.Relation
 	// numbersByRowID is set if the rows lack _record, and skipsBlanks if they have _blank.
 	numbersByRowID, skipsBlanks bool
+	// skipsEmptyLists is set if the rows are exploded, and an empty list means nothing to the table.
+	skipsEmptyLists bool
 }
 
 // records selects the rows that are not blank, each with its number.
 func (t Typed) records() sql.Query {
 	return sql.Queryf("SELECT {1} FROM {2} {3}",
-		sql.List{"*", sql.Expr("rowid AS _record").If(t.numbersByRowID)}, t.Rows, sql.Where(sql.Cond("NOT _blank").If(t.skipsBlanks)))
+		sql.List{"*", sql.Expr("rowid AS _record").If(t.numbersByRowID)}, t.Rows, sql.Where(sql.Cond("NOT _blank").If(t.skipsBlanks), isRow.If(t.skipsEmptyLists)))
 }
 
 // reading is one source, as one table reads it.
@@ -46,7 +48,7 @@ func (r reading) read(s sql.Step) Typed {
 	source := r.input.Source
 	switch {
 	case !s.Can().UploadsRows || !source.IsFiles():
-		return r.store(s, r.typedRows(s.Gen, r.rawRows(s.Gen)), false)
+		return r.store(s, r.typedRows(s.Gen, r.rawRows(s.Gen)), source.Explode != "")
 	case source.IsUploaded():
 		return r.readAndUpload(s)
 	default:
@@ -55,7 +57,7 @@ func (r reading) read(s sql.Step) Typed {
 	}
 }
 
-// store keeps a copy of the rows, except of Parquet, which is cheap to read as often as it is needed.
+// store keeps a copy of the rows, except of Parquet that is cheap to read as often as it is needed.
 func (r reading) store(s sql.Step, rows sql.Query, copiesParquet bool) Typed {
 	source := r.input.Source
 	var table sql.Creation
@@ -98,7 +100,7 @@ func (r reading) noRows(g sql.Gen) sql.Query {
 
 // hasRecord reports whether rows are numbered as they are read.
 func (r reading) hasRecord(g sql.Gen) bool {
-	return r.input.Source.Format == spec.Parquet || !g.Can().RowIDs
+	return r.input.Source.Format == spec.Parquet || r.input.Source.Format == spec.JSONL || !g.Can().RowIDs
 }
 
 // typedRows converts the columns of raw rows, and names the first of each row that does not fit.
@@ -109,6 +111,9 @@ func (r reading) typedRows(g sql.Gen, raw sql.Query) sql.Query {
 	if r.input.InPlace {
 		// A row that no listed file accounts for must not go missing.
 		misfits = append(misfits, sql.Branch{When: "_delivery IS NULL", Then: g.Text(reader.UnlistedFile)})
+	}
+	if source.Format == spec.JSONL {
+		misfits = append(misfits, sql.Branch{When: "_fault IS NOT NULL", Then: sql.Expr(reader.JSONFault())})
 	}
 	for _, column := range source.Columns {
 		name, typed := g.Name(column.Name), g.Name(column.Name+"#typed")
@@ -143,7 +148,7 @@ func (r reading) typedRows(g sql.Gen, raw sql.Query) sql.Query {
 		) AS checked`,
 		sql.Args{
 			"values": values, "extras": extras, "problem": sql.FirstText(misfits...), "converted": converted, "raw": raw,
-			"carried": sql.List{"_delivery", sql.Expr("_record").If(r.hasRecord(g)), sql.Expr("_path").If(r.keepsPath)},
+			"carried": sql.List{"_delivery", sql.Expr("_record").If(r.hasRecord(g)), sql.Expr("_path").If(r.keepsPath)}.With(elementColumns(source)...),
 		})
 }
 
