@@ -65,6 +65,8 @@ func (s *session) places(rows []engine.Row) ([]string, error) {
 		case !s.isPlaced(row):
 		case s.source.Format == spec.CSV || s.source.Format == spec.JSONL:
 			places[i] = fmt.Sprintf("%s:%d: ", s.shownPath(row.Int(0)), lines[[2]int64{row.Int(0), row.Int(1)}])
+		case s.source.Format == spec.XLSX:
+			places[i] = s.byDelivery[row.Int(0)].Place(int(lines[[2]int64{row.Int(0), row.Int(1)}])) + ": "
 		default:
 			places[i] = fmt.Sprintf("%s, row %d: ", s.shownPath(row.Int(0)), lines[[2]int64{row.Int(0), row.Int(1)}])
 		}

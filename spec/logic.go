@@ -111,6 +111,7 @@ func (s *Source) settings() []Pair {
 		{":format", unless(string(CSV), string(s.Format))},
 		{":explode", Fold(s.Explode)},
 		{":delimiter", s.Delimiter},
+		{":sheet", s.Sheet},
 		{":footer_rows", unless("0", fmt.Sprint(s.FooterRowCount()))},
 		{":encoding", unless("utf-8", s.Encoding)},
 		{":null_values", unordered(s.NullValues)},

@@ -49,7 +49,11 @@ const (
 	Parquet Format = "parquet"
 	// JSONL is JSON in either form: objects one after another, or one array of them.
 	JSONL Format = "jsonl"
+	XLSX  Format = "xlsx"
 )
+
+// HasHeader reports whether the format is rows of cells under a header. The engine reads all such files as CSV.
+func (f Format) HasHeader() bool { return f == CSV || f == XLSX }
 
 // Source is files, a table or a query.
 type Source struct {
@@ -65,6 +69,7 @@ type Source struct {
 
 	Path               string
 	Format             Format
+	Sheet              string
 	Delimiter          string
 	Encoding           string
 	NullValues         []string

@@ -65,7 +65,7 @@ func (r *resolver) resolveSource(n *node) *Source {
 		if n.has("table") {
 			r.forbid(n, "beside `table`", "query")
 		}
-		r.forbid(n, "to a table or query", "partitions", "explode", "format", "footer_rows", "delimiter", "encoding", "decimal_separator", "thousands_separator")
+		r.forbid(n, "to a table or query", "partitions", "explode", "format", "sheet", "footer_rows", "delimiter", "encoding", "decimal_separator", "thousands_separator")
 		r.resolveCursor(s, n)
 	case !n.broken && (entity != nil || !n.has("entity")):
 		r.problems.Add(s.Pos, CodeMissingKey, "add `path:`, `table:` or `query:`", "source %q does not say where its rows are", s.Name)
@@ -111,12 +111,17 @@ func (r *resolver) resolveSourceColumn(n *node, inFiles bool) *SourceColumn {
 }
 
 func (r *resolver) resolveFileSettings(s *Source, n *node) {
-	byExtension := map[string]Format{".parquet": Parquet, ".jsonl": JSONL, ".ndjson": JSONL, ".json": JSONL}
+	byExtension := map[string]Format{".parquet": Parquet, ".jsonl": JSONL, ".ndjson": JSONL, ".json": JSONL, ".xlsx": XLSX, ".xlsm": XLSX, ".xls": XLSX, ".xlsb": XLSX}
 	extension := path.Ext(strings.TrimSuffix(strings.ToLower(s.Path), ".gz"))
 	if s.Format = cmp.Or(Format(n.get("format").text()), byExtension[extension], CSV); s.Format == "json" {
 		s.Format = JSONL
 	}
-	if s.Format != CSV {
+	if s.Sheet = n.get("sheet").text(); s.Format == XLSX {
+		r.forbid(n, "to xlsx files", "delimiter", "encoding")
+	} else {
+		r.forbid(n, "to "+string(s.Format)+" files, but to `format: xlsx`", "sheet")
+	}
+	if !s.Format.HasHeader() {
 		r.forbid(n, "to "+string(s.Format)+" files", "delimiter", "decimal_separator", "thousands_separator", "footer_rows")
 	}
 	if rows := n.get("footer_rows"); rows != nil {

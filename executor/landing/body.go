@@ -135,9 +135,9 @@ func (s *body) keyOf(text []byte) []byte {
 // isHeader reports whether a record repeats the header. One that has the columns in other places is refused.
 func (s *body) isHeader(r *record) (bool, error) {
 	cells, names := s.table.cellsOf(r.text), s.table.names
-	if len(names) == 1 {
+	if s.table.named == 1 {
 		// Nothing else in the row tells a header from a value, so only the very same spelling counts, and not silently.
-		isSame := slices.Equal(cells, names)
+		isSame := slices.Equal(filledOf(cells), filledOf(names))
 		if isSame {
 			s.batch.warn("passed over %s, which repeats the header", s.file.placeOfLine(r.line))
 		}
@@ -165,7 +165,12 @@ func (s *body) isHeader(r *record) (bool, error) {
 func (s *body) takeLatest() (rows []row) {
 	for i := max(0, s.count-len(s.latest)); i < s.count; i++ {
 		kept := s.latest[i%len(s.latest)]
-		rows = append(rows, row{s.table.cellsOf(kept.text), kept.line, kept.followsGap})
+		cells := s.table.cellsOf(kept.text)
+		if s.file.sheet != nil {
+			// The last field of a sheet's row is not one of its cells.
+			cells[len(cells)-1] = ""
+		}
+		rows = append(rows, row{cells, kept.line, kept.followsGap})
 	}
 	s.count = 0
 	return rows

@@ -5,9 +5,18 @@ import (
 	"fmt"
 )
 
-// prepareCSV finds the header in the file's beginning, and leaves in Readable nothing but that and the rows.
+// prepareCSV leaves in Readable nothing but the file's header and rows.
 func (b *Batch) prepareCSV(f *File, beginning []byte, isPlain bool) error {
-	beginning = withoutOldMacEnds(beginning)
+	return b.prepareTable(f, withoutOldMacEnds(beginning), func(t table) error {
+		if isPlain && t.offset == 0 {
+			return nil
+		}
+		return b.copyForEngine(f, t.offset)
+	})
+}
+
+// prepareTable finds the header in a file's beginning, has `startAtHeader` make Readable UTF-8 text that starts there, and checks the rest.
+func (b *Batch) prepareTable(f *File, beginning []byte, startAtHeader func(table) error) error {
 	f.header = findHeader(b.source, f, beginning)
 	f.titleLines = f.header.line
 	contract := Match(b.source, fieldsOf(f.header.names), f.Values, nil)
@@ -16,8 +25,8 @@ func (b *Batch) prepareCSV(f *File, beginning []byte, isPlain bool) error {
 		return nil
 	}
 	t, err := newTable(b.source, f, contract.Fields, beginning)
-	if err == nil && (!isPlain || f.header.offset > 0) {
-		err = b.copyForEngine(f, f.header.offset)
+	if err == nil {
+		err = startAtHeader(t)
 	}
 	if err != nil {
 		return err
@@ -48,8 +57,13 @@ func fieldsOf(names []string) []Field {
 	return fields
 }
 
-// place names a line of the file as it was delivered.
-func (f *File) place(line int) string { return fmt.Sprintf("%s:%d", f.Shown, line) }
+// Place names a line of the file as it was delivered, or a row of its sheet.
+func (f *File) Place(number int) string {
+	if f.sheet != nil {
+		return fmt.Sprintf("%s, sheet %q, row %d", f.Shown, f.sheet.Name, number)
+	}
+	return fmt.Sprintf("%s:%d", f.Shown, number)
+}
 
 // placeOfLine names a line of Readable by where it was delivered.
-func (f *File) placeOfLine(line int) string { return f.place(line + f.titleLines) }
+func (f *File) placeOfLine(line int) string { return f.Place(f.rowAt(line + f.titleLines)) }

@@ -32,7 +32,9 @@ func findHeader(source *spec.Source, f *File, text []byte) csvHeader {
 		}
 	}
 	delimiters := []rune(",;\t|")
-	if source.Delimiter != "" {
+	if source.Format == spec.XLSX {
+		delimiters = []rune{','}
+	} else if source.Delimiter != "" {
 		delimiters = []rune(source.Delimiter)
 	}
 	var best csvHeader

@@ -93,7 +93,7 @@ func (b *Batch) Layouts(inspector Inspector) ([]*Layout, error) {
 }
 
 func (b *Batch) place(f *File) string {
-	if b.source.Format == spec.CSV {
+	if b.source.Format.HasHeader() {
 		return f.placeOfLine(1)
 	}
 	return f.Shown
@@ -102,7 +102,7 @@ func (b *Batch) place(f *File) string {
 func (b *Batch) readFields(inspector Inspector) (files []*File, fields [][]Field, err error) {
 	for _, file := range b.Due {
 		hasContent := true
-		if b.source.Format == spec.CSV {
+		if b.source.Format.HasHeader() {
 			if hasContent, err = b.prepareText(file); err != nil {
 				return nil, nil, err
 			}
@@ -111,7 +111,7 @@ func (b *Batch) readFields(inspector Inspector) (files []*File, fields [][]Field
 			files = append(files, file)
 		}
 	}
-	if b.source.Format != spec.CSV && len(files) > 0 {
+	if !b.source.Format.HasHeader() && len(files) > 0 {
 		fields, err = inspector.Fields(files)
 		return files, fields, err
 	}
@@ -122,6 +122,9 @@ func (b *Batch) readFields(inspector Inspector) (files []*File, fields [][]Field
 }
 
 func (b *Batch) prepareText(f *File) (hasContent bool, err error) {
+	if b.source.Format == spec.XLSX {
+		return b.prepareSheet(f)
+	}
 	text, isPlain, err := b.Beginning(f)
 	const surelyWhole = 4 << 10
 	if err != nil || len(bytes.TrimSpace(text)) == 0 && len(text) < surelyWhole {

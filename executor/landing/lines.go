@@ -20,14 +20,14 @@ func (b *Batch) Lines(f *File, records []int64) ([]int64, error) {
 	record := int64(0)
 	visit := func(line int) bool {
 		for len(lines) < len(records) && records[len(lines)] == record {
-			lines = append(lines, int64(line+f.titleLines))
+			lines = append(lines, int64(f.rowAt(line+f.titleLines)))
 		}
 		record++
 		return len(lines) < len(records)
 	}
 	var err error
 	switch b.source.Format {
-	case spec.CSV:
+	case spec.CSV, spec.XLSX:
 		previous := 1
 		err = f.eachCSVRecord(false, func(line int, fields []string) bool {
 			// In a file of one column, the engine counts an empty line as a record.
@@ -96,6 +96,10 @@ func (f *File) eachLine(visit func(line int, text []byte) bool) error {
 // Malformed finds the line that the engine's reader refused, whose own line
 // numbers count records. It gives nil if the files look sound.
 func (b *Batch) Malformed() error {
+	if b.source.Format == spec.XLSX {
+		// What the engine reads of a workbook was written here.
+		return nil
+	}
 	for _, f := range b.Due {
 		var malformed error
 		fail := func(line int, format string, args ...any) bool {

@@ -17,6 +17,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"starloom/executor/objects"
+	"starloom/executor/workbook"
 	"starloom/internal/fault"
 	"starloom/planner/reader"
 	"starloom/spec"
@@ -68,6 +69,9 @@ type File struct {
 	hasNoRows bool
 	// lastLines has the lines of Readable on which the last few rows start.
 	lastLines []int
+	// sheet is set once a workbook has been read. Its rows and the lines of Readable differ by shifts, which are in order.
+	sheet  *workbook.Sheet
+	shifts []lineShift
 }
 
 func hasExtension(source *spec.Source, name string) bool {
@@ -75,6 +79,8 @@ func hasExtension(source *spec.Source, name string) bool {
 		spec.CSV:     {".csv", ".tsv", ".psv", ".txt"},
 		spec.JSONL:   {".jsonl", ".ndjson", ".json"},
 		spec.Parquet: {".parquet", ".parq", ".pq"},
+		// The last two cannot be read. They are taken so that they are refused, and not passed over.
+		spec.XLSX: {".xlsx", ".xlsm", ".xls", ".xlsb"},
 	}[source.Format], path.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz")))
 }
 

@@ -50,15 +50,21 @@ func decoderFor(source *spec.Source) (decoder transform.Transformer, isUTF8 bool
 	return unicode.BOMOverride(declared.NewDecoder()), isUTF8
 }
 
+// beginningBytes is enough to find a header in.
+const beginningBytes = 256 << 10
+
 // Beginning gives the start of the file as UTF-8, and whether the engine can read the file as it is.
 func (b *Batch) Beginning(f *File) (text []byte, isPlain bool, err error) {
+	if b.source.Format == spec.XLSX {
+		text, err = b.workbookBeginning(f)
+		return text, false, err
+	}
 	decoder, isUTF8 := decoderFor(b.source)
 	err = f.withBytes(func(content *bufio.Reader) error {
 		mark, _ := content.Peek(3)
 		hasUTF16Mark := bytes.HasPrefix(mark, []byte{0xff, 0xfe}) || bytes.HasPrefix(mark, []byte{0xfe, 0xff})
 		isPlain = isUTF8 && !hasUTF16Mark
-		const enough = 256 << 10
-		text, err = io.ReadAll(io.LimitReader(transform.NewReader(content, decoder), enough))
+		text, err = io.ReadAll(io.LimitReader(transform.NewReader(content, decoder), beginningBytes))
 		return err
 	})
 	return text, isPlain, err

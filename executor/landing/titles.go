@@ -20,6 +20,8 @@ type table struct {
 	// positions gives the field of each declared column, and kinds the declared type of each such field.
 	positions map[string]int
 	kinds     map[int]spec.Type
+	// named counts the fields that have a name.
+	named int
 	// titles holds the filled cells of each line above the header.
 	titles [][]string
 	// shapes holds those of the first rows' values, by field, and fewestFilled counts the values in the emptiest of these rows.
@@ -40,7 +42,9 @@ var (
 
 // newTable looks at the text around a header. A line above it that may be data is refused, as it would be lost as a title.
 func newTable(source *spec.Source, f *File, positions map[string]int, text []byte) (table, error) {
-	t := table{csvHeader: f.header, source: source, positions: positions, kinds: map[int]spec.Type{}, shapes: map[fieldShape]bool{}, fewestFilled: len(f.header.names)}
+	t := table{csvHeader: f.header, source: source, positions: positions, kinds: map[int]spec.Type{}, shapes: map[fieldShape]bool{}}
+	t.named = len(filledOf(t.names))
+	t.fewestFilled = t.named
 	for _, column := range source.Columns {
 		if at, ok := positions[column.Name]; ok {
 			t.kinds[at] = column.Type
@@ -59,7 +63,7 @@ func newTable(source *spec.Source, f *File, positions map[string]int, text []byt
 		isSetOff := slices.ContainsFunc(lines[i:], func(below []byte) bool { return !hasValue(t.cellsOf(bytes.TrimRight(below, "\r\n"))) })
 		if t.mayBeData(cells, isSetOff) || t.startsLongRow(text[:t.offset], lines[:i]) {
 			return t, fault.Errorf("%s: this looks like a row of data, but the header comes later, at %s; move the header to the top or, if this is a title, remove it",
-				f.place(i+1), f.place(t.line+1))
+				f.Place(i+1), f.Place(t.line+1))
 		}
 		t.titles = append(t.titles, filledOf(cells))
 	}
@@ -117,12 +121,12 @@ func (t table) compare(cells []string) (l likeness) {
 // mayBeData judges a line above the header. One that a blank line sets off from the header gets more benefit of the doubt.
 func (t table) mayBeData(cells []string, isSetOff bool) bool {
 	l, filled := t.compare(cells), filledOf(cells)
-	isDense := 2*l.filled > len(t.names) || l.filled >= t.fewestFilled
+	isDense := 2*l.filled > t.named || l.filled >= t.fewestFilled
 	// In "Orders, March" the comma is punctuation. "Printed:" is a label, and so is the text before a figure that fits no column.
 	isProse := len(cells) > 1 && strings.HasPrefix(cells[1], " ") && !strings.HasPrefix(t.names[min(1, len(t.names)-1)], " ")
 	isCaption := isSetOff && len(filled) == 2 && (figure.MatchString(filled[1]) || timeFigures.MatchString(filled[1]))
 	switch {
-	case strings.HasSuffix(filled[0], ":"), (isProse || isCaption) && l.like == 0:
+	case len(filled) == 0, strings.HasSuffix(filled[0], ":"), (isProse || isCaption) && l.like == 0:
 		return false
 	case len(cells) != len(t.names):
 		return l.filled > 1 && l.like > 0 && l.unlike == 0 && isDense
@@ -134,7 +138,7 @@ func (t table) mayBeData(cells []string, isSetOff bool) bool {
 		return true
 	default:
 		at := slices.IndexFunc(cells, func(cell string) bool { return strings.TrimSpace(cell) != "" })
-		return !isSetOff && (len(cells) == 1 || t.shapes[fieldShape{at, shapeOf(filled[0])}])
+		return !isSetOff && (t.named == 1 || t.shapes[fieldShape{at, shapeOf(filled[0])}])
 	}
 }
 

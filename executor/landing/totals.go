@@ -99,7 +99,7 @@ func (r row) isTotal() bool {
 // isRemark reports whether a row would be a poor one of the table. That alone does not make it a footer.
 func (t table) isRemark(cells []string) bool {
 	filled := filledOf(cells)
-	return len(cells) != len(t.names) || len(filled) == 1 && len(t.names) > 1 || len(filled) > 0 && strings.HasSuffix(filled[0], ":") || t.compare(cells).unlike > 0
+	return len(cells) != len(t.names) || len(filled) == 1 && t.named > 1 || len(filled) > 0 && strings.HasSuffix(filled[0], ":") || t.compare(cells).unlike > 0
 }
 
 // isNote spots a phrase that is alone in its row, and is set off from the row above by a gap or by being prose among codes.

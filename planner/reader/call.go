@@ -33,7 +33,7 @@ type Call struct {
 // It sets every option, because a reader that is left to guess can drop or misread rows.
 func (c Call) SQL(format spec.Format) string {
 	switch format {
-	case spec.CSV:
+	case spec.CSV, spec.XLSX:
 		return fmt.Sprintf(`read_csv(%s, columns = %s, delim = %s, header = TRUE,
   auto_detect = FALSE, strict_mode = TRUE, quote = '"', escape = '"', comment = '',
   compression = %s, max_line_size = %s, hive_partitioning = FALSE)`, c.Paths, c.Header, c.Delimiter, c.Compression, c.LongestLine)

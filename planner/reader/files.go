@@ -59,6 +59,8 @@ type Files struct {
 	Delivery, Path string
 	// IsBlank is true for a row of CSV that holds only delimiters and spaces.
 	IsBlank string
+	// CellProblem says why a row of a workbook is bad whatever its types, or is NULL. It is the last field.
+	CellProblem string
 	// Columns is in the source's order.
 	Columns []Column
 }
@@ -78,7 +80,7 @@ func ForFiles(source *spec.Source, layout Layout) Files {
 		switch i, inFile := layout.Positions[column.Name]; {
 		case !inFile:
 			origin = perFile(layout.Files, func(f File) string { return textOrNull(f.Values[column.Name]) })
-		case source.Format == spec.CSV:
+		case source.Format.HasHeader():
 			origin = csvValue(i, layout.Fields[i].Name)
 		case source.Format == spec.JSONL:
 			origin = flattenedText(fmt.Sprint("delivered.c", place))
@@ -88,6 +90,9 @@ func ForFiles(source *spec.Source, layout Layout) Files {
 		read.Columns = append(read.Columns, Column{Name: column.Name, Origin: origin})
 	}
 	switch source.Format {
+	case spec.XLSX:
+		read.CellProblem = fmt.Sprintf("delivered.c%d", len(layout.Fields)-1)
+		fallthrough
 	case spec.CSV:
 		read.Header, read.IsBlank = csvHeader(len(layout.Fields)), csvIsBlank(len(layout.Fields))
 	case spec.JSONL:

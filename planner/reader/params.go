@@ -17,6 +17,7 @@ var (
 	DeliveryParam    = plan.NewParam("delivery")
 	PathParam        = plan.NewParam("path")
 	IsBlankParam     = plan.NewParam("is_blank")
+	CellProblemParam = plan.NewParam("cell_problem")
 	CursorParam      = plan.NewParam("cursor_value")
 	ListedParam      = plan.NewParam("listed")
 )
@@ -41,6 +42,7 @@ func (f Files) Values() plan.Values {
 	return withColumns(f.Columns, plan.Values{
 		PathsParam: f.Paths, HeaderParam: f.Header, DelimiterParam: f.Delimiter, CompressionParam: f.Compression,
 		LongestLineParam: f.LongestLine, DeliveryParam: f.Delivery, PathParam: f.Path, IsBlankParam: f.IsBlank,
+		CellProblemParam: f.CellProblem,
 	})
 }
 

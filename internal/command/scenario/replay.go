@@ -20,7 +20,7 @@ import (
 	"starloom/spec"
 )
 
-var placeInMessage = regexp.MustCompile(`(?m)^(.+?)(?::|, row )(\d+): `)
+var placeInMessage = regexp.MustCompile(`(?m)^(.+?)(?::|(?:, sheet ".*?")?, row )(\d+): `)
 
 // replay is one warehouse, with landing folders of its own, that a scenario is played on.
 type replay struct {

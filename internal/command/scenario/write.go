@@ -38,6 +38,8 @@ func (r *replay) deliver(ctx context.Context, d *delivery) error {
 		content, err = os.ReadFile(r.sandbox.project.Resolve(d.fixture))
 	case d.Format == spec.Parquet:
 		return r.Conn.Exec(ctx, "COPY ("+d.query()+") TO "+r.Dialect.Text(file)+" (FORMAT parquet)")
+	case d.Format == spec.XLSX:
+		content, err = d.workbook()
 	default:
 		content, err = d.text()
 	}
@@ -108,7 +110,8 @@ func (d *delivery) text() ([]byte, error) {
 	return packed.Bytes(), err
 }
 
-func (d *delivery) writeCSV(out *bytes.Buffer) error {
+// records gives the header and the rows as text.
+func (d *delivery) records() [][]string {
 	columns, rows := d.grid()
 	records := make([][]string, 1+len(rows))
 	for i, c := range columns {
@@ -118,10 +121,13 @@ func (d *delivery) writeCSV(out *bytes.Buffer) error {
 		}
 	}
 	// The scenario gives only data, so the footer that the load will leave out is made up.
-	records = append(records, slices.Repeat([][]string{{"Total"}}, d.FooterRowCount())...)
+	return append(records, slices.Repeat([][]string{{"Total"}}, d.FooterRowCount())...)
+}
+
+func (d *delivery) writeCSV(out *bytes.Buffer) error {
 	writer := csv.NewWriter(out)
 	writer.Comma = []rune(cmp.Or(d.Delimiter, ","))[0]
-	return writer.WriteAll(records)
+	return writer.WriteAll(d.records())
 }
 
 func (d *delivery) writeJSONL(out *bytes.Buffer) error {
@@ -140,7 +146,7 @@ func (d *delivery) origin(number int) (spec.Pos, bool) {
 	if d.fixture != "" {
 		return spec.Pos{File: d.fixture, Line: number}, true
 	}
-	if d.Format == spec.CSV {
+	if d.Format.HasHeader() {
 		number--
 	}
 	for _, row := range d.rows {

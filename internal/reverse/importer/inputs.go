@@ -35,6 +35,7 @@ func formatOf(name string) spec.Format {
 	return map[string]spec.Format{
 		".sql": sql, ".ddl": sql, ".csv": spec.CSV, ".tsv": spec.CSV, ".psv": spec.CSV, ".txt": spec.CSV,
 		".jsonl": spec.JSONL, ".ndjson": spec.JSONL, ".json": spec.JSONL, ".parquet": spec.Parquet, ".parq": spec.Parquet, ".pq": spec.Parquet,
+		".xlsx": spec.XLSX, ".xlsm": spec.XLSX, ".xls": spec.XLSX, ".xlsb": spec.XLSX,
 	}[filepath.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz"))]
 }
 
@@ -71,7 +72,7 @@ func (in *inputs) add(name string) error {
 	found, err := doublestar.Glob(os.DirFS(in.project.Resolve(base)), pattern, doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors())
 	found = where(found, func(file string) bool { return formatOf(file) != "" && !strings.Contains("/"+file, "/.") })
 	if err != nil || len(found) == 0 {
-		return UsageError{cmp.Or(err, fmt.Errorf("%s has no .sql, .csv, .jsonl or .parquet file", name))}
+		return UsageError{cmp.Or(err, fmt.Errorf("%s has no .sql, .csv, .jsonl, .parquet or .xlsx file", name))}
 	}
 	// Numbers in names are compared as numbers, so that V10 comes after V9.
 	padded := func(name string) string {
@@ -139,7 +140,7 @@ func (in *inputs) addFile(name string) error {
 	}
 	switch sibling := first(in.samples, func(s *spec.Source) bool { return glob(s.Path) == glob(name) && !spec.IsGlob(name) }); {
 	case formatOf(name) == "":
-		return UsageError{fmt.Errorf("%s does not end in .sql, .csv, .jsonl or .parquet", name)}
+		return UsageError{fmt.Errorf("%s does not end in .sql, .csv, .jsonl, .parquet or .xlsx", name)}
 	case formatOf(name) == sql:
 		in.scripts = append(in.scripts, name)
 	case sibling != nil:

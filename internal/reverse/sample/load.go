@@ -47,7 +47,7 @@ func (p *profiler) load(project *spec.Project) (err error) {
 	}
 	defer func() { err = errors.Join(err, batch.Close()) }()
 	for _, f := range batch.Due {
-		if p.source.Format == spec.CSV && len(p.source.Columns) == 0 {
+		if p.source.Format.HasHeader() && len(p.source.Columns) == 0 {
 			if err := p.declareHeader(batch, f); err != nil {
 				return err
 			}
@@ -111,7 +111,7 @@ func (p *profiler) selectFrom(layout *landing.Layout, f *landing.File) (columns 
 	declared, positions := &spec.Source{Format: p.source.Format}, map[string]int{}
 	for i, field := range layout.Fields {
 		header := field.Name
-		if p.source.Format == spec.CSV {
+		if p.source.Format.HasHeader() {
 			header = strings.TrimSpace(header)
 		}
 		switch {
@@ -162,7 +162,11 @@ func (p *profiler) declareHeader(batch *landing.Batch, f *landing.File) error {
 	}
 	var header []string
 	best := 0
-	for _, delimiter := range ",;\t|" {
+	delimiters := ",;\t|"
+	if p.source.Format == spec.XLSX {
+		delimiters = ","
+	}
+	for _, delimiter := range delimiters {
 		if names, agreeing := headerOf(text, delimiter); len(names) > 1 && (agreeing > best || agreeing == best && len(names) > len(header)) || header == nil {
 			header, best, p.isSemicolon = names, agreeing*min(len(names)-1, 1), delimiter == ';'
 		}
@@ -198,12 +202,21 @@ func headerOf(text []byte, delimiter rune) (header []string, agreeing int) {
 			width = len(row)
 		}
 	}
+	// A sheet is padded to its furthest cell, so a table may fill only a few of a row's fields.
+	used := 0
 	for _, row := range rows {
-		filled := slices.DeleteFunc(slices.Clone(row), func(cell string) bool { return strings.TrimSpace(cell) == "" })
+		used = max(used, len(filledOf(row)))
+	}
+	for _, row := range rows {
+		filled := filledOf(row)
 		// A row of another width still counts as the header if it has more values than a title would.
-		if 2*len(filled) > width && (len(filled) > 2 || len(row) == width) {
+		if 2*len(filled) > min(width, used) && (len(filled) > 2 || len(row) == width) {
 			return row, widths[width]
 		}
 	}
 	return nil, 0
+}
+
+func filledOf(row []string) []string {
+	return slices.DeleteFunc(slices.Clone(row), func(cell string) bool { return strings.TrimSpace(cell) == "" })
 }

@@ -71,7 +71,7 @@ func (p *profiler) findTypes() {
 		for _, row := range p.rows(`SELECT v FROM %s WHERE v IN ('NULL', 'null', '\N', 'NA', 'N/A', 'n/a', '#N/A', 'None', '-') ORDER BY v`, c.field) {
 			c.markers = append(c.markers, row.Text(0))
 		}
-		if p.source.Format != spec.CSV {
+		if !p.source.Format.HasHeader() {
 			c.markers = nil
 		}
 		if p.anyMatches(c, "(?s).+") {
@@ -95,7 +95,7 @@ func (p *profiler) findTypes() {
 func (p *profiler) findNotation(columns []*Column) notation {
 	notations := []notation{{".", ""}, {".", ","}, {",", "."}, {",", " "}, {".", " "}, {".", "'"}}
 	counts := make([]int, len(notations))
-	if p.source.Format != spec.CSV {
+	if !p.source.Format.HasHeader() {
 		return notations[0]
 	}
 	if p.isSemicolon {

@@ -16,7 +16,8 @@ func (r reading) rawRows(g sql.Gen) sql.Query {
 		sql.Expr("file_row_number AS _record").If(source.Format == spec.Parquet || source.Format == spec.JSONL),
 		sql.Expr("_element, _fault").If(source.Format == spec.JSONL),
 		sql.Choose(source.Format == spec.JSONL, "_item", sql.Expr(reader.Item).As("_item")).If(source.Explode != ""),
-		param(reader.IsBlankParam).As("_blank").If(source.Format == spec.CSV),
+		param(reader.IsBlankParam).As("_blank").If(source.Format.HasHeader()),
+		param(reader.CellProblemParam).As("_cell_problem").If(source.Format == spec.XLSX),
 		param(reader.PathParam).As("_path").If(r.keepsPath),
 	}
 	if !g.Can().RowIDs {

@@ -85,13 +85,13 @@ func (r reading) store(s sql.Step, rows sql.Query, copiesParquet bool) Typed {
 	if source.IsFiles() {
 		s.If(sql.Deliveries).Add(plan.Statement{Role: plan.Index}, sql.Changef("SELECT _delivery, min(rowid) FROM {1} GROUP BY _delivery", table.Name))
 	}
-	return Typed{Rows: table.Name, numbersByRowID: true, skipsBlanks: source.Format == spec.CSV}
+	return Typed{Rows: table.Name, numbersByRowID: true, skipsBlanks: source.Format.HasHeader()}
 }
 
 // noRows has the columns of typedRows.
 func (r reading) noRows(g sql.Gen) sql.Query {
 	columns := r.uploadedColumns()
-	if r.input.Source.Format == spec.CSV {
+	if r.input.Source.Format.HasHeader() {
 		columns = append(columns, dialect.Column{Name: "_blank", Type: spec.Type{Kind: spec.Boolean}})
 	}
 	columns = sql.Filter(columns, func(c dialect.Column) bool { return c.Name != "_record" || r.hasRecord(g) })
@@ -115,18 +115,21 @@ func (r reading) typedRows(g sql.Gen, raw sql.Query) sql.Query {
 	if source.Format == spec.JSONL {
 		misfits = append(misfits, sql.Branch{When: "_fault IS NOT NULL", Then: sql.Expr(reader.JSONFault())})
 	}
+	if source.Format == spec.XLSX {
+		misfits = append(misfits, sql.Branch{When: "_cell_problem IS NOT NULL", Then: "_cell_problem"})
+	}
 	for _, column := range source.Columns {
 		name, typed := g.Name(column.Name), g.Name(column.Name+"#typed")
 		value, misfit := param(reader.ValueParam(column.Name)), sql.Cond(param(reader.MisfitParam(column.Name)))
 		if g.Can().ConversionMacros {
-			value, misfit = g.Convert(name, "", column.Type, dialect.SpellingOf(source, column)), g.Misfit(name, typed, column.Type)
+			value, misfit = convertCell(g, source, column), g.Misfit(name, typed, column.Type)
 		}
 		converted, values = append(converted, value.As(typed)), append(values, typed.As(name))
 		if column.Type.Kind != spec.String {
 			misfits = append(misfits, sql.Branch{When: misfit, Then: misfitMessage(g, source.Format, column)})
 		}
 	}
-	extras := sql.List{sql.Expr("_blank").If(source.Format == spec.CSV)}
+	extras := sql.List{sql.Expr("_blank").If(source.Format.HasHeader())}
 	if source.Quarantine {
 		extras = append(extras, sql.Exprf("CASE WHEN _problem IS NOT NULL THEN {1} END AS _raw", rowAsJSON(g, source)))
 	}
@@ -159,7 +162,7 @@ func misfitMessage(g sql.Gen, format spec.Format, column *spec.SourceColumn) sql
 		hint = " in the format " + column.Format
 	case column.Type.IsTime():
 		hint = "; unless the year comes first, set `format` on the column, such as %d/%m/%Y"
-	case column.Type.IsNumber() && format == spec.CSV:
+	case column.Type.IsNumber() && format.HasHeader():
 		hint = "; if it is valid, widen the type, or set `decimal_separator`, `thousands_separator` or `null_values` on the source"
 	}
 	return sql.Concat(g.Text("column "+column.Name+`: "`), g.Shown(column.Name, column.Personal), g.Text(fmt.Sprintf(`" does not fit %s%s`, column.Type, hint)))
