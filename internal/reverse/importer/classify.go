@@ -1,27 +1,30 @@
 package importer
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 
 	"starloom/ddl"
+	"starloom/internal/reverse/naming"
 	"starloom/spec"
 )
 
+// These match a name without its underscores.
 var (
-	versionStart = regexp.MustCompile(`^(dbt_|dw_|scd_|row_|record_|rec_)?((valid|effective|eff|active)_(from|start|begin)(_date|_dt|_ts|_at|_time)?|start_at)$`)
-	versionEnd   = regexp.MustCompile(`^(dbt_|dw_|scd_|row_|record_|rec_)?((valid|effective|eff|active)_(to|end|until|thru)(_date|_dt|_ts|_at|_time)?|end_at)$`)
+	versionStart = regexp.MustCompile(`^(dbt|dw|scd|row|record|rec)?((valid|effective|eff|active)(from|start|begin)(date|dt|ts|at|time|datetime|timestamp)?|startat)$`)
+	versionEnd   = regexp.MustCompile(`^(dbt|dw|scd|row|record|rec)?((valid|effective|eff|active)(to|end|until|thru)(date|dt|ts|at|time|datetime|timestamp)?|endat)$`)
 	// Ordinary things such as promotions have a start and an end too, so these names mean
 	// versions only beside a current flag or a prefix.
-	looseStart  = regexp.MustCompile(`^(dw_|scd_|row_|record_|rec_)?(start|begin|effective|eff|from)(_date|_dt|_ts|_at|_time)?$`)
-	looseEnd    = regexp.MustCompile(`^(dw_|scd_|row_|record_|rec_)?(end|expiry|expiration|exp|to)(_date|_dt|_ts|_at|_time)?$`)
-	versionWord = regexp.MustCompile(`^(dw|scd|row|record|rec)_`)
-	currentFlag = regexp.MustCompile(`^(dw_|scd_|row_|record_)?(is_)?(current|latest)(_row|_record|_version)?(_flag|_flg|_ind|_indicator)?$`)
+	looseStart  = regexp.MustCompile(`^(dw|scd|row|record|rec)?(start|begin|effective|eff|from)(date|dt|ts|at|time|datetime|timestamp)?$`)
+	looseEnd    = regexp.MustCompile(`^(dw|scd|row|record|rec)?(end|expiry|expiration|exp|to)(date|dt|ts|at|time|datetime|timestamp)?$`)
+	versionWord = regexp.MustCompile(`^(dw|scd|row|rec)`)
+	currentFlag = regexp.MustCompile(`^(dw|scd|row|record)?(is)?(current|latest)(row|record|version)?(flag|flg|ind|indicator)?$`)
 )
 
 func (t *table) matching(pattern *regexp.Regexp, fits func(spec.Type) bool) *column {
-	return first(t.stored, func(c *column) bool { return fits(c.Type) && pattern.MatchString(words(c.Name)) })
+	return first(t.stored, func(c *column) bool { return fits(c.Type) && pattern.MatchString(naming.Letters(c.Name)) })
 }
 
 // versionColumns finds the start of a type 2 table's versions, with their end, their current flag or both.
@@ -48,10 +51,13 @@ func (t *table) likelySurrogate() *column {
 	isWhole := func(c *column) bool { return c.Type.IsInteger() || c.Type.Kind == spec.Decimal && c.Type.Scale == 0 }
 	candidates := t.primary
 	if len(candidates) == 0 {
-		candidates = t.Columns[:1]
+		isNamedAfterIt := func(c *column) bool {
+			return isWhole(c) && surrogateName.MatchString(naming.Column(c.Name)) && t.isAbout(subjectOf(c))
+		}
+		candidates = []*column{cmp.Or(first(t.Columns, func(c *column) bool { return c.Identity }), first(t.Columns, isNamedAfterIt), t.Columns[0])}
 	}
 	c := candidates[0]
-	if len(candidates) == 1 && isWhole(c) && (c.Identity || surrogateName.MatchString(words(c.Name)) || t.UnknownMember(t.spelt[c]) != nil || t.versionColumns() != nil && t.primary != nil) {
+	if len(candidates) == 1 && isWhole(c) && (c.Identity || surrogateName.MatchString(naming.Column(c.Name)) || t.UnknownMember(t.spelt[c]) != nil || t.versionColumns() != nil && t.primary != nil) {
 		return c
 	}
 	return nil
@@ -76,11 +82,11 @@ func (d *draft) classify() {
 	}
 	decide(dimension, "", func(t *table) bool { return t.isOwn && t.Column("_retired") != nil })
 	decide(entity, "", func(t *table) bool {
-		return t.recorded.Kind == ddl.KindEntity || t.isOwn && len(t.sides) == 0 && !factName.MatchString(words(t.Name))
+		return t.recorded.Kind == ddl.KindEntity || t.isOwn && len(t.sides) == 0 && !factName.MatchString(naming.Table(t.Name))
 	})
 	decide(fact, "", func(t *table) bool { return t.isOwn })
-	decide(fact, "its name says so", func(t *table) bool { return factName.MatchString(words(t.Name)) })
-	decide(dimension, "its name says so", func(t *table) bool { return dimensionName.MatchString(words(t.Name)) })
+	decide(fact, "its name says so", func(t *table) bool { return factName.MatchString(naming.Table(t.Name)) })
+	decide(dimension, "its name says so", func(t *table) bool { return dimensionName.MatchString(naming.Table(t.Name)) })
 	decide(dimension, "it has a surrogate key and versions, or an unknown member", func(t *table) bool {
 		key := t.likelySurrogate()
 		return key != nil && (t.versionColumns() != nil || t.UnknownMember(t.spelt[key]) != nil)
@@ -88,7 +94,7 @@ func (d *draft) classify() {
 	decide(dimension, "a fact refers to it", func(t *table) bool { return referredBy(t, func(child *table) bool { return child.kind == fact }) })
 	decide(dimension, "its surrogate key is named like one", func(t *table) bool {
 		key := t.likelySurrogate()
-		return key != nil && surrogateName.MatchString(words(key.Name)) && !slices.ContainsFunc(t.references, func(r reference) bool { return r.parent != t })
+		return key != nil && surrogateName.MatchString(naming.Column(key.Name)) && !slices.ContainsFunc(t.references, func(r reference) bool { return r.parent != t })
 	})
 	for _, t := range d.of(dimension) {
 		t.surrogate = t.likelySurrogate()
@@ -112,13 +118,17 @@ func (d *draft) dimensionNamedBy(c *column) (best *table) {
 	if d.bySurrogate == nil {
 		d.bySurrogate = map[string]*table{}
 		for _, t := range d.of(dimension) {
-			if t.surrogate != nil && strings.Contains(words(t.surrogate.Name), "_") && d.bySurrogate[words(t.surrogate.Name)] == nil {
-				d.bySurrogate[words(t.surrogate.Name)] = t
+			if t.surrogate == nil || subjectOf(t.surrogate) == "" {
+				continue
 			}
+			name := strings.ReplaceAll(markLast(t.surrogate.Name), "_", "")
+			d.bySurrogate[name] = cmp.Or(d.bySurrogate[name], t)
 		}
 	}
-	for name := words(c.Name); name != "" && best == nil; _, name, _ = strings.Cut(name, "_") {
-		best = d.bySurrogate[name]
+	for _, rest := range endings(markLast(c.Name)) {
+		if best = d.bySurrogate[rest]; best != nil {
+			break
+		}
 	}
 	return best
 }

@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -37,7 +36,7 @@ func (d *draft) readDimension(t *table) {
 	if len(t.stored) == 0 {
 		t.stored, t.surrogate = []*column{t.surrogate}, nil
 	}
-	t.key = t.businessKey(versions)
+	t.key = d.businessKey(t, versions)
 	if t.surrogate == nil {
 		t.surrogate = &column{Name: t.taken.claim(usable(stem(t.Name) + "_sk"))}
 		t.note("it has no surrogate key that is a whole number, so Starloom adds %s", t.surrogate.Name)
@@ -47,7 +46,7 @@ func (d *draft) readDimension(t *table) {
 	}
 }
 
-func (t *table) businessKey(versions []*column) []*column {
+func (d *draft) businessKey(t *table, versions []*column) []*column {
 	if key := t.withRole(ddl.RoleKey); key != nil {
 		return key
 	}
@@ -60,15 +59,7 @@ func (t *table) businessKey(versions []*column) []*column {
 		t.note("guessed the key %s from its comment", listed(key))
 		return key
 	}
-	isKeyLike := func(c *column) bool { return keyName.MatchString(words(c.Name)) }
-	key := cmp.Or(
-		first(t.stored, func(c *column) bool { return stem(t.Name) == "date" && c.Type.Kind == spec.Date }),
-		first(t.stored, func(c *column) bool {
-			return isKeyLike(c) && strings.HasPrefix(words(c.Name), strings.TrimSuffix(stem(t.Name), "s"))
-		}),
-		first(t.stored, func(c *column) bool { return isKeyLike(c) && c.NotNull }), t.stored[0])
-	t.note("guessed the key %s, as no business key is declared", key.Name)
-	return []*column{key}
+	return []*column{d.guessKey(t)}
 }
 
 func (d *draft) readOwnDimension(t *table) {

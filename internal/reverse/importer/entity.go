@@ -8,6 +8,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"starloom/ddl"
+	"starloom/internal/reverse/naming"
 	"starloom/spec"
 )
 
@@ -27,12 +28,15 @@ func (t *table) readEntity() {
 		return
 	}
 	// A model makes its keys NOT NULL, so taking a column that allows NULL for one would change the table.
-	t.key = leading(t.stored, func(c *column) bool { return c.NotNull && keyName.MatchString(words(c.Name)) })
-	if len(t.key) > 0 && t.isNamedBy(t.key[0]) {
-		t.key = t.key[:1]
-	} else if len(t.key) == 0 && t.isOwn {
+	isKeyLike := func(c *column) bool { return c.NotNull && keyName.MatchString(naming.Column(c.Name)) }
+	t.key = leading(t.stored, isKeyLike)
+	switch named := first(t.stored, func(c *column) bool { return isKeyLike(c) && t.isNamedBy(c) }); {
+	case named != nil && (!t.isOwn || named == t.stored[0]):
+		t.key = []*column{named}
+	case len(t.key) == 0 && t.isOwn:
 		t.key = t.ownGrain()
-
+	case len(t.key) == 1 && !t.isOwn && (naming.IsAside(t.key[0].Name) || t.refersBy(t.key[0])):
+		t.key = nil
 	}
 	if len(t.key) > 0 {
 		t.note("guessed the key %s, as none is declared", listed(t.key))
@@ -41,19 +45,19 @@ func (t *table) readEntity() {
 
 // isNamedBy holds for the columns id and order_id of the tables order, orders and sales_order.
 func (t *table) isNamedBy(c *column) bool {
-	subject := keyName.ReplaceAllString(words(c.Name), "")
-	return subject == "" || strings.HasSuffix("_"+words(t.Name), "_"+subject) || strings.HasSuffix("_"+words(t.Name), "_"+subject+"s")
+	subject := keyName.ReplaceAllString(naming.Column(c.Name), "")
+	return subject == "" || naming.Letters(subject) == strings.TrimSuffix(naming.Letters(t.Name), "s") || strings.HasSuffix("_"+words(t.Name), "_"+subject) || strings.HasSuffix("_"+words(t.Name), "_"+subject+"s")
 }
 
 func (d *draft) relate() {
 	entities, byKey := d.of(entity), map[string]*table{}
 	for _, t := range entities {
 		if len(t.key) == 1 && t.isNamedBy(t.key[0]) {
-			name := words(t.key[0].Name)
+			name := naming.Column(t.key[0].Name)
 			if !strings.Contains(name, "_") {
 				name = strings.TrimSuffix(words(t.Name), "s") + "_" + name
 			}
-			byKey[name] = cmp.Or(byKey[name], t)
+			byKey[naming.Letters(name)] = cmp.Or(byKey[naming.Letters(name)], t)
 		}
 	}
 	for _, t := range entities {
@@ -64,7 +68,7 @@ func (d *draft) relate() {
 		}
 		for _, c := range t.stored {
 			// Where a table declares keys, it is taken to declare them all.
-			if parent := byKey[words(c.Name)]; parent != nil && parent != t && t.references == nil && (c.Comment != "" || parent.key[0].Comment == "") &&
+			if parent := byKey[naming.Letters(c.Name)]; parent != nil && parent != t && t.references == nil && (c.Comment != "" || parent.key[0].Comment == "") &&
 				d.addRelationship(t, reference{columns: []*column{c}, parent: parent}) == "" {
 				t.note("guessed from its name that %s refers to %s", c.Name, parent.Name)
 			}

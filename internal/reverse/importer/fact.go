@@ -7,10 +7,11 @@ import (
 	"strings"
 
 	"starloom/ddl"
+	"starloom/internal/reverse/naming"
 	"starloom/spec"
 )
 
-var bookkeepingTime = regexp.MustCompile(`(^|_)(load|loaded|etl|dw|insert|inserted|update|updated|modified|ingest|ingested|processed)(_|$)`)
+var bookkeepingTime = regexp.MustCompile(`(^|_)(load|loaded|etl|dw|insert|inserted|update|updated|modified|ingest|ingested|processed)(_|(at|on|ts|dt)?$)`)
 
 func (d *draft) readFact(t *table) {
 	d.findLookups(t)
@@ -63,17 +64,14 @@ func (t *table) grain() []*column {
 		// A tombstone also names the group that its row is replaced with, which may be NULL in the fact.
 		return where(t.stored, func(c *column) bool { return tombstones.Column(c.Name) != nil && c.NotNull })
 	}
-	var grain []*column
+	var guessed []*column
 	if t.isOwn {
-		grain = t.ownGrain()
-	} else if grain = where(t.stored, func(c *column) bool { return keyName.MatchString(words(c.Name)) && !t.isLookupKey(c) }); len(grain) == 0 {
-		grain = where(t.stored, func(c *column) bool { return t.isLookupKey(c) || c == t.likelyEventTime(t.stored) })
+		guessed = t.ownGrain()
+	} else if guessed = t.guessGrain(); len(guessed) == 0 {
+		return []*column{t.addKey()}
 	}
-	if len(grain) == 0 {
-		grain = slices.Clone(t.stored[:1])
-	}
-	t.note("guessed the grain %s, as no key is declared", listed(grain))
-	return grain
+	t.note("guessed the grain %s, as no key is declared", listed(guessed))
+	return guessed
 }
 
 // ownGrain finds the grain of a fact that Starloom made. Its columns come first, allow
@@ -87,7 +85,7 @@ func (t *table) ownGrain() []*column {
 		// The queue also holds lookup keys and the event time. Any other column in it must be part of the grain.
 		mayBeRequired := t.isLookupKey(last) || last.Type.IsTime() && first(without(queued, run...), func(c *column) bool { return c.Type.IsTime() }) == nil
 		if t.sides[ddl.KindPending] == nil {
-			mayBeRequired = !keyName.MatchString(words(last.Name))
+			mayBeRequired = !keyName.MatchString(naming.Column(last.Name))
 		}
 		// Without an identifier of its own, a fact is likely one row for each member and time.
 		if !mayBeRequired || !slices.ContainsFunc(run[:size-1], func(c *column) bool { return !t.isLookupKey(c) && !c.Type.IsTime() }) {
@@ -99,7 +97,7 @@ func (t *table) ownGrain() []*column {
 
 func (t *table) likelyEventTime(columns []*column) *column {
 	times := where(columns, func(c *column) bool {
-		return c.Type.IsTime() && (t.isOwn || !bookkeepingTime.MatchString(words(c.Name)))
+		return c.Type.IsTime() && (t.isOwn || !bookkeepingTime.MatchString(naming.Column(c.Name)))
 	})
 	return cmp.Or(first(times, func(c *column) bool { return c.Type.Kind == spec.Timestamp }), first(times, func(*column) bool { return true }))
 }

@@ -20,6 +20,7 @@ import (
 	"starloom/internal/dialect"
 	"starloom/internal/fault"
 	"starloom/internal/reverse/catalog"
+	"starloom/internal/reverse/naming"
 	"starloom/internal/sqlparse"
 	"starloom/internal/sqltext"
 	"starloom/spec"
@@ -127,7 +128,7 @@ func commonestSchema(tables []*catalog.Table) (best string) {
 	weights := map[string]int{}
 	for _, t := range where(tables, func(t *catalog.Table) bool { return t.Schema != catalog.StateSchema }) {
 		schema := folded(t.Schema, "")
-		if weights[schema]++; dimensionName.MatchString(words(t.Name)) || factName.MatchString(words(t.Name)) {
+		if weights[schema]++; dimensionName.MatchString(naming.Table(t.Name)) || factName.MatchString(naming.Table(t.Name)) {
 			weights[schema] += len(tables)
 		}
 		if weights[schema] > weights[best] {

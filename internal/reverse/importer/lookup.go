@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"starloom/ddl"
+	"starloom/internal/reverse/naming"
 	"starloom/spec"
 )
 
@@ -51,8 +52,14 @@ func (d *draft) dimension(name string) *table {
 
 // role is what sets a lookup apart from others into its dimension: payer, for payer_sk or payer_customer_sk.
 func (l *lookup) role() string {
-	role := strings.TrimSuffix(words(l.Name), words(l.dimension.surrogate.Name))
-	return strings.Trim(surrogateName.ReplaceAllString(role, ""), "_")
+	name, surrogate := markLast(l.Name), strings.ReplaceAll(markLast(l.dimension.surrogate.Name), "_", "")
+	for at, rest := range endings(name) {
+		if rest == surrogate {
+			name = name[:at]
+			break
+		}
+	}
+	return strings.Trim(surrogateName.ReplaceAllString(name, ""), "_")
 }
 
 // findLookups takes the foreign keys out of a fact's stored columns.
@@ -81,7 +88,7 @@ func (d *draft) findLookups(t *table) {
 		case d.dimensionNamedBy(c) != nil:
 			t.addLookup(d, c, d.dimensionNamedBy(c))
 			t.note("guessed from its name that %s links to %s", c.Name, d.dimensionNamedBy(c).Name)
-		case t.isOwn && (recorded.Lookup != "" || (c.NotNull || t.isFilledByLookup(c)) && surrogateName.MatchString(words(c.Name))):
+		case t.isOwn && (recorded.Lookup != "" || (c.NotNull || t.isFilledByLookup(c)) && surrogateName.MatchString(naming.Column(c.Name))):
 			d.guessDimension(t, c)
 		}
 	}
@@ -114,7 +121,7 @@ func (t *table) lookUpByKey(r reference) {
 	}
 	name := r.parent.surrogate.Name
 	if len(key) == 1 && words(key[0].Name) != words(r.parent.key[0].Name) {
-		name = usable(keyName.ReplaceAllString(words(key[0].Name), "") + "_sk")
+		name = usable(keyName.ReplaceAllString(naming.Column(key[0].Name), "") + "_sk")
 	}
 	l := &lookup{column: &column{Name: t.taken.claim(name)}, dimension: r.parent, key: key}
 	t.lookups = append(t.lookups, l)
@@ -156,7 +163,9 @@ func (t *table) keyFor(l *lookup) (key []*column) {
 		free := where(fitting, func(c *column) bool {
 			return !slices.ContainsFunc(t.lookups, func(other *lookup) bool { return other.dimension == l.dimension && slices.Contains(other.key, c) })
 		})
-		called := func(name string) *column { return first(free, func(c *column) bool { return words(c.Name) == name }) }
+		called := func(name string) *column {
+			return first(free, func(c *column) bool { return naming.Letters(c.Name) == naming.Letters(name) })
+		}
 		found := cmp.Or(called(l.keyName(part)), called(words(l.role()+"_"+part.Name)), called(l.role()))
 		if t.isOwn || !t.hasSiblings(l) {
 			found = cmp.Or(found, called(words(part.Name)))
@@ -187,8 +196,9 @@ func (l *lookup) keyName(part *column) string {
 	if l.role() == "" {
 		return words(part.Name)
 	}
-	parts := strings.Split(words(part.Name), "_")
-	return surrogateName.ReplaceAllString(words(l.Name), "") + "_" + parts[len(parts)-1]
+	parts := strings.Split(naming.Column(part.Name), "_")
+	ending := "_" + parts[len(parts)-1]
+	return strings.TrimSuffix(surrogateName.ReplaceAllString(markLast(l.Name), ""), ending) + ending
 }
 
 // completeKey adds the business key to a fact that holds only the surrogate.
@@ -248,8 +258,8 @@ func (t *table) copied(l *lookup, c *column, isPlaced bool) *column {
 		return a.Type == c.Type && !c.NotNull && (t.isOwn && a.Comment == c.Comment || !t.isOwn && a.Type.Kind == spec.String && !slices.Contains(l.dimension.key, a))
 	})
 	attribute := first(alike, func(a *column) bool {
-		name := words(a.Name)
-		return words(c.Name) == l.role()+"_"+name || (isPlaced || !t.hasSiblings(l)) && (words(c.Name) == name || words(c.Name) == stem(l.dimension.Name)+"_"+name)
+		isCalled := func(prefix string) bool { return naming.Letters(c.Name) == naming.Letters(prefix+"_"+a.Name) }
+		return l.role() != "" && isCalled(l.role()) || (isPlaced || !t.hasSiblings(l)) && (isCalled("") || isCalled(stem(l.dimension.Name)))
 	})
 	if attribute != nil && isPlaced {
 		return attribute

@@ -9,25 +9,23 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"starloom/spec"
+	"starloom/internal/reverse/naming"
 )
 
 var (
 	nameLetters = regexp.MustCompile(`^[\pL_][\pL\pM\pN_]*$`)
-	hump        = regexp.MustCompile(`([\p{Ll}\pN])(\p{Lu})|(\p{Lu})(\p{Lu}\p{Ll})`)
 
 	dimensionName = regexp.MustCompile(`^(dim|d)_|_(dim|dimension)$`)
 	factName      = regexp.MustCompile(`^(fact|fct|f|bridge)_|_(fact|facts|fct)$`)
-	surrogateName = regexp.MustCompile(`(^|_)(sk|key|skey|sid|wid)$`)
+	surrogateName = regexp.MustCompile(`(^|_)(sk|key|skey|sid|wid)$|^sk_`)
 	keyName       = regexp.MustCompile(`(^|_)(id|identifier|key|nk|bk|code|cd|number|num|nbr|no|sku)$`)
 )
 
-// words spells any name in lower case with underscores, so that CustomerKey is like customer_key.
-func words(name string) string { return spec.SnakeCase(hump.ReplaceAllString(name, "$1$3 $2$4")) }
+func words(name string) string { return naming.Words(name) }
 
 // stem is what a table is about: customer, for dim_customer.
 func stem(table string) string {
-	return factName.ReplaceAllString(dimensionName.ReplaceAllString(words(table), ""), "")
+	return factName.ReplaceAllString(dimensionName.ReplaceAllString(naming.Table(table), ""), "")
 }
 
 // usable makes a valid name of any text.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"starloom/internal/reverse/naming"
 	"starloom/spec"
 )
 
@@ -19,7 +20,7 @@ func (s *sampled) describes(other *sampled) bool {
 }
 
 func (s *sampled) listsMembers() bool {
-	return len(s.key) > 0 && s.key[0].name != "id" && keyName.MatchString(s.key[0].name) && (len(s.key) == 1 || len(s.key) == 2 && s.key[1].isTime())
+	return len(s.key) > 0 && s.key[0].name != "id" && keyName.MatchString(naming.Column(s.key[0].name)) && (len(s.key) == 1 || len(s.key) == 2 && s.key[1].isTime())
 }
 
 func (c sampledColumn) isTime() bool {
@@ -77,7 +78,7 @@ func (s *sampled) addLookups(m mapping, all []*sampled, dimensions map[*sampled]
 			m.text("event_time", s.columns[when].name)
 			notes = append(notes, "guessed that versions are looked up at "+s.columns[when].name)
 		}
-		lookups.set(taken.claim(cmp.Or(keyName.ReplaceAllString(other.key[0].name, ""), other.name)+"_sk"), lookup.Node)
+		lookups.set(taken.claim(cmp.Or(keyName.ReplaceAllString(naming.Column(other.key[0].name), ""), other.name)+"_sk"), lookup.Node)
 	}
 	m.set("lookups", lookups.Node)
 	return notes

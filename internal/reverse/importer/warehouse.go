@@ -15,6 +15,7 @@ import (
 	"starloom/internal/dialect"
 	"starloom/internal/fault"
 	"starloom/internal/reverse/catalog"
+	"starloom/internal/reverse/naming"
 	"starloom/spec"
 )
 
@@ -50,7 +51,7 @@ func (d *draft) readWarehouse(ctx context.Context, driver engine.Driver, p *spec
 		return nil, fault.Errorf("found no tables in %s; name their schema with --schema", cmp.Or(strings.Join(schemas, ", "), w.Schema))
 	}
 	for _, t := range tables {
-		if key := t.Columns[0]; t.Column("_retired") != nil || dimensionName.MatchString(words(t.Name)) || surrogateName.MatchString(words(key.Name)) && !factName.MatchString(words(t.Name)) {
+		if key := t.Columns[0]; t.Column("_retired") != nil || dimensionName.MatchString(naming.Table(t.Name)) || surrogateName.MatchString(naming.Column(key.Name)) && !factName.MatchString(naming.Table(t.Name)) {
 			err = errors.Join(err, catalog.ReadUnknownMember(ctx, w, t, key))
 		}
 	}

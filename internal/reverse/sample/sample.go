@@ -12,6 +12,7 @@ import (
 	"starloom/executor/engine/duckdb"
 	"starloom/executor/landing"
 	"starloom/internal/dialect"
+	"starloom/internal/reverse/naming"
 	"starloom/spec"
 )
 
@@ -121,11 +122,15 @@ func (p *profiler) findKey() {
 			filled = append(filled, c)
 		}
 	}
+	// In a small sample many columns are unique by chance, so an identifier is tried before any text that happens to come first.
+	if at := slices.IndexFunc(filled, mayIdentifyRows); at > 0 && filled[0].Type.Kind == spec.String && !isIdentifier(filled[0].Header) {
+		filled = slices.Concat(filled[at:at+1], filled[:at], filled[at+1:])
+	}
 	// An identifier with a time suggests versions of one thing, unless a second identifier follows it, as in an order's lines.
 	isHistory := len(filled) > 1 && !isIdentifier(filled[1].Header)
 	var candidates, histories, pairs [][]*Column
 	for i, c := range filled[:min(len(filled), mostTried)] {
-		if isIdentifier(c.Header) || i == 0 {
+		if mayIdentifyRows(c) || i == 0 && (isIdentifier(c.Header) || !naming.IsAside(c.Header)) {
 			candidates = append(candidates, []*Column{c})
 		}
 		for _, earlier := range filled[:i] {
@@ -148,6 +153,8 @@ func (p *profiler) findKey() {
 		}
 	}
 }
+
+func mayIdentifyRows(c *Column) bool { return isIdentifier(c.Header) && !naming.IsAside(c.Header) }
 
 func (p *profiler) list(values []string) string {
 	quoted := make([]string, len(values))

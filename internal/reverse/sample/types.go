@@ -6,12 +6,12 @@ import (
 	"strings"
 
 	"starloom/internal/dialect"
+	"starloom/internal/reverse/naming"
 	"starloom/spec"
 )
 
 var (
 	looksLikeValue = regexp.MustCompile(`^-?\d[\d.:T -]*$`)
-	hump           = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
 
 	identifierName = regexp.MustCompile(`(^|_)(id|key|code|number|no|sku|uuid)$`)
 	// These are written in digits, but the next file may have a leading zero or a letter.
@@ -21,7 +21,7 @@ var (
 )
 
 func named(pattern *regexp.Regexp, header string) bool {
-	return pattern.MatchString(spec.SnakeCase(hump.ReplaceAllString(header, "$1 $2")))
+	return pattern.MatchString(naming.Words(header)) || pattern.MatchString(naming.Column(header))
 }
 
 func isIdentifier(header string) bool { return named(identifierName, header) }
