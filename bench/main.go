@@ -64,14 +64,27 @@ type part struct {
 
 func (b *bench) parts() []part {
 	return []part{{"cycle", b.cycle}, {"load", b.load}, {"spark", b.spark}, {"history", b.history}, {"joins", b.joins},
-		{"overhead", b.overhead}, {"memory", b.memory}, {"wide", b.wide}}
+		{"overhead", b.overhead}, {"memory", b.memory}, {"workbook", b.workbook}, {"wide", b.wide}}
+}
+
+// runOwnCommand does the work that a measure has started this program again for, if the arguments name any.
+func runOwnCommand(args []string) (isOwn bool, err error) {
+	switch {
+	case len(args) == 2 && args[0] == sqlCommand:
+		return true, runSQL(args[1])
+	case len(args) == 3 && args[0] == writeWorkbookCommand:
+		return true, writeWorkbook(args[1], args[2])
+	case len(args) == 2 && args[0] == readWorkbookCommand:
+		return true, readWorkbook(args[1])
+	default:
+		return false, nil
+	}
 }
 
 func main() {
-	if len(os.Args) == 3 && os.Args[1] == sqlCommand {
-		if err := runSQL(os.Args[2]); err != nil {
-			log.Fatal(err)
-		}
+	if isOwn, err := runOwnCommand(os.Args[1:]); err != nil {
+		log.Fatal(err)
+	} else if isOwn {
 		return
 	}
 	b := &bench{}
@@ -79,9 +92,9 @@ func main() {
 	flag.StringVar(&b.dir, "keep", "", "a new folder to work in and leave behind")
 	flag.Float64Var(&b.scale, "scale", 1, "the size of the data, to a hundredth; 1 is ten million orders a day")
 	flag.IntVar(&b.repeats, "repeats", 3, "runs of each measure, of which the median counts")
-	flag.IntVar(&b.slowRepeats, "slow-repeats", 1, "the same for Spark and the parts memory and wide")
+	flag.IntVar(&b.slowRepeats, "slow-repeats", 1, "the same for Spark and the parts memory, workbook and wide")
 	flag.IntVar(&b.port, "port", 21700, "the first of five loopback ports for Spark and S3")
-	flag.Func("only", "some of cycle,load,spark,history,joins,overhead,memory,wide; wide:NAME is one case", b.only.set)
+	flag.Func("only", "some of cycle,load,spark,history,joins,overhead,memory,workbook,wide; wide:NAME is one case", b.only.set)
 	flag.Func("peers", "some of bare,dbt,sqlmesh,pyspark, for the cycle", b.peers.set)
 	markdown := flag.String("markdown", "", "a file to write the tables to")
 	chart := flag.String("svg", "", "a file to write the cycle's chart to")

@@ -142,11 +142,7 @@ func (p *project) expectEqual(what, got, want string) {
 }
 
 // sql runs statements on a bare DuckDB, in a process of its own.
-func (p *project) sql(statements string) sample {
-	var self string
-	p.do(func() (err error) { self, err = os.Executable(); return err })
-	return p.run(self, sqlCommand, statements)
-}
+func (p *project) sql(statements string) sample { return p.self(sqlCommand, statements) }
 
 // deliver writes a query's rows under `landing`, in the format that the name ends with.
 func (p *project) deliver(name, query string) {
