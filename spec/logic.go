@@ -116,6 +116,7 @@ func (s *Source) settings() []Pair {
 		{":encoding", unless("utf-8", s.Encoding)},
 		{":null_values", unordered(s.NullValues)},
 		{":timezone", unless("UTC", s.Timezone)},
+		{":ambiguous_times", string(s.AmbiguousTimes)},
 		{":decimal_separator", unless(".", s.DecimalSeparator)},
 		{":thousands_separator", s.ThousandsSeparator},
 	}

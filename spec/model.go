@@ -74,6 +74,7 @@ type Source struct {
 	Encoding           string
 	NullValues         []string
 	Timezone           string
+	AmbiguousTimes     AmbiguousTimes
 	DecimalSeparator   string
 	ThousandsSeparator string
 	Quarantine         bool
@@ -119,6 +120,9 @@ func (s *Source) FooterRowCount() int {
 	}
 	return *s.FooterRows
 }
+
+// IsText reports whether every value arrives as text, and none in a type of its own.
+func (s *Source) IsText() bool { return s.IsFiles() && s.Format != Parquet }
 
 // Column finds a column by name.
 func (s *Source) Column(name string) *SourceColumn {

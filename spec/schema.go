@@ -178,7 +178,12 @@ func (c *schemaChecker) report(failure schemaFailure) {
 		for i, choice := range schema.Enum.Values {
 			choices[i] = fmt.Sprint(choice)
 		}
-		c.problems.Add(n.pos, CodeBadValue, Suggest(n.value, choices), "%s cannot be %q", subject, n.value)
+		fix := Suggest(n.value, choices)
+		if slices.Contains(choices, n.value) {
+			// Only its kind is wrong: it is text, and the choice is a number.
+			fix = "write " + n.value + " without quotes"
+		}
+		c.problems.Add(n.pos, CodeBadValue, fix, "%s cannot be %q", subject, n.value)
 	case *kind.Type:
 		c.problems.Add(n.pos, CodeBadValue, "write "+describeTypes(c.declaredTypes(schema)), "%s has the wrong kind of value", subject)
 	case *kind.MinLength, *kind.MinItems, *kind.MinProperties:

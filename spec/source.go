@@ -33,6 +33,7 @@ func (r *resolver) resolveSource(n *node) *Source {
 		Query:              r.resolveQuery(n.get("query")),
 		NullValues:         n.get("null_values").texts(),
 		Timezone:           n.get("timezone").text(),
+		AmbiguousTimes:     AmbiguousTimes(n.get("ambiguous_times").text()),
 		DecimalSeparator:   cmp.Or(n.get("decimal_separator").text(), "."),
 		ThousandsSeparator: n.get("thousands_separator").text(),
 		Quarantine:         n.get("bad_rows").text() == "quarantine",
@@ -92,8 +93,8 @@ func (r *resolver) resolveSourceColumn(n *node, inFiles bool) *SourceColumn {
 	c.Personal = IsPII(c.Tags)
 	if c.Type.Kind != "" && !c.Type.IsTime() {
 		r.forbid(n, "to a column of type "+c.Type.String(), "format")
-	} else if c.Format != "" && !strings.Contains(c.Format, "%") {
-		r.problems.Add(n.get("format").pos, CodeBadValue, `use % codes, such as "%d/%m/%Y %H:%M:%S"`, "%q is not a date format", c.Format)
+	} else if c.Format != "" {
+		r.checkTimeFormat(n.get("format"))
 	}
 	pattern := n.get("from_path")
 	if !inFiles {

@@ -107,6 +107,10 @@ func (b *Batch) readSchemas(ctx context.Context, embedded engine.Conn, files []*
 	nodes := make([][]schemaNode, len(files))
 	for _, row := range schemas.Rows {
 		node := schemaNode{row.Text(0), row.Text(1), row.Text(2), row.Int(3), row[4] == true, row.Int(5), row.Int(6), row[7] == true, row.Text(8)}
+		if node.embeddedType == "DOUBLE" && node.precision > 38 {
+			// The embedded engine has no decimal of more than 38 digits, and would round it without a word.
+			node.embeddedType = fmt.Sprintf("DECIMAL(%d,%d)", node.precision, node.scale)
+		}
 		nodes[positions[node.file]] = append(nodes[positions[node.file]], node)
 	}
 	fields := make([][]Field, len(files))
@@ -150,14 +154,9 @@ func (n schemaNode) remoteType() string {
 		return "VARCHAR"
 	case `"NULL"`:
 		return "NULL"
-	case "UUID", "TIME":
+	case "UUID", "TIME", "TIME_NS":
 		// Only the embedded engine can read these as text.
 		return "Parquet's " + n.embeddedType
-	case "DOUBLE":
-		// The embedded engine has no decimal of more than 38 digits.
-		if n.precision > 38 {
-			return fmt.Sprintf("DECIMAL(%d,%d)", n.precision, n.scale)
-		}
 	}
 	return n.embeddedType
 }

@@ -37,7 +37,8 @@ func Match(source *spec.Source, fields []Field, inPath map[string]*string, canRe
 		case len(found) > 1:
 			contract.fail("column %s could be %q or %q; rename one, or name it exactly with `from`", column.Name, fields[found[0]].Name, fields[found[1]].Name)
 		case len(found) == 1 && fields[found[0]].Type != "" && !canRead(fields[found[0]].Type, column):
-			contract.fail("column %s has type %s, but is declared as %s at %s", column.Name, fields[found[0]].Type, column.Type, column.Pos)
+			contract.fail("column %s has type %s, but is declared as %s at %s%s",
+				column.Name, fields[found[0]].Type, column.Type, column.Pos, dialect.HowToRead(fields[found[0]].Type, column))
 		case len(found) == 1:
 			contract.Fields[column.Name] = found[0]
 		case m.isInsideNull(column) || isInPath || column.Optional:

@@ -19,8 +19,7 @@ type Capabilities struct {
 	// UploadsRows is set if the engine cannot read this machine's files. A separate
 	// embedded engine then reads and types them, and its rows are uploaded.
 	UploadsRows bool
-	// ConversionMacros is set if Convert calls macros that work on any stored type.
-	// Without them, a conversion can be written only once the stored type is known.
+	// ConversionMacros is set if Convert calls macros, which Setup must have defined.
 	ConversionMacros bool
 	// RowIDs is set if a temporary table numbers its rows in `rowid`, in the order
 	// in which they were read. Otherwise RowNumber numbers them as they are read.

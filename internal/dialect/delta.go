@@ -95,7 +95,7 @@ func (d Delta) Convert(value, stored string, to spec.Type, spelling Spelling) st
 	return convert(d, value, stored, to, spelling)
 }
 
-func (d Delta) Misfit(value, converted string, _ spec.Type) string {
+func (d Delta) Misfit(value, converted string) string {
 	return misfit(d, value, converted)
 }
 
@@ -107,17 +107,31 @@ func (d Delta) Round(expression string, to spec.Type) string {
 	return cast(d, expression, to)
 }
 
-func (d Delta) matches(text, pattern string) string {
-	return text + " RLIKE " + d.Text("^(?:"+pattern+")$")
+func (d Delta) Matches(text, pattern string) string {
+	return text + " RLIKE " + d.Text("^(?:"+pattern+`)\z`)
 }
+
+func (d Delta) decode(value string) string {
+	return "try_validate_utf8(" + cast(d, value, textType) + ")"
+}
+
+// digitsOf relies on Java, which writes no more digits than tell a value from its neighbours.
+func (d Delta) digitsOf(value string, _ int) string { return cast(d, value, textType) }
 
 func (Delta) parse(text, layout string) string {
 	return "try_to_timestamp(" + text + ", " + layout + ")"
 }
 
-func (Delta) layoutCodes() []string {
-	return []string{"%Y%m%d", "yyyyMMdd", "%Y", "yyyy", "%m", "M", "%d", "d", "%H", "HH", "%M", "mm", "%S", "ss", "%b", "MMM"}
+// layoutCode doubles a letter only where it must, as the engine then requires two digits.
+func (Delta) layoutCode(part layoutPart) string {
+	code := map[string]string{"Y": "yyyy", "m": "M", "d": "d", "H": "H", "M": "m", "S": "s", "b": "MMM"}[part.code]
+	if part.isPacked && len(code) == 1 {
+		return code + code
+	}
+	return code
 }
+
+func (Delta) fromMicroseconds(count string) string { return "timestamp_micros(" + count + ")" }
 
 func (Delta) instant(text string) string { return "TRY_CAST(" + text + " AS TIMESTAMP)" }
 
@@ -127,8 +141,12 @@ func (Delta) localToUTC(value, zone string) string {
 	return "to_utc_timestamp(" + value + ", " + zone + ")"
 }
 
-func (d Delta) JSON(columns []string) string {
-	return "to_json(named_struct(" + namesAndValues(d, columns) + "))"
+func (Delta) utcToLocal(value, zone string) string {
+	return "from_utc_timestamp(" + value + ", " + zone + ")"
+}
+
+func (d Delta) JSON(names, values []string) string {
+	return "to_json(named_struct(" + namesAndValues(d, names, values) + "))"
 }
 
 func (d Delta) JSONField(object, column string) string {

@@ -61,15 +61,17 @@ type Conversions interface {
 	// Convert gives value as a type, or NULL if that would alter it.
 	Convert(value, stored string, to spec.Type, spelling Spelling) string
 	// Misfit is a condition that holds where Convert lost a value that was not blank.
-	Misfit(value, converted string, to spec.Type) string
+	Misfit(value, converted string) string
 	// Round casts an expression, rounding a number that has too many places.
 	Round(expression string, to spec.Type) string
 }
 
 // Functions are the expressions that engines spell differently.
 type Functions interface {
-	// JSON is the text of an object that holds the named columns.
-	JSON(columns []string) string
+	// Matches holds if all of a text matches a pattern, which may use \d, \s and what POSIX has.
+	Matches(text, pattern string) string
+	// JSON is the text of an object that holds some values under their columns' names.
+	JSON(names, values []string) string
 	// JSONField is one column of such an object, as text.
 	JSONField(object, column string) string
 	// Try gives NULL where the expression would raise an error, if the engine can.
@@ -177,19 +179,6 @@ type Field struct {
 	Nested, List string
 }
 
-// Spelling says how a source writes values as text.
-type Spelling struct {
-	Format             string
-	Timezone           string
-	DecimalSeparator   string
-	ThousandsSeparator string
-}
-
-// SpellingOf gathers a column's spelling.
-func SpellingOf(source *spec.Source, column *spec.SourceColumn) Spelling {
-	return Spelling{column.Format, source.Timezone, source.DecimalSeparator, source.ThousandsSeparator}
-}
-
 // For returns the dialect of an engine that the spec allows.
 func For(engine string) Dialect {
 	switch engine {
@@ -247,10 +236,10 @@ func quoteAll(d Dialect, names []string, separator string) string {
 }
 
 // namesAndValues lists 'a', a, 'b', b for a function that builds an object.
-func namesAndValues(d Dialect, columns []string) string {
-	pairs := make([]string, len(columns))
-	for i, name := range columns {
-		pairs[i] = d.Text(name) + ", " + d.Quote(name)
+func namesAndValues(d Dialect, names, values []string) string {
+	pairs := make([]string, len(names))
+	for i, name := range names {
+		pairs[i] = d.Text(name) + ", " + values[i]
 	}
 	return strings.Join(pairs, ", ")
 }

@@ -1,10 +1,9 @@
 package dialect
 
 import (
-	"cmp"
 	_ "embed"
 	"fmt"
-	"regexp"
+	"strings"
 
 	"starloom/internal/sqltext"
 	"starloom/spec"
@@ -15,93 +14,108 @@ var duckdbMacros string
 
 // Setup defines the macros that Convert uses.
 func (DuckDB) Setup() []string {
+	patterns := strings.NewReplacer("{year}", yearPattern, "{offset}", offsetPattern, "{rounded}", RoundedBySpreadsheet)
 	var statements []string
-	for _, statement := range sqltext.Split(duckdbMacros) {
+	for _, statement := range sqltext.Split(patterns.Replace(duckdbMacros)) {
 		statements = append(statements, statement.SQL)
 	}
 	return statements
 }
 
-// Convert needs no stored type: its macros look at the value's own.
-func (d DuckDB) Convert(value, _ string, to spec.Type, spelling Spelling) string {
-	zone := d.Text(cmp.Or(spelling.Timezone, "UTC"))
+func (d DuckDB) Convert(value, stored string, to spec.Type, spelling Spelling) string {
 	switch {
-	case to.Kind == spec.String:
-		return "CAST(" + value + " AS VARCHAR)"
-	case to.Kind == spec.Boolean:
-		return "starloom_boolean(" + value + ")"
-	case to.Kind == spec.Timestamp && spelling.Format != "":
-		return fmt.Sprintf("starloom_formatted(%s, %s, %s)", value, d.Text(spelling.Format), zone)
-	case to.Kind == spec.Timestamp:
-		return fmt.Sprintf("starloom_timestamp(%s, %s)", value, zone)
-	case to.Kind == spec.Date && spelling.Format != "":
-		return fmt.Sprintf("starloom_midnight(starloom_formatted(%s, %s, 'UTC'))", value, d.Text(spelling.Format))
-	case to.Kind == spec.Date:
-		return "starloom_date(" + value + ")"
+	case isNull(stored):
+		return cast(d, "NULL", to)
+	case stored == d.Type(to) && AlwaysFits(stored, to, spelling):
+		return cast(d, value, to)
+	case duckdbBinary.MatchString(stored):
+		return d.Convert("TRY(decode("+value+"))", "VARCHAR", to, spelling)
 	}
-	value = plainNumber(d, value, spelling, func(text, pattern string) string {
-		return "regexp_full_match(" + text + ", " + d.Text(pattern) + ")"
-	})
-	converted := fmt.Sprintf("TRY_CAST(%s AS %s)", value, d.Type(to))
-	if to.Kind == spec.Double {
-		return converted
+	switch to.Kind {
+	case spec.String:
+		return cast(d, value, to)
+	case spec.Boolean:
+		return "starloom_boolean(" + d.asText(value, stored) + ")"
+	case spec.Timestamp:
+		return d.timestamp(value, stored, spelling)
+	case spec.Date:
+		return d.date(value, stored, spelling)
+	case spec.Double:
+		return d.double(value, stored, spelling)
+	default:
+		return d.exact(value, stored, to, spelling, to.Scale == 0)
 	}
-	return fmt.Sprintf("CASE WHEN starloom_is_exact(%s, %d) THEN %s END", value, to.Scale, converted)
 }
 
-// Misfit starts with a test that is settled when the statement is planned, so
-// that a column which already has its type is not even read.
-func (d DuckDB) Misfit(value, converted string, to spec.Type) string {
-	return fmt.Sprintf("typeof(%s) <> %s AND starloom_is_lost(%s, %s)", value, d.Text(d.Type(to)), value, converted)
+func (d DuckDB) asText(value, stored string) string {
+	if stored == "VARCHAR" {
+		return value
+	}
+	return cast(d, value, textType)
+}
+
+// numberText gives a number of any type as text with a decimal point. That of a double
+// is the shortest that gives it back, whereas a cast would turn 3123456789.47 into 3123456789.469999616.
+func (d DuckDB) numberText(value, stored string, spelling Spelling) string {
+	if d.IsNumber(stored) {
+		return cast(d, value, textType)
+	}
+	return plainNumber(d, d.asText(value, stored), spelling)
+}
+
+// exact converts to an integer or a decimal. isCount is set if the last digits before the point always matter.
+func (d DuckDB) exact(value, stored string, to spec.Type, spelling Spelling, isCount bool) string {
+	if places, ok := placesOf(stored); ok && places <= to.Scale {
+		return tryCast(d, value, to)
+	}
+	options := ""
+	if isCount && spelling.Files == spec.CSV {
+		options = ", may_be_rounded := TRUE"
+	}
+	digits := func(text string) string { return fmt.Sprintf("starloom_digits(%s, %d%s)", text, to.Scale, options) }
+	text := d.numberText(value, stored, spelling)
+	if text == value {
+		return tryCast(d, digits(value), to)
+	}
+	converted := tryCast(d, let("_number", text, digits("_number")), to)
+	if limit, isFloating := firstInexactWhole[stored]; isFloating && to.Scale == 0 {
+		return onlyIf(fmt.Sprintf("abs(%s) < %d", value, limit), converted)
+	}
+	return converted
+}
+
+func (d DuckDB) double(value, stored string, spelling Spelling) string {
+	if _, isFloating := firstInexactWhole[stored]; isFloating {
+		return cast(d, value, doubleType)
+	}
+	fromText := "starloom_double(" + d.numberText(value, stored, spelling) + ")"
+	// A cast divides the digits by a power of ten, which gives the nearest double only if a double holds both.
+	const keptDigits, lastExactPower = 15, 22
+	if places, ok := placesOf(stored); ok && places <= lastExactPower {
+		return fmt.Sprintf("CASE WHEN abs(%[1]s) < 1e%d THEN %[1]s ELSE %[3]s END", cast(d, value, doubleType), keptDigits-places, fromText)
+	}
+	return fromText
+}
+
+// let computes a value once, for an expression that knows it by a name.
+func let(name, value, expression string) string {
+	return fmt.Sprintf("invoke(lambda %s: %s, %s)", name, expression, value)
+}
+
+func (DuckDB) Misfit(value, converted string) string {
+	return fmt.Sprintf("starloom_is_lost(%s, %s)", value, converted)
 }
 
 func (d DuckDB) Round(expression string, to spec.Type) string { return cast(d, expression, to) }
 
-func (d DuckDB) JSON(columns []string) string {
-	return "CAST(json_object(" + namesAndValues(d, columns) + ") AS VARCHAR)"
+func (d DuckDB) Matches(text, pattern string) string {
+	return "regexp_full_match(" + text + ", " + d.Text(pattern) + ")"
+}
+
+func (d DuckDB) JSON(names, values []string) string {
+	return "CAST(json_object(" + namesAndValues(d, names, values) + ") AS VARCHAR)"
 }
 
 func (d DuckDB) JSONField(object, column string) string {
 	return "json_extract_string(" + object + ", " + d.Text("/"+column) + ")"
-}
-
-var (
-	duckdbInteger = regexp.MustCompile(`^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER)$`)
-	duckdbReal    = regexp.MustCompile(`^(FLOAT|DOUBLE|DECIMAL(\(\d+,\d+\))?)$`)
-	duckdbWhole   = regexp.MustCompile(`^DECIMAL\(\d+,0\)$`)
-	duckdbTime    = regexp.MustCompile(`^(DATE|TIMESTAMP[^\[]*)$`)
-	duckdbText    = regexp.MustCompile(`^(VARCHAR|UUID|JSON|TIME|ENUM.*)$`)
-)
-
-// IsNumber reports whether one of DuckDB's own types is numeric.
-func (DuckDB) IsNumber(stored string) bool {
-	return duckdbInteger.MatchString(stored) || duckdbReal.MatchString(stored)
-}
-
-func (d DuckDB) CanRead(stored string, declared *spec.SourceColumn) bool {
-	integer, text := duckdbInteger.MatchString(stored), duckdbText.MatchString(stored)
-	switch t := declared.Type; {
-	case stored == `"NULL"` || stored == "NULL":
-		return true
-	case t.IsNumber():
-		return d.IsNumber(stored)
-	case t.IsTime():
-		return duckdbTime.MatchString(stored) || text || integer && declared.Format != ""
-	case t.Kind == spec.Boolean:
-		return stored == "BOOLEAN" || integer || text
-	default:
-		return text || integer || duckdbWhole.MatchString(stored)
-	}
-}
-
-// CanCast reports whether an expression of one type has any cast to another.
-func (d DuckDB) CanCast(computed string, declared spec.Type) bool {
-	switch {
-	case declared.Kind == spec.String || computed == "VARCHAR" || computed == "JSON" || computed == `"NULL"` || computed == "NULL":
-		return true
-	case declared.IsTime():
-		return duckdbTime.MatchString(computed)
-	default:
-		return d.IsNumber(computed) || computed == "BOOLEAN"
-	}
 }

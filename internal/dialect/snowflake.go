@@ -79,13 +79,13 @@ func (d Snowflake) Convert(value, stored string, to spec.Type, spelling Spelling
 	return convert(d, value, stored, to, spelling)
 }
 
-func (d Snowflake) Misfit(value, converted string, _ spec.Type) string {
+func (d Snowflake) Misfit(value, converted string) string {
 	return misfit(d, value, converted)
 }
 
 func (d Snowflake) Round(expression string, to spec.Type) string { return cast(d, expression, to) }
 
-func (d Snowflake) matches(text, pattern string) string {
+func (d Snowflake) Matches(text, pattern string) string {
 	return "REGEXP_LIKE(" + text + ", " + d.Text(pattern) + ")"
 }
 
@@ -93,8 +93,30 @@ func (d Snowflake) parse(text, layout string) string {
 	return cast(d, "TRY_TO_TIMESTAMP_NTZ("+text+", "+layout+")", timestampType)
 }
 
-func (Snowflake) layoutCodes() []string {
-	return []string{"%Y", "YYYY", "%m", "MM", "%d", "DD", "%H", "HH24", "%M", "MI", "%S", "SS", "%b", "MON"}
+func (Snowflake) layoutCode(part layoutPart) string {
+	return map[string]string{"Y": "YYYY", "m": "MM", "d": "DD", "H": "HH24", "M": "MI", "S": "SS", "b": "MON"}[part.code]
+}
+
+func (Snowflake) decode(value string) string {
+	return "TRY_HEX_DECODE_STRING(HEX_ENCODE(" + value + "))"
+}
+
+// digitsOf rounds to 15 digits, which every double keeps, because the engine's own text for a double may have fewer.
+func (d Snowflake) digitsOf(value string, places int) string {
+	const keptDigits = 15
+	var arms strings.Builder
+	for ; places >= 0; places-- {
+		limit := fmt.Sprintf("1e%d", keptDigits-places)
+		if places == 0 {
+			limit = fmt.Sprint(firstInexactWhole["DOUBLE"])
+		}
+		fmt.Fprintf(&arms, "WHEN abs(%s) < %s THEN %s ", value, limit, cast(d, cast(d, value, decimalType(38, places)), textType))
+	}
+	return "CASE " + arms.String() + "END"
+}
+
+func (d Snowflake) fromMicroseconds(count string) string {
+	return cast(d, "TO_TIMESTAMP_NTZ("+count+", 6)", timestampType)
 }
 
 func (d Snowflake) instant(text string) string {
@@ -109,8 +131,12 @@ func (d Snowflake) localToUTC(value, zone string) string {
 	return cast(d, "CONVERT_TIMEZONE("+zone+", 'UTC', "+value+")", timestampType)
 }
 
-func (d Snowflake) JSON(columns []string) string {
-	return "TO_JSON(OBJECT_CONSTRUCT_KEEP_NULL(" + namesAndValues(d, columns) + "))"
+func (d Snowflake) utcToLocal(value, zone string) string {
+	return cast(d, "CONVERT_TIMEZONE('UTC', "+zone+", "+value+")", timestampType)
+}
+
+func (d Snowflake) JSON(names, values []string) string {
+	return "TO_JSON(OBJECT_CONSTRUCT_KEEP_NULL(" + namesAndValues(d, names, values) + "))"
 }
 
 func (d Snowflake) JSONField(object, column string) string {
@@ -174,7 +200,9 @@ func (d Snowflake) ObjectParams(target spec.Target, scratch, bucket string, keys
 		stage, names = found, append(names, d.Text(name))
 	}
 	for _, field := range fields {
-		stored := map[string]string{"TIMESTAMP": "TIMESTAMP_NTZ(9)", "TIMESTAMPTZ": "TIMESTAMP_LTZ(9)", "UBIGINT": "DECIMAL(20,0)", "NULL": "VARCHAR"}[field.Type]
+		stored := map[string]string{
+			"TIMESTAMP": "TIMESTAMP_NTZ(9)", "TIMESTAMPTZ": "TIMESTAMP_LTZ(9)", "UBIGINT": "DECIMAL(20,0)", "NULL": "VARCHAR", "BLOB": "BINARY",
+		}[field.Type]
 		if stored == "" {
 			stored = field.Type
 		}

@@ -109,7 +109,7 @@ func TestARepeatedKeyMakesABadRowOnlyIfItMatters(t *testing.T) {
 		"3,element 3: the key a is repeated and nothing says which value is right",
 		"4,element 4: a is not an object so its fields cannot be read",
 		"4,element 5: the value is not a JSON object",
-		"4,element 6: column v: x does not fit int")
+		"4,element 6: column v: x does not fit int; if it is valid widen the type or set `null_values` on the source")
 }
 
 func TestLargeJSONKeepsCountOfItsLinesAndElements(t *testing.T) {

@@ -47,8 +47,8 @@ type Column struct {
 	// Origin is its value as delivered.
 	Origin string
 	// Value converts the origin, once that is selected under the column's name,
-	// and Misfit is true if it does not fit. A remote engine needs them, as its
-	// conversions depend on the type that it finds. Files leaves them empty.
+	// and Misfit is true if it does not fit. A plan needs them unless the source is text,
+	// as a conversion depends on the type that a run finds.
 	Value, Misfit string
 }
 
@@ -76,7 +76,7 @@ func ForFiles(source *spec.Source, layout Layout) Files {
 		Path:        perFile(layout.Files, func(f File) string { return text(f.Path) }),
 	}
 	for place, column := range source.Columns {
-		var origin string
+		origin, stored := "", "VARCHAR"
 		switch i, inFile := layout.Positions[column.Name]; {
 		case !inFile:
 			origin = perFile(layout.Files, func(f File) string { return textOrNull(f.Values[column.Name]) })
@@ -85,9 +85,9 @@ func ForFiles(source *spec.Source, layout Layout) Files {
 		case source.Format == spec.JSONL:
 			origin = flattenedText(fmt.Sprint("delivered.c", place))
 		default:
-			origin = cmp.Or(layout.Fields[i].Nested, delivered(dialect.DuckDB{}, layout.Fields[i]))
+			origin, stored = cmp.Or(layout.Fields[i].Nested, delivered(dialect.DuckDB{}, layout.Fields[i])), layout.Fields[i].Type
 		}
-		read.Columns = append(read.Columns, Column{Name: column.Name, Origin: origin})
+		read.Columns = append(read.Columns, converted(dialect.DuckDB{}, column, origin, stored, dialect.SpellingOf(source, column)))
 	}
 	switch source.Format {
 	case spec.XLSX:

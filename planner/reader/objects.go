@@ -79,7 +79,7 @@ func ForObjects(d dialect.Dialect, source *spec.Source, layout Layout, pathValue
 // of (converted and cast to text, as written).
 func ConvertPaths(source *spec.Source, column *spec.SourceColumn, files []File) string {
 	written := list(files, func(f File) string { return textOrNull(f.Values[column.Name]) })
-	value := dialect.DuckDB{}.Convert("written", "", column.Type, dialect.SpellingOf(source, column))
+	value := dialect.DuckDB{}.Convert("written", "VARCHAR", column.Type, dialect.SpellingOf(source, column))
 	return fmt.Sprintf("SELECT CAST(%s AS VARCHAR), written FROM unnest(CAST(%s AS VARCHAR[])) AS w (written)", value, written)
 }
 

@@ -36,10 +36,8 @@ func ForRelation(d dialect.Dialect, source *spec.Source, shape Shape) Relation {
 func converted(d dialect.Dialect, column *spec.SourceColumn, origin, stored string, spelling dialect.Spelling) Column {
 	name := d.Quote(column.Name)
 	read := Column{Name: column.Name, Origin: origin, Value: d.Convert(name, stored, column.Type, spelling), Misfit: "FALSE"}
-	alwaysFits := stored == NullType || stored == (dialect.DuckDB{}).Type(column.Type) ||
-		stored == "TIMESTAMPTZ" && column.Type.Kind == spec.Timestamp
-	if !alwaysFits {
-		read.Misfit = d.Misfit(name, read.Value, column.Type)
+	if !dialect.AlwaysFits(stored, column.Type, spelling) {
+		read.Misfit = d.Misfit(name, read.Value)
 	}
 	return read
 }

@@ -51,8 +51,16 @@ FROM (
     CASE
       WHEN _delivery IS NULL
         THEN 'the engine read a file that is not due; rename any whose path holds * ? [ ] { } or a comma'
+      WHEN $misfit_in_item THEN 'column item holds bytes that are not UTF-8 text'
+      WHEN $misfit_in_color THEN 'column color holds bytes that are not UTF-8 text'
       WHEN $misfit_in_at
-        THEN 'column at: "' || CAST("AT" AS VARCHAR) || '" does not fit timestamp; unless the year comes first, set `format` on the column, such as %d/%m/%Y'
+        THEN 'column at: "' || CAST("AT" AS VARCHAR) || '" does not fit timestamp' || CASE
+          WHEN REGEXP_LIKE(CAST("AT" AS VARCHAR), '[^1-9]*')
+            THEN '; if it stands for no value, add it to `null_values` on the source'
+          WHEN REGEXP_LIKE(CAST("AT" AS VARCHAR), '\\s*-?\\d+(\\.\\d+)?([eE]\\+?\\d+)?\\s*')
+            THEN '; if it counts from 1970, set `format` on the column to epoch_s (10 digits today), epoch_ms (13), epoch_us (16), epoch_ns (19) or epoch_days (5)'
+          WHEN TRUE THEN '; if it is valid, set `format` on the column, such as "%d/%m/%Y %H:%M:%S"'
+        END
     END AS _problem
   FROM (
     SELECT *,

@@ -116,7 +116,7 @@ func (p *profiler) selectFrom(layout *landing.Layout, f *landing.File) (columns 
 		}
 		switch {
 		case strings.TrimSpace(header) == "":
-		case p.source.Format != spec.Parquet || p.CanRead(field.Type, &spec.SourceColumn{Type: nearest(field.Type)}):
+		case p.source.Format != spec.Parquet || p.CanRead(field.Type, &spec.SourceColumn{Type: nearest(field.Type)}) && !p.holdsBytes(f, field):
 			c := p.column(header, field.Type, columns)
 			columns, positions[c.field] = append(columns, c), i
 			declared.Columns = append(declared.Columns, &spec.SourceColumn{Name: c.field})
@@ -144,6 +144,16 @@ func (p *profiler) selectFrom(layout *landing.Layout, f *landing.File) (columns 
 		sql += " WHERE NOT " + read.IsBlank
 	}
 	return columns, sql
+}
+
+// holdsBytes reports a binary field of Parquet that is not just text in UTF-8.
+func (p *profiler) holdsBytes(f *landing.File, field landing.Field) bool {
+	if field.Type != "BLOB" {
+		return false
+	}
+	declared := &spec.Source{Format: spec.Parquet, Columns: []*spec.SourceColumn{{Name: "v", Type: spec.Type{Kind: spec.String}}}}
+	read := reader.ForFiles(declared, reader.Layout{Fields: []landing.Field{field}, Positions: map[string]int{"v": 0}, Files: []reader.File{f.ForReader()}})
+	return len(p.rows("SELECT 1 FROM (SELECT %s AS v FROM %s AS delivered) WHERE %s LIMIT 1", read.Columns[0].Origin, read.SQL(spec.Parquet), read.Columns[0].Misfit)) > 0
 }
 
 func nearest(stored string) spec.Type {

@@ -56,8 +56,8 @@ func (p *profiler) anyMatches(c *Column, pattern string) bool {
 
 // converts reports whether every value passes the conversion that a load would use.
 func (p *profiler) converts(c *Column, to spec.Type, format string) bool {
-	spelling := dialect.Spelling{Format: format, DecimalSeparator: p.DecimalSeparator, ThousandsSeparator: p.ThousandsSeparator}
-	return p.all(c, p.Convert("v", "", to, spelling)+" IS NOT NULL")
+	spelling := dialect.Spelling{Files: p.source.Format, Format: format, DecimalSeparator: p.DecimalSeparator, ThousandsSeparator: p.ThousandsSeparator}
+	return p.all(c, p.Convert("v", "VARCHAR", to, spelling)+" IS NOT NULL")
 }
 
 func (p *profiler) findTypes() {

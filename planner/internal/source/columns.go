@@ -78,8 +78,8 @@ func (d *derivation) compute(c *spec.Column) (value sql.Expr, failure sql.Branch
 	if value = d.Convert(from, (dialect.DuckDB{}).Type(c.From.Type), c.Type, spelling); c.Type.Kind == spec.String {
 		return value, failure
 	}
-	message := misfitMessage(d.Gen, "", &spec.SourceColumn{Name: c.From.Name, Type: c.Type, Personal: c.Personal})
-	return value, sql.Branch{When: d.Misfit(from, value, c.Type), Then: message}
+	message := misfitMessage(d.Gen, &spec.SourceColumn{Name: c.From.Name, Type: c.Type, Personal: c.Personal}, spelling, c.From.Type.Kind == spec.String)
+	return value, sql.Branch{When: d.Misfit(from, value), Then: message}
 }
 
 // raises holds where computing a value raises an error. Only then can IS NULL itself give NULL.

@@ -32,7 +32,7 @@ func ComputeJoined(s sql.Step, t task.Task, joined sql.Query) (sql.Relation, Bad
 	bad.rows = s.Table("bad_joins", sql.Select(`
 		SELECT * FROM (SELECT {problem} AS _problem, {key} AS _raw FROM {rows} AS r WHERE r._problem IS NOT NULL) AS r
 		WHERE NOT EXISTS (SELECT 1 FROM {quarantine} AS q WHERE q.table_name = {table} AND q.content = r._raw AND q.reason = r._problem)`,
-		sql.Args{"problem": joinProblem(s.Gen, t.Table, "_effective_at"), "key": sql.Expr(s.Dialect.JSON(spec.Names(t.Table.Key))), "rows": rows, "quarantine": s.Stored(ddl.Quarantine), "table": t.TableText()}))
+		sql.Args{"problem": joinProblem(s.Gen, t.Table, "_effective_at"), "key": s.JSON(spec.Names(t.Table.Key), s.Columns(t.Table.Key)), "rows": rows, "quarantine": s.Stored(ddl.Quarantine), "table": t.TableText()}))
 	s.Measure(sql.Queryf("SELECT count(*) AS {1}, count(*) AS rejected_rows FROM {2}", bad.count, bad.rows))
 	warnOfQuarantine(s.If(bad.count), bad.rows)
 	return sql.Relationf("(SELECT * FROM {1} WHERE _problem IS NULL) AS good", rows), bad

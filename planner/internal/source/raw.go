@@ -1,7 +1,6 @@
 package source
 
 import (
-	"starloom/internal/dialect"
 	sql "starloom/planner/internal/sqlgen"
 	"starloom/planner/plan"
 	"starloom/planner/reader"
@@ -74,9 +73,6 @@ func (r reading) isPastCursor(g sql.Gen) sql.Cond {
 		return ""
 	}
 	value := param(reader.CursorParam)
-	if g.Can().ConversionMacros {
-		value = g.Convert(param(reader.OriginParam(cursor.Name)), "", cursor.Type, dialect.SpellingOf(source, cursor))
-	}
 	bound := g.Cast(r.lastCursor.Value(), cursor.Type)
 	if source.Lookback > 0 {
 		bound = sql.Exprf("{1} - {2}", bound, sql.Choose(cursor.Type.IsTime(), sql.Seconds(source.Lookback), sql.Int(source.Lookback)))

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"fmt"
 	"slices"
 
 	"starloom/internal/dialect"
@@ -119,19 +118,20 @@ func (r reading) typedRows(g sql.Gen, raw sql.Query) sql.Query {
 		misfits = append(misfits, sql.Branch{When: "_cell_problem IS NOT NULL", Then: "_cell_problem"})
 	}
 	for _, column := range source.Columns {
-		name, typed := g.Name(column.Name), g.Name(column.Name+"#typed")
+		name, typed := g.Name(column.Name), typedName(g, column)
 		value, misfit := param(reader.ValueParam(column.Name)), sql.Cond(param(reader.MisfitParam(column.Name)))
-		if g.Can().ConversionMacros {
-			value, misfit = convertCell(g, source, column), g.Misfit(name, typed, column.Type)
+		spelling := dialect.SpellingOf(source, column)
+		if source.IsText() {
+			value, misfit = convertCell(g, source, column), g.Misfit(name, typed)
 		}
 		converted, values = append(converted, value.As(typed)), append(values, typed.As(name))
-		if column.Type.Kind != spec.String {
-			misfits = append(misfits, sql.Branch{When: misfit, Then: misfitMessage(g, source.Format, column)})
+		if column.Type.Kind != spec.String || mayBeBinary(source) {
+			misfits = append(misfits, sql.Branch{When: misfit, Then: misfitMessage(g, column, spelling, source.IsText())})
 		}
 	}
 	extras := sql.List{sql.Expr("_blank").If(source.Format.HasHeader())}
 	if source.Quarantine {
-		extras = append(extras, sql.Exprf("CASE WHEN _problem IS NOT NULL THEN {1} END AS _raw", rowAsJSON(g, source)))
+		extras = append(extras, sql.Exprf("CASE WHEN _problem IS NOT NULL THEN {1} END AS _raw", writtenRowAsJSON(g, source)))
 	}
 	return sql.Select(`
 		SELECT
@@ -155,21 +155,25 @@ func (r reading) typedRows(g sql.Gen, raw sql.Query) sql.Query {
 		})
 }
 
-func misfitMessage(g sql.Gen, format spec.Format, column *spec.SourceColumn) sql.Expr {
-	hint := ""
-	switch {
-	case column.Format != "":
-		hint = " in the format " + column.Format
-	case column.Type.IsTime():
-		hint = "; unless the year comes first, set `format` on the column, such as %d/%m/%Y"
-	case column.Type.IsNumber() && format.HasHeader():
-		hint = "; if it is valid, widen the type, or set `decimal_separator`, `thousands_separator` or `null_values` on the source"
-	}
-	return sql.Concat(g.Text("column "+column.Name+`: "`), g.Shown(column.Name, column.Personal), g.Text(fmt.Sprintf(`" does not fit %s%s`, column.Type, hint)))
+func typedName(g sql.Gen, column *spec.SourceColumn) sql.Expr { return g.Name(column.Name + "#typed") }
+
+// mayBeBinary reports whether a source may store its text as bytes, which need not be UTF-8.
+func mayBeBinary(source *spec.Source) bool { return !source.IsText() && source.Computed == nil }
+
+// writtenRowAsJSON gives text that was stored as bytes as the text that it is, so that an erasure finds a key in it.
+func writtenRowAsJSON(g sql.Gen, source *spec.Source) sql.Expr {
+	return g.JSON(columnNames(source), sql.Each(source.Columns, func(c *spec.SourceColumn) sql.Expr {
+		written := g.Name(c.Name)
+		return sql.Choose(c.Type.Kind == spec.String && mayBeBinary(source), sql.Exprf("coalesce({1}, {2})", typedName(g, c), g.AsText(written)), written)
+	}))
 }
 
 func rowAsJSON(g sql.Gen, source *spec.Source) sql.Expr {
-	return sql.Expr(g.Dialect.JSON(sql.Each(source.Columns, func(c *spec.SourceColumn) string { return c.Name })))
+	return g.JSON(columnNames(source), g.Names(columnNames(source)))
+}
+
+func columnNames(source *spec.Source) []string {
+	return sql.Each(source.Columns, func(c *spec.SourceColumn) string { return c.Name })
 }
 
 func param(p plan.Param) sql.Expr { return sql.Param{Param: p}.Value() }

@@ -9,14 +9,14 @@ import (
 // dateCell is how a workbook's date cell reaches a column that has a `format`.
 const dateCell = `\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d.*`
 
-// convertCell converts a declared column on an engine that has conversion macros. A column of a workbook
+// convertCell converts a declared column of a source that is all text. A column of a workbook
 // may mix date cells with dates that were typed as text, and its `format` is only for the latter.
 func convertCell(g sql.Gen, source *spec.Source, column *spec.SourceColumn) sql.Expr {
 	name, spelling := g.Name(column.Name), dialect.SpellingOf(source, column)
-	asText := g.Convert(name, "", column.Type, spelling)
+	asText := g.Convert(name, "VARCHAR", column.Type, spelling)
 	if source.Format != spec.XLSX || column.Format == "" {
 		return asText
 	}
 	spelling.Format = ""
-	return sql.Exprf("CASE WHEN regexp_full_match({1}, {2}) THEN {3} ELSE {4} END", name, g.Text(dateCell), g.Convert(name, "", column.Type, spelling), asText)
+	return sql.Exprf("CASE WHEN regexp_full_match({1}, {2}) THEN {3} ELSE {4} END", name, g.Text(dateCell), g.Convert(name, "VARCHAR", column.Type, spelling), asText)
 }

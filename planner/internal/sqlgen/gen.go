@@ -115,14 +115,24 @@ func (g Gen) IsMember(d *spec.Dimension, alias Alias) Cond {
 	return And(Choose(d.External != nil, Condf("{1} <> -1", key), Condf("{1} > 0", key)), Not(Cond(Expr("_retired").Of(alias))))
 }
 
-// Convert gives a value as a type, or NULL if that would alter it. An empty stored type needs ConversionMacros.
+// Convert gives a value as a type, or NULL if that would alter it.
 func (g Gen) Convert(value Expr, stored string, to spec.Type, spelling dialect.Spelling) Expr {
 	return Expr(g.Dialect.Convert(string(value), stored, to, spelling))
 }
 
 // Misfit holds where Convert lost a value that was not blank.
-func (g Gen) Misfit(value, converted Expr, to spec.Type) Cond {
-	return Cond(g.Dialect.Misfit(string(value), string(converted), to))
+func (g Gen) Misfit(value, converted Expr) Cond {
+	return Cond(g.Dialect.Misfit(string(value), string(converted)))
+}
+
+// JSON is the text of an object that holds some values under their names.
+func (g Gen) JSON(names []string, values List) Expr {
+	return Expr(g.Dialect.JSON(names, values.entries()))
+}
+
+// Matches holds if all of a text matches a pattern.
+func (g Gen) Matches(text Expr, pattern string) Cond {
+	return Cond(g.Dialect.Matches(string(text), pattern))
 }
 
 // Seconds is a length of time.

@@ -12,14 +12,20 @@ SELECT
 FROM (
   SELECT *,
     CASE
-      WHEN typeof("changed_at") <> 'TIMESTAMP' AND starloom_is_lost("changed_at", "changed_at#typed")
-        THEN 'column changed_at: "' || CAST("changed_at" AS VARCHAR) || '" does not fit timestamp; unless the year comes first, set `format` on the column, such as %d/%m/%Y'
+      WHEN starloom_is_lost("changed_at", "changed_at#typed")
+        THEN 'column changed_at: "' || CAST("changed_at" AS VARCHAR) || '" does not fit timestamp' || CASE
+          WHEN regexp_full_match(CAST("changed_at" AS VARCHAR), '[^1-9]*')
+            THEN '; if it stands for no value, add it to `null_values` on the source'
+          WHEN regexp_full_match(CAST("changed_at" AS VARCHAR), '\s*-?\d+(\.\d+)?([eE]\+?\d+)?\s*')
+            THEN '; if it counts from 1970, set `format` on the column to epoch_s (10 digits today), epoch_ms (13), epoch_us (16), epoch_ns (19) or epoch_days (5)'
+          WHEN TRUE THEN '; if it is valid, set `format` on the column, such as "%d/%m/%Y %H:%M:%S"'
+        END
     END AS _problem
   FROM (
     SELECT *,
       CAST("customer" AS VARCHAR) AS "customer#typed",
       CAST("city" AS VARCHAR) AS "city#typed",
-      starloom_timestamp("changed_at", 'UTC') AS "changed_at#typed",
+      starloom_timestamp("changed_at") AS "changed_at#typed",
       CAST("op" AS VARCHAR) AS "op#typed"
     FROM (
       SELECT
@@ -403,9 +409,19 @@ SELECT
 FROM (
   SELECT *,
     CASE
-      WHEN :misfit_in_store THEN 'column store: "' || CAST(`store` AS STRING) || '" does not fit int'
+      WHEN :misfit_in_store
+        THEN 'column store: "' || CAST(`store` AS STRING) || '" does not fit int' || '; if it is valid, widen the type'
+      WHEN :misfit_in_region THEN 'column region holds bytes that are not UTF-8 text'
       WHEN :misfit_in_listed_on
-        THEN 'column listed_on: "' || CAST(`listed_on` AS STRING) || '" does not fit date; unless the year comes first, set `format` on the column, such as %d/%m/%Y'
+        THEN 'column listed_on: "' || CAST(`listed_on` AS STRING) || '" does not fit date' || CASE
+          WHEN CAST(`listed_on` AS STRING) RLIKE '^(?:[^1-9]*)\\z'
+            THEN '; if it stands for no value, add it to `null_values` on the source'
+          WHEN CAST(`listed_on` AS STRING) RLIKE '^(?:\\s*\\d{4}-\\d\\d-\\d\\d[ T]\\d\\d:\\d\\d[0-9:.]*(Z|[+-][0-9:]+)?\\s*)\\z'
+            THEN '; in UTC it has a time of day, so declare a timestamp'
+          WHEN CAST(`listed_on` AS STRING) RLIKE '^(?:\\s*-?\\d+(\\.\\d+)?([eE]\\+?\\d+)?\\s*)\\z'
+            THEN '; if it counts from 1970, set `format` on the column to epoch_s (10 digits today), epoch_ms (13), epoch_us (16), epoch_ns (19) or epoch_days (5)'
+          WHEN TRUE THEN '; if it is valid, set `format` on the column, such as "%d/%m/%Y"'
+        END
     END AS _problem
   FROM (
     SELECT *,
@@ -816,18 +832,39 @@ SELECT
 FROM (
   SELECT *,
     CASE
-      WHEN typeof("order_id") <> 'INTEGER' AND starloom_is_lost("order_id", "order_id#typed")
-        THEN 'column order_id: "' || CAST("order_id" AS VARCHAR) || '" does not fit int; if it is valid, widen the type, or set `decimal_separator`, `thousands_separator` or `null_values` on the source'
-      WHEN typeof("line") <> 'INTEGER' AND starloom_is_lost("line", "line#typed")
-        THEN 'column line: "' || CAST("line" AS VARCHAR) || '" does not fit int; if it is valid, widen the type, or set `decimal_separator`, `thousands_separator` or `null_values` on the source'
-      WHEN typeof("cents") <> 'INTEGER' AND starloom_is_lost("cents", "cents#typed")
-        THEN 'column cents: "' || CAST("cents" AS VARCHAR) || '" does not fit int; if it is valid, widen the type, or set `decimal_separator`, `thousands_separator` or `null_values` on the source'
+      WHEN starloom_is_lost("order_id", "order_id#typed")
+        THEN 'column order_id: "' || CAST("order_id" AS VARCHAR) || '" does not fit int' || CASE
+          WHEN regexp_full_match(CAST("order_id" AS VARCHAR), '.*(\$|€|£|¥|₹).*')
+            THEN '; to drop the currency sign, declare the column as string, and give the table''s column this type and `sql: "translate(order_id, ' || CASE WHEN regexp_full_match(CAST("order_id" AS VARCHAR), '.*,\d\d?\D*') THEN ''',$€£¥₹ .'', ''.''' ELSE '''$€£¥₹ ,'', ''''' END || ')"`'
+          WHEN regexp_full_match(CAST("order_id" AS VARCHAR), '\s*-?\d[.,]\d{1,5}E\+(1[1-9]|[2-9]\d)\s*')
+            THEN '; a spreadsheet has rounded it, so export it again with all its digits'
+          WHEN TRUE
+            THEN '; if it is valid, widen the type, or set `decimal_separator`, `thousands_separator` or `null_values` on the source'
+        END
+      WHEN starloom_is_lost("line", "line#typed")
+        THEN 'column line: "' || CAST("line" AS VARCHAR) || '" does not fit int' || CASE
+          WHEN regexp_full_match(CAST("line" AS VARCHAR), '.*(\$|€|£|¥|₹).*')
+            THEN '; to drop the currency sign, declare the column as string, and give the table''s column this type and `sql: "translate(line, ' || CASE WHEN regexp_full_match(CAST("line" AS VARCHAR), '.*,\d\d?\D*') THEN ''',$€£¥₹ .'', ''.''' ELSE '''$€£¥₹ ,'', ''''' END || ')"`'
+          WHEN regexp_full_match(CAST("line" AS VARCHAR), '\s*-?\d[.,]\d{1,5}E\+(1[1-9]|[2-9]\d)\s*')
+            THEN '; a spreadsheet has rounded it, so export it again with all its digits'
+          WHEN TRUE
+            THEN '; if it is valid, widen the type, or set `decimal_separator`, `thousands_separator` or `null_values` on the source'
+        END
+      WHEN starloom_is_lost("cents", "cents#typed")
+        THEN 'column cents: "' || CAST("cents" AS VARCHAR) || '" does not fit int' || CASE
+          WHEN regexp_full_match(CAST("cents" AS VARCHAR), '.*(\$|€|£|¥|₹).*')
+            THEN '; to drop the currency sign, declare the column as string, and give the table''s column this type and `sql: "translate(cents, ' || CASE WHEN regexp_full_match(CAST("cents" AS VARCHAR), '.*,\d\d?\D*') THEN ''',$€£¥₹ .'', ''.''' ELSE '''$€£¥₹ ,'', ''''' END || ')"`'
+          WHEN regexp_full_match(CAST("cents" AS VARCHAR), '\s*-?\d[.,]\d{1,5}E\+(1[1-9]|[2-9]\d)\s*')
+            THEN '; a spreadsheet has rounded it, so export it again with all its digits'
+          WHEN TRUE
+            THEN '; if it is valid, widen the type, or set `decimal_separator`, `thousands_separator` or `null_values` on the source'
+        END
     END AS _problem
   FROM (
     SELECT *,
-      CASE WHEN starloom_is_exact("order_id", 0) THEN TRY_CAST("order_id" AS INTEGER) END AS "order_id#typed",
-      CASE WHEN starloom_is_exact("line", 0) THEN TRY_CAST("line" AS INTEGER) END AS "line#typed",
-      CASE WHEN starloom_is_exact("cents", 0) THEN TRY_CAST("cents" AS INTEGER) END AS "cents#typed"
+      TRY_CAST(starloom_digits("order_id", 0, may_be_rounded := TRUE) AS INTEGER) AS "order_id#typed",
+      TRY_CAST(starloom_digits("line", 0, may_be_rounded := TRUE) AS INTEGER) AS "line#typed",
+      TRY_CAST(starloom_digits("cents", 0, may_be_rounded := TRUE) AS INTEGER) AS "cents#typed"
     FROM (
       SELECT
         $from_order_id AS "order_id",
@@ -1289,10 +1326,19 @@ FROM (
     CASE
       WHEN _delivery IS NULL
         THEN 'the engine read a file that is not due; rename any whose path holds * ? [ ] { } or a comma'
-      WHEN :misfit_in_order_id THEN 'column order_id: "' || CAST(`order_id` AS STRING) || '" does not fit int'
-      WHEN :misfit_in_store THEN 'column store: "' || CAST(`store` AS STRING) || '" does not fit int'
+      WHEN :misfit_in_order_id
+        THEN 'column order_id: "' || CAST(`order_id` AS STRING) || '" does not fit int' || '; if it is valid, widen the type'
+      WHEN :misfit_in_customer THEN 'column customer holds bytes that are not UTF-8 text'
+      WHEN :misfit_in_store
+        THEN 'column store: "' || CAST(`store` AS STRING) || '" does not fit int' || '; if it is valid, widen the type'
       WHEN :misfit_in_ordered_at
-        THEN 'column ordered_at: "' || CAST(`ordered_at` AS STRING) || '" does not fit timestamp; unless the year comes first, set `format` on the column, such as %d/%m/%Y'
+        THEN 'column ordered_at: "' || CAST(`ordered_at` AS STRING) || '" does not fit timestamp' || CASE
+          WHEN CAST(`ordered_at` AS STRING) RLIKE '^(?:[^1-9]*)\\z'
+            THEN '; if it stands for no value, add it to `null_values` on the source'
+          WHEN CAST(`ordered_at` AS STRING) RLIKE '^(?:\\s*-?\\d+(\\.\\d+)?([eE]\\+?\\d+)?\\s*)\\z'
+            THEN '; if it counts from 1970, set `format` on the column to epoch_s (10 digits today), epoch_ms (13), epoch_us (16), epoch_ns (19) or epoch_days (5)'
+          WHEN TRUE THEN '; if it is valid, set `format` on the column, such as "%d/%m/%Y %H:%M:%S"'
+        END
     END AS _problem
   FROM (
     SELECT *,
@@ -1794,12 +1840,22 @@ SELECT
 FROM (
   SELECT *,
     CASE
-      WHEN :misfit_in_order_id THEN 'column order_id: "' || CAST(`order_id` AS STRING) || '" does not fit int'
-      WHEN :misfit_in_line THEN 'column line: "' || CAST(`line` AS STRING) || '" does not fit int'
-      WHEN :misfit_in_cents THEN 'column cents: "' || CAST(`cents` AS STRING) || '" does not fit int'
-      WHEN :misfit_in_store THEN 'column store: "' || CAST(`store` AS STRING) || '" does not fit int'
+      WHEN :misfit_in_order_id
+        THEN 'column order_id: "' || CAST(`order_id` AS STRING) || '" does not fit int' || '; if it is valid, widen the type'
+      WHEN :misfit_in_line
+        THEN 'column line: "' || CAST(`line` AS STRING) || '" does not fit int' || '; if it is valid, widen the type'
+      WHEN :misfit_in_cents
+        THEN 'column cents: "' || CAST(`cents` AS STRING) || '" does not fit int' || '; if it is valid, widen the type'
+      WHEN :misfit_in_store
+        THEN 'column store: "' || CAST(`store` AS STRING) || '" does not fit int' || '; if it is valid, widen the type'
       WHEN :misfit_in_ordered_at
-        THEN 'column ordered_at: "' || CAST(`ordered_at` AS STRING) || '" does not fit timestamp; unless the year comes first, set `format` on the column, such as %d/%m/%Y'
+        THEN 'column ordered_at: "' || CAST(`ordered_at` AS STRING) || '" does not fit timestamp' || CASE
+          WHEN CAST(`ordered_at` AS STRING) RLIKE '^(?:[^1-9]*)\\z'
+            THEN '; if it stands for no value, add it to `null_values` on the source'
+          WHEN CAST(`ordered_at` AS STRING) RLIKE '^(?:\\s*-?\\d+(\\.\\d+)?([eE]\\+?\\d+)?\\s*)\\z'
+            THEN '; if it counts from 1970, set `format` on the column to epoch_s (10 digits today), epoch_ms (13), epoch_us (16), epoch_ns (19) or epoch_days (5)'
+          WHEN TRUE THEN '; if it is valid, set `format` on the column, such as "%d/%m/%Y %H:%M:%S"'
+        END
     END AS _problem
   FROM (
     SELECT *,
