@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"starloom/internal/fault"
@@ -19,7 +18,9 @@ type body struct {
 	table table
 	// omitted holds the first line of each such record.
 	omitted []int
-	ends    lineEnd
+	// hasTotal is set if one of them is labelled as a total.
+	hasTotal bool
+	ends     lineEnd
 	// latest holds the last rows since the latest header, in a ring, and count counts all of those rows.
 	latest []keptRow
 	count  int
@@ -51,10 +52,14 @@ func (b *Batch) checkBody(f *File, t table) error {
 	if err := s.endFile(); err != nil {
 		return err
 	}
+	if slices.Sort(s.omitted); s.hasTotal {
+		if err := s.refuseSubtotals(); err != nil {
+			return err
+		}
+	}
 	if len(s.omitted) == 0 && slices.Contains([]lineEnd{0, unixEnd, windowsEnd}, s.ends) {
 		return nil
 	}
-	slices.Sort(s.omitted)
 	return b.replaceReadable(f, func(out *bufio.Writer) error {
 		return f.eachRecord(func(r *record) error {
 			text := r.text
@@ -75,9 +80,10 @@ func newBody(b *Batch, f *File, t table) *body {
 		s.isFiller[c] = true
 	}
 	for _, name := range t.names {
-		if start := s.afterFiller([]byte(name)); len(start) > 0 {
-			s.nameKeys[string(s.keyOf(start))] = true
-			s.startsName[bytes.ToLower(start)[0]], s.startsName[bytes.ToUpper(start)[0]], s.startsName[start[0]] = true, true, true
+		for _, spelt := range []string{name, strings.ToLower(name), strings.ToUpper(name)} {
+			if start := s.afterFiller([]byte(spelt)); len(start) > 0 {
+				s.nameKeys[string(s.keyOf(start))], s.startsName[start[0]] = true, true
+			}
 		}
 	}
 	return s
@@ -119,17 +125,23 @@ func (s *body) afterFiller(text []byte) []byte {
 	return text
 }
 
-// keyOf gives the letters and digits of the text's first value, in lower case. The next call overwrites them.
+// keyOf gives the text's first value in lower case, without its spaces and signs. The next call overwrites it.
+// It runs for many rows, and so looks only at bytes, and leaves those outside ASCII as they are.
 func (s *body) keyOf(text []byte) []byte {
-	s.key = s.key[:0]
-	for _, c := range string(text) {
-		if c == s.table.delimiter {
-			break
-		} else if unicode.IsLetter(c) || unicode.IsDigit(c) {
-			s.key = utf8.AppendRune(s.key, unicode.ToLower(c))
+	key, delimiter := s.key[:0], string(s.table.delimiter)
+	if end := bytes.Index(text, []byte(delimiter)); end >= 0 {
+		text = text[:end]
+	}
+	for _, c := range text {
+		switch {
+		case 'A' <= c && c <= 'Z':
+			key = append(key, c-'A'+'a')
+		case 'a' <= c && c <= 'z', '0' <= c && c <= '9', c >= utf8.RuneSelf:
+			key = append(key, c)
 		}
 	}
-	return s.key
+	s.key = key
+	return key
 }
 
 // isHeader reports whether a record repeats the header. One that has the columns in other places is refused.
@@ -178,7 +190,7 @@ func (s *body) takeLatest() (rows []row) {
 
 func (s *body) omit(rows []row) {
 	for _, r := range rows {
-		s.omitted = append(s.omitted, r.line)
+		s.omitted, s.hasTotal = append(s.omitted, r.line), s.hasTotal || r.isTotal()
 	}
 }
 

@@ -159,6 +159,8 @@ func problemOf(source *spec.Source, column *spec.SourceColumn, cell workbook.Cel
 		return "has a formula with no stored value; recalculate the workbook in a spreadsheet program, and save it"
 	case cell.Kind == workbook.NoDate && !slices.Contains(source.NullValues, cell.Text):
 		return "is formatted as a date, but holds none from 1900 to 9999"
+	case cell.Kind == workbook.Number && column.Type.IsTime() && column.Format == "" && len(cell.Text) != len("20260302") && !slices.Contains(source.NullValues, cell.Text):
+		return "holds a plain number; give it a date format in the workbook or, if it counts from 1970, set `format` on the column"
 	case cell.Merging == workbook.MergedLeft:
 		return "is merged with the cell to its left; unmerge them"
 	case cell.Merging == workbook.MergedUp && column.Type.IsNumber():

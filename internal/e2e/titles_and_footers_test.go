@@ -81,6 +81,15 @@ func TestFooterRows(t *testing.T) {
 	})
 }
 
+func TestSubtotalsAreToldFromRowsOfTheSameName(t *testing.T) {
+	t.Parallel()
+	const report = paymentHeader + "A1,Ana,10\nA2,Ana,20\nAna total,,30\nA3,Bo,5\nGrand total,,35\n"
+	p := payments(t, embedded(), "footer_rows: 1")
+	p.write("in/a.csv", report).applyExits(cli.ExitFault).says("in/a.csv:4: the row is a subtotal")
+	p.write("in/a.csv", strings.Replace(report, "Ana total,,30", "Total,Cy,7", 1)).apply()
+	p.expect(storedPayments, "A1 A2 A3 Total,42")
+}
+
 func TestATotalThatIsData(t *testing.T) {
 	t.Parallel()
 	p := payments(t, embedded(), "").write("in/a.csv", paymentHeader+"Shell,Ana,10\nTotal,Bo,20\n")
@@ -93,6 +102,7 @@ func TestATotalThatIsData(t *testing.T) {
 func TestFootersInDraftsAndScenarios(t *testing.T) {
 	p := emptyFolder(t).write("payments/1.csv", "Payments\n"+paymentHeader+"A1,Ana,10\nA2,Bo,20\nTotal,,30\n")
 	p.run("import", "payments").says("guessed `footer_rows: 1`")
+	p.write("sorted.csv", "Payments\n"+paymentHeader+"A1,Ana,1\npayer,ref,amount\n").exits(cli.ExitFault, "import", "sorted.csv").says("sorted.csv:4: this is a second header")
 	p.apply()
 	p.expect("select count(*), sum(amount) from fact_payments", "2,30.00")
 	p.write("tests/a.yaml", "deliver: {payments: [{ref: A1, amount: 1}]}\nexpect: {fact_payments: [{ref: A1}]}").run("test")

@@ -121,7 +121,9 @@ facts: {f: {source: s, grain: [id], columns: {day: , moment: , amount: , label: 
 		"><v>666</v>", ` t="inlineStr"><is><r><t>a </t></r><r><t>b</t></r><rPh><t>c</t></rPh></is>`))
 	mac := p.newBook("A", headings, []any{7, formatted{44621, "yyyy-mm-dd"}, formatted{0.5, "yyyy-mm-dd hh:mm"}, -1, formatted{44621, "d.m.yy"}})
 	p.must(mac.SetWorkbookProps(&excelize.WorkbookPropsOptions{Date1904: new(true)}))
-	p.write("in/1904.xlsx", mac.saved()).apply()
+	// Excel's strict form differs in the names of its XML.
+	p.write("in/1904.xlsx", mac.saved("schemas.openxmlformats.org/spreadsheetml/2006/main", "purl.oclc.org/ooxml/spreadsheetml/main",
+		"schemas.openxmlformats.org/officeDocument/2006/relationships", "purl.oclc.org/ooxml/officeDocument/relationships")).apply()
 	p.expect("select id, day, moment::text, amount::text, label from f order by 1",
 		"1,2026-03-02,2026-03-02 14:30:00,0.300,00123",
 		"2,2026-04-03,2026-03-02 12:00:00.25,1200.500,18:00:00",
@@ -130,6 +132,8 @@ facts: {f: {source: s, grain: [id], columns: {day: , moment: , amount: , label: 
 		"5,,2026-03-02 10:00:00,2.000,TRUE",
 		"6,,,,a b",
 		"7,2026-03-02,1904-01-01 12:00:00,-1.000,2026-03-02")
+	p.write("in/plain.xlsx", p.newBook("A", headings, []any{8, nil, 46083}, []any{9, "2026-03-02"}).saved()).
+		applyExits(cli.ExitFault).says("cell C2 holds a plain number; give it a date format", `row 3: column day: "2026-03-02"`)
 }
 
 func TestBadCellsNameTheirSheetAndRow(t *testing.T) {

@@ -60,10 +60,10 @@ func (p *profiler) load(project *spec.Project) (err error) {
 		return batch.ProfileJSON(p.ctx, files)
 	}
 	layouts, err := batch.Layouts(landing.Inspector{Fields: fields, CanRead: p.CanRead})
-	if err == nil {
-		err = p.fill(layouts)
+	if err != nil {
+		return err
 	}
-	if _, isFooter := errors.AsType[landing.FooterError](err); fault.Is(err) && !isFooter {
+	if err = p.fill(layouts); fault.Is(err) {
 		return cmp.Or(batch.Malformed(), err)
 	}
 	return err
