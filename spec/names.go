@@ -21,7 +21,7 @@ const reservedNames = `
 	_first _from _given_up_at _held _known _last_delete _latest _link_from _link_to _loaded_at _lookup _needed
 	_next_delete _object _opens _overrides _part _path _pinned _previous _problem _qualifies _queued_at _rank _raw _record
 	_retired _rewritten _run_time _sequence _since _snapshot_at _start _state _to _until _updated_at _was
-	_falls _fate _is_doubled _is_news _leaves _lost _next _returns _run _stays _vanished`
+	_falls _fate _is_doubled _is_news _leaves _lost _next _returns _run _stays _vanished _element _fault _item`
 
 // claimName checks a new name, and reports whether it was still free. Engines
 // ignore letter case, so names that differ only by it collide.

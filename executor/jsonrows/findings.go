@@ -26,10 +26,10 @@ func (f *findings) add(parent *key) {
 	for _, k := range parent.children {
 		if known := f.byPath[k.path]; known != nil {
 			known.held |= k.held
-		} else if len(f.keys) < mostIgnoredKeys || len(k.takers) > 0 || k.isSearched() {
+		} else if len(f.keys) < mostIgnoredKeys || k.isWanted() {
 			// The copy lets go of the chunk's tree.
 			kept := *k
-			kept.children, kept.byName, kept.first, kept.next = nil, nil, nil, nil
+			kept.children, kept.byName, kept.surplus, kept.first, kept.next = nil, nil, nil, nil, nil
 			f.keys, f.byPath[k.path] = append(f.keys, &kept), &kept
 		}
 		f.add(k)

@@ -100,6 +100,7 @@ type key struct {
 
 	children []*key
 	byName   map[string]*key
+	surplus  *key
 	// Objects tend to have their keys in one order. So a key remembers which came
 	// first in it and which came after it, and how it was written, to save looking it up.
 	first, next *key
@@ -110,6 +111,8 @@ type key struct {
 
 // isSearched reports whether the keys inside this one matter.
 func (k *key) isSearched() bool { return len(k.seekers) > 0 || k.holdsList }
+
+func (k *key) isWanted() bool { return len(k.takers) > 0 || k.isSearched() }
 
 // child finds a key by its name as it is written, with its quotes.
 func (k *key) child(written []byte, s *Selection) *key {
@@ -126,6 +129,13 @@ func (k *key) child(written []byte, s *Selection) *key {
 		child.name = k.name + "." + child.name
 	}
 	s.match(child)
+	if len(k.children) >= mostIgnoredKeys && !child.isWanted() {
+		// One key stands for all the others, so that the tree stops growing.
+		if k.surplus == nil {
+			k.surplus = &key{}
+		}
+		return k.surplus
+	}
 	if k.byName == nil {
 		k.byName = map[string]*key{}
 	}

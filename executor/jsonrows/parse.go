@@ -209,15 +209,18 @@ func (p *parser) malformed(err error) error {
 	if !isSyntax {
 		return err
 	}
-	at := min(max(int(syntax.ByteOffset), p.start), len(p.text))
-	cause := syntax.Err.Error()
-	switch letter, size := utf8.DecodeRune(p.text[at:]); {
+	// A wrong comma lies before the start of what follows it.
+	offset := min(int(syntax.ByteOffset), len(p.text))
+	at, cause := max(offset, p.start), syntax.Err.Error()
+	switch letter, size := utf8.DecodeRune(p.text[offset:]); {
 	case errors.Is(err, io.ErrUnexpectedEOF) && p.isCutShort:
 		return p.tooLong()
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		cause, at = "it is cut short", p.start
 	case letter == utf8.RuneError && size == 1 || letter == 0:
 		return &Malformed{p.line + countLineEnds(p.text[p.start:at]), p.element, "the text is not UTF-8; set `encoding` on the source, such as windows-1252"}
+	case letter == ',' && bytes.IndexAny(bytes.TrimLeft(p.text[offset+1:], spaces), "]}") == 0:
+		cause = "a comma comes before a closing bracket"
 	case cause == "exceeded max depth":
 		return &Malformed{p.line, p.element, "the object is nested more than 10,000 levels deep"}
 	}

@@ -161,6 +161,10 @@ func (m matcher) adviceFor(source *spec.Source, column *spec.SourceColumn, extra
 			return fmt.Sprintf("%s is not a struct, so it has no fields to read", parent.Name)
 		}
 	}
+	lists := where(m.fields, func(f Field) bool { return strings.HasSuffix(f.Type, "[]") })
+	if len(lists) == 1 && source.IsFiles() && source.Explode == "" && !slices.Contains(m.isUsed, true) {
+		return fmt.Sprintf("if the rows are in the list %s, set `explode: %[1]s` on the source and `from: %[1]s.%s` on the column", lists[0].Name, column.Header)
+	}
 	if match, ok := spec.Closest(column.Header, extra); ok {
 		return fmt.Sprintf("if it is %q, say so with `from`", match)
 	}

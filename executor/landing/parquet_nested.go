@@ -13,6 +13,8 @@ import (
 type schemaTree struct {
 	schemaNode
 	members []schemaTree
+	// isUnwrapped is set for a repeated group of one member, which the engine reads as a list of that member.
+	isUnwrapped bool
 }
 
 // takeTree builds the tree with which a depth-first list of nodes starts, and gives the nodes that follow it.
@@ -41,6 +43,7 @@ func (t schemaTree) element() (element schemaTree, isList bool) {
 		}
 	}
 	isList, element.isRepeated, element.embeddedType = element.isRepeated, false, strings.TrimSuffix(element.embeddedType, "[]")
+	element.isUnwrapped = len(element.members) == 1
 	return element, isList
 }
 
@@ -57,7 +60,9 @@ func (l *fieldLister) addMembers(tree schemaTree, of Field) {
 		field := Field{Name: member.name}
 		if of.Name != "" {
 			field = Field{Name: of.Name + "." + member.name, Nested: reader.Member(of.Nested, member.name)}
-			if slices.ContainsFunc(tree.members[:i], func(earlier schemaTree) bool { return strings.EqualFold(earlier.name, member.name) }) {
+			if tree.isUnwrapped {
+				field.Nested = of.Nested
+			} else if slices.ContainsFunc(tree.members[:i], func(earlier schemaTree) bool { return strings.EqualFold(earlier.name, member.name) }) {
 				field.Nested = reader.MemberAt(of.Nested, i)
 			}
 		}

@@ -30,7 +30,7 @@ func (b *Batch) listObjects(ctx context.Context, firstDay, lastDay string) (file
 		pattern = key[len(root):]
 	}
 	after, days := "", ""
-	if partitions := b.source.Partitions; partitions != nil {
+	if partitions := b.source.Partitions; partitions != nil && len(partitions.Column.OtherHeaders) == 0 {
 		// Keys are listed in order, so other days can be skipped if they are the outermost folders.
 		days = root + partitions.Column.Header + "="
 		err = b.store.List(ctx, bucket, days, "", func(objects.Object) bool {

@@ -69,7 +69,7 @@ func TestExplodedGroupsAreTheSameInAnyOrder(t *testing.T) {
 	files := map[string][]string{
 		"first":   {"1 1 a=1 b=2", "2 1 a=3", "3 1 a=4", "4 1 a=5"},
 		"emptied": {"2 2", "3 2 null"},
-		"changes": {"1 3 b=7 c=8", "1 2 a=6 d=6", "4 2 e=1", "4 3", "5 1", "5 2 a=9"},
+		"changes": {"1 3 b=7 c=8", "1 2 a=6 d=6", "4 2 e=1", "4 3", "5 1", "5 2 a=9", "5 2 a=9"},
 	}
 	inEachNestedFormat(t, func(_ *testing.T, newFeed func() nestedFeed) {
 		for _, runs := range []string{"first+emptied+changes", "emptied+changes first"} {
@@ -94,6 +94,7 @@ func TestAnEmptyListEmptiesAStoredGroup(t *testing.T) {
 		f.edit("sequence: seq, ", "")
 		f.send("1", "1 1 a=1", "2 1 a=2").apply()
 		f.send("2", "1 1 a=1", "1 1").applyExits(cli.ExitFault).says("cart = 1 has both an empty list and one with rows", "set `sequence`")
+		f.send("2", "1 1 a=1 b=1", "1 1 a=1").applyExits(cli.ExitFault).says("cart = 1 has lists that share some elements, and not others")
 		f.send("2", "1 1", "3 1").apply()
 		f.expect(explodedLines, "2,a,2")
 		f.send("2", "3 1").applyExits(cli.ExitFault).says("now lacks 1 of the 2 rows", "cart = 1")
@@ -174,6 +175,27 @@ facts: {fact_line: {source: orders, grain: [cart, line], replace_by: [cart], col
 	p.same("after a reload", p.holding("secret"), nil)
 	p.expect("select line, reason from quarantine", "2,erased")
 	p.expect("select cart, note from fact_line order by 1", "1,", "2,open")
+}
+
+func TestAnEmptyListReachesWhatIsComputedFromItsSource(t *testing.T) {
+	t.Parallel()
+	f := nestedFeed{newProject(t, embedded(), `
+sources:
+  orders:
+    {path: in, format: json, explode: lines, key: [cart, sku], replace_by: cart, sequence: seq,
+     columns: {cart: int, seq: int, sku: {type: string, from: lines.sku}, units: {type: int, from: lines.size.units}}}
+  again: {path: in, format: json, explode: lines, columns: {cart: int, seq: int, sku: {type: string, from: lines.sku}}}
+  products: {path: products.csv, key: sku, columns: {sku: string, price: int}}
+  totals: {query: "select cart, sum(units) as units from orders group by cart", columns: {cart: int, units: int}}
+facts:
+  fact_total: {source: totals, grain: [cart], columns: {units: }}
+  fact_line: {source: again, grain: [cart, sku], replace_by: cart, sequence: seq, joins: {products: }, columns: {price: {from: products.price}}}`), "jsonl"}
+	f.deliver("products.csv", "sku,price", "a,10")
+	f.send("1", "1 1 a=1 b=2", "2 1 a=4").apply()
+	f.send("2", "2 2 b=1", "2 3").apply()
+	f.expect("select cart, units from fact_total", "1,3")
+	f.expect("select cart, sku, price from fact_line order by 1, 2", "1,a,10", "1,b,")
+	f.run("check", "--full")
 }
 
 func TestAScenarioGivesExplodedRowsFlat(t *testing.T) {

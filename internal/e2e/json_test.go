@@ -75,6 +75,8 @@ func TestMalformedJSONNamesItsPlace(t *testing.T) {
 		"[" + good + "\n" + good + "]":                              "in/a.json:2: element 2: the JSON is not valid",
 		"[" + good + ",\n" + good:                                   "in/a.json:2: element 2: the file ends before its array is closed",
 		"[" + good + `,{"id":2,"v":"b`:                              "in/a.json:1: element 2: the JSON is not valid: it is cut short",
+		"[" + good + ",\n]":                                         "a comma comes before a closing bracket",
+		"\ufeff" + `{"id":2,"v":"caf` + "\xe9\"}":                   "in/a.json:1: the text is not UTF-8",
 		"[" + good + "]\n[" + good + "]":                            "in/a.json:2: text follows the end of the array",
 		good + "\r" + `{"id":2,` + "\r" + good:                      "in/a.json:2: the object that starts here is not valid JSON: on line 3",
 		good + "\n" + `{"id":2,"v":"b` + "\n" + good:                "in/a.json:2: the line is not one complete JSON object",
@@ -146,6 +148,25 @@ func TestNestedFields(t *testing.T) {
 	inParquet.parquet("in/wrong.parquet", "select 7 as id, {geo: {city: true}} as address").applyExits(cli.ExitFault).says("column v has type BOOLEAN")
 }
 
+func TestRowsThatAreWrappedInAnObject(t *testing.T) {
+	t.Parallel()
+	p := jsonValues(t, "string", "").write("in/a.json", `{"data": [{"id": 1, "v": "a"}, {"id": 2, "v": "b"}], "page": 1}`)
+	p.applyExits(cli.ExitFault).says("set `explode: data` on the source and `from: data.id` on the column")
+	p.edit("columns: {id: int, v: string}", "explode: data, columns: {id: {type: int, from: data.id}, v: {type: string, from: data.v}}").apply()
+	p.expect("select id, v from f order by 1", "1,a", "2,b")
+}
+
+func TestAKeyIsFoundAmongVeryManyOthers(t *testing.T) {
+	t.Parallel()
+	var others strings.Builder
+	for i := range 20_000 {
+		fmt.Fprintf(&others, `"k%d":0,`, i)
+	}
+	p := jsonValues(t, "string", "").deliver("in/a.jsonl", "{"+others.String()+`"id":1,"v":"a"}`, "{"+others.String()+`"v":"b","id":2}`)
+	p.apply()
+	p.expect("select id, v from f order by 1", "1,a", "2,b")
+}
+
 func TestAnExactKeyWinsInEveryObjectOfItsFile(t *testing.T) {
 	t.Parallel()
 	p := jsonValues(t, "{type: string, from: Code}", "").deliver("in/a.jsonl", `{"id":1,"code":"other"}`, `{"id":2,"code":"other","Code":"meant"}`)
@@ -169,4 +190,13 @@ func TestSeveralHeadersForOneColumn(t *testing.T) {
 	}
 	inCSV.deliver("in/neither.csv", "id,name", "5,e").applyExits(cli.ExitFault).says("column Company or Security is missing")
 	inCSV.edit("path: in, format: csv", "table: t").exits(cli.ExitFault, "validate").says("several headers do not apply to a table or query")
+}
+
+func TestAModelIsDraftedFromAJSONArray(t *testing.T) {
+	p := emptyFolder(t).write("items.json", `[
+		{"item_id": 1, "price": 1234567890123456.70, "price.unit": "kg", "Price": "high"},
+		{"item_id": 2, "price": 0.5, "Price": "low"}]`)
+	p.run("import", p.path("items.json"))
+	p.apply()
+	p.expect("select item_id, columns('(?i)^price') from fact_items order by 1", "1,1234567890123456.70,kg,high", "2,0.50,,low")
 }

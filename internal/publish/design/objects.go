@@ -48,8 +48,8 @@ func (c *Catalog) addSource(s *spec.Source) {
 		}
 		if from.FromPath != nil {
 			column.Notes = append(column.Notes, "From the file's path")
-		} else if from.Header != "" && from.Header != from.Name {
-			column.Notes = append(column.Notes, "Header: "+c.project.Redact(from.Header))
+		} else if headers := strings.Join(from.Headers(), " or "); headers != "" && headers != from.Name {
+			column.Notes = append(column.Notes, "Header: "+c.project.Redact(headers))
 		}
 	}
 	c.Sources, c.sources[s] = append(c.Sources, o), o

@@ -111,7 +111,7 @@ func (b *Batch) sortRows(s sql.Step, request Request) {
 	}
 	b.Good, b.OnlyNamesGroup = b.Rows, sql.Or(sql.Cond("_problem IS NOT NULL").If(quarantines), isEmptyList.If(hasEmptyLists))
 	if hasEmptyLists {
-		b.Good = s.TempView("good", sql.Queryf("SELECT * FROM {1} AS r WHERE _problem IS NULL AND {2}", b.Rows, latestLists(s, b.task, request.Group, b.Rows)))
+		b.Good = s.TempView("good", sql.Queryf("SELECT * FROM {1} AS r WHERE _problem IS NULL AND {2}", b.Rows, b.latestLists(s, request.Group)))
 	} else if quarantines {
 		b.Good = s.TempView("good", sql.Queryf("SELECT * FROM {1} WHERE _problem IS NULL", b.Rows))
 	}

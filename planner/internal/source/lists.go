@@ -5,7 +5,6 @@ import (
 
 	"starloom/internal/dialect"
 	sql "starloom/planner/internal/sqlgen"
-	"starloom/planner/internal/task"
 	"starloom/spec"
 )
 
@@ -30,7 +29,7 @@ func placedProblem(g sql.Gen, source *spec.Source, problem sql.Expr) sql.Expr {
 	place := func(number sql.Expr, of string) sql.Expr {
 		return sql.Exprf("CASE WHEN {1} > 0 AND {2} <> {3} THEN 'element ' || {4} || {5} ELSE '' END", number, problem, erasedReason, g.AsText(number), g.Text(of+": "))
 	}
-	return sql.Concat(place("_element", "").If(source.Format == spec.JSONL), place("_item", " of "+source.Explode).If(source.Explode != ""), problem).As("_problem")
+	return sql.Concat(place("_element", sql.Choose(source.Explode == "", "", " of the file")).If(source.Format == spec.JSONL), place("_item", " of "+source.Explode).If(source.Explode != ""), problem).As("_problem")
 }
 
 const (
@@ -49,40 +48,61 @@ func emptiesGroups(table *spec.Table, group []*spec.Column) bool {
 // If the group and an element are all that identify a row, each object is a whole version of its group, so only a file's
 // highest sequence counts. Its other versions need not be kept, as they can only ever leave with it. If the grain tells
 // the objects of a group apart, as it does the orders of a day, they all count.
-func latestLists(s sql.Step, t task.Task, group []*spec.Column, rows sql.Relation) sql.Cond {
-	table, names := t.Table, s.Columns(group)
-	ofObject := slices.DeleteFunc(slices.Clone(table.Key), table.ReadsElement)
-	if len(s.Columns(ofObject).Without(names...)) > 0 {
+func (b Batch) latestLists(s sql.Step, group []*spec.Column) sql.Cond {
+	table, names := b.task.Table, s.Columns(group)
+	ofObject := s.Columns(slices.DeleteFunc(slices.Clone(table.Key), table.ReadsElement))
+	if len(ofObject.Without(names...)) > 0 {
 		return isRow
 	}
 	var isLatest sql.Cond
 	if table.Sequence != nil && !table.ReadsElement(table.Sequence) {
-		version := names.With(t.Sequence(), "_delivery")
+		version := names.With(b.task.Sequence(), "_delivery")
 		earlier := s.Note("The versions of a group that the same file has a later one of").Table("earlier_lists", sql.Select(`
 			SELECT * FROM (
 			  SELECT {version}, _delivery AS _first, min(_record) AS _record FROM {rows} WHERE {is_whole} GROUP BY {version}
 			) AS versions
 			QUALIFY _sequence < max(_sequence) OVER (PARTITION BY {group}, _delivery)`,
-			sql.Args{"version": version, "rows": rows, "is_whole": version.AllSet(), "group": names}))
+			sql.Args{"version": version, "rows": b.Rows, "is_whole": version.AllSet(), "group": names}))
 		isLatest = sql.Not(sql.Exists(sql.Queryf("SELECT 1 FROM {1} AS e WHERE {e=r.2}", earlier, version)))
 		if len(ofObject) == 0 {
 			refuseGroups(s, group, earlier, " comes again in this file with a higher sequence, and nothing says whether that replaces these rows "+
 				"or adds to them; add the column that identifies each object to the grain")
 		}
 	}
+	b.refuseTiedLists(s, group, isLatest)
+	return sql.And(isRow, isLatest)
+}
+
+// refuseTiedLists stops a batch that has versions of a group which differ, and which nothing ranks. Lists that share no grain are parts of one version.
+func (b Batch) refuseTiedLists(s sql.Step, group []*spec.Column, isLatest sql.Cond) {
+	table, names := b.task.Table, s.Columns(group)
 	// Without a sequence the files of one run tie. With one, files that tie are parts of a revision, in whatever runs they come.
-	rank, advice := sql.Expr("_delivery"), "their `sequence` is the same, so nothing says which is right"
+	rank, advice := sql.Expr("_delivery"), "; their `sequence` is the same, so nothing says which is right"
 	if table.Sequence == nil {
-		rank, advice = rankOfDelivery(), "nothing says which is right, so set `sequence` to a column that ranks them"
+		rank, advice = rankOfDelivery(), "; nothing says which is right, so set `sequence` to a column that ranks them"
 	}
+	version := names.With(b.task.Sequence())
 	refuseGroups(s, group, sql.Select(`
 		SELECT {group}, min(CASE WHEN _item = 0 THEN _delivery END) AS _first, min_by(_record, CASE WHEN _item = 0 THEN _delivery END) AS _record
 		FROM (SELECT *, {rank} AS _rank FROM {rows} AS r WHERE {counts}) AS ranked
-		GROUP BY {group}, {sequence,} _rank
+		GROUP BY {version}, _rank
 		HAVING min(_item) = 0 AND max(_item) > 0`,
-		sql.Args{"group": names, "rank": rank, "rows": rows, "sequence": t.Sequence(), "counts": sql.And("_problem IS NULL", isLatest)}).Relation(),
-		" has both an empty list and one with rows; "+advice)
-	return sql.And(isRow, isLatest)
+		sql.Args{"group": names, "rank": rank, "rows": b.Rows, "version": version, "counts": sql.And("_problem IS NULL", isLatest)}).Relation(),
+		" has both an empty list and one with rows"+advice)
+
+	row := version.With(b.task.Key().Without(names...)...)
+	refuseGroups(s.If(b.Repeats), group, sql.Select(`
+		SELECT * FROM (
+		  SELECT {version}, _delivery AS _first, min(_record) AS _record, count(DISTINCT {object}) AS _known
+		  FROM {rows} AS r
+		  WHERE {counts}
+		  GROUP BY {row}, _delivery
+		) AS grains
+		QUALIFY _known < max(_known) OVER (PARTITION BY {version}, _first)`,
+		sql.Args{
+			"version": version, "row": row, "rows": b.Rows, "counts": sql.And(isRow, row.AllSet(), isLatest),
+			"object": s.Hash(elementColumns(table.Source).Without("_item").With("_record")),
+		}).Relation(), " has lists that share some elements, and not others"+advice)
 }
 
 // refuseGroups stops the batch if there are any offenders, each of which has its group, its _first delivery and a _record.
