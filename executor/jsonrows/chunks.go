@@ -26,7 +26,8 @@ type chunk struct {
 
 // splitter cuts a file between its objects. It relies on the JSON being valid: a wrong cut can only follow a fault, which the parser finds first.
 type splitter struct {
-	in io.Reader
+	in   io.Reader
+	step int64
 	// rest was read, but belongs to the next chunk.
 	rest             []byte
 	isKnown, isArray bool
@@ -39,7 +40,7 @@ func (s *splitter) next(buffer *bytes.Buffer) (chunk, error) {
 	buffer.Reset()
 	buffer.Write(s.rest)
 	for {
-		_, err := io.CopyN(buffer, s.in, chunkSize)
+		_, err := io.CopyN(buffer, s.in, s.step)
 		if s.isDone = errors.Is(err, io.EOF); err != nil && !s.isDone {
 			return chunk{}, err
 		}
@@ -86,10 +87,10 @@ func lastStart(text []byte) int {
 		if lineEnd < 0 {
 			return 0
 		}
-		before, after := bytes.TrimRight(text[:lineEnd], spaces), bytes.TrimLeft(text[lineEnd:], spaces)
-		if end = len(before); end > 0 && len(after) > 0 && strings.IndexByte("{[,:", before[end-1]) < 0 && strings.IndexByte("}],:", after[0]) < 0 {
-			return len(text) - len(after)
+		if isBetweenValues(text, lineEnd) {
+			return len(text) - len(bytes.TrimLeft(text[lineEnd:], spaces))
 		}
+		end = len(bytes.TrimRight(text[:lineEnd], spaces))
 	}
 }
 
@@ -107,12 +108,19 @@ func lastComma(text []byte) (at int, count int64) {
 				return at, count
 			}
 		case ',':
-			if depth == 1 {
+			// A comma is no place to cut unless an element comes on each side, or the parts would each be valid where the whole is not.
+			if depth == 1 && isBetweenValues(text, i) {
 				at, count = i, count+1
 			}
 		}
 	}
 	return at, count
+}
+
+// isBetweenValues reports whether, but for spaces, a value ends before some byte and another starts after it.
+func isBetweenValues(text []byte, at int) bool {
+	before, after := bytes.TrimRight(text[:at], spaces), bytes.TrimLeft(text[at+1:], spaces)
+	return len(before) > 0 && len(after) > 0 && strings.IndexByte("{[,:", before[len(before)-1]) < 0 && strings.IndexByte("}],:", after[0]) < 0
 }
 
 // closingQuote finds the end of the string that opens at some place, or gives a place past the text.

@@ -56,12 +56,15 @@ func (r Result) Corrected() *Selection { return r.wanted.without(r.keys.wrongRou
 type Flattener struct {
 	slots   chan struct{}
 	buffers sync.Pool
+	// step is how many bytes are read before looking for the end of a chunk.
+	step int64
 }
 
 // NewFlattener works on as many chunks at once as there are processors.
 func NewFlattener() *Flattener {
 	return &Flattener{
 		slots:   make(chan struct{}, runtime.GOMAXPROCS(0)),
+		step:    chunkSize,
 		buffers: sync.Pool{New: func() any { return new(bytes.Buffer) }},
 	}
 }
@@ -70,7 +73,7 @@ func NewFlattener() *Flattener {
 func (f *Flattener) Flatten(ctx context.Context, in io.Reader, out io.Writer, wanted *Selection) (Result, error) {
 	result := Result{wanted: wanted, Width: len(wanted.columns)}
 	group, stopped := errgroup.WithContext(ctx)
-	chunks := splitter{in: in}
+	chunks := splitter{in: in, step: f.step}
 	// Chunks are parsed side by side, but take turns to write, so that rows and faults come in the file's order.
 	turn := make(chan struct{})
 	close(turn)
