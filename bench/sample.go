@@ -8,7 +8,7 @@ import (
 // sample is the time, CPU time and peak memory of one process, and the last line that it printed.
 type sample struct {
 	seconds, cpuSeconds, megabytes float64
-	answer             string
+	answer                         string
 }
 
 // samples are the repeats of one measure.
