@@ -213,7 +213,3 @@ func (s *body) endSection() error {
 		return nil
 	}
 }
-
-func hasValue(cells []string) bool {
-	return slices.ContainsFunc(cells, func(cell string) bool { return strings.TrimSpace(cell) != "" })
-}

@@ -31,6 +31,9 @@ func (b *Batch) prepareTable(f *File, beginning []byte, startAtHeader func(table
 	if err != nil {
 		return err
 	}
+	if t.doubtful > 0 {
+		b.warn("took %s for a title; if it is data, move the header to the top, and if not, an empty line under it says so", f.Place(t.doubtful))
+	}
 	return b.checkBody(f, t)
 }
 

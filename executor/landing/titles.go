@@ -27,6 +27,10 @@ type table struct {
 	// shapes holds those of the first rows' values, by field, and fewestFilled counts the values in the emptiest of these rows.
 	shapes       map[fieldShape]bool
 	fewestFilled int
+	// isPadded is set if those rows have a space after their first delimiter.
+	isPadded bool
+	// doubtful is the line of a title that could also be a row with most of its values missing, or 0.
+	doubtful int
 }
 
 type fieldShape struct {
@@ -65,6 +69,9 @@ func newTable(source *spec.Source, f *File, positions map[string]int, text []byt
 			return t, fault.Errorf("%s: this looks like a row of data, but the header comes later, at %s; move the header to the top or, if this is a title, remove it",
 				f.Place(i+1), f.Place(t.line+1))
 		}
+		if at := firstFilled(cells); !isSetOff && len(cells) == len(t.names) && t.shapes[fieldShape{at, shapeOf(cells[at])}] {
+			t.doubtful = i + 1
+		}
 		t.titles = append(t.titles, filledOf(cells))
 	}
 	return t, nil
@@ -87,6 +94,7 @@ func (t *table) learn(fromHeader []byte) {
 			continue
 		}
 		t.fewestFilled = min(t.fewestFilled, max(len(filledOf(cells)), 1))
+		t.isPadded = t.isPadded || len(cells) > 1 && strings.HasPrefix(cells[1], " ")
 		for i, cell := range cells {
 			t.shapes[fieldShape{i, shapeOf(cell)}] = true
 		}
@@ -123,7 +131,7 @@ func (t table) mayBeData(cells []string, isSetOff bool) bool {
 	l, filled := t.compare(cells), filledOf(cells)
 	isDense := 2*l.filled > t.named || l.filled >= t.fewestFilled
 	// In "Orders, March" the comma is punctuation. "Printed:" is a label, and so is the text before a figure that fits no column.
-	isProse := len(cells) > 1 && strings.HasPrefix(cells[1], " ") && !strings.HasPrefix(t.names[min(1, len(t.names)-1)], " ")
+	isProse := len(cells) > 1 && strings.HasPrefix(cells[1], " ") && !t.isPadded
 	isCaption := isSetOff && len(filled) == 2 && (figure.MatchString(filled[1]) || timeFigures.MatchString(filled[1]))
 	switch {
 	case len(filled) == 0, strings.HasSuffix(filled[0], ":"), (isProse || isCaption) && l.like == 0:
@@ -137,8 +145,7 @@ func (t table) mayBeData(cells []string, isSetOff bool) bool {
 	case l.filled > 1:
 		return true
 	default:
-		at := slices.IndexFunc(cells, func(cell string) bool { return strings.TrimSpace(cell) != "" })
-		return !isSetOff && (t.named == 1 || t.shapes[fieldShape{at, shapeOf(filled[0])}])
+		return !isSetOff && (t.named == 1 || t.shapes[fieldShape{firstFilled(cells), shapeOf(filled[0])}])
 	}
 }
 
@@ -190,3 +197,10 @@ func filledOf(cells []string) (filled []string) {
 	}
 	return filled
 }
+
+// firstFilled gives the position of the first cell that has a value, or -1.
+func firstFilled(cells []string) int {
+	return slices.IndexFunc(cells, func(cell string) bool { return strings.TrimSpace(cell) != "" })
+}
+
+func hasValue(cells []string) bool { return firstFilled(cells) >= 0 }

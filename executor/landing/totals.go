@@ -108,7 +108,7 @@ func (t table) isNote(r, above row) bool {
 	if len(filled) != 1 || len(filledOf(above.cells)) < 2 {
 		return false
 	}
-	at := slices.IndexFunc(r.cells, func(cell string) bool { return strings.TrimSpace(cell) != "" })
+	at := firstFilled(r.cells)
 	words := len(strings.Fields(filled[0]))
 	return r.followsGap && words > 1 || words > 2 && at < len(above.cells) && len(strings.Fields(above.cells[at])) == 1
 }

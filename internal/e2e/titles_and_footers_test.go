@@ -60,6 +60,14 @@ func TestRowsThatWouldBeLostOrMisreadStopTheBatch(t *testing.T) {
 	p.expect("select count(*) from fact_payment", "0")
 }
 
+func TestALineThatMayBeATitleOrARow(t *testing.T) {
+	t.Parallel()
+	p := payments(t, embedded(), "")
+	p.write("in/a.csv", "one, Cy,\n"+paymentHeader+"two, Ana,1\n").applyExits(cli.ExitFault).says("in/a.csv:1: this looks like a row of data")
+	p.write("in/a.csv", "Payments,,\n"+paymentHeader+"two,Ana,1\n").apply().says("took in/a.csv:1 for a title")
+	p.write("in/b.csv", "Payments,,\n\n"+paymentHeader+"three,Ana,1\n").apply().omits("warning")
+}
+
 func TestALongLastRowIsRefusedAtAnyLength(t *testing.T) {
 	t.Parallel()
 	p := payments(t, embedded(), "")
