@@ -37,9 +37,8 @@ func (m *Malformed) Error() string {
 // Result is what was learnt of a file by flattening it.
 type Result struct {
 	reader.Flattened
-	HasRows bool
-	keys    findings
-	wanted  *Selection
+	keys   findings
+	wanted *Selection
 }
 
 // Fields lists the file's keys by name. A nested one is listed only if a column looks into its parent.
@@ -111,6 +110,6 @@ func (r *Result) add(c chunk, w *rowWriter) error {
 		return late
 	}
 	r.keys.add(root)
-	r.HasRows, r.LongestRow = r.HasRows || w.longest > 0, max(r.LongestRow, w.longest)
+	r.Size, r.LongestRow = r.Size+w.size, max(r.LongestRow, w.longest)
 	return err
 }

@@ -22,7 +22,8 @@ type rowWriter struct {
 	out     io.Writer
 	turn    <-chan struct{}
 	stopped context.Context
-	longest int
+	// These are the bytes of all its rows, and of the longest.
+	size, longest int
 	// own has the cells of a record, and all those of one of its elements too.
 	own, all []cell
 }
@@ -111,8 +112,9 @@ func (w *rowWriter) writeRow(r *record, item int, problem string, cells []cell) 
 		row = appendValue(append(row, '\t'), cells[i].value)
 	}
 	w.rows.Write(append(row, '\n'))
+	w.size, w.longest = w.size+len(row)+1, max(w.longest, len(row)+1)
 	// One object can give any number of rows, so a full buffer does not wait for the end of the chunk.
-	if w.longest = max(w.longest, len(row)+1); w.rows.Len() > 4*chunkSize {
+	if w.rows.Len() > 4*chunkSize {
 		return w.flush()
 	}
 	return nil

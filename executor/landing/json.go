@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
+	"strconv"
 	"unicode/utf8"
 
 	"golang.org/x/text/transform"
@@ -90,8 +92,45 @@ func (f jsonFile) flatten(ctx context.Context, wanted *jsonrows.Selection) (json
 		}
 		return f.flatten(ctx, corrected)
 	}
-	f.Readable, f.Gzipped, f.flattened, f.hasNoRows = rows.Name(), false, result.Flattened, !result.HasRows
+	f.Readable, f.Gzipped, f.flattened, f.hasNoRows = rows.Name(), false, result.Flattened, result.Size == 0
 	return result, nil
+}
+
+// bundle gathers the flat rows of a layout's JSON files if they are small, as the engine takes far longer to open such a file than to read it.
+func (b *Batch) bundle(layout *Layout) error {
+	const small = 128 << 10
+	size := 0
+	for _, f := range layout.Files {
+		size += f.flattened.Size
+	}
+	if len(layout.Files) == 1 || size > small*len(layout.Files) {
+		return nil
+	}
+	var all File
+	err := b.replaceReadable(&all, func(out *bufio.Writer) error {
+		for position, f := range layout.Files {
+			if err := copyRows(out, f.Readable, strconv.Itoa(position)+"\t"); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	layout.bundle = all.Readable
+	return err
+}
+
+// copyRows puts a prefix before each line of a file. The writer keeps any error of its own for its Flush.
+func copyRows(out *bufio.Writer, path, prefix string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	rows := bufio.NewScanner(file)
+	for rows.Buffer(nil, math.MaxInt); rows.Scan(); {
+		_, _ = out.Write(append(append(append(out.AvailableBuffer(), prefix...), rows.Bytes()...), '\n'))
+	}
+	return rows.Err()
 }
 
 // pass reads the whole file once.

@@ -2,6 +2,7 @@ package landing
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -21,11 +22,12 @@ type Layout struct {
 	Gzipped   bool
 	// Positions gives the field of each declared column that the files hold.
 	Positions map[string]int
+	bundle    string
 }
 
 // ForReader describes the layout for the SQL that reads it. Its files must have their numbers by now.
 func (l *Layout) ForReader() reader.Layout {
-	return reader.Layout{Fields: l.Fields, Positions: l.Positions, Files: ForReader(l.Files), Delimiter: l.Delimiter, Gzipped: l.Gzipped}
+	return reader.Layout{Fields: l.Fields, Positions: l.Positions, Files: ForReader(l.Files), Delimiter: l.Delimiter, Gzipped: l.Gzipped, Bundle: l.bundle}
 }
 
 // ForReader describes files for the SQL that reads them.
@@ -82,7 +84,12 @@ func (b *Batch) Layouts(inspector Inspector) ([]*Layout, error) {
 	}
 	if len(faults) == 0 {
 		b.Ignored = slices.Sorted(maps.Keys(extra))
-		return layouts, nil
+		for _, layout := range layouts {
+			if b.source.Format == spec.JSONL {
+				err = cmp.Or(err, b.bundle(layout))
+			}
+		}
+		return layouts, err
 	}
 	var lines []string
 	for problem, places := range faults {

@@ -128,6 +128,15 @@ func TestLargeJSONKeepsCountOfItsLinesAndElements(t *testing.T) {
 	p.expect("select count(*), count(*) filter (id = v), (select amount::int from metrics where figure = 'rows' and run = 2) from f", fmt.Sprintf("%d,%[1]d,%d", count-1, 2*count))
 }
 
+func TestRowsOfSmallJSONFilesKnowTheirFile(t *testing.T) {
+	t.Parallel()
+	p := jsonValues(t, "int", "bad_rows: quarantine").deliver("in/v=1/a.jsonl", `{"id":1}`, `{"id":2}`).
+		deliver("in/v=2/b.jsonl", `{"id":3}`, "", `{"id":"x"}`).deliver("in/v=3/c.jsonl", `{"id":4}`)
+	p.apply()
+	p.expect("select id, v, path from f join deliveries on delivery = _delivery order by 1", "1,1,v=1/a.jsonl", "2,1,v=1/a.jsonl", "3,2,v=2/b.jsonl", "4,3,v=3/c.jsonl")
+	p.expect("select path, line from quarantine", "in/v=2/b.jsonl,3")
+}
+
 func TestNestedFields(t *testing.T) {
 	t.Parallel()
 	const declared = "{type: string, from: address.geo.city}"

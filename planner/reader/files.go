@@ -39,6 +39,8 @@ type Layout struct {
 	Files     []File
 	Delimiter string
 	Gzipped   bool
+	// Bundle is set if one file holds the flat rows of all these JSON files, each after its file's position and a tab.
+	Bundle string
 }
 
 // Column says how to get one of a source's declared columns.
@@ -96,7 +98,10 @@ func ForFiles(source *spec.Source, layout Layout) Files {
 	case spec.CSV:
 		read.Header, read.IsBlank = csvHeader(len(layout.Fields)), csvIsBlank(len(layout.Fields))
 	case spec.JSONL:
-		read.Header, read.LongestLine = flattenedHeader(layout.Files[0].Flattened.Width), strconv.Itoa(longestFlattened(layout.Files))
+		read.Header, read.LongestLine = flattenedHeader(layout), strconv.Itoa(longestFlattened(layout.Files))
+		if layout.Bundle != "" {
+			read.Paths = paths([]File{{Readable: layout.Bundle}})
+		}
 	case spec.Parquet:
 		for _, field := range layout.Fields {
 			read.Header = cmp.Or(read.Header, field.List)

@@ -2,6 +2,7 @@ package reader
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"starloom/internal/dialect"
@@ -22,8 +23,8 @@ const (
 // _element, _item and _fault, and then the source's columns. An empty field is NULL, one that
 // starts with a quote is a JSON string, and any other is its own text.
 type Flattened struct {
-	// Width counts the source's columns, and LongestRow is in bytes.
-	Width, LongestRow int
+	// Width counts the source's columns, and the sizes are in bytes.
+	Width, LongestRow, Size int
 }
 
 func (c Call) flattenedJSON() string {
@@ -32,9 +33,13 @@ func (c Call) flattenedJSON() string {
   compression = 'none', max_line_size = %s, hive_partitioning = FALSE)`, c.Paths, c.Header, c.LongestLine)
 }
 
-func flattenedHeader(width int) string {
+func flattenedHeader(layout Layout) string {
 	fields := []string{"'file_row_number': 'BIGINT'", "'_element': 'BIGINT'", "'_item': 'BIGINT'", "'_fault': 'VARCHAR'"}
-	for i := range width {
+	if layout.Bundle != "" {
+		// This hides the reader's own column of the name.
+		fields = slices.Insert(fields, 0, "'file_index': 'BIGINT'")
+	}
+	for i := range layout.Files[0].Flattened.Width {
 		fields = append(fields, fmt.Sprintf("'c%d': 'VARCHAR'", i))
 	}
 	return "{" + strings.Join(fields, ", ") + "}"
@@ -42,9 +47,10 @@ func flattenedHeader(width int) string {
 
 // longestFlattened gives the reader's limit on a row, which sizes its buffers.
 func longestFlattened(files []File) int {
+	const roomForPosition = 32
 	longest := LongestLine
 	for _, f := range files {
-		longest = max(longest, f.Flattened.LongestRow+1)
+		longest = max(longest, f.Flattened.LongestRow+roomForPosition)
 	}
 	return longest
 }
