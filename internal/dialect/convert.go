@@ -17,8 +17,11 @@ type converter interface {
 	parse(text, layout string) string
 	// layoutCode is the engine's own code for a part of a layout that isPortable.
 	layoutCode(part layoutPart) string
-	// instant reads a time that has an offset.
+	// clock reads a time in ISO 8601 that has no offset, and instant one that has. Both cut it to microseconds.
+	clock(text string) string
 	instant(text string) string
+	// cut gives a stored time as a timestamp, without what is finer than a microsecond.
+	cut(value string) string
 	fromMicroseconds(count string) string
 	zonedToUTC(value string) string
 	localToUTC(value, zone string) string

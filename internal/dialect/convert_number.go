@@ -9,8 +9,15 @@ import (
 	"starloom/spec"
 )
 
-// numberPattern requires a digit, as an engine may cast a lone sign or point to 0.
-const numberPattern = `[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,4})?`
+const (
+	// numberPattern requires a digit, as an engine may cast a lone sign or point to 0.
+	numberPattern = `[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,4})?`
+	// longMantissa is longer than that of any double. An engine may cut it to 38 digits before it moves the point.
+	longMantissa = `[+-]?[0-9.]{21,}[eE].*`
+)
+
+// mostDigits is the precision of the widest decimal on every engine.
+const mostDigits = 38
 
 // firstInexactWhole has the number from which a floating-point type stands for several whole numbers.
 var firstInexactWhole = map[string]int64{"FLOAT": 1 << 24, "DOUBLE": 1 << 53}
@@ -29,8 +36,17 @@ func convertNumber(d converter, value, stored string, to spec.Type, spelling Spe
 	case to.Kind == spec.Double:
 		return doubleFromText(d, cast(d, value, textType))
 	default:
-		return onlyIf(fmt.Sprintf("%s AND round(%s, %d) = %[2]s", fits(value, to), value, to.Scale), cast(d, value, to))
+		return exactFromExact(d, value, stored, to)
 	}
+}
+
+// exactFromExact goes through text if places may be lost, because rounding to compare could overflow.
+// So it does for a decimal whose size the driver does not report.
+func exactFromExact(d converter, value, stored string, to spec.Type) string {
+	if from, isKnown := sizeOf(stored); isKnown && from.Scale <= to.Scale {
+		return onlyIf(fits(value, from, to), cast(d, value, to))
+	}
+	return exactFromText(d, value, to, Spelling{})
 }
 
 // doubleFromText refuses what overflows or underflows, and a whole number whose last digits a double may not keep.
@@ -47,33 +63,41 @@ func exactFromText(d converter, value string, to spec.Type, spelling Spelling) s
 	text := plainNumber(d, trimmed(d, value), spelling)
 	mantissa, exponent := "split_part(upper("+text+"), 'E', 1)", "split_part(upper("+text+"), 'E', 2)"
 	places := fmt.Sprintf("length(regexp_replace(replace(%[1]s, '.', ''), '0+$', '')) - length(split_part(%[1]s, '.', 1)) - coalesce(TRY_CAST(%s AS INT), 0)", mantissa, exponent)
-	isExact := fmt.Sprintf("%s AND (%s <= %d OR %s)", d.Matches(text, numberPattern), places, to.Scale, d.Matches(mantissa, `[^1-9]*`))
+	isExact := fmt.Sprintf("%s AND NOT (%s) AND (%s <= %d OR %s)",
+		d.Matches(text, numberPattern), d.Matches(text, longMantissa), places, to.Scale, d.Matches(mantissa, `[^1-9]*`))
 	if spelling.Files == spec.CSV && to.Scale == 0 {
 		isExact += " AND NOT (" + d.Matches(cast(d, value, textType), RoundedBySpreadsheet) + ")"
 	}
-	wide := tryCast(d, text, decimalType(38, to.Scale))
-	return onlyIf(isExact+" AND "+fits(wide, to), cast(d, wide, to))
+	wide := tryCast(d, text, decimalType(mostDigits, to.Scale))
+	return onlyIf(isExact+" AND "+fits(wide, decimalType(mostDigits, to.Scale), to), cast(d, wide, to))
 }
 
 // exactFromFloating goes through text, as a plain cast would turn 0.1 into 0.100000001.
 // The decimal is the written one if it gives the stored value back.
 func exactFromFloating(d converter, value, stored string, to spec.Type) string {
-	wide := tryCast(d, d.digitsOf(value, to.Scale), decimalType(38, to.Scale))
-	isExact := fmt.Sprintf("TRY_CAST(%s AS %s) = %s AND %s", cast(d, wide, textType), stored, value, fits(wide, to))
+	wide := tryCast(d, d.digitsOf(value, to.Scale), decimalType(mostDigits, to.Scale))
+	isExact := fmt.Sprintf("TRY_CAST(%s AS %s) = %s AND %s", cast(d, wide, textType), stored, value, fits(wide, decimalType(mostDigits, to.Scale), to))
 	if to.Scale == 0 {
 		isExact += fmt.Sprintf(" AND abs(%s) < %d", value, firstInexactWhole[stored])
 	}
 	return onlyIf(isExact, cast(d, wide, to))
 }
 
-func fits(number string, to spec.Type) string {
-	if to.Kind == spec.Decimal {
-		largest := cmp.Or(strings.Repeat("9", to.Precision-to.Scale), "0") + strings.TrimSuffix("."+strings.Repeat("9", to.Scale), ".")
-		return fmt.Sprintf("%s BETWEEN -%s AND %[2]s", number, largest)
+// fits holds if a number of one decimal type is in the range of another type. It names no limit that
+// the first type cannot hold, as comparing the two could then take more digits than an engine has.
+func fits(number string, from, to spec.Type) string {
+	lowest, highest, digits := fmt.Sprint(math.MinInt64), fmt.Sprint(math.MaxInt64), 18
+	switch to.Kind {
+	case spec.Int:
+		lowest, highest, digits = fmt.Sprint(math.MinInt32), fmt.Sprint(math.MaxInt32), 9
+	case spec.Decimal:
+		digits = to.Precision - to.Scale
+		highest = cmp.Or(strings.Repeat("9", digits), "0") + strings.TrimSuffix("."+strings.Repeat("9", from.Scale), ".")
+		lowest = "-" + highest
+	default:
 	}
-	largest := int64(math.MaxInt64)
-	if to.Kind == spec.Int {
-		largest = math.MaxInt32
+	if from.Precision-from.Scale <= digits {
+		return "TRUE"
 	}
-	return fmt.Sprintf("%s BETWEEN %d AND %d", number, -largest-1, largest)
+	return fmt.Sprintf("%s BETWEEN %s AND %s", number, lowest, highest)
 }

@@ -33,7 +33,7 @@ func convertTimestamp(d converter, value, stored string, spelling Spelling) stri
 	case stored == "TIMESTAMPTZ":
 		return d.zonedToUTC(value)
 	case duckdbTime.MatchString(stored):
-		return inUTC(d, cast(d, value, timestampType), spelling)
+		return inUTC(d, d.cut(value), spelling)
 	case isEpoch:
 		microseconds := unit.inMicroseconds(convertNumber(d, value, stored, unit.count, spelling))
 		return onlyIf(isInEpochRange(microseconds), d.fromMicroseconds(cast(d, microseconds, spec.Type{Kind: spec.BigInt})))
@@ -46,7 +46,7 @@ func convertTimestamp(d converter, value, stored string, spelling Spelling) stri
 	}
 	const day, clock = yearPattern + `-\d\d?-\d\d?`, `[ T]\d\d?:\d\d(:\d\d(\.\d+)?)?`
 	return fmt.Sprintf("CASE WHEN %s THEN %s WHEN %s THEN %s END",
-		d.Matches(text, day+"("+clock+")?"), inUTC(d, tryCast(d, text, timestampType), spelling),
+		d.Matches(text, day+"("+clock+")?"), inUTC(d, d.clock(text), spelling),
 		d.Matches(text, day+clock+" ?(Z|"+offsetPattern+")"), d.instant(text))
 }
 

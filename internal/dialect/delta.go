@@ -133,7 +133,11 @@ func (Delta) layoutCode(part layoutPart) string {
 
 func (Delta) fromMicroseconds(count string) string { return "timestamp_micros(" + count + ")" }
 
-func (Delta) instant(text string) string { return "TRY_CAST(" + text + " AS TIMESTAMP)" }
+func (d Delta) clock(text string) string { return tryCast(d, text, timestampType) }
+
+func (d Delta) instant(text string) string { return d.clock(text) }
+
+func (d Delta) cut(value string) string { return cast(d, value, timestampType) }
 
 func (Delta) zonedToUTC(value string) string { return value }
 

@@ -57,15 +57,30 @@ func (d DuckDB) asText(value, stored string) string {
 // numberText gives a number of any type as text with a decimal point. That of a double
 // is the shortest that gives it back, whereas a cast would turn 3123456789.47 into 3123456789.469999616.
 func (d DuckDB) numberText(value, stored string, spelling Spelling) string {
-	if d.IsNumber(stored) {
+	switch {
+	case stored == "FLOAT":
+		return shortestFloat(value)
+	case d.IsNumber(stored):
 		return cast(d, value, textType)
+	default:
+		return plainNumber(d, d.asText(value, stored), spelling)
 	}
-	return plainNumber(d, d.asText(value, stored), spelling)
+}
+
+// shortestFloat tries one length after another, as the engine's own text for a float is not always the shortest.
+func shortestFloat(value string) string {
+	const shortest, longest = 6, 9
+	var texts []string
+	for digits := shortest; digits <= longest; digits++ {
+		text := fmt.Sprintf("printf('%%.%dg', %s)", digits, value)
+		texts = append(texts, onlyIf("TRY_CAST("+text+" AS FLOAT) = "+value, text))
+	}
+	return "coalesce(" + strings.Join(texts, ", ") + ")"
 }
 
 // exact converts to an integer or a decimal. isCount is set if the last digits before the point always matter.
 func (d DuckDB) exact(value, stored string, to spec.Type, spelling Spelling, isCount bool) string {
-	if places, ok := placesOf(stored); ok && places <= to.Scale {
+	if from, isKnown := sizeOf(stored); isKnown && from.Scale <= to.Scale {
 		return tryCast(d, value, to)
 	}
 	options := ""
@@ -91,8 +106,8 @@ func (d DuckDB) double(value, stored string, spelling Spelling) string {
 	fromText := "starloom_double(" + d.numberText(value, stored, spelling) + ")"
 	// A cast divides the digits by a power of ten, which gives the nearest double only if a double holds both.
 	const keptDigits, lastExactPower = 15, 22
-	if places, ok := placesOf(stored); ok && places <= lastExactPower {
-		return fmt.Sprintf("CASE WHEN abs(%[1]s) < 1e%d THEN %[1]s ELSE %[3]s END", cast(d, value, doubleType), keptDigits-places, fromText)
+	if from, isKnown := sizeOf(stored); isKnown && from.Scale <= lastExactPower {
+		return fmt.Sprintf("CASE WHEN abs(%[1]s) < 1e%d THEN %[1]s ELSE %[3]s END", cast(d, value, doubleType), keptDigits-from.Scale, fromText)
 	}
 	return fromText
 }

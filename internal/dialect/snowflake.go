@@ -110,7 +110,7 @@ func (d Snowflake) digitsOf(value string, places int) string {
 		if places == 0 {
 			limit = fmt.Sprint(firstInexactWhole["DOUBLE"])
 		}
-		fmt.Fprintf(&arms, "WHEN abs(%s) < %s THEN %s ", value, limit, cast(d, cast(d, value, decimalType(38, places)), textType))
+		fmt.Fprintf(&arms, "WHEN abs(%s) < %s THEN %s ", value, limit, cast(d, cast(d, value, decimalType(mostDigits, places)), textType))
 	}
 	return "CASE " + arms.String() + "END"
 }
@@ -119,12 +119,23 @@ func (d Snowflake) fromMicroseconds(count string) string {
 	return cast(d, "TO_TIMESTAMP_NTZ("+count+", 6)", timestampType)
 }
 
+// sixPlaces cuts the fraction in a time's text, as the engine does not promise that a cast will not round it.
+func (d Snowflake) sixPlaces(text string) string {
+	return "REGEXP_REPLACE(" + text + ", " + d.Text(`(\.\d{6})\d+`) + ", " + d.Text(`\1`) + ")"
+}
+
+func (d Snowflake) clock(text string) string { return tryCast(d, d.sixPlaces(text), timestampType) }
+
 func (d Snowflake) instant(text string) string {
-	return d.zonedToUTC("TRY_CAST(" + text + " AS TIMESTAMP_TZ)")
+	return d.zonedToUTC("TRY_CAST(" + d.sixPlaces(text) + " AS TIMESTAMP_TZ)")
+}
+
+func (d Snowflake) cut(value string) string {
+	return cast(d, "DATE_TRUNC('MICROSECOND', CAST("+value+" AS TIMESTAMP_NTZ))", timestampType)
 }
 
 func (d Snowflake) zonedToUTC(value string) string {
-	return cast(d, "CONVERT_TIMEZONE('UTC', "+value+")", timestampType)
+	return d.cut("CONVERT_TIMEZONE('UTC', " + value + ")")
 }
 
 func (d Snowflake) localToUTC(value, zone string) string {

@@ -2,8 +2,6 @@ package dialect
 
 import (
 	"regexp"
-	"strconv"
-	"strings"
 
 	"starloom/spec"
 )
@@ -26,14 +24,13 @@ func (DuckDB) IsNumber(stored string) bool {
 	return duckdbInteger.MatchString(stored) || duckdbReal.MatchString(stored)
 }
 
-// placesOf gives the places of an integer or a decimal type.
-func placesOf(stored string) (places int, ok bool) {
+// sizeOf gives a decimal type that holds the values of a stored integer or decimal type.
+func sizeOf(stored string) (size spec.Type, isKnown bool) {
 	if duckdbInteger.MatchString(stored) {
-		return 0, true
+		return decimalType(mostDigits, 0), true
 	}
-	_, scale, _ := strings.Cut(strings.TrimSuffix(stored, ")"), ",")
-	places, err := strconv.Atoi(scale)
-	return places, err == nil && duckdbReal.MatchString(stored) && !overlongDecimal.MatchString(stored)
+	size, isKnown = spec.ParseType(stored)
+	return size, isKnown && size.Kind == spec.Decimal
 }
 
 func isNull(stored string) bool { return stored == `"NULL"` || stored == "NULL" }

@@ -191,8 +191,15 @@ func writtenNumbers(declared string, s valueSettings) valueColumn {
 		case t.Scale == 0 && s.isCSV && shownByExcel.MatchString(plain):
 			return text, verdict{}
 		}
-		return text, asExact(n, t)
+		v := asExact(n, t)
+		v.onlyEmbedded = isOverlong(text)
+		return text, v
 	}}
+}
+
+// isOverlong reports a spelling with more digits than a remote engine's cast need take.
+func isOverlong(text string) bool {
+	return len(text) > 40 || strings.ContainsAny(text, "eE") && len(text) > 12
 }
 
 // storedNumber draws a value of a stored type near one of its edges or another type's, and gives the number that it stands for.

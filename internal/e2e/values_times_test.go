@@ -220,7 +220,7 @@ func epochs(stored, declared, format string, s valueSettings) valueColumn {
 			return written, verdict{}
 		}
 		v := asTime(at, t)
-		v.onlyEmbedded = hasManyDigits(stored, text)
+		v.onlyEmbedded = hasManyDigits(stored, text) || stored == "string" && isOverlong(text)
 		return written, v
 	}}
 }
