@@ -45,8 +45,9 @@ CREATE TEMP MACRO starloom_clock(v) AS CASE
     '%Y-%m-%d %I:%M:%S %p', '%Y-%m-%d %I:%M %p'])
 END;
 
--- A time with an offset.
+-- A time with an offset. The commonest one without is turned away first, which is quicker than a pattern.
 CREATE TEMP MACRO starloom_instant(v) AS make_timestamp(epoch_us(TRY_CAST(CASE
+  WHEN v LIKE '____-__-__ __:__:__' THEN NULL
   WHEN regexp_full_match(v, '{year}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d+)?(Z|{offset})') THEN v
   WHEN regexp_full_match(v, '[\s\p{Zs}]*{year}[-/]\d\d?[-/]\d\d?[ T]\d\d?:\d\d(:\d\d(\.\d+)?)? ?(Z|UTC|GMT|{offset})[\s\p{Zs}]*')
     THEN regexp_replace(regexp_replace(trim(v), '(Z|UTC|GMT)', '+00'), ' ([+-])', '\1')

@@ -33,7 +33,7 @@ func sizeOf(stored string) (size spec.Type, isKnown bool) {
 	return size, isKnown && size.Kind == spec.Decimal
 }
 
-func isNull(stored string) bool { return stored == `"NULL"` || stored == "NULL" }
+func isNull(stored string) bool { return stored == `"NULL"` || stored == "NULL" || stored == "SQLNULL" }
 
 func (d DuckDB) CanRead(stored string, declared *spec.SourceColumn) bool {
 	whole := duckdbInteger.MatchString(stored) || duckdbWhole.MatchString(stored)

@@ -59,7 +59,7 @@ func mustType(name string) spec.Type {
 // TestValuesAreExactOrRefused fails on a value that is altered, and on one that is refused although it fits.
 func TestValuesAreExactOrRefused(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e testEngine) {
-		rounds, perColumn := 2, 40
+		rounds, perColumn := 2, 80
 		if *long {
 			rounds, perColumn = max(numberFlag("rapid.checks")/4, 2), 300
 		}
@@ -142,6 +142,11 @@ func valueColumns(r *rand.Rand, carrier string, s valueSettings, round int) []va
 	}
 	if carrier == "parquet" {
 		columns = append(columns, storedNumbers("float", "decimal(18,9)"), storedNumbers("float", "int"))
+	}
+	if !isText && !*long {
+		// Planning takes most of the time, so a short run takes a sample of the pairs.
+		r.Shuffle(len(columns), func(i, j int) { columns[i], columns[j] = columns[j], columns[i] })
+		return columns[:14]
 	}
 	return columns
 }

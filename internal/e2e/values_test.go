@@ -137,6 +137,22 @@ dimensions: {dim_person: {source: s, key: [person], columns: {name: {tags: [pii]
 	p.expect(kept, "0")
 }
 
+// Pandas makes a column of integers into doubles if any is missing.
+func TestNaNForAMissingInteger(t *testing.T) {
+	t.Parallel()
+	p := oneColumn(t, "parquet", "bigint", "").parquet("in/a.parquet", "from (values (1, 7::double), (2, 'nan'::double)) t (id, v)")
+	p.applyExits(cli.ExitFault).says(`row 2: column v: "nan" does not fit bigint`, "`null_values`")
+	p.edit("path: in", "path: in\n    null_values: [nan]").apply()
+	p.expect("select id, v from f order by id", "1,7", "2,")
+}
+
+func TestAQueryMayGiveABareNull(t *testing.T) {
+	t.Parallel()
+	p := oneColumn(t, "csv", "timestamp", "").edit("path: in\n    format: csv", "query: select 1 as id, null as v")
+	p.apply()
+	p.expect("select id, v from f", "1,")
+}
+
 func TestNanosecondsInATable(t *testing.T) {
 	t.Parallel()
 	p := oneColumn(t, "csv", "timestamp", "timezone: Asia/Tokyo").edit("path: in\n    format: csv", "table: raw")

@@ -33,7 +33,7 @@ func misfitMessage(g sql.Gen, column *spec.SourceColumn, spelling dialect.Spelli
 	case column.Type.IsNumber() && isText:
 		advice = a.onWrittenNumber()
 	case column.Type.IsNumber():
-		advice = a.say(a.onSize())
+		advice = a.say(a.onSize() + ", or set `null_values` on the source")
 	}
 	if column.Format != "" {
 		wanted += " in the format " + column.Format
