@@ -63,6 +63,11 @@ func HowToRead(stored string, declared *spec.SourceColumn) string {
 		return "; a decimal of more than 38 digits can only be declared as double, which keeps about 15"
 	case declared.Type.IsTime() && DuckDB{}.IsNumber(stored):
 		return "; " + EpochAdvice
+	case declared.Type.IsNumber() && stored == "VARCHAR":
+		return "; declare it as string, and give the table's column that type"
+	case declared.Type.IsTime() && stored == "VARCHAR":
+		// Only a remote engine refuses this.
+		return "; this engine reads only a `format` made of %Y %m %d %H %M %S %b, so declare it as string and parse it with `sql`"
 	default:
 		return ""
 	}

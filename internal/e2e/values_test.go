@@ -146,6 +146,14 @@ func TestNaNForAMissingInteger(t *testing.T) {
 	p.expect("select id, v from f order by id", "1,7", "2,")
 }
 
+func TestNumbersStoredAsText(t *testing.T) {
+	t.Parallel()
+	p := oneColumn(t, "parquet", "bigint", "").parquet("in/a.parquet", "select 1 as id, '1.50e3' as v")
+	p.applyExits(cli.ExitFault).says("declare it as string, and give the table's column that type")
+	p.edit("v: bigint", "v: string").edit("{v: }", "{v: bigint}").apply()
+	p.expect(storedValues, "1500")
+}
+
 func TestAQueryMayGiveABareNull(t *testing.T) {
 	t.Parallel()
 	p := oneColumn(t, "csv", "timestamp", "").edit("path: in\n    format: csv", "query: select 1 as id, null as v")

@@ -410,7 +410,7 @@ FROM (
   SELECT *,
     CASE
       WHEN :misfit_in_store
-        THEN 'column store: "' || CAST(`store` AS STRING) || '" does not fit int' || '; if it is valid, widen the type'
+        THEN 'column store: "' || CAST(`store` AS STRING) || '" does not fit int' || '; if it is valid, widen the type, or set `null_values` on the source'
       WHEN :misfit_in_region THEN 'column region holds bytes that are not UTF-8 text'
       WHEN :misfit_in_listed_on
         THEN 'column listed_on: "' || CAST(`listed_on` AS STRING) || '" does not fit date' || CASE
@@ -1327,10 +1327,10 @@ FROM (
       WHEN _delivery IS NULL
         THEN 'the engine read a file that is not due; rename any whose path holds * ? [ ] { } or a comma'
       WHEN :misfit_in_order_id
-        THEN 'column order_id: "' || CAST(`order_id` AS STRING) || '" does not fit int' || '; if it is valid, widen the type'
+        THEN 'column order_id: "' || CAST(`order_id` AS STRING) || '" does not fit int' || '; if it is valid, widen the type, or set `null_values` on the source'
       WHEN :misfit_in_customer THEN 'column customer holds bytes that are not UTF-8 text'
       WHEN :misfit_in_store
-        THEN 'column store: "' || CAST(`store` AS STRING) || '" does not fit int' || '; if it is valid, widen the type'
+        THEN 'column store: "' || CAST(`store` AS STRING) || '" does not fit int' || '; if it is valid, widen the type, or set `null_values` on the source'
       WHEN :misfit_in_ordered_at
         THEN 'column ordered_at: "' || CAST(`ordered_at` AS STRING) || '" does not fit timestamp' || CASE
           WHEN CAST(`ordered_at` AS STRING) RLIKE '^(?:[^1-9]*)\\z'
@@ -1841,13 +1841,13 @@ FROM (
   SELECT *,
     CASE
       WHEN :misfit_in_order_id
-        THEN 'column order_id: "' || CAST(`order_id` AS STRING) || '" does not fit int' || '; if it is valid, widen the type'
+        THEN 'column order_id: "' || CAST(`order_id` AS STRING) || '" does not fit int' || '; if it is valid, widen the type, or set `null_values` on the source'
       WHEN :misfit_in_line
-        THEN 'column line: "' || CAST(`line` AS STRING) || '" does not fit int' || '; if it is valid, widen the type'
+        THEN 'column line: "' || CAST(`line` AS STRING) || '" does not fit int' || '; if it is valid, widen the type, or set `null_values` on the source'
       WHEN :misfit_in_cents
-        THEN 'column cents: "' || CAST(`cents` AS STRING) || '" does not fit int' || '; if it is valid, widen the type'
+        THEN 'column cents: "' || CAST(`cents` AS STRING) || '" does not fit int' || '; if it is valid, widen the type, or set `null_values` on the source'
       WHEN :misfit_in_store
-        THEN 'column store: "' || CAST(`store` AS STRING) || '" does not fit int' || '; if it is valid, widen the type'
+        THEN 'column store: "' || CAST(`store` AS STRING) || '" does not fit int' || '; if it is valid, widen the type, or set `null_values` on the source'
       WHEN :misfit_in_ordered_at
         THEN 'column ordered_at: "' || CAST(`ordered_at` AS STRING) || '" does not fit timestamp' || CASE
           WHEN CAST(`ordered_at` AS STRING) RLIKE '^(?:[^1-9]*)\\z'

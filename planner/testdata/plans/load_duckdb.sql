@@ -402,7 +402,7 @@ FROM (
   SELECT *,
     CASE
       WHEN $misfit_in_store
-        THEN 'column store: "' || CAST("store" AS VARCHAR) || '" does not fit int' || '; if it is valid, widen the type'
+        THEN 'column store: "' || CAST("store" AS VARCHAR) || '" does not fit int' || '; if it is valid, widen the type, or set `null_values` on the source'
       WHEN $misfit_in_region THEN 'column region holds bytes that are not UTF-8 text'
       WHEN $misfit_in_listed_on
         THEN 'column listed_on: "' || CAST("listed_on" AS VARCHAR) || '" does not fit date' || CASE
@@ -1315,10 +1315,10 @@ FROM (
   SELECT *,
     CASE
       WHEN $misfit_in_order_id
-        THEN 'column order_id: "' || CAST("order_id" AS VARCHAR) || '" does not fit int' || '; if it is valid, widen the type'
+        THEN 'column order_id: "' || CAST("order_id" AS VARCHAR) || '" does not fit int' || '; if it is valid, widen the type, or set `null_values` on the source'
       WHEN $misfit_in_customer THEN 'column customer holds bytes that are not UTF-8 text'
       WHEN $misfit_in_store
-        THEN 'column store: "' || CAST("store" AS VARCHAR) || '" does not fit int' || '; if it is valid, widen the type'
+        THEN 'column store: "' || CAST("store" AS VARCHAR) || '" does not fit int' || '; if it is valid, widen the type, or set `null_values` on the source'
       WHEN $misfit_in_ordered_at
         THEN 'column ordered_at: "' || CAST("ordered_at" AS VARCHAR) || '" does not fit timestamp' || CASE
           WHEN regexp_full_match(CAST("ordered_at" AS VARCHAR), '[^1-9]*')
@@ -1817,13 +1817,13 @@ FROM (
   SELECT *,
     CASE
       WHEN $misfit_in_order_id
-        THEN 'column order_id: "' || CAST("order_id" AS VARCHAR) || '" does not fit int' || '; if it is valid, widen the type'
+        THEN 'column order_id: "' || CAST("order_id" AS VARCHAR) || '" does not fit int' || '; if it is valid, widen the type, or set `null_values` on the source'
       WHEN $misfit_in_line
-        THEN 'column line: "' || CAST("line" AS VARCHAR) || '" does not fit int' || '; if it is valid, widen the type'
+        THEN 'column line: "' || CAST("line" AS VARCHAR) || '" does not fit int' || '; if it is valid, widen the type, or set `null_values` on the source'
       WHEN $misfit_in_cents
-        THEN 'column cents: "' || CAST("cents" AS VARCHAR) || '" does not fit int' || '; if it is valid, widen the type'
+        THEN 'column cents: "' || CAST("cents" AS VARCHAR) || '" does not fit int' || '; if it is valid, widen the type, or set `null_values` on the source'
       WHEN $misfit_in_store
-        THEN 'column store: "' || CAST("store" AS VARCHAR) || '" does not fit int' || '; if it is valid, widen the type'
+        THEN 'column store: "' || CAST("store" AS VARCHAR) || '" does not fit int' || '; if it is valid, widen the type, or set `null_values` on the source'
       WHEN $misfit_in_ordered_at
         THEN 'column ordered_at: "' || CAST("ordered_at" AS VARCHAR) || '" does not fit timestamp' || CASE
           WHEN regexp_full_match(CAST("ordered_at" AS VARCHAR), '[^1-9]*')

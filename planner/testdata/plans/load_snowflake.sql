@@ -390,7 +390,7 @@ FROM (
   SELECT *,
     CASE
       WHEN $misfit_in_store
-        THEN 'column store: "' || CAST("STORE" AS VARCHAR) || '" does not fit int' || '; if it is valid, widen the type'
+        THEN 'column store: "' || CAST("STORE" AS VARCHAR) || '" does not fit int' || '; if it is valid, widen the type, or set `null_values` on the source'
       WHEN $misfit_in_region THEN 'column region holds bytes that are not UTF-8 text'
       WHEN $misfit_in_listed_on
         THEN 'column listed_on: "' || CAST("LISTED_ON" AS VARCHAR) || '" does not fit date' || CASE
@@ -1275,10 +1275,10 @@ FROM (
       WHEN _delivery IS NULL
         THEN 'the engine read a file that is not due; rename any whose path holds * ? [ ] { } or a comma'
       WHEN $misfit_in_order_id
-        THEN 'column order_id: "' || CAST("ORDER_ID" AS VARCHAR) || '" does not fit int' || '; if it is valid, widen the type'
+        THEN 'column order_id: "' || CAST("ORDER_ID" AS VARCHAR) || '" does not fit int' || '; if it is valid, widen the type, or set `null_values` on the source'
       WHEN $misfit_in_customer THEN 'column customer holds bytes that are not UTF-8 text'
       WHEN $misfit_in_store
-        THEN 'column store: "' || CAST("STORE" AS VARCHAR) || '" does not fit int' || '; if it is valid, widen the type'
+        THEN 'column store: "' || CAST("STORE" AS VARCHAR) || '" does not fit int' || '; if it is valid, widen the type, or set `null_values` on the source'
       WHEN $misfit_in_ordered_at
         THEN 'column ordered_at: "' || CAST("ORDERED_AT" AS VARCHAR) || '" does not fit timestamp' || CASE
           WHEN REGEXP_LIKE(CAST("ORDERED_AT" AS VARCHAR), '[^1-9]*')
@@ -1759,13 +1759,13 @@ FROM (
   SELECT *,
     CASE
       WHEN $misfit_in_order_id
-        THEN 'column order_id: "' || CAST("ORDER_ID" AS VARCHAR) || '" does not fit int' || '; if it is valid, widen the type'
+        THEN 'column order_id: "' || CAST("ORDER_ID" AS VARCHAR) || '" does not fit int' || '; if it is valid, widen the type, or set `null_values` on the source'
       WHEN $misfit_in_line
-        THEN 'column line: "' || CAST("LINE" AS VARCHAR) || '" does not fit int' || '; if it is valid, widen the type'
+        THEN 'column line: "' || CAST("LINE" AS VARCHAR) || '" does not fit int' || '; if it is valid, widen the type, or set `null_values` on the source'
       WHEN $misfit_in_cents
-        THEN 'column cents: "' || CAST("CENTS" AS VARCHAR) || '" does not fit int' || '; if it is valid, widen the type'
+        THEN 'column cents: "' || CAST("CENTS" AS VARCHAR) || '" does not fit int' || '; if it is valid, widen the type, or set `null_values` on the source'
       WHEN $misfit_in_store
-        THEN 'column store: "' || CAST("STORE" AS VARCHAR) || '" does not fit int' || '; if it is valid, widen the type'
+        THEN 'column store: "' || CAST("STORE" AS VARCHAR) || '" does not fit int' || '; if it is valid, widen the type, or set `null_values` on the source'
       WHEN $misfit_in_ordered_at
         THEN 'column ordered_at: "' || CAST("ORDERED_AT" AS VARCHAR) || '" does not fit timestamp' || CASE
           WHEN REGEXP_LIKE(CAST("ORDERED_AT" AS VARCHAR), '[^1-9]*')
