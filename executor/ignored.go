@@ -8,7 +8,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"starloom/executor/landing"
+	"starloom/spec"
 )
 
 // reportIgnored names the columns that the batch has and the source does not declare, unless an earlier load has named them.
@@ -27,7 +27,7 @@ func (s *session) reportIgnored(ctx context.Context) error {
 	var names []string
 	for _, name := range s.batch.Ignored {
 		// The ledger keeps only a digest, as the keys of a JSON object may be personal.
-		if digest := strconv.FormatUint(xxh3.HashString(landing.Fold(name)), 36); !isKnown[digest] {
+		if digest := strconv.FormatUint(xxh3.HashString(spec.Fold(name)), 36); !isKnown[digest] {
 			isKnown[digest], known, names = true, append(known, digest), append(names, strconv.Quote(name))
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"starloom/internal/fault"
+	"starloom/spec"
 )
 
 // body reads what follows a header, and finds the lines that are no rows of the table:
@@ -155,7 +156,7 @@ func (s *body) isHeader(r *record) (bool, error) {
 		}
 		return isSame, nil
 	}
-	if slices.EqualFunc(cells, names, func(a, b string) bool { return a == b || Fold(a) == Fold(b) }) {
+	if slices.EqualFunc(cells, names, func(a, b string) bool { return a == b || spec.Fold(a) == spec.Fold(b) }) {
 		return true, nil
 	}
 	known := where(cells, func(cell string) bool { return s.nameKeys[string(s.keyOf([]byte(cell)))] })

@@ -25,7 +25,7 @@ func findHeader(source *spec.Source, f *File, text []byte) csvHeader {
 	declared, required := map[string]bool{}, 0
 	for _, column := range source.Columns {
 		for _, header := range column.Headers() {
-			declared[Fold(header)] = column.FromPath == nil
+			declared[spec.Fold(header)] = column.FromPath == nil
 		}
 		if _, inPath := f.Values[column.Name]; !inPath && !column.Optional && column.FromPath == nil {
 			required++
@@ -44,7 +44,7 @@ func findHeader(source *spec.Source, f *File, text []byte) csvHeader {
 			reader := csv.NewReader(bytes.NewReader(text[offset:]))
 			reader.Comma, reader.LazyQuotes = delimiter, true
 			names, _ := reader.Read()
-			count := len(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !declared[Fold(name)] }))
+			count := len(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !declared[spec.Fold(name)] }))
 			isWider := count == bestCount && line == best.line && len(names) > len(best.names)
 			if len(bytes.TrimSpace(content)) > 0 && (count > bestCount || isWider) {
 				best, bestCount = csvHeader{names, delimiter, offset, line}, count

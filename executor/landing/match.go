@@ -10,9 +10,6 @@ import (
 	"starloom/spec"
 )
 
-// Fold makes names that differ only in case, spacing or Unicode form the same.
-func Fold(name string) string { return spec.Fold(name) }
-
 // Field is a column as a file or table has it.
 type Field = dialect.Field
 
@@ -78,7 +75,7 @@ type matcher struct {
 func newMatcher(fields []Field) matcher {
 	m := matcher{fields, map[string][]int{}, make([]bool, len(fields))}
 	for i, field := range fields {
-		folded := Fold(field.Name)
+		folded := spec.Fold(field.Name)
 		m.named[folded] = append(m.named[folded], i)
 	}
 	return m
@@ -89,7 +86,7 @@ func (m matcher) findList(source *spec.Source) (problem string) {
 	if source.Explode == "" {
 		return ""
 	}
-	named := m.named[Fold(source.Explode)]
+	named := m.named[spec.Fold(source.Explode)]
 	lists := where(named, func(i int) bool { return m.fields[i].List != "" })
 	for _, i := range named {
 		m.isUsed[i] = true
@@ -110,7 +107,7 @@ func (m matcher) find(column *spec.SourceColumn) (found []int) {
 		return nil
 	}
 	for _, header := range column.Headers() {
-		named := m.named[Fold(header)]
+		named := m.named[spec.Fold(header)]
 		named = preferring(named, func(i int) bool { return m.fields[i].Name == header && header != column.Name })
 		named = preferring(named, func(i int) bool { return m.fields[i].Nested == "" })
 		for _, i := range named {

@@ -73,7 +73,7 @@ func (l *fieldLister) addMembers(tree schemaTree, of Field) {
 func (l *fieldLister) add(tree schemaTree, field Field) {
 	access := cmp.Or(field.Nested, reader.Member("", field.Name))
 	element, isList := tree.element()
-	isExploded := l.source.Explode != "" && Fold(field.Name) == Fold(l.source.Explode)
+	isExploded := l.source.Explode != "" && spec.Fold(field.Name) == spec.Fold(l.source.Explode)
 	if isExploded && isList {
 		tree, field.List, field.Nested, access = element, access, reader.Element, reader.Element
 	}

@@ -113,7 +113,7 @@ func (t table) compare(cells []string) (l likeness) {
 		l.filled++
 		shape := shapeOf(value)
 		switch {
-		case i < len(t.names) && Fold(value) == Fold(t.names[i]):
+		case i < len(t.names) && spec.Fold(value) == spec.Fold(t.names[i]):
 			l.unlike++
 		case slices.Contains(t.source.NullValues, value), kind.IsNumber() && figure.MatchString(value),
 			kind.IsTime() && timeFigures.MatchString(value), kind.Kind == spec.Boolean && truthValue.MatchString(value),

@@ -10,7 +10,6 @@ import (
 
 	"starloom/executor/engine"
 	"starloom/executor/engine/duckdb"
-	"starloom/executor/landing"
 	"starloom/internal/dialect"
 	"starloom/internal/reverse/naming"
 	"starloom/spec"
@@ -92,7 +91,7 @@ func Read(ctx context.Context, project *spec.Project, source *spec.Source, needs
 // column finds a header as loads do, ignoring case and spacing, or adds it.
 func (p *profiler) column(header, stored string, others []*Column) *Column {
 	for _, c := range p.Columns {
-		if landing.Fold(c.Header) == landing.Fold(header) && !slices.Contains(others, c) {
+		if spec.Fold(c.Header) == spec.Fold(header) && !slices.Contains(others, c) {
 			if c.stored != stored && stored != "" {
 				c.stored = widest(c.stored, stored)
 			}
