@@ -40,7 +40,7 @@ func (s *session) listFiles(ctx context.Context, input *plan.Input) error {
 		}
 		batch = append(batch, entry)
 	}
-	leaving := s.earlierContents(s.files)
+	leaving := s.earlierContents(input, s.files)
 	for _, number := range s.withdrawn {
 		if s.byDelivery[number] == nil {
 			leaving = append(leaving, listed{fate: plan.Unloaded, Number: number, LoadedAt: s.Now})
@@ -55,7 +55,7 @@ func (s *session) listFiles(ctx context.Context, input *plan.Input) error {
 }
 
 // earlierContents lists the standing deliveries that some files held before what they hold now, unless the source keeps those.
-func (s *session) earlierContents(files []*landing.File) (earlier []listed) {
+func (s *session) earlierContents(input *plan.Input, files []*landing.File) (earlier []listed) {
 	// A file may have moved, so the ledger's path for it is that of the delivery which it is, or replaces.
 	type place struct {
 		path        string
@@ -73,7 +73,7 @@ func (s *session) earlierContents(files []*landing.File) (earlier []listed) {
 		case file == nil || isWithdrawn || s.byDelivery[old.Number] != nil || old.Number > cmp.Or(file.Replaces, file.Delivery):
 		case old.Number == file.Replaces && file.Grew:
 			earlier = append(earlier, listed{Delivery: old, fate: plan.Outgrown, replacedBy: file.Delivery})
-		case s.source.VanishedRows != spec.KeepVanished && (!old.Displaced || old.Number == file.Replaces):
+		case (s.source.VanishedRows != spec.KeepVanished || input.NeedsEarlier) && (!old.Displaced || old.Number == file.Replaces):
 			earlier = append(earlier, listed{Delivery: old, fate: plan.Rewritten, replacedBy: file.Delivery})
 		}
 	}

@@ -61,7 +61,7 @@ func (s *session) addRewrites(ctx context.Context, known knownFiles, input *plan
 // rereadOutranked adds to the batch the files whose rows a rewritten one may have outranked before format 3, if they are still there.
 func (s *session) rereadOutranked(ctx context.Context, known knownFiles, input *plan.Input) error {
 	var rewritten []int64
-	for _, earlier := range s.earlierContents(s.batch.Due) {
+	for _, earlier := range s.earlierContents(input, s.batch.Due) {
 		rewritten = append(rewritten, earlier.Number)
 	}
 	if len(rewritten) == 0 || !input.RereadsOutranked {

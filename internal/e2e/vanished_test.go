@@ -129,3 +129,12 @@ func TestARewrittenFileDoesNotSilentlyLoseAPreviousValue(t *testing.T) {
 	p.edit("{path: items", "{vanished_rows: keep, path: items").apply()
 	p.expect("select color, was from dim_item where item_sk > 0", "blue,red")
 }
+
+func TestARollingWindowOfSnapshots(t *testing.T) {
+	t.Parallel()
+	p := shop{dimension: snapshots, items: "vanished_rows: keep"}.open(t, embedded())
+	p.items("last", "red@1", "B=grey@1", "blue@2", "B=grey@2").apply()
+	p.items("last", "blue@2", "pink@3").apply()
+	p.history("A red 1-2", "A blue 2-3", "A pink 3-", "B grey 1-2")
+	p.run("check", "--full")
+}

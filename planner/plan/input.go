@@ -35,6 +35,8 @@ type Input struct {
 	Redo *Redo
 	// IsTrial makes the batch a Trial.
 	IsTrial bool
+	// NeedsEarlier lists a rewritten file's earlier contents even if the source keeps vanished rows.
+	NeedsEarlier bool
 	// RereadsOutranked is set for a table that, before format 3, kept no rows but the winning ones.
 	RereadsOutranked bool
 	// YieldsTo names the tables whose backlog is loaded first.

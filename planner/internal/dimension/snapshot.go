@@ -18,7 +18,7 @@ import (
 // loadSnapshots plans a feed in which each delivery lists every member.
 func (d dimension) loadSnapshots() (read, load *plan.Step) {
 	at := d.model.SnapshotAt
-	input := plan.Input{PathMatters: at == nil, OneFile: at == nil, Whole: true}
+	input := plan.Input{PathMatters: at == nil, OneFile: at == nil, Whole: true, NeedsEarlier: true}
 	if d.model.Source.IsFiles() {
 		input.PathColumns = d.model.Inputs(at)
 	}

@@ -73,7 +73,7 @@ func (d dimension) dateEmptyFiles(batch source.Batch, fromPath []*spec.SourceCol
 func (d dimension) findReplaced(s sql.Step, batch source.Batch, parts sql.Relation) sql.Relation {
 	snapshots, from := d.Stored(ddl.Snapshots(d.model)), d.model.Source
 	var restated sql.Query
-	if d.model.SnapshotAt != nil && (from.IsDerived() || from.IsFiles()) {
+	if d.model.SnapshotAt != nil && (from.IsDerived() || from.IsFiles() && from.VanishedRows != spec.KeepVanished) {
 		earlier := sql.Select(`
 			SELECT o._snapshot_at, o._part, o._path, n._part IS NULL AS _vanished
 			FROM (SELECT *, max(_snapshot_at) OVER (PARTITION BY _delivery) AS _latest FROM {before} AS b WHERE _delivery <> _next) AS o
