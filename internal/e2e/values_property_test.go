@@ -265,7 +265,7 @@ func (f valueFeed) check(t *testing.T, p *project) {
 		}
 	}
 	if len(wrong) > 0 {
-		t.Fatalf("with -rapid.seed=%d and %+v, %d of %d values are wrong:\n%s", seed(), f.settings, len(wrong), len(f.values), strings.Join(wrong[:min(len(wrong), 25)], "\n"))
+		t.Fatalf("with -rapid.seed=%d, %d of %d values are wrong:\n%s\n%s", seed(), len(wrong), len(f.values), f.model(), strings.Join(wrong[:min(len(wrong), 25)], "\n"))
 	}
 	p.expect("select count(*) from quarantine", strconv.Itoa(len(f.values)-len(stored)))
 	if share := 100 * len(stored) / len(f.values); share < 30 || share > 95 {

@@ -75,8 +75,8 @@ func asLocalTime(clock time.Time, t spec.Type, zone *time.Location, ambiguous st
 func spellClock(r *rand.Rand, clock time.Time, layout string) (text string, kept *time.Time) {
 	if r.IntN(10) == 0 {
 		// None of these stands for anything in a layout of Go's, so each is written as it is.
-		swap := oneOf(r, [2]string{"2006", "0000"}, [2]string{"2006", "99"}, [2]string{"02", "99"}, [2]string{"01", "00"}, [2]string{"15", "99"}, [2]string{"04", "60"})
-		if damaged := strings.Replace(layout, swap[0], swap[1], 1); damaged != layout && !strings.Contains(damaged, "002") {
+		swap := oneOf(r, [2]string{"2006", "0000"}, [2]string{"2006", "88"}, [2]string{"02", "88"}, [2]string{"01", "88"}, [2]string{"15", "88"}, [2]string{"04", "60"})
+		if damaged := strings.Replace(layout, swap[0], swap[1], 1); damaged != layout {
 			return clock.Format(damaged), nil
 		}
 	}
