@@ -39,7 +39,7 @@ USING (SELECT *, CAST(NULL AS VARCHAR) AS "city#blank" FROM (
 WHEN MATCHED THEN UPDATE SET "city" = s."city#blank";
 
 -- work
-CREATE OR REPLACE TEMP TABLE "dim_customer__touched" AS
+CREATE OR REPLACE TEMP TABLE "dim_customer__erased_members" AS
 SELECT DISTINCT "customer" FROM (
   SELECT "customer" FROM "warehouse"."main"."dim_customer" AS t
   LEFT JOIN (
@@ -69,13 +69,13 @@ LEFT JOIN "warehouse"."starloom_main"."marks" ON TRUE;
 CREATE OR REPLACE TEMP TABLE "dim_customer__old" AS
 SELECT * FROM "warehouse"."main"."dim_customer" AS d
 WHERE "customer_sk" > 0 AND NOT _retired
-  AND EXISTS (SELECT 1 FROM "dim_customer__touched" AS k WHERE k."customer" = d."customer");
+  AND EXISTS (SELECT 1 FROM "dim_customer__erased_members" AS k WHERE k."customer" = d."customer");
 
 -- probe: A first load often has one row for each member, and so no history to sort
 SELECT $last_key = 0 AND count(*) = count(DISTINCT hash("customer")) AS singles
 FROM (
   SELECT "customer", "city", _effective_at, _deleted, _delivery FROM "warehouse"."starloom_main"."dim_customer__log" AS l
-  WHERE EXISTS (SELECT 1 FROM "dim_customer__touched" AS k WHERE k."customer" = l."customer")
+  WHERE EXISTS (SELECT 1 FROM "dim_customer__erased_members" AS k WHERE k."customer" = l."customer")
 ) AS observed
 WHERE $last_key = 0;
 
@@ -83,7 +83,7 @@ WHERE $last_key = 0;
 CREATE OR REPLACE TEMP TABLE "dim_customer__sorted" AS
 WITH observed AS (
   SELECT "customer", "city", _effective_at, _deleted, _delivery FROM "warehouse"."starloom_main"."dim_customer__log" AS l
-  WHERE EXISTS (SELECT 1 FROM "dim_customer__touched" AS k WHERE k."customer" = l."customer")
+  WHERE EXISTS (SELECT 1 FROM "dim_customer__erased_members" AS k WHERE k."customer" = l."customer")
 ), winners AS (
   SELECT "customer", "city", _effective_at, _deleted
   FROM observed
@@ -120,7 +120,7 @@ SELECT "customer", "city",
   _effective_at AS valid_from, TIMESTAMP '9999-12-31 00:00:00' AS valid_to, TRUE AS is_current, TIMESTAMP '0001-01-01 00:00:00' AS _link_from, TIMESTAMP '9999-12-31 23:59:59.999999' AS _link_to
 FROM (
   SELECT "customer", "city", _effective_at, _deleted, _delivery FROM "warehouse"."starloom_main"."dim_customer__log" AS l
-  WHERE EXISTS (SELECT 1 FROM "dim_customer__touched" AS k WHERE k."customer" = l."customer")
+  WHERE EXISTS (SELECT 1 FROM "dim_customer__erased_members" AS k WHERE k."customer" = l."customer")
 ) AS observed
 WHERE NOT _deleted;
 
