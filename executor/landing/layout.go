@@ -139,12 +139,3 @@ func (b *Batch) prepareText(f *File) (hasContent bool, err error) {
 	}
 	return true, b.prepareCSV(f, text, isPlain)
 }
-
-// EmptyLayout gives a reader something to read when no due file has content.
-func (b *Batch) EmptyLayout() (*Layout, error) {
-	blank, err := b.scratchFile()
-	if err != nil {
-		return nil, err
-	}
-	return &Layout{Files: []*File{{Readable: blank.Name()}}, Fields: []Field{{}}, Delimiter: ","}, blank.Close()
-}
