@@ -9,6 +9,7 @@ from fakesnow import copy_into, info_schema, transforms, variables
 from sqlglot import exp
 
 record_comment = info_schema.insert_table_comment_sql
+convert_timestamp = transforms.to_timestamp
 
 
 def record_quoted_comment(catalog: str, schema: str, table: str, comment: str | None) -> str:
@@ -19,6 +20,11 @@ def leave_merge_to_duckdb(statement: exp.Expr) -> list[exp.Expr]:
     # fakesnow would split it into several statements, which take only plain columns of the source.
     # It cannot describe the result of a MERGE, so another statement gives one.
     return [statement, exp.select("1")] if isinstance(statement, exp.Merge) else [statement]
+
+
+def keep_try_cast(expression: exp.Expr) -> exp.Expr:
+    # fakesnow would raise an error where TRY_CAST to a timestamp gives NULL.
+    return expression if isinstance(expression, exp.TryCast) else convert_timestamp(expression)
 
 
 def describe_even_if_temporary(
@@ -36,6 +42,7 @@ def skip_unsupported_statements(self: variables.Variables, sql: str) -> str:
 for owner, name, replacement in [
     (info_schema, "insert_table_comment_sql", record_quoted_comment),
     (transforms, "merge", leave_merge_to_duckdb),
+    (transforms, "to_timestamp", keep_try_cast),
     (copy_into, "_describe_table", describe_even_if_temporary),
     (variables.Variables, "inline_variables", skip_unsupported_statements),
 ]:
