@@ -109,8 +109,9 @@ func (t *erasureTrace) followOn(f *field, o *owner, isBlank bool) {
 		// What a rule binds takes the blank, which need not meet it.
 		isRuled := isBlank && (next.Required || len(next.Checks) > 0)
 		theirs := t.stepOn(o, out.feed)
+		isReached := isTold || isRuled && theirs.isKnown() || isBlank && next.place.table == nil
 		switch {
-		case t.isKey(next) || !isTold && !(isRuled && theirs.isKnown()) && !(isBlank && next.place.table == nil):
+		case t.isKey(next) || !isReached:
 		case !isTold && next.place.table == nil:
 			t.followRules(next, theirs)
 		case next.isNeeded() || next.isLink() && out.use != copies:

@@ -63,7 +63,7 @@ func TestEachWayOfWritingAListIsExploded(t *testing.T) {
 // writeOneList writes a file of one row, in which each leaf of a list has the same two values.
 func writeOneList(t *testing.T, path string, list schema.Node, first, second int32) {
 	writer := file.NewParquetWriter(must(os.Create(path)), must(schema.NewGroupNode("root", parquet.Repetitions.Required, schema.FieldList{list}, -1)))
-	rows := writer.AppendRowGroup()
+	rows := must(writer.AppendRowGroupChecked())
 	for range writer.NumColumns() {
 		must(must(rows.NextColumn()).(*file.Int32ColumnChunkWriter).WriteBatch([]int32{first, second}, []int16{1, 1}, []int16{0, 1}))
 	}

@@ -93,15 +93,17 @@ type related struct {
 }
 
 // relatedTo follows the relationships of a part, or of the archive itself if the name is empty.
-func (a archive) relatedTo(name string) (list *zip.File, parts []related, err error) {
+func (a archive) relatedTo(name string) ([]related, error) {
 	folder, base := path.Split(strings.ToLower(strings.ReplaceAll(name, `\`, "/")))
-	if list = a.parts[folder+"_rels/"+base+".rels"]; list == nil {
-		return nil, nil, nil
+	list := a.parts[folder+"_rels/"+base+".rels"]
+	if list == nil {
+		return nil, nil
 	}
 	content, err := readSmall(list)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
+	var parts []related
 	var listed struct{ Relationship []relationship }
 	err = xml.Unmarshal(content, &listed)
 	for _, r := range listed.Relationship {
@@ -111,7 +113,7 @@ func (a archive) relatedTo(name string) (list *zip.File, parts []related, err er
 		}
 		parts = append(parts, related{r.ID, path.Base(r.Type), a.parts[target]})
 	}
-	return list, parts, err
+	return parts, err
 }
 
 func ofKind(parts []related, kind string) *zip.File {
@@ -148,7 +150,7 @@ type outline struct {
 }
 
 func readOutline(a archive) (*outline, error) {
-	_, roots, err := a.relatedTo("")
+	roots, err := a.relatedTo("")
 	main := ofKind(roots, "officeDocument")
 	switch {
 	case err != nil:
@@ -156,7 +158,7 @@ func readOutline(a archive) (*outline, error) {
 	case main == nil || !strings.Contains(strings.ToLower(main.Name), "workbook") || strings.HasSuffix(main.Name, ".bin"):
 		return nil, fault.Errorf("is not an .xlsx workbook, but another kind of archive, such as .xlsb or .ods; save it as .xlsx")
 	}
-	_, parts, err := a.relatedTo(main.Name)
+	parts, err := a.relatedTo(main.Name)
 	if err != nil {
 		return nil, err
 	}

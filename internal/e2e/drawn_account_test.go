@@ -156,7 +156,7 @@ func (d standingDelivery) isOutgrown() bool {
 func (a *account) outlivesRewrite(d standingDelivery, isPrevious bool) bool {
 	f := a.model.feed(d.file.feed)
 	if !f.isSnapshots || f.isDatedByClock {
-		return f.isDatedByClock || f.vanishedRows == "keep" && !(isPrevious && d.isOutgrown())
+		return f.isDatedByClock || f.vanishedRows == "keep" && (!isPrevious || !d.isOutgrown())
 	}
 	was, is := d.rows[0]["taken"], d.file.rows[0]["taken"]
 	return was < is || was > is && (f.vanishedRows == "keep" || !isPrevious)

@@ -187,7 +187,7 @@ func (h *playedHistory) rewrite(s historyStep) bool {
 func (h *playedHistory) canBeRewritten(file *landedFile) bool {
 	f := h.model.feed(file.feed)
 	hasEarlierContent := len(h.deliveries(func(d standingDelivery) bool { return d.file == file })) > 0
-	return !(f.isShared && f.isDatedByClock) && !(file.isUnloaded && hasEarlierContent)
+	return (!f.isShared || !f.isDatedByClock) && (!file.isUnloaded || !hasEarlierContent)
 }
 
 func rewrittenRows(f feedRules, old []textRow, s historyStep) (rows []textRow) {
@@ -354,7 +354,8 @@ func (h *playedHistory) pickEdit(s historyStep) string {
 		missesPast := name == "outrigger" && slices.ContainsFunc(h.standing, func(d standingDelivery) bool {
 			return d.file.feed == "regions" && (h.hasRival(d) || !d.isReadable())
 		})
-		if !h.hasConflicts(next) && !losesErasures && !missesPast && !(h.hasClockGoneBack && next.feed("people").isDatedByClock) {
+		misdates := h.hasClockGoneBack && next.feed("people").isDatedByClock
+		if !h.hasConflicts(next) && !losesErasures && !missesPast && !misdates {
 			return name
 		}
 	}

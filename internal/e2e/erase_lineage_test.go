@@ -244,9 +244,9 @@ func (p *project) deliverRuns(runs ...[]string) *project {
 	return p
 }
 
-func (p *project) erase(key string) outcome {
+func (p *project) erase(key string) {
 	p.t.Helper()
-	return p.run("erase", "dim_person", "--key", key, "--yes")
+	p.run("erase", "dim_person", "--key", key, "--yes")
 }
 
 // contents gives the rows of every table and of the quarantine, without the numbers and times that depend on the runs.

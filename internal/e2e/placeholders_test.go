@@ -115,11 +115,14 @@ func TestAppendsLeaveThePlaceholdersUnswept(t *testing.T) {
 		})
 	}
 	p.sales("a", "1=A@2").apply()
-	if p.sales("b", "2=B@2"); scansFacts() || scansFacts() {
-		t.Fatal("a run that only added rows, or none, looked for unneeded placeholders")
+	if p.sales("b", "2=B@2"); scansFacts() {
+		t.Fatal("a run that only added rows looked for unneeded placeholders")
+	}
+	if scansFacts() {
+		t.Fatal("a run with nothing new did")
 	}
 	if p.sales("c", "2=A@2"); !scansFacts() {
-		t.Fatal("a correction did not")
+		t.Fatal("a correction did not look for them")
 	}
 }
 

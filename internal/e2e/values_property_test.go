@@ -260,7 +260,8 @@ func (f valueFeed) check(t *testing.T, p *project) {
 	var wrong []string
 	for id, v := range f.values {
 		got, c := stored[id], f.columns[v.column]
-		if got != v.want && !(isReadRemotely && (got == "" && v.onlyEmbedded || f.carrier == "table" && v.isEngineSpecific)) {
+		mayDiffer := isReadRemotely && (got == "" && v.onlyEmbedded || f.carrier == "table" && v.isEngineSpecific)
+		if got != v.want && !mayDiffer {
 			wrong = append(wrong, fmt.Sprintf("%s %q as %s %s: got %s, want %s", c.stored, v.written, c.declared, c.format, cmp.Or(got, "a bad row"), cmp.Or(v.want, "a bad row")))
 		}
 	}

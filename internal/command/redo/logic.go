@@ -183,8 +183,11 @@ func (r logicRecord) isOutdated(d logged) bool {
 
 // isReranked reports whether they cannot be ranked against new rows. What is derived is replaced whole, and never ranked against its past.
 func (r logicRecord) isReranked(d logged) bool {
-	return len(d.changed) > 0 && len(d.logic.Reranked()) > 0 && !(r.table.Source.IsDerived() && r.table.MendsItself())
+	return len(d.changed) > 0 && len(d.logic.Reranked()) > 0 && !isRecomputed(r.table)
 }
+
+// isRecomputed reports whether the table is derived, and keeps nothing of what its source gave before.
+func isRecomputed(table *spec.Table) bool { return table.Source.IsDerived() && table.MendsItself() }
 
 // record rewrites the logic of some deliveries.
 func (r logicRecord) record(ctx context.Context, wanted func(logged) bool, rewrite func(spec.StoredLogic) spec.StoredLogic) error {

@@ -36,7 +36,7 @@ func (r Reload) Prepare(ctx context.Context, w *executor.Warehouse) ([]planner.O
 	for _, table := range w.Project.Order {
 		switch {
 		case table.Source == nil || r.Selected != nil && !r.Selected[table]:
-		case !table.Source.IsFiles() && !(table.Source.IsDerived() && table.MendsItself()):
+		case !table.Source.IsFiles() && !isRecomputed(table):
 			rewound, lines = append(rewound, table), append(lines, table.Name+": read all of source "+table.Source.Name+" again")
 		case !table.Source.IsFiles() && r.IsWhole():
 			lines = append(lines, table.Name+": compute again from source "+table.Source.Name)
