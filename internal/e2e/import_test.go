@@ -80,7 +80,7 @@ func TestImportOfAMigratedModelLeavesNoDifference(t *testing.T) {
 		fresh.differs(nil)
 		fresh.holds("model/dim_person.yaml", "key: [region, person_id]", "# guessed the key", "name: Nobody", "city: null", "score: 0").
 			holds("model/shop.yaml", "feed: snapshots", "snapshot_at: seen", "surrogate_key: shop_key").
-			holds("model/fact_sale.yaml", "grain: [sale, line]", "event_time: at", "copy: [city]", "key: [region, payer]", "copy: {payer_city: city}", "missing: reject", "missing: infer")
+			holds("model/fact_sale.yaml", "grain: [sale, line]", "event_time: at", "copy: [city]", "key: [region, payer]", "copy: {payer_city: city}", "missing: reject", "missing: infer", "late_flag: is_late")
 
 		// The snapshot knows the rest.
 		p.must(os.RemoveAll(p.path("model")))

@@ -233,9 +233,11 @@ func (t *table) findCopies(l *lookup) {
 	for _, c := range t.stored {
 		recorded, isRecorded := t.recorded.Column(c.Name)
 		isPlaced := t.isOwn && (recorded.Lookup == l.Name || !isRecorded && (slices.Contains(following, c) || slices.Contains(late, c) && t.isFilledByLookup(c)))
+		// Without its comment, the flag is told from a copy by never being NULL.
+		isFlag := c.Comment == "The row is waiting for "+l.dimension.Name || isPlaced && c.NotNull && c.Type.Kind == spec.Boolean && t.isFilledByLookup(c)
 		switch {
 		case slices.Contains(t.key, c) || t.isLookupKey(c) || t.isOwn && !isPlaced && (isRecorded || !slices.Contains(late, c)):
-		case t.isOwn && l.lateFlag == "" && c.Comment == "The row is waiting for "+l.dimension.Name:
+		case t.isOwn && l.lateFlag == "" && isFlag:
 			l.lateFlag, t.stored = c.Name, without(t.stored, c)
 		default:
 			if attribute := t.copied(l, c, isPlaced); attribute != nil {
