@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"os"
 	"testing"
 
 	"starloom/cmd/starloom/cli"
@@ -71,6 +72,21 @@ func TestKeptFactsRankBelowNewOnes(t *testing.T) {
 		p.apply("--keep-old-rows")
 		p.links("1 blue", "2 blue", "3 blue")
 	})
+}
+
+func TestANewRankingNeedsTheFilesWhoseRowsAllLost(t *testing.T) {
+	t.Parallel()
+	p := shop{}.open(t, embedded())
+	p.items("a", "red@1", "B=blue@1").sales("a", "1=A@2#9").apply()
+	p.sales("b", "1=B@2#1").apply()
+	p.must(os.Rename(p.path("sales/a.csv"), p.path("a.csv")))
+	p.apply("--reload", "--yes")
+	p.edit("grain:", "sequence: seq, grain:")
+	p.applyExits(cli.ExitFault, "--reload", "--yes").says("cannot be ranked again", "sales/a.csv")
+	p.links("1 blue")
+	p.must(os.Rename(p.path("a.csv"), p.path("sales/a.csv")))
+	p.apply("--reload", "--yes")
+	p.links("1 red")
 }
 
 func TestAPartialReloadMixesNoRankings(t *testing.T) {

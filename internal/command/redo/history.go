@@ -31,6 +31,8 @@ type history struct {
 	replays []int64
 	// rows counts the stored rows that came in each delivery, once countRows has run.
 	rows map[int64]int64
+	// outranked counts those that a fact keeps apart, as others have beaten them.
+	outranked map[int64]int64
 }
 
 func readHistory(ctx context.Context, w *executor.Warehouse, table *spec.Table) (*history, error) {
@@ -39,14 +41,19 @@ func readHistory(ctx context.Context, w *executor.Warehouse, table *spec.Table) 
 }
 
 func (h *history) countRows(ctx context.Context) error {
-	h.rows = map[int64]int64{}
-	for _, holder := range ddl.Holders(h.w.Project, h.table) {
+	h.rows, h.outranked = map[int64]int64{}, map[int64]int64{}
+	outranked := slices.DeleteFunc(ddl.Tables(h.w.Project), func(t ddl.Table) bool { return t.Kind != ddl.KindOutranked || t.Owner() != h.table.Name })
+	for _, holder := range slices.Concat(ddl.Holders(h.w.Project, h.table), outranked) {
+		totals := h.rows
+		if holder.Kind == ddl.KindOutranked {
+			totals = h.outranked
+		}
 		counts, err := h.w.Conn.Query(ctx, "SELECT _delivery, count(*) FROM "+h.w.TableName(holder)+" GROUP BY _delivery")
 		if err != nil {
 			return err
 		}
 		for _, row := range counts.Rows {
-			h.rows[row.Int(0)] += row.Int(1)
+			totals[row.Int(0)] += row.Int(1)
 		}
 	}
 	return nil

@@ -172,7 +172,9 @@ func (r logicRecord) withRows(ctx context.Context, wanted func(logged) bool) ([]
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(r.deliveries), func(d logged) bool {
-		return !wanted(d) || r.rows != nil && r.rows[d.Number]+d.BadRows == 0
+		// A row that lost under the older ranking may win under the new one.
+		mayWin := r.outranked[d.Number] > 0 && r.isReranked(d)
+		return !wanted(d) || r.rows != nil && r.rows[d.Number]+d.BadRows == 0 && !mayWin
 	}), nil
 }
 

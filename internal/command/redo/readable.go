@@ -12,7 +12,9 @@ import (
 
 // readable divides deliveries by whether they can be read again. One that has no stored row is not missed.
 type readable struct {
-	found []plan.Delivery
+	// outranked cannot be read again, which matters only to a new ranking, as all of their rows have lost.
+	outranked []plan.Delivery
+	found     []plan.Delivery
 	// gone have files that may yet be put back. overwritten are the earlier contents of files that are found.
 	gone, overwritten []plan.Delivery
 }
@@ -32,7 +34,9 @@ func (h *history) findReadable(ctx context.Context, deliveries []plan.Delivery) 
 	}
 	for _, d := range missed {
 		switch {
+		case h.rows[d.Number]+h.outranked[d.Number] == 0:
 		case h.rows[d.Number] == 0:
+			r.outranked = append(r.outranked, d)
 		case isDisplaced[d.Number] || d.Number > latest[d.Path]:
 			r.gone = append(r.gone, d)
 		default:

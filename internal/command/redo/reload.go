@@ -126,9 +126,9 @@ func (r Reload) findDeliveries(ctx context.Context, w *executor.Warehouse, table
 		redos[0].Withdrawn = append(redos[0].Withdrawn, numbers(readings)...)
 	}
 	err = refuseMixedRanking(ctx, w, table, numbers(slices.Concat(found, readings)))
-	if fault.Is(err) && r.IsWhole() && len(files.overwritten) > 0 {
-		err = fault.Errorf("%s: what these files held before they were rewritten still stands, and cannot be ranked again; `--keep-old-rows` ranks the stored rows below every new one:\n%s",
-			table.Name, h.describe(files.overwritten))
+	if unreadable := slices.Concat(files.overwritten, files.outranked); fault.Is(err) && r.IsWhole() && len(unreadable) > 0 {
+		err = fault.Errorf("%s: what these files held before they were rewritten or removed still stands, and cannot be ranked again; `--keep-old-rows` ranks the stored rows below every new one:\n%s",
+			table.Name, h.describe(unreadable))
 	}
 	return redos, description, err
 }
