@@ -30,7 +30,7 @@ func embedded() testEngine { return testEngine{name: "duckdb"} }
 
 // withoutTransactions is DuckDB planned as for Delta, where only single statements are atomic.
 func withoutTransactions() testEngine {
-	return testEngine{name: "duckdb_without_transactions", driver: embeddedDriver(dialect.DuckDB{NoTransactions: true})}
+	return testEngine{name: "duckdb_without_transactions", driver: deltaLike{embeddedDriver(dialect.DuckDB{NoTransactions: true})}}
 }
 
 var runningEngines duckdb.Pool
