@@ -42,8 +42,11 @@ func readHistory(ctx context.Context, w *executor.Warehouse, table *spec.Table) 
 
 func (h *history) countRows(ctx context.Context) error {
 	h.rows, h.outranked = map[int64]int64{}, map[int64]int64{}
-	outranked := slices.DeleteFunc(ddl.Tables(h.w.Project), func(t ddl.Table) bool { return t.Kind != ddl.KindOutranked || t.Owner() != h.table.Name })
-	for _, holder := range slices.Concat(ddl.Holders(h.w.Project, h.table), outranked) {
+	holders := ddl.Holders(h.w.Project, h.table)
+	if f := h.w.Project.FactOf(h.table); f != nil {
+		holders = append(holders, slices.DeleteFunc(ddl.FactTables(f), func(t ddl.Table) bool { return t.Kind != ddl.KindOutranked })...)
+	}
+	for _, holder := range holders {
 		totals := h.rows
 		if holder.Kind == ddl.KindOutranked {
 			totals = h.outranked
