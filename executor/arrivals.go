@@ -195,6 +195,20 @@ func (s *session) prepareRelation(ctx context.Context, input *plan.Input) ([]pla
 		return nil, err
 	}
 	s.numberAfter(last)
+	describe := s.describeRelation
+	if input.Source.Extract != nil {
+		describe = s.extracted
+	}
+	layout, err := describe(ctx, input)
+	if err != nil {
+		return nil, err
+	}
+	s.listDeliveries([]listed{{fate: plan.New, Number: s.first, Path: input.Source.Name, Run: s.number, LoadedAt: s.Now}}, input.IsTrial)
+	return []plan.Values{layout}, nil
+}
+
+// describeRelation gives the parameters with which the target reads a table or query of its own.
+func (s *session) describeRelation(ctx context.Context, input *plan.Input) (plan.Values, error) {
 	source := input.Source
 	relation, err := input.Relation.Fill(s.params)
 	if err != nil {
@@ -208,8 +222,7 @@ func (s *session) prepareRelation(ctx context.Context, input *plan.Input) ([]pla
 	if len(contract.Problems) > 0 {
 		return nil, fault.Errorf("%s: %s", source.Name, strings.Join(contract.Problems, "\n"+source.Name+": "))
 	}
-	s.listDeliveries([]listed{{fate: plan.New, Number: s.first, Path: source.Name, Run: s.number, LoadedAt: s.Now}}, input.IsTrial)
-	return []plan.Values{reader.ForRelation(s.Dialect, source, reader.Shape{Fields: live.Fields, Positions: contract.Fields}).Values()}, nil
+	return reader.ForRelation(s.Dialect, source, reader.Shape{Fields: live.Fields, Positions: contract.Fields}).Values(), nil
 }
 
 // addFindings adds what the run records of the listing, such as the files that

@@ -3,6 +3,7 @@ package executor
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -34,9 +35,17 @@ func (s *session) embedded(ctx context.Context) (conn engine.Conn, err error) {
 	return conn, engine.ExecAll(ctx, conn, s.planned.Setup)
 }
 
+// scratch gives a folder of the table's own, which is removed with the rows that it reads.
+func (s *session) scratch() (string, error) {
+	if extract := s.source.Extract; extract != nil {
+		return os.MkdirTemp(s.extractions[extract.Database].folder, "")
+	}
+	return s.batch.Scratch()
+}
+
 // sendRows does an Upload.
 func (s *session) sendRows(ctx context.Context, statement plan.Statement) error {
-	scratch, err := s.batch.Scratch()
+	scratch, err := s.scratch()
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"starloom/executor/ledger"
 	"starloom/internal/fault"
 	"starloom/planner/plan"
+	"starloom/spec"
 )
 
 // Options are what a plan's parameters and the executor need to know of a run.
@@ -46,6 +47,8 @@ type execution struct {
 	// backlogged holds the tables that have more than a batch.
 	backlogged sync.Map
 
+	extractions map[*spec.Database]*extraction
+
 	startEmbedded  func() (engine.Engine, error)
 	embeddedEngine engine.Engine
 
@@ -75,6 +78,7 @@ func (w *Warehouse) execute(ctx context.Context, planned plan.Plan, options Opti
 		e.embeddedEngine, err = options.Embedded()
 		return e.embeddedEngine, err
 	})
+	e.planExtractions(ctx)
 	result, outcomes := &Result{Run: number, Tables: []*TableResult{}, Problems: []Problem{}}, map[*plan.Step]*outcome{}
 	for _, step := range planned.Steps {
 		if outcomes[step] = (&outcome{ended: make(chan struct{})}); e.sessions[step.Table] == nil {
@@ -98,6 +102,7 @@ func (w *Warehouse) execute(ctx context.Context, planned plan.Plan, options Opti
 		})
 	}
 	steps.Wait()
+	result.Problems = append(result.Problems, e.removeExtractions()...)
 	if e.embeddedEngine != nil {
 		// It holds only temporary tables.
 		_ = e.embeddedEngine.Close()

@@ -190,7 +190,7 @@ func (r *resolver) entityNamed(n *node) *Entity {
 // withEntity gives a source an entity's attributes as columns and, if it names no other place, the entity's table.
 func (r *resolver) withEntity(n *node, e *Entity) *node {
 	n = n.settings(n.name(), n.namePos())
-	isElsewhere := n.has("path") || n.has("table") || n.has("query")
+	isElsewhere := n.has("path") || n.has("table") || n.has("query") || n.has("connection")
 	if !isElsewhere && e.IsTable {
 		quote := func(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 		n.setText("table", quote(cmp.Or(e.Schema, r.project.Target.Schema))+"."+quote(e.Physical))

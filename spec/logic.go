@@ -104,10 +104,15 @@ func (t *Table) logicParts() (parts []logicPart) {
 // settings gives those that say how the source is read. One that is at its default is empty.
 func (s *Source) settings() []Pair {
 	unless := func(usual, value string) string { return strings.TrimPrefix(value, usual) }
+	table, query, connection := s.Table, s.Query, ""
+	if e := s.Extract; e != nil {
+		table, query, connection = e.Table, e.Query, e.Database.Name
+	}
 	return []Pair{
 		{pathPart, s.Path},
-		{":table", strings.ToLower(strings.Join(s.Table, "."))},
-		{":query", s.Query.tokens(nil)},
+		{":connection", connection},
+		{":table", strings.ToLower(strings.Join(table, "."))},
+		{":query", query.tokens(nil)},
 		{":format", unless(string(CSV), string(s.Format))},
 		{":explode", Fold(s.Explode)},
 		{":delimiter", s.Delimiter},

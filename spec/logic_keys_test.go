@@ -16,7 +16,7 @@ var keysByEffect = map[string]map[string]string{
 	"is part of Table.Logic, so older rows are reported unless the source is computed again": {
 		"sql":              "duckdb snowflake databricks spark default",
 		"domain":           "type check",
-		"source":           "path table query format explode null_values sheet footer_rows delimiter encoding timezone ambiguous_times decimal_separator thousands_separator bad_rows columns entity replace_by deleted_when",
+		"source":           "path connection table query format explode null_values sheet footer_rows delimiter encoding timezone ambiguous_times decimal_separator thousands_separator bad_rows columns entity replace_by deleted_when",
 		"source_column":    "type domain from from_path format optional",
 		"dimension":        "source deleted_when snapshot_at columns junk",
 		"dimension_column": "from sql type domain required check",
@@ -84,7 +84,8 @@ var keysByEffect = map[string]map[string]string{
 		"s3":               "endpoint region",
 	},
 	"chooses the warehouse or the model's text, whose keys then speak for themselves": {
-		"project": "name default_target vars alerts targets rely_on_keys include",
+		"project":    "name default_target vars alerts targets rely_on_keys include connections",
+		"connection": "driver url",
 		"target": `engine path catalog schema state_schema memory_limit threads parallel batch_files batch_size s3 lease host token account user role
 			warehouse connection password private_key private_key_path private_key_passphrase http_path client_id client_secret volume remote
 			staging broadcast_below stages warehouses settings vars`,

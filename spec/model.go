@@ -14,6 +14,8 @@ type Project struct {
 	Targets    []Pair
 	Target     Target
 	WebhookEnv string
+	// Databases lists the `connections`.
+	Databases []*Database
 	// RelyOnKeys lets the optimizer trust declared keys, on engines that declare them.
 	RelyOnKeys bool
 

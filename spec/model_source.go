@@ -47,9 +47,11 @@ type Source struct {
 	FooterRows *int
 
 	// Table is a qualified name, in parts.
-	Table  []string
-	Query  *Expr
-	Cursor *SourceColumn
+	Table []string
+	Query *Expr
+	// Extract takes the place of those two if the source has a `connection`.
+	Extract *Extract
+	Cursor  *SourceColumn
 	// Lookback is in seconds for a time cursor, else in the cursor's own units.
 	Lookback int64
 	// Computed is set if the rows are worked out from the model's own tables, and Kept if another source is worked out from these.

@@ -14,7 +14,7 @@ func IsS3(path string) bool { return strings.HasPrefix(path, "s3://") }
 
 // IsUploaded reports whether the source's rows must be sent to a remote engine, which reads only flat Parquet on S3 itself.
 func (s *Source) IsUploaded() bool {
-	return s.IsFiles() && (s.Format != Parquet || !IsS3(s.Path) || s.mayBeNested())
+	return s.Extract != nil || s.IsFiles() && (s.Format != Parquet || !IsS3(s.Path) || s.mayBeNested())
 }
 
 // Partitions limits a source to the hive partitions of a range of days.

@@ -119,7 +119,7 @@ func (r *resolver) resolveJoin(s *Source, used map[string]bool) {
 		canBeKept := other != nil && (r.sourceNodes[other].has("key") || other.Entity != nil && other.Computed != nil)
 		// Without a key, the name means a table of the warehouse. But if nothing else reads
 		// that source's files, the key was forgotten, and keep says so.
-		lacksKey := other != nil && syntax.IsParsed && other.IsFiles() && !used[other.Name]
+		lacksKey := other != nil && syntax.IsParsed && (other.IsFiles() || other.Extract != nil) && !used[other.Name]
 		if !canBeKept && !lacksKey {
 			continue
 		}

@@ -40,6 +40,7 @@ func (r *resolver) resolveSettings(root *node, chosen string) error {
 	r.variables.expand(root.get("name"))
 	p.Name, p.RelyOnKeys = root.get("name").text(), root.get("rely_on_keys").isTrue()
 	p.WebhookEnv = cmp.Or(root.get("alerts").get("webhook_env").text(), "STARLOOM_WEBHOOK_URL")
+	r.resolveDatabases(root)
 	before := r.problems
 	if p.Target = r.resolveTarget(target, chosen); isEmbedded {
 		// Nothing will reach the target, so its settings need not be complete.

@@ -29,8 +29,6 @@ func (r *resolver) resolveSource(n *node) *Source {
 		Description:        n.get("description").text(),
 		Freshness:          r.resolveFreshness(n.get("freshness")),
 		Path:               n.get("path").text(),
-		Table:              r.resolveTableName(n.get("table")),
-		Query:              r.resolveQuery(n.get("query")),
 		NullValues:         n.get("null_values").texts(),
 		Timezone:           n.get("timezone").text(),
 		AmbiguousTimes:     AmbiguousTimes(n.get("ambiguous_times").text()),
@@ -39,7 +37,11 @@ func (r *resolver) resolveSource(n *node) *Source {
 		Quarantine:         n.get("bad_rows").text() == "quarantine",
 		VanishedRows:       cmp.Or(VanishedRows(n.get("vanished_rows").text()), FailOnVanished),
 	}
-	r.sourceNodes[s] = n
+	if r.sourceNodes[s] = n; n.has("connection") && !n.has("path") {
+		s.Extract = r.resolveExtract(n)
+	} else {
+		s.Table, s.Query = r.resolveTableName(n.get("table")), r.resolveQuery(n.get("query"))
+	}
 	taken := map[string]Pos{}
 	for _, column := range n.get("columns").entries() {
 		if strings.EqualFold(column.name(), "rowid") {
@@ -55,9 +57,15 @@ func (r *resolver) resolveSource(n *node) *Source {
 	if s.ThousandsSeparator == s.DecimalSeparator {
 		r.problems.Add(n.get("thousands_separator").pos, CodeConflict, "set `decimal_separator` to the other mark", "%q cannot separate both thousands and decimals", s.ThousandsSeparator)
 	}
+	r.resolvePlace(s, n)
+	return s
+}
+
+// resolvePlace reads the settings that depend on where the source's rows are.
+func (r *resolver) resolvePlace(s *Source, n *node) {
 	switch {
 	case n.has("path"):
-		r.forbid(n, "to a source with a `path`", "table", "query", "cursor", "lookback")
+		r.forbid(n, "to a source with a `path`", "connection", "table", "query", "cursor", "lookback")
 		r.resolveFileSettings(s, n)
 		r.resolveExplode(s, n)
 		r.checkScheme(n.get("path"))
@@ -68,10 +76,9 @@ func (r *resolver) resolveSource(n *node) *Source {
 		}
 		r.forbid(n, "to a table or query", "partitions", "explode", "format", "sheet", "footer_rows", "delimiter", "encoding", "decimal_separator", "thousands_separator")
 		r.resolveCursor(s, n)
-	case !n.broken && (entity != nil || !n.has("entity")):
+	case !n.broken && (s.Entity != nil || !n.has("entity")):
 		r.problems.Add(s.Pos, CodeMissingKey, "add `path:`, `table:` or `query:`", "source %q does not say where its rows are", s.Name)
 	}
-	return s
 }
 
 func (r *resolver) resolveSourceColumn(n *node, inFiles bool) *SourceColumn {

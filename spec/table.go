@@ -184,7 +184,7 @@ func (t *tableResolver) resolveSequence() *Column {
 	if n.text() != PathColumn {
 		return t.named(n)
 	}
-	if source := t.table.Source; source != nil && (source.Table != nil || source.Query != nil || source.Computed != nil) {
+	if source := t.table.Source; source != nil && (source.Table != nil || source.Query != nil || source.Extract != nil || source.Computed != nil) {
 		t.problems.Add(n.pos, CodeConflict, "name a column instead", "source %q has no files, so it has no `_path`", source.Name)
 	}
 	return &Column{Name: PathColumn, Pos: n.pos, Type: Type{Kind: String}}

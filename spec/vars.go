@@ -84,7 +84,7 @@ func (v *variables) withEnvironment(text string, pos Pos, escape func(string) st
 	return variablePattern.ReplaceAllStringFunc(text, func(reference string) string {
 		name, isEnv := strings.CutPrefix(reference[:len(reference)-1], "${env.")
 		if strings.HasPrefix(reference, "${secret.") {
-			v.problems.Add(pos, CodeVariable, "use ${env.NAME} here", "%s can only say how to connect to a target", reference)
+			v.problems.Add(pos, CodeVariable, "use ${env.NAME} here", "%s can only say how to connect to a target or a database", reference)
 		}
 		if !isEnv {
 			return reference[1:]

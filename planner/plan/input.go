@@ -20,6 +20,10 @@ type Input struct {
 	Empty SQL
 	// Relation is the table or query, where the source is not files.
 	Relation SQL
+	// LastCursor is set if the source has a cursor, and CursorProbe is the earlier statement that gives it.
+	// An operational database is read for all its tables at once, so their probes are also run for that.
+	LastCursor  Param
+	CursorProbe SQL
 
 	// PathColumns are the columns whose values from the path are listed in Files.
 	PathColumns []*spec.SourceColumn

@@ -19,6 +19,7 @@ var (
 	IsBlankParam     = plan.NewParam("is_blank")
 	CellProblemParam = plan.NewParam("cell_problem")
 	CursorParam      = plan.NewParam("cursor_value")
+	SpoolParam       = plan.NewParam("extracted")
 	ListedParam      = plan.NewParam("listed")
 )
 
@@ -48,7 +49,7 @@ func (f Files) Values() plan.Values {
 
 // Values fills in the parameters.
 func (r Relation) Values() plan.Values {
-	return withColumns(r.Columns, plan.Values{CursorParam: r.Cursor})
+	return withColumns(r.Columns, plan.Values{CursorParam: r.Cursor, SpoolParam: r.Spool})
 }
 
 // Values fills in the parameters, other than the dialect's own.

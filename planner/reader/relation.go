@@ -11,6 +11,8 @@ type Relation struct {
 	Columns []Column
 	// Cursor is the source's cursor in its declared type, if it has one.
 	Cursor string
+	// Spool is the relation that reads the rows of an operational database.
+	Spool string
 }
 
 // NoRows is a query that gives the fields of a table or query without reading it.
@@ -20,16 +22,21 @@ func NoRows(relation string) string { return "SELECT * FROM " + relation + " AS 
 func ForRelation(d dialect.Dialect, source *spec.Source, shape Shape) Relation {
 	var read Relation
 	for _, column := range source.Columns {
-		origin, stored, spelling := dialect.Literal(d, nil, column.Type), NullType, dialect.SpellingOf(source, column)
+		origin, stored := dialect.Literal(d, nil, column.Type), NullType
 		if i, ok := shape.Positions[column.Name]; ok {
 			origin, stored = delivered(d, shape.Fields[i]), shape.Fields[i].Type
 		}
-		if column == source.Cursor {
-			read.Cursor = d.Convert(origin, stored, column.Type, spelling)
-		}
-		read.Columns = append(read.Columns, converted(d, column, origin, stored, spelling))
+		read.add(d, source, column, origin, stored)
 	}
 	return read
+}
+
+func (r *Relation) add(d dialect.Dialect, source *spec.Source, column *spec.SourceColumn, origin, stored string) {
+	spelling := dialect.SpellingOf(source, column)
+	if column == source.Cursor {
+		r.Cursor = d.Convert(origin, stored, column.Type, spelling)
+	}
+	r.Columns = append(r.Columns, converted(d, column, origin, stored, spelling))
 }
 
 // converted adds to a column's origin the conversion from its stored type.

@@ -1,4 +1,4 @@
-// Package connect tries each thing that a run needs of its target, on scratch tables.
+// Package connect tries each thing that a run needs: of its target, on scratch tables, and of the places that its sources read.
 package connect
 
 import (
@@ -15,6 +15,7 @@ import (
 
 	"starloom/ddl"
 	"starloom/executor"
+	"starloom/executor/databases"
 	"starloom/executor/engine"
 	"starloom/executor/engine/duckdb"
 	"starloom/executor/landing"
@@ -63,7 +64,28 @@ func Run(ctx context.Context, driver engine.Driver, p *spec.Project, now time.Ti
 			try("list "+source.Path, err)
 		}
 	}
+	for _, database := range p.Databases {
+		tryDatabase(ctx, p, database, try)
+	}
 	return r
+}
+
+// tryDatabase reads a row of each of a connection's sources, which shows that it has their columns and may read them.
+func tryDatabase(ctx context.Context, p *spec.Project, database *spec.Database, try func(what string, err error) bool) {
+	var snapshot *databases.Snapshot
+	address, err := databases.Reveal(ctx, p, database)
+	if err == nil {
+		snapshot, err = address.Open(ctx)
+	}
+	if !try(fmt.Sprintf("open connection %s (%s), read-only", database.Name, database.Driver), err) {
+		return
+	}
+	for _, source := range p.Sources {
+		if source.Extract != nil && source.Extract.Database == database {
+			try("read source "+source.Name+" from "+database.Name, executor.TrySource(ctx, p, snapshot, source))
+		}
+	}
+	try("close connection "+database.Name, snapshot.Close())
 }
 
 func tryTable(ctx context.Context, w *executor.Warehouse, table ddl.Table) error {

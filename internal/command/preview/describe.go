@@ -141,6 +141,11 @@ func describeSource(s *spec.Source) string {
 	what := "a query"
 	if s.IsFiles() {
 		what = "new " + string(s.Format) + " files at " + s.Path
+	} else if e := s.Extract; e != nil {
+		if e.Query == nil {
+			what = "table " + e.Shown()
+		}
+		what += " in connection " + e.Database.Name
 	} else if s.Table != nil {
 		what = "table " + strings.Join(s.Table, ".")
 	}

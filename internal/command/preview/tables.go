@@ -82,6 +82,10 @@ func mainScript(step *plan.Step, prefix string) string {
 			// The rest of a Read converts types, which the description covers.
 			blocks = append(blocks, "-- The rows of source "+s.Input.Source.Name, s.Input.Relation.Printed(prefix)+";")
 		}
+		if s.Input != nil && s.Input.Source.Extract != nil && s.Input.Source.Extract.Query != nil {
+			e := s.Input.Source.Extract
+			blocks = append(blocks, "-- The rows of source "+s.Input.Source.Name+", in connection "+e.Database.Name, "(\n"+e.Shown()+"\n);")
+		}
 		if !s.Main {
 			continue
 		}

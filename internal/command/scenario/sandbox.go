@@ -81,6 +81,9 @@ func (s *sandbox) redirectInput(in *input) {
 	case in.IsFiles():
 		in.Path = in.name + "/**"
 		return
+	case in.Extract != nil:
+		// No database is reached, so the source has only the rows that a scenario gives it.
+		in.Extract = nil
 	case in.Query != nil:
 		in.original = in.Query.SQL
 	case in.dimension == nil:

@@ -25,6 +25,9 @@ func (c *Catalog) origin(s *spec.Source) string {
 	if s.ReadsEntity() {
 		return c.project.Redact(cmp.Or(s.Entity.Schema, c.location.Schema)) + "." + s.Entity.Physical
 	}
+	if e := s.Extract; e != nil {
+		return c.project.Redact(e.Database.Name + ": " + e.Shown())
+	}
 	return cmp.Or(c.shown(s.Query), c.project.Redact(s.Path+strings.Join(s.Table, ".")))
 }
 
@@ -32,6 +35,8 @@ func (c *Catalog) addSource(s *spec.Source) {
 	o := &Object{Name: s.Name, Title: c.title(s.Name), Kind: Source, Summary: "table source", Description: c.project.Redact(s.Description), Origin: c.origin(s)}
 	if s.IsFiles() {
 		o.Summary = string(s.Format) + " source"
+	} else if s.Extract != nil {
+		o.Summary = string(s.Extract.Database.Driver) + " source"
 	} else if s.Query != nil && !s.ReadsEntity() {
 		o.Summary = "query source"
 	}

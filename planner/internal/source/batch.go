@@ -74,7 +74,8 @@ func Read(t task.Task, request Request) (sql.Step, Batch) {
 	}
 	b, r := Batch{task: t}, newReading(t, request.Input)
 	if source.Cursor != nil {
-		r.lastCursor = probeLastCursor(s, t)
+		r.lastCursor, r.input.CursorProbe = probeLastCursor(s, t)
+		r.input.LastCursor = r.lastCursor.Param
 	}
 	typing := s
 	if source.Computed != nil || source.IsDerived() {

@@ -4,6 +4,7 @@ import (
 	"starloom/ddl"
 	sql "starloom/planner/internal/sqlgen"
 	"starloom/planner/internal/task"
+	"starloom/planner/plan"
 	"starloom/spec"
 )
 
@@ -24,11 +25,12 @@ func unlessAhead(g sql.Gen, cursor *spec.SourceColumn, at, value sql.Expr) sql.E
 
 // probeLastCursor reads where the last run left off. If that is ahead of the clock, nothing
 // says which rows it hid, so it counts as NULL and the source is read from its start.
-func probeLastCursor(s sql.Step, t task.Task) sql.Param {
-	last := sql.NewParam("last_cursor")
-	s.Probe(sql.Queryf("SELECT {1} AS {2}\nFROM (SELECT {3} AS detail FROM {4}) AS marked",
-		unlessAhead(s.Gen, t.Table.Source.Cursor, "detail", "detail"), last, s.Detail(cursorMark(t)), s.Marks()))
-	return last
+func probeLastCursor(s sql.Step, t task.Task) (last sql.Param, probe plan.SQL) {
+	last = sql.NewParam("last_cursor")
+	query := sql.Queryf("SELECT {1} AS {2}\nFROM (SELECT {3} AS detail FROM {4}) AS marked",
+		unlessAhead(s.Gen, t.Table.Source.Cursor, "detail", "detail"), last, s.Detail(cursorMark(t)), s.Marks())
+	s.Probe(query)
+	return last, sql.Finish(query)
 }
 
 // probeNextCursor finds the batch's highest cursor, or NULL if that is no higher than the last.

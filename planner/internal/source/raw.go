@@ -42,6 +42,8 @@ func (r reading) delivered(g sql.Gen) sql.Relation {
 			Compression: spelt(reader.CompressionParam), LongestLine: spelt(reader.LongestLineParam),
 		}
 		return sql.Relation(sql.Choose(source.Format == spec.Parquet && source.Explode != "", call.Exploded(), call.SQL(source.Format)))
+	case source.Extract != nil:
+		relation = sql.Relation(param(reader.SpoolParam))
 	case relation != "":
 		relation = sql.Relation(g.Dialect.Respell(string(relation)))
 	case source.Query != nil:

@@ -46,7 +46,7 @@ func ReadOutside(s sql.Step, source *spec.Source, name string) Typed {
 func (r reading) read(s sql.Step) Typed {
 	source := r.input.Source
 	switch {
-	case !s.Can().UploadsRows || !source.IsFiles():
+	case !s.Can().UploadsRows || !source.IsFiles() && !source.IsUploaded():
 		return r.store(s, r.typedRows(s.Gen, r.rawRows(s.Gen)), source.Explode != "")
 	case source.IsUploaded():
 		return r.readAndUpload(s)
