@@ -96,6 +96,27 @@ func TestAKeyChangesFromTheLog(t *testing.T) {
 	})
 }
 
+func TestEachMemberHasItsOwnDurableKeyAfterAnEdit(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
+		const keys = "select count(distinct item_dk) from dim_item where item_sk > 0"
+		p := carts(t, e, strings.Replace(cartsModel, "missing: reject", "missing: infer", 1))
+		p.edit("scd: 2", "scd: 7").migrated().apply()
+		p.expect(keys, "3")
+		p.expect("select count(*) from fact_sale f join dim_item d using (item_sk) where f.item_dk = d.item_dk", "2")
+		p.edit("key: [item]", "key: [item, shop]").migrated().apply()
+		p.expect(keys+" and not is_inferred", "3")
+	})
+}
+
+func TestAGrainChangesBeforeAJoinedSourceHasCome(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
+		p := newProject(t, e, joinedCustomers).edit("event_time: sold_at,", "event_time: sold_at, joins: {address: }, columns: {address_id: },")
+		p.feed("sale", "a", "1,1,10,2026-01-03").apply()
+		p.edit("grain: [sale_id]", "grain: [sale_id, address_id]").migrated().apply()
+		p.expect("select sale_id, address_id from fact_sale__pending", "1,10")
+	})
+}
+
 func TestAChangeOfKeyIsRefusedIfSomethingHasGone(t *testing.T) {
 	t.Parallel()
 	start := carts(t, embedded(), strings.Replace(cartsModel, "{color: }", "{color: {tags: [pii]}}", 1))

@@ -77,8 +77,8 @@ func Probe(s sql.Step, t task.Task) *Progress {
 		sql.Args{
 			"figures": inputs.With(p.hasNewLogic().Gives(p.isNew), p.hasUnloadedInput().Value().As("unloaded_input"), p.findInherited()),
 			"verdicts": sql.List{
-				// A run that loads nothing cannot supply an input that is lacking.
-				sql.And(sql.Or(append(foundChanges, isForced)...), sql.Not(lacksInput).If(t.IsRepairRun)).Value().Gives(p.HasMoved),
+				// A run that loads nothing cannot supply an input that is lacking. Rows of an old key must go all the same.
+				sql.And(sql.Or(append(foundChanges, isForced)...), sql.Not(lacksInput).If(t.IsRepairRun && t.Edited.Restart == nil)).Value().Gives(p.HasMoved),
 				sql.Or(append(p.foundUntraceable(), isForced)...).Value().Gives(p.Whole),
 				lacksInput.Value().Gives(p.lacksInput),
 			},

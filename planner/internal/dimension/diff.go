@@ -27,7 +27,7 @@ type difference struct {
 func (d dimension) diff(s sql.Step, old, next sql.Relation, counters Counters) difference {
 	diff := difference{old: old, next: next, counters: counters, written: sql.NewParam("written_rows"), rewritten: sql.NewParam("rewritten")}
 	described := d.ColumnsOf(ddl.Dimension(d.model)).Without(d.sk, "_retired", "_loaded_at", "_updated_at")
-	diff.delta = s.Note("The rows that differ. One that has gone is retired, not removed, as facts may still point at it").Table("delta", sql.Select(`
+	diff.delta = s.Note("The rows that differ. One that has gone is retired, not removed, as facts may still point at it").Table("delta", sql.UnionAll(sql.Select(`
 		SELECT {n.sk}, {n.described},
 		  FALSE AS _retired, coalesce(o._loaded_at, {now}) AS _loaded_at, {now} AS _updated_at, {o.sk} IS NOT NULL AS _known
 		FROM {next} AS n
@@ -40,7 +40,7 @@ func (d dimension) diff(s sql.Step, old, next sql.Relation, counters Counters) d
 		sql.Args{
 			"sk": d.sk, "described": described, "retired": described.Map(d.whenRetired), "now": sql.Now,
 			"next": next, "old": old, "is_live": sql.And("NOT _retired", d.isReal("")),
-		}))
+		}), d.keyedPlaceholders(old, next, described)))
 	s = s.MainIf(false)
 	s.Measure(sql.Queryf("SELECT count(*) AS {1}, count(CASE WHEN _known THEN 1 END) AS {2} FROM {3}", diff.written, diff.rewritten, diff.delta))
 	diff.moved = s.If(diff.rewritten).Note("The event times that each old row lost, or for which a copied value changed").Table("moved", d.movedLinks(diff))

@@ -25,7 +25,7 @@ func (d dimension) complete(s sql.Step, old, next sql.Relation, observed sql.Que
 			values, joins = append(values, sql.Expr("_was").Of(alias).As(name)), append(joins, d.joinPrevious(d.Name(c.Of.Name), alias, next, observed))
 		case spec.Durable:
 			values = append(values, sql.Exprf("coalesce(k._was, min({f.1}) OVER (PARTITION BY {f.2}))", d.sk, d.key).As(name))
-			joins = append(joins, sql.Clausef("LEFT JOIN (SELECT {1}, min({2}) AS _was FROM {3} GROUP BY {1}) AS k ON {k=f.1}", d.key, name, old))
+			joins = append(joins, sql.Clausef("LEFT JOIN {1} AS k ON {k=f.2}", d.durableKeys(name, old).Relation(), d.key))
 		default:
 		}
 	}
@@ -38,6 +38,35 @@ func (d dimension) complete(s sql.Step, old, next sql.Relation, observed sql.Que
 		  {values}
 		FROM {next} AS f
 		{joins}`, sql.Args{"values": values, "next": lookup.Ruled(next, outriggers...), "joins": sql.Clauses(joins...)}))
+}
+
+// durableKeys gives each member the one that its stored rows have, as _was.
+// Where a new key splits a member, only the part with the oldest row keeps it.
+func (d dimension) durableKeys(column sql.Expr, old sql.Relation) sql.Query {
+	keys := sql.Queryf(`
+		SELECT {1}, coalesce(min(CASE WHEN NOT _retired THEN {2} END), min({2})) AS _was, min({3}) AS _first
+		FROM {4} AS o
+		GROUP BY {1}`, d.key, column, d.sk, old)
+	if d.Edited.Restart == nil {
+		return keys
+	}
+	return sql.Queryf("SELECT * FROM {1} AS parts\nQUALIFY row_number() OVER (PARTITION BY _was ORDER BY _first) = 1", keys.Relation())
+}
+
+// keyedPlaceholders selects, as rows of a difference, the placeholders that are older than the durable key and so lack one.
+func (d dimension) keyedPlaceholders(old, next sql.Relation, described sql.List) sql.Query {
+	if d.model.DurableKey == nil || !d.model.HasInferred() {
+		return ""
+	}
+	durable := d.Name(d.model.DurableKey.Name)
+	return sql.Select(`
+		SELECT {sk}, {keyed}, FALSE, _loaded_at, {now}, TRUE
+		FROM {old} AS o
+		WHERE {lacks_key} AND NOT EXISTS (SELECT 1 FROM {next} AS n WHERE {n=o.sk})`,
+		sql.Args{
+			"sk": d.sk, "keyed": described.Map(func(column sql.Expr) sql.Expr { return sql.Choose(column == durable, d.sk, column) }),
+			"now": sql.Now, "old": old, "next": next, "lacks_key": sql.And(spec.IsInferred, "NOT _retired", durable.IsNull()),
+		})
 }
 
 // joinPrevious attaches to each row f, as _was, the value that a column had before it took the row's.
