@@ -21,7 +21,7 @@ func (f *differ) moveOwnRows(existing map[string]Table) {
 		switch hasJoins := f.keeps(table, KindWaiting); {
 		case !exists || old.Kind != table.Kind || hadJoins == hasJoins:
 		case table.Kind == KindFact && compareKeys(old, table).isChanged:
-			f.refuse("%s would gain or lose its joins along with a new grain; make one change, apply it, and then make the other", table.Name)
+			f.refuse("%s would gain or lose its joins or `unchanged_values` along with a new grain; make one change, apply it, and then make the other", table.Name)
 		case table.Kind == KindFact && hasJoins:
 			f.handOver(existing, old)
 		case table.Kind == KindFact:
@@ -99,16 +99,21 @@ func (f *differ) takeBack(existing map[string]Table, fact Table) {
 		}
 	}
 	shaped := kept
+	shaped.Model = fact.Model
 	shaped.Columns = slices.DeleteFunc(slices.Clone(fact.Columns), func(c Column) bool { return c.Lookup != "" })
 	f.alter(kept, shaped)
 	f.moveSides(existing, kept.Name, fact.Name)
 	f.afterwards = append(f.afterwards, func() {
-		var statements []string
+		var refilling, statements []string
+		// Partial changes are no rows of the fact. It keeps those that it has until the next run has read its files again.
+		if !compareKeys(kept, shaped).isChanged {
+			refilling = f.refilling(fact, kept)
+		}
 		for _, ledger := range []Table{Deliveries, Quarantine} {
 			statements = append(statements, fmt.Sprintf("DELETE FROM %s WHERE table_name = %s", placeholderName(d, ledger), d.Text(fact.Name)))
 		}
 		f.add(Rewrite, fact, "", "have "+fact.Name+" take back its rows and deliveries from "+kept.Name, Safe,
-			slices.Concat(f.refilling(fact, kept), statements, f.ledgerMoving(kept.Name, fact.Name))...)
+			slices.Concat(refilling, statements, f.ledgerMoving(kept.Name, fact.Name))...)
 		f.add(Drop, kept, "", "drop "+kept.Name, Safe, removal(d, kept)...)
 	})
 }

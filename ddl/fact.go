@@ -31,7 +31,7 @@ func Fact(f *spec.Fact) Table {
 	var columns []Column
 	for i, c := range f.Columns {
 		column := Column{
-			Name: c.Name, Type: c.Type, NotNull: c.Required, Comment: describeMeasure(c), RenamedFrom: c.RenamedFrom, Tags: c.Tags,
+			Name: c.Name, Type: c.Type, NotNull: c.Required && f.FilledFrom(c) == nil, Comment: describeMeasure(c), RenamedFrom: c.RenamedFrom, Tags: c.Tags,
 			Backfill: backfillOf(&f.Table, c, f.Columns),
 		}
 		if i < len(f.Key) {

@@ -29,11 +29,12 @@ func (c declarer) tags() (constraints []Constraint) {
 func withPII(columns []Column, model *spec.Table) []Column {
 	columns = slices.Clone(columns)
 	for i, column := range columns {
-		held := model.Column(column.Name)
-		if column.Name == "_sequence" {
-			held = model.Sequence
+		held := []*spec.Column{model.Column(column.Name)}
+		if column.Name == sequenceName {
+			held = model.SequenceColumns()
 		}
-		columns[i].Tags = spec.WithPII(column.Tags, held != nil && (held.Personal || spec.IsPII(held.Tags)))
+		isPersonal := func(c *spec.Column) bool { return c != nil && (c.Personal || spec.IsPII(c.Tags)) }
+		columns[i].Tags = spec.WithPII(column.Tags, slices.ContainsFunc(held, isPersonal))
 	}
 	return columns
 }

@@ -108,7 +108,7 @@ func (t *tableResolver) resolveHistory(d *Dimension) {
 			column.History = First
 		case d.SCD == 1 || scd == 1:
 			column.History = Overwritten
-		case scd == 0 && slices.Contains([]*Column{d.EffectiveAt, d.SnapshotAt, d.Sequence}, column):
+		case scd == 0 && slices.Contains(append([]*Column{d.EffectiveAt, d.SnapshotAt}, d.SequenceColumns()...), column):
 			column.History = Untracked
 		default:
 			column.History = Tracked

@@ -172,8 +172,13 @@ func (e *Entity) asFact(n *node) *node {
 		columns.set(a.Physical, column)
 	}
 	fact := mapNode(e.Pos, e.Physical).take(n, "source", "schema", "description", "tags", "renamed_from", "sequence")
-	if ranks := e.attribute(n.get("sequence").text()); ranks != nil && n.get("sequence").text() != PathColumn {
-		fact.setText("sequence", ranks.Physical)
+	if ranks := n.get("sequence"); ranks != nil {
+		fact.set("sequence", listNode(ranks.pos, mapped(ranks.texts(), func(name string) string {
+			if a := e.attribute(name); a != nil && name != PathColumn {
+				return a.Physical
+			}
+			return name
+		})...))
 	}
 	return fact.setText("kind", string(EntityTable)).set("columns", columns).
 		set("grain", listNode(e.Pos, mapped(e.Key, func(a *Attribute) string { return a.Physical })...))

@@ -207,6 +207,9 @@ func (c *Column) IsUnstored() bool { return strings.HasSuffix(c.Name, computedKe
 
 // identity lists the columns of a table that say what a row speaks of. A source that keeps every change has several rows for each.
 func (p *place) identity() []*field {
+	if p.table.IsPartial() {
+		return p.fieldsOf(p.table.Filling.Series)
+	}
 	for _, reader := range p.readers {
 		if s := reader.to.source; s != nil && s.Computed != nil {
 			if h := s.Computed.Latest; h != nil {

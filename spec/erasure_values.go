@@ -185,7 +185,7 @@ func (f *field) isNeeded() bool {
 	if p.table == nil || f.follows {
 		return false
 	}
-	needed := append(slices.Clone(p.table.Key), p.table.Sequence)
+	needed := slices.Concat(p.table.Key, p.table.SequenceColumns())
 	if p.fact != nil {
 		needed = append(append(needed, p.fact.EventTime), p.fact.ReplaceBy...)
 	} else {
@@ -250,11 +250,14 @@ func (t *erasureTrace) describesOthers(p *place) bool {
 func (t *erasureTrace) claimUnnamed() {
 	for _, c := range slices.Clone(t.claims) {
 		p := c.place
-		if p.table == nil || c.route != nil || !slices.ContainsFunc(c.key, func(f *field) bool { return !f.Required && !slices.Contains(p.table.Key, f.Column) }) {
+		mayBeEmpty := func(f *field) bool {
+			return (!f.Required || p.table.IsPartial()) && !slices.Contains(p.table.Key, f.Column)
+		}
+		if p.table == nil || c.route != nil || !slices.ContainsFunc(c.key, mayBeEmpty) {
 			continue
 		}
 		var found []*owner
-		if p.table.Source.IsFiles() || p.dimension != nil {
+		if p.table.Source.IsFiles() || p.dimension != nil || p.table.IsPartial() {
 			found = append(found, c.across(p.identity(), p.identity()))
 		}
 		for _, to := range p.readers {

@@ -11,6 +11,8 @@ import (
 // what needs the partners, and is worked out again from those rows whenever either side changes.
 // A dimension stores its own rows in its log, and both stages only describe it. A fact stores
 // them in a kept table, which is Own, and is itself Joined.
+//
+// A table that takes partial changes has the same two stages, even if it has no joins. See Filling.
 type Joining struct {
 	Joins       []*Join
 	Own, Joined *Table
@@ -101,6 +103,9 @@ func (t *tableResolver) joinFact(f *Fact) {
 	t.checkIsOwn("grain", f.Key...)
 	t.checkIsOwn("replace_by", f.ReplaceBy...)
 	kept := &Fact{Kind: Kept, Table: Table{Name: OwnRowsName(f.Name), Pos: f.Pos, Description: "The rows of " + f.Name + " before they are joined"}}
+	if len(t.joins) == 0 {
+		kept.Description = "The changes to " + f.Name + " as they came"
+	}
 	if kept.fact = kept; f.RenamedFrom != "" {
 		kept.RenamedFrom = OwnRowsName(f.RenamedFrom)
 	}
@@ -140,9 +145,12 @@ func splitThresholds(all []Threshold) (own, joined []Threshold) {
 	return own, joined
 }
 
-// beginJoining reads the joins' keys, and reports whether there are joins to go on with.
+// beginJoining reads the joins' keys, and reports whether the table has two stages.
 func (t *tableResolver) beginJoining() bool {
-	if len(t.joins) == 0 || t.table.Source == nil {
+	if t.table.Source == nil {
+		return false
+	}
+	if t.isPartial = t.takesPartialChanges(); !t.isPartial && len(t.joins) == 0 {
 		return false
 	}
 	t.table.Joining = &Joining{Joins: slices.DeleteFunc(slices.Clone(t.joins), func(j *Join) bool { return j.Kept == nil })}
@@ -160,7 +168,8 @@ func (t *tableResolver) splitStages(own, joined *Table) bool {
 		return false
 	}
 	table, joining := t.table, t.table.Joining
-	isOwn := func(c *Column) bool { return len(t.joinsReadBy(c)) == 0 }
+	needsFilling := t.needsFilling()
+	isOwn := func(c *Column) bool { return len(t.joinsReadBy(c)) == 0 && !needsFilling(c) }
 	own.Source, own.Sequence = table.Source, table.Sequence
 	own.Columns = copyColumns(slices.DeleteFunc(slices.Clone(table.Columns), func(c *Column) bool { return !isOwn(c) }))
 	own.Key = own.Columns[:len(table.Key)]
@@ -179,7 +188,7 @@ func (t *tableResolver) splitStages(own, joined *Table) bool {
 	if !needsPartner(table.DeletedWhen) {
 		own.DeletedWhen, joined.DeletedWhen = table.DeletedWhen, nil
 	}
-	stage := secondStage{own: own, joined: joined, source: &Source{
+	stage := secondStage{own: own, joined: joined, checksAgain: t.isPartial, source: &Source{
 		Name: table.Source.Name, Pos: table.Source.Pos, DecimalSeparator: ".", Quarantine: table.Source.Quarantine,
 		Computed: &Computation{Joining: joining, Follows: joining.Partners()},
 	}}
@@ -187,6 +196,9 @@ func (t *tableResolver) splitStages(own, joined *Table) bool {
 	stage.carryInputs(t.joins)
 	joined.Source, joined.Sequence = stage.source, nil
 	joining.Own, joining.Joined, joining.Carried = own, joined, stage.carried
+	if t.isPartial {
+		t.makePartial(own, joining)
+	}
 	return true
 }
 
@@ -211,6 +223,8 @@ type secondStage struct {
 	own, joined *Table
 	source      *Source
 	carried     []*Column
+	// checksAgain is set if the first stage passes over the checks of values that it does not yet know.
+	checksAgain bool
 }
 
 // readOwnColumns has the columns that the first stage has computed taken as they are.
@@ -226,7 +240,9 @@ func (s *secondStage) readOwnColumns() {
 			name += ownSuffix
 		}
 		// A check that has been passed stays only if it can be declared on the table, as it then needs nothing more.
-		c.Checks = slices.DeleteFunc(slices.Clone(c.Checks), func(check *Expr) bool { return slices.Contains(stored.Checks, check) && !s.joined.Stores(check) })
+		c.Checks = slices.DeleteFunc(slices.Clone(c.Checks), func(check *Expr) bool {
+			return !s.checksAgain && slices.Contains(stored.Checks, check) && !s.joined.Stores(check)
+		})
 		c.From, c.SQL = s.add(name, stored), nil
 	}
 }
@@ -294,7 +310,7 @@ func (d *Dimension) markStages() {
 	for _, c := range slices.Concat(d.Joining.Own.Columns, d.Joining.Joined.Columns) {
 		if original := d.Column(c.Name); original != nil {
 			c.Personal, c.Tags = original.Personal, original.Tags
-		} else {
+		} else if c.From != nil {
 			c.Personal = c.From.Personal
 		}
 	}

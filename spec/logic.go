@@ -120,6 +120,7 @@ func (s *Source) settings() []Pair {
 		{":footer_rows", unless("0", fmt.Sprint(s.FooterRowCount()))},
 		{":encoding", unless("utf-8", s.Encoding)},
 		{":null_values", unordered(s.NullValues)},
+		{":unchanged_values", s.Unchanged.String()},
 		{":timezone", unless("UTC", s.Timezone)},
 		{":ambiguous_times", string(s.AmbiguousTimes)},
 		{":decimal_separator", unless(".", s.DecimalSeparator)},
@@ -133,9 +134,7 @@ func (t *Table) settings(values digester) []Pair {
 	settings := []Pair{{":deleted_when", values.expr(t.DeletedWhen)}}
 	addRanking := func(name string, c *Column) {
 		if c != nil {
-			// Text and numbers are ordered differently, so the kind of value is part of what ranks.
-			kind := fmt.Sprint(c.Type.IsNumber(), c.Type.IsTime())
-			settings = append(settings, Pair{name, origins.column(c) + kind}, Pair{name + formatSuffix, values.column(c)})
+			settings = append(settings, Pair{name, origins.column(c) + kindOfRank(c)}, Pair{name + formatSuffix, values.column(c)})
 		}
 	}
 	addRanking(SequencePart, t.Sequence)
@@ -149,6 +148,15 @@ func (t *Table) settings(values digester) []Pair {
 		}
 	}
 	return settings
+}
+
+// kindOfRank is part of what ranks, as text and numbers are ordered differently.
+// Several columns are compared as their digits, so there the scale counts too.
+func kindOfRank(c *Column) string {
+	if c.IsCompound {
+		return fmt.Sprint(mapped(c.Uses, func(part *Column) string { return fmt.Sprint(kindOfRank(part), part.Type.Scale) }))
+	}
+	return fmt.Sprint(c.Type.IsNumber(), c.Type.IsTime())
 }
 
 func columnPart(name string) string { return strings.ToLower(name) }
@@ -187,6 +195,8 @@ func (d digester) column(c *Column) string {
 		value = d.expr(c.SQL)
 	} else if c.From != nil {
 		value = d.input(c.From)
+	} else if c.IsCompound {
+		value = strings.Join(mapped(c.Uses, d.column), " ")
 	}
 	d.known[c] = digest(value, d.typeOf(c.Type))
 	return d.known[c]

@@ -161,6 +161,8 @@ func (l StoredLogic) Changed(hadBadRows bool) (changed []string) {
 			if !l.has(part.name) && !slices.Contains(changed, part.column) {
 				changed = append(changed, part.label)
 			}
+		case part.name == UnchangedColumn:
+			// The setting that brings it speaks for it.
 		case !strings.ContainsAny(part.name, settingPrefix+optionalPrefix) && l.parts[part.name] != part.digest:
 			changed = append(changed, find(l.table.Columns, func(c *Column) bool { return columnPart(c.Name) == part.name }).Name)
 		}

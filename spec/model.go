@@ -57,8 +57,10 @@ type Table struct {
 	DeletedWhen *Expr
 	ClusterBy   []string
 	Thresholds  []Threshold
-	// Joining is set if the table has `joins`.
+	// Joining is set if the table has `joins`, or its source has `unchanged_values`.
 	Joining *Joining
+	// Filling is set on the first stage of the latter, whose rows may be partial.
+	Filling *Filling
 	// Dependants lists the tables whose source reads this one.
 	Dependants []*Table
 
@@ -98,6 +100,8 @@ type Column struct {
 	Additive string
 	// Uses lists the table's other columns that SQL reads.
 	Uses []*Column
+	// IsCompound marks the sequence that stands for several columns, which are its Uses.
+	IsCompound bool
 
 	// History and Unknown apply to dimensions. Unknown is nil for NULL.
 	History History

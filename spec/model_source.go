@@ -35,6 +35,7 @@ type Source struct {
 	Delimiter          string
 	Encoding           string
 	NullValues         []string
+	Unchanged          UnchangedValues
 	Timezone           string
 	AmbiguousTimes     AmbiguousTimes
 	DecimalSeparator   string
@@ -102,6 +103,8 @@ type SourceColumn struct {
 	FromPath *regexp.Regexp
 	Format   string
 	Optional bool
+	// MayBeUnchanged is set if the source's `unchanged_values` apply to the column.
+	MayBeUnchanged bool
 	// OtherHeaders are for the files that lack Header.
 	OtherHeaders []string
 

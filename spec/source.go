@@ -51,6 +51,7 @@ func (r *resolver) resolveSource(n *node) *Source {
 			s.Columns = append(s.Columns, r.resolveSourceColumn(column, n.has("path")))
 		}
 	}
+	s.setUnchanged(readUnchanged(n.get("unchanged_values")), func(*SourceColumn) bool { return true })
 	if _, err := time.LoadLocation(s.Timezone); err != nil || s.Timezone == "Local" {
 		r.problems.Add(n.get("timezone").pos, CodeBadValue, "use an IANA name such as Europe/Paris", "there is no time zone %q", s.Timezone)
 	}

@@ -17,6 +17,8 @@ type tableResolver struct {
 	// external is set where columns describe another tool's table, not a source.
 	external bool
 	joins    []*Join
+	// isPartial is set if the table takes changes that may leave values as before.
+	isPartial bool
 	// problemsBefore counts the problems that were found before this table.
 	problemsBefore int
 }
@@ -177,17 +179,6 @@ func (r *resolver) checkIsTime(n *node, column *Column) {
 		r.problems.Add(n.pos, CodeType, "name a date or timestamp column, or derive one with `sql`",
 			"`%s` needs a time, but %q has type %s", n.name(), column.Name, column.Type)
 	}
-}
-
-func (t *tableResolver) resolveSequence() *Column {
-	n := t.node.get("sequence")
-	if n.text() != PathColumn {
-		return t.named(n)
-	}
-	if source := t.table.Source; source != nil && (source.Table != nil || source.Query != nil || source.Extract != nil || source.Computed != nil) {
-		t.problems.Add(n.pos, CodeConflict, "name a column instead", "source %q has no files, so it has no `_path`", source.Name)
-	}
-	return &Column{Name: PathColumn, Pos: n.pos, Type: Type{Kind: String}}
 }
 
 // linkExpressions finds the table's columns that each expression reads. A name

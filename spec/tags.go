@@ -69,12 +69,15 @@ func (t *Table) Inputs(c *Column) []*SourceColumn {
 	if c == nil || t.Source == nil {
 		return nil
 	}
-	if c.SQL == nil {
+	if c.SQL == nil && !c.IsCompound {
 		return slices.DeleteFunc([]*SourceColumn{c.From}, func(s *SourceColumn) bool { return s == nil })
 	}
 	var indirect []*SourceColumn
 	for _, used := range c.Uses {
 		indirect = append(indirect, t.Inputs(used)...)
+	}
+	if c.IsCompound {
+		return indirect
 	}
 	return slices.DeleteFunc(slices.Clone(t.Readable()), func(s *SourceColumn) bool { return !c.SQL.Mentions(s.Name) && !slices.Contains(indirect, s) })
 }

@@ -167,6 +167,8 @@ func (Delta) SecondsBetween(from, to string) string {
 	return fmt.Sprintf("CAST(unix_seconds(%s) - unix_seconds(%s) AS DOUBLE)", to, from)
 }
 
+func (Delta) LastSet(value string) string { return "last_value(" + value + ") IGNORE NULLS" }
+
 func (Delta) DeleteMatching(table, rows, on string) string {
 	return fmt.Sprintf("MERGE INTO %s AS t\nUSING %s AS s\n  ON %s\nWHEN MATCHED THEN DELETE", table, rows, on)
 }

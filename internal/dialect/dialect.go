@@ -80,6 +80,8 @@ type Functions interface {
 	Hash(values []string) string
 	// SecondsBetween is the time from one timestamp to another, as a double.
 	SecondsBetween(from, to string) string
+	// LastSet is the window function that gives the last value of its frame that is not NULL.
+	LastSet(value string) string
 	// AddDays is the date some days after another.
 	AddDays(date, days string) string
 	// RowNumber gives each row of a query a different number, from 0 up, perhaps with gaps.

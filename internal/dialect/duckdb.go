@@ -109,6 +109,8 @@ func (DuckDB) SecondsBetween(from, to string) string {
 	return fmt.Sprintf("(epoch(%s) - epoch(%s))", to, from)
 }
 
+func (DuckDB) LastSet(value string) string { return "last_value(" + value + " IGNORE NULLS)" }
+
 func (DuckDB) DeleteMatching(table, rows, on string) string {
 	return fmt.Sprintf("DELETE FROM %s AS t\nUSING %s AS s\nWHERE %s", table, rows, on)
 }

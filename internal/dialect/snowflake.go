@@ -166,6 +166,8 @@ func (Snowflake) SecondsBetween(from, to string) string {
 	return fmt.Sprintf("CAST(DATEDIFF(second, %s, %s) AS DOUBLE)", from, to)
 }
 
+func (Snowflake) LastSet(value string) string { return "last_value(" + value + ") IGNORE NULLS" }
+
 func (Snowflake) DeleteMatching(table, rows, on string) string {
 	return DuckDB{}.DeleteMatching(table, rows, on)
 }

@@ -14,6 +14,8 @@ type textRow map[string]string
 // badValue stands in a column of numbers.
 const badValue = "oops"
 
+const unchangedValue = "same"
+
 func (r textRow) isBad() bool { return r["tier"] == badValue || r["amount"] == badValue }
 
 func (r textRow) values(columns ...string) string {
@@ -40,6 +42,8 @@ type feedRules struct {
 	vanishedRows             string
 	hasSequence, quarantines bool
 	isSnapshots              bool
+	// mayBeUnchanged lists the columns in which a row may have unchangedValue.
+	mayBeUnchanged []string
 	// isDatedByClock is set if the time of a run shows in a history.
 	isDatedByClock bool
 	// isTimedBySequence is set if the sequence alone orders a history.
@@ -58,6 +62,7 @@ func (m drawnModel) feeds() (feeds []feedRules) {
 			hasSequence:  m.has("people_sequence"), quarantines: m.has("people_quarantine"), isSnapshots: m.has("snapshots"),
 			isDatedByClock:    m.has("snapshots_by_run") || m.has("!snapshots !dated scd2|!people_sequence "+keepsHistory),
 			isTimedBySequence: m.has("!snapshots !dated !scd2 people_sequence " + keepsHistory), isShared: m.has("dimension fact_joins"),
+			mayBeUnchanged: strings.Fields(m.when("people_partial", "email phone city region")),
 		})
 	}
 	if m.has("outrigger|dimension_joins|fact_joins|dimension_query|fact_query") {
@@ -72,6 +77,7 @@ func (m drawnModel) feeds() (feeds []feedRules) {
 			group:        m.when("replace_inside_grain", "order_id") + m.when("replace_outside_grain", "cart"),
 			vanishedRows: m.when("lines_vanish", "delete") + m.when("lines_roll", "keep"),
 			hasSequence:  m.has("lines_sequence"), quarantines: m.has("lines_quarantine"), isShared: m.has("second_fact|junk"),
+			mayBeUnchanged: strings.Fields(m.when("lines_partial", "amount address region")),
 		})
 	}
 	return feeds
@@ -91,6 +97,9 @@ func (f feedRules) settings() string {
 	var settings []string
 	if f.quarantines {
 		settings = append(settings, "bad_rows: quarantine")
+	}
+	if len(f.mayBeUnchanged) > 0 {
+		settings = append(settings, "unchanged_values: ["+unchangedValue+"]")
 	}
 	if f.vanishedRows != "" {
 		settings = append(settings, "vanished_rows: "+f.vanishedRows)
@@ -166,6 +175,11 @@ func (d dice) rows(m drawnModel, f feedRules, count int) (rows []textRow) {
 			r["region"], r["title"], r["since"] = d.among("N|S"), d.among("x|y|z|"), juneDay(1+d.IntN(6))
 		default:
 			d.fillLine(r, m)
+		}
+		for _, column := range f.mayBeUnchanged {
+			if d.chance(30) {
+				r[column] = unchangedValue
+			}
 		}
 		if f.quarantines && d.chance(20) {
 			r = spoiled(r)

@@ -90,6 +90,9 @@ var modelTraits = []trait{
 	{"extract", 10, "fact !summary", onlyAdded},
 	{"wide_key", 12, "dimension !lookup !hierarchy !fact_joins !dimension_query", addedOrRemoved},
 	{"more_pii", 50, "dimension", onlyAdded},
+	{"two_sequences", 25, "people_sequence|regions_sequence", neverEdited},
+	{"people_partial", 20, "dimension|fact_joins !snapshots", neverEdited},
+	{"lines_partial", 20, "fact !replace_inside_grain !replace_outside_grain !junk", neverEdited},
 }
 
 func traitNamed(name string) trait {

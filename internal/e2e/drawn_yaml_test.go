@@ -61,7 +61,14 @@ func (m drawnModel) yaml() string {
 			m.when("extract", "fact_extract: {source: large, grain: "+m.grain()+", columns: {amount: , label: }}"))
 }
 
-func (m drawnModel) ranking(feed string) string { return m.when(feed+"_sequence", "sequence: seq") }
+func (m drawnModel) ranking(feed string) string {
+	// A column of the key changes no ranking, so what the test knows of ties holds for both forms.
+	key := map[string]string{"people": "person", "regions": "region"}[feed]
+	if key != "" && m.has("two_sequences") {
+		return m.when(feed+"_sequence", "sequence: ["+key+", seq]")
+	}
+	return m.when(feed+"_sequence", "sequence: seq")
+}
 
 func (m drawnModel) deleting(feed string) string {
 	return m.when(feed+"_deletes", "deleted_when: op = 'D'")

@@ -110,6 +110,7 @@ func (d *description) addJoins(joining *spec.Joining, when string) {
 	if joining == nil {
 		return
 	}
+	d.add("filled", only(joining.Own.IsPartial(), "a value that a change leaves as before comes from the changes before it"))
 	for _, j := range joining.Joins {
 		var key []string
 		for _, c := range j.Key {

@@ -25,15 +25,20 @@ func RefuseLosses(ctx context.Context, w *executor.Warehouse, due []executor.Mig
 	}
 	var refusals []error
 	for _, table := range w.Project.Order {
-		if table.Source == nil || edits[table.Name] == "" {
+		// A fact may be about to take its deliveries back from its kept table.
+		edit := edits[table.Name] + edits[spec.OwnRowsName(table.Name)]
+		if table.Source == nil || edit == "" {
 			continue
 		}
-		logic := table.CurrentLogic().Read(table.Logic() + edits[table.Name])
+		logic := table.CurrentLogic().Read(table.Logic() + edit)
 		if logic.IsRekeyed() {
 			refusals = append(refusals, refuseErased(ctx, w, table))
 		}
 		if logic.NeedsReread() && table.Source.IsFiles() {
-			_, err := findAll(ctx, w, table, nil, now)
+			h, err := readUnmigrated(ctx, w, table)
+			if err == nil {
+				_, err = h.findAll(ctx, table, nil, now)
+			}
 			refusals = append(refusals, err)
 		}
 	}
@@ -60,16 +65,8 @@ func refuseErased(ctx context.Context, w *executor.Warehouse, table *spec.Table)
 
 // findAll gives the batch that reads all of a table's standing deliveries again, but for some that are being unloaded.
 // A file that has been rewritten is read as it now is, unless what it held before still counts.
-func findAll(ctx context.Context, w *executor.Warehouse, table *spec.Table, unloaded map[int64]bool, now time.Time) (*plan.Redo, error) {
-	h, err := readHistory(ctx, w, table)
-	keepsEarlier := (&history{w: w, table: table}).keepsEarlierContents()
-	if err == nil && len(h.all) == 0 && table.RenamedFrom != "" {
-		// The migration that renames it has yet to run.
-		h, err = readHistory(ctx, w, &spec.Table{Name: table.RenamedFrom, Source: table.Source})
-	}
-	if err != nil {
-		return nil, err
-	}
+func (h *history) findAll(ctx context.Context, table *spec.Table, unloaded map[int64]bool, now time.Time) (*plan.Redo, error) {
+	w, keepsEarlier := h.w, (&history{w: h.w, table: table}).keepsEarlierContents()
 	found, gone, err := h.findFiles(ctx, filter(h.loaded, func(d plan.Delivery) bool { return !unloaded[d.Number] }))
 	if err != nil {
 		return nil, err
@@ -97,6 +94,24 @@ func findAll(ctx context.Context, w *executor.Warehouse, table *spec.Table, unlo
 	return redo, nil
 }
 
+// readUnmigrated finds a table's deliveries where the ledger has them until a migration renames it, or moves them to or from its kept table.
+func readUnmigrated(ctx context.Context, w *executor.Warehouse, table *spec.Table) (h *history, err error) {
+	names := []string{spec.OwnRowsName(table.Name), table.Name, table.RenamedFrom}
+	for _, reader := range table.Dependants {
+		if reader.Joining != nil && reader.Joining.Own == table {
+			names = append(names, reader.Name, reader.RenamedFrom)
+		}
+	}
+	for _, name := range names {
+		holder := *table
+		holder.Name = name
+		if h, err = readHistory(ctx, w, &holder); err != nil || len(h.all) > 0 {
+			break
+		}
+	}
+	return h, err
+}
+
 // Tables lists those that have edits, each after the tables that it reads.
 func (e Edits) Tables() []*spec.Table { return e.tables }
 
@@ -115,7 +130,11 @@ func (e Edits) Reshape(ctx context.Context, table *spec.Table, prepared []planne
 	run = &planner.Options{Selected: map[*spec.Table]bool{table: true}, RepairOnly: true, Afresh: !table.Source.IsFiles()}
 	mustRead := r.any(func(d logged) bool { return d.logic.NeedsReread() })
 	if table.Source.IsFiles() {
-		redo, err := findAll(ctx, e.w, table, beingUnloaded(table, prepared), now)
+		h, err := readHistory(ctx, e.w, table)
+		if err != nil {
+			return nil, err
+		}
+		redo, err := h.findAll(ctx, table, beingUnloaded(table, prepared), now)
 		switch {
 		case err == nil:
 			run.Redo = map[*spec.Table]*plan.Redo{table: redo}

@@ -38,7 +38,7 @@ func (s *sandbox) isPinned(script *script, d *delivery) bool {
 // canSplit reports whether a delivery's rows mean the same if they come in two files.
 func (s *sandbox) canSplit(d *delivery) bool {
 	ranksByPath := slices.ContainsFunc(s.project.Order, func(t *spec.Table) bool {
-		return t.Source == d.Source && t.Sequence != nil && t.Sequence.Name == spec.PathColumn
+		return t.Source == d.Source && t.RanksByPath()
 	})
 	isSnapshot := slices.ContainsFunc(s.project.Dimensions, func(dimension *spec.Dimension) bool { return dimension.Source == d.Source && dimension.Snapshots })
 	replaces := slices.ContainsFunc(s.project.Facts, func(f *spec.Fact) bool { return f.Source == d.Source && len(f.ReplaceBy) > 0 })

@@ -33,7 +33,8 @@ func newJoiner(g sql.Gen, joining *spec.Joining, rows sql.Query, more, names sql
 	for _, c := range sql.Filter(joining.Joined.Source.Columns, func(c *spec.SourceColumn) bool { return c.Join == nil }) {
 		values, j.columns = append(values, g.Name(c.Stored.Name).Of("o").As(g.Name(c.Name))), append(j.columns, g.Name(c.Name))
 	}
-	j.columns = j.columns.With(names...)
+	flags := sql.List{lacksValue, isHeld}.If(joining.Own.IsPartial())
+	j.columns, more = j.columns.With(names...).With(flags...), more.With(flags...)
 	j.add(sql.Queryf("SELECT {1}\nFROM {2} AS o", values.With(more...), rows.Relation()))
 	return j
 }
@@ -59,10 +60,15 @@ func anyFlag(g sql.Gen, joins []*spec.Join, flag func(sql.Gen, *spec.Join) sql.E
 	return sql.Or(sql.Each(joins, func(join *spec.Join) sql.Cond { return sql.Cond(flag(g, join)) })...)
 }
 
-// isAdmitted holds for a joined row that no `missing: wait` keeps out. It is absent if there is no such join.
+// isWaiting holds for a joined row that has one of the joins' flags, or lacks a value that an earlier change should supply.
+func isWaiting(g sql.Gen, joining *spec.Joining, flag func(sql.Gen, *spec.Join) sql.Expr) sql.Cond {
+	return sql.Or(anyFlag(g, joining.Joins, flag), sql.Cond(lacksValue).If(joining.Own.IsPartial()))
+}
+
+// isAdmitted holds for a joined row that neither `missing: wait` nor such a value keeps out. It is absent if none can.
 func isAdmitted(g sql.Gen, joining *spec.Joining) sql.Cond {
 	awaited := sql.Filter(joining.Joins, func(join *spec.Join) bool { return join.Waits })
-	return sql.Not(anyFlag(g, awaited, lacks)).If(len(awaited) > 0)
+	return sql.Not(sql.Or(anyFlag(g, awaited, lacks), sql.Cond(isHeld).If(joining.Own.IsPartial())))
 }
 
 func (j *joiner) join(join *spec.Join) {
@@ -191,7 +197,7 @@ func JoinObservations(s sql.Step, joining *spec.Joining, own Observations) (admi
 	work = s.Note("Each row with its partners, cut wherever one of them changes").Table("joined", j.rows())
 	isOpen := sql.Condf("_to = {1} - INTERVAL '1 MICROSECOND'", s.Time(ddl.OpenEnd))
 	return sql.Queryf("SELECT * FROM {1}\n{2}", work, sql.Where(isAdmitted(s.Gen, joining))),
-		joinedKeys(s.Gen, joining, work, sql.Or(anyFlag(s.Gen, joining.Joins, neverCame), sql.And(isOpen, anyFlag(s.Gen, joining.Joins, lacks)))),
+		joinedKeys(s.Gen, joining, work, sql.Or(isWaiting(s.Gen, joining, neverCame), sql.And(isOpen, anyFlag(s.Gen, joining.Joins, lacks)).If(len(joining.Joins) > 0))),
 		work
 }
 

@@ -1,6 +1,7 @@
 package derived
 
 import (
+	"cmp"
 	"fmt"
 	"hash/crc32"
 	"io"
@@ -29,12 +30,12 @@ func touchedByPartners(g sql.Gen, joining *spec.Joining, own sql.Relation, progr
 		chain := sql.Each(join.Through(), func(earlier *spec.Join) sql.Clause { return joinTo(earlier, g.Stored(ddl.Fact(earlier.Kept))) })
 		changed := sql.Queryf("SELECT DISTINCT {1} FROM {2} AS changed", g.Columns(join.PartnerKey), f.changedKeys().Relation())
 		isConcerned := sql.Or(f.hasAppends(), f.isRevised.IsTrue())
-		if at := joining.EventTime; join.History != nil && at != nil && len(joining.BeforeTime) == 0 {
+		if at := joining.EventTime; join.History != nil && at != nil && joining.Own.Column(at.Name) != nil && len(joining.BeforeTime) == 0 {
 			changed = changedSince(g, join.History, f)
 			isConcerned = sql.And(isConcerned, sql.Condf("coalesce({1} >= {2}._since, TRUE)", g.Cast(g.Name(at.Name).Of("o"), sql.TimestampType), alias(join)))
 		}
 		return sql.Queryf("SELECT {o.1}\nFROM {2} AS o\n{3}\nWHERE {4}",
-			g.Columns(joining.Own.Key), own, sql.Clauses(append(chain, joinTo(join, changed.Relation()))...), isConcerned)
+			g.Columns(joining.Own.Identity()), own, sql.Clauses(append(chain, joinTo(join, changed.Relation()))...), isConcerned)
 	})...)
 }
 
@@ -54,19 +55,35 @@ func changedSince(g sql.Gen, h *spec.KeptHistory, f followed) sql.Query {
 // joinedRows selects the rows of a fact with joins that were appended, or that a change on either side concerns.
 func (p *Progress) joinedRows(s sql.Step) sql.Query {
 	joining, key := p.computation.Joining, p.task.Key()
-	own := p.progressOf(p.task.Project.FactOf(joining.Own))
-	earlier := sql.Relationf("(SELECT * FROM {1} WHERE {2})", own.table(), sql.Not(own.isAppended("")))
-	covered := p.cover(s, key, sql.UnionAll(own.revisedKeys(), touchedByPartners(s.Gen, joining, earlier, p.progressOf)))
-	isCovered := sql.Exists(sql.Queryf("SELECT 1 FROM {1} AS cov WHERE {cov=o.2}", covered, key))
-	rows := sql.UnionAll(own.appendedRows(), sql.Queryf("SELECT * FROM {1} AS o\nWHERE {2}", earlier, isCovered))
+	rows := sql.Choose(joining.Own.IsPartial(), p.changedPartialRows, p.changedOwnRows)(s, p.progressOf(p.task.Project.FactOf(joining.Own)))
 	joined := s.Main().Note("The new rows, and those that a change concerns, with their partners").TempView("joined", joinAtEventTime(s.Gen, joining, rows, p.Compute))
 
 	// A whole reading covers the stored rows, and one that is kept out is not among them.
 	waited := s.Stored(ddl.Waiting(p.task.Table))
-	p.unmatched = FindUnmatched(s, p.task, joinedKeys(s.Gen, joining, joined, anyFlag(s.Gen, joining.Joins, lacks)), sql.UnionAll(
+	p.unmatched = FindUnmatched(s, p.task, joinedKeys(s.Gen, joining, joined, isWaiting(s.Gen, joining, lacks)), sql.UnionAll(
 		sql.Queryf("SELECT {1} FROM {2} WHERE {3}", key, waited, p.Whole),
-		sql.Queryf("SELECT {1} FROM {2} WHERE NOT {3}", key, covered, p.Whole)).Relation())
+		sql.Queryf("SELECT {1} FROM {2} AS w WHERE NOT {3} AND {4}", key, waited, p.Whole, p.Covers("w"))).Relation())
 	return sql.Queryf("SELECT {1}\nFROM {2}\n{3}", sourceColumns(s.Gen, p.task.Table.Source.Columns), joined, sql.Where(isAdmitted(s.Gen, joining)))
+}
+
+// changedOwnRows selects those rows before they are joined.
+func (p *Progress) changedOwnRows(s sql.Step, own followed) sql.Query {
+	earlier := sql.Relationf("(SELECT * FROM {1} WHERE {2})", own.table(), sql.Not(own.isAppended("")))
+	p.cover(s, p.task.Key(), sql.UnionAll(own.revisedKeys(), touchedByPartners(s.Gen, p.computation.Joining, earlier, p.progressOf)))
+	return sql.UnionAll(own.appendedRows(), sql.Queryf("SELECT * FROM {1} AS o\nWHERE {2}", earlier, p.Covers("o")))
+}
+
+// changedPartialRows is the same for partial changes, where a new one concerns all the others of its row.
+func (p *Progress) changedPartialRows(s sql.Step, own followed) sql.Query {
+	series := s.Columns(own.model.Filling.Series)
+	all := filledRows(s.Gen, own.model, func(table sql.Relation) sql.Relation { return table })
+	seriesOf := func(keys sql.Query) sql.Query {
+		return sql.Queryf("SELECT {1} FROM {2} AS changed", series, keys.Relation()).If(keys != "")
+	}
+	p.cover(s, series, sql.UnionAll(seriesOf(own.changedKeys()), seriesOf(touchedByPartners(s.Gen, p.computation.Joining, all.Relation(), p.progressOf))))
+	return filledRows(s.Gen, own.model, func(table sql.Relation) sql.Relation {
+		return sql.Queryf("SELECT * FROM {1} WHERE {2}\nUNION ALL\nSELECT * FROM {1} AS o WHERE NOT {2} AND {3}", table, p.Whole, p.Covers("o")).Relation()
+	})
 }
 
 // latestRows selects the last row of each key that has changed, unless that is a delete.
@@ -121,7 +138,7 @@ func ProbePartners(s sql.Step, t task.Task) Partners {
 // Touched selects the members, among those in a log, whose partners have changed. They may repeat.
 func (p Partners) Touched(log sql.Relation) sql.Query {
 	t := p.progress.task
-	return touchedByPartners(t.Gen, t.Table.Joining, log, p.progress.progressOf)
+	return cmp.Or(touchedByPartners(t.Gen, t.Table.Joining, log, p.progress.progressOf), sql.Queryf("SELECT {1} FROM {2} AS o WHERE FALSE", t.Key(), log))
 }
 
 // Record notes that the dimension is as new as its partners.

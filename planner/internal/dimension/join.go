@@ -1,6 +1,8 @@
 package dimension
 
 import (
+	"slices"
+
 	"starloom/ddl"
 	"starloom/planner/internal/derived"
 	"starloom/planner/internal/source"
@@ -29,7 +31,7 @@ func (d dimension) withPartners(s sql.Step, observed sql.Query, touched sql.Rela
 		  ) AS observed
 		  QUALIFY row_number() OVER (PARTITION BY {key}, {moment} ORDER BY {by_sequence,} _delivery DESC) = 1
 		) AS winners`,
-		sql.Args{"key": d.key, "moment": moment, "open_end": d.Time(ddl.OpenEnd), "observed": observed, "by_sequence": d.BySequence()}))
+		sql.Args{"key": d.key, "moment": moment, "open_end": d.Time(ddl.OpenEnd), "observed": d.filled(observed), "by_sequence": d.BySequence()}))
 	admitted, waiting, work := derived.JoinObservations(s, joining, derived.Observations{
 		Rows: sql.Queryf("SELECT * FROM {1} WHERE NOT _deleted", own), Carried: carried, AreDated: !d.isTimedBySequence(),
 	})
@@ -42,6 +44,38 @@ func (d dimension) withPartners(s sql.Step, observed sql.Query, touched sql.Rela
 		sql.Queryf("SELECT {1}, {2,} _effective_at, TRUE, {3} FROM {4} WHERE _deleted", d.key, d.attributes.Nulls(), carried, own).If(d.model.CanDelete())))
 	s.MainIf(false).Release(own, work)
 	return sql.Queryf("SELECT * FROM {1}", complete), j
+}
+
+// filled gives partial changes the values that they leave as before. Those may be in the history that was adopted.
+func (d dimension) filled(observed sql.Query) sql.Query {
+	own := d.model.Joining.Own
+	if !own.IsPartial() {
+		return observed
+	}
+	if d.model.Adopt == nil {
+		return derived.Fill(d.Gen, own, derived.Changes{Rows: observed, Time: "_effective_at"})
+	}
+	adopted := d.logged.Map(func(name sql.Expr) sql.Expr { return sql.Choose(slices.Contains(d.attributes, name), name, "NULL") })
+	all := sql.Select(`
+		WITH fed AS (
+		  {observed}
+		)
+		SELECT {columns} FROM fed
+		UNION ALL
+		SELECT {key}, {values}, _effective_at, _deleted, {no_sequence,} 0 FROM {adopted} AS a WHERE {is_fed}`,
+		sql.Args{
+			"observed": observed, "columns": d.logColumns, "key": d.key, "values": adopted, "no_sequence": sql.Expr("NULL").If(d.Sequence() != ""),
+			"adopted": d.Stored(ddl.Adopted(d.model)), "is_fed": d.isIn("fed", "a"),
+		})
+	filled := derived.Fill(d.Gen, own, derived.Changes{Rows: all, Time: "_effective_at"})
+	return sql.Queryf("SELECT * FROM {1} AS filled WHERE _delivery > 0", filled.Relation())
+}
+
+func (d dimension) filledLog() sql.Relation {
+	if !d.model.Joining.Own.IsPartial() {
+		return d.log
+	}
+	return d.filled(sql.Queryf("SELECT {1} FROM {2}", d.logColumns, d.log)).Relation()
 }
 
 func (j joined) record(s sql.Step) {
@@ -66,7 +100,7 @@ func (d dimension) rejoin() *plan.Step {
 	s = s.If(partners.HasMoved)
 	s.If(partners.Whole).Table("rejoined", sql.Queryf("SELECT DISTINCT {1} FROM {2}", d.key, d.log))
 	touched := s.Unless(partners.Whole).Main().Note("The members with a row that leads to a changed partner").
-		Table("rejoined", sql.Queryf("SELECT DISTINCT {1} FROM {2} AS touched", d.key, partners.Touched(d.log).Relation()))
+		Table("rejoined", sql.Queryf("SELECT DISTINCT {1} FROM {2} AS touched", d.key, partners.Touched(d.filledLog()).Relation()))
 	isAny := sql.NewParam("rejoins")
 	s.Probe(sql.Queryf("SELECT count(*) AS {1} FROM {2}", isAny, touched))
 	d.publish(s.If(isAny), d.rebuildFromLog(s.If(isAny), touched, d.isIn(touched, "l")))

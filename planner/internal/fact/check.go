@@ -16,7 +16,9 @@ func Check(t task.Task, model *spec.Fact) {
 	f := newFact(t, model)
 	f.Begin("grain", "Each grain has one row").
 		Prove(model.Key, "the grain has several rows", sql.Queryf("SELECT {1} FROM {2} AS f GROUP BY {1} HAVING count(*) > 1", f.grain, f.stored))
-	f.checkValues()
+	if !model.IsPartial() {
+		f.checkValues()
+	}
 	if c := model.Source.Computed; c != nil && c.Weight != nil {
 		per := sql.Filter(model.Columns, func(column *spec.Column) bool { return slices.Contains(c.Weight.Per, column.From) })
 		f.Begin("weights", "The weights of each group sum to 1").Prove(per, "its weights do not sum to 1", sql.Queryf(

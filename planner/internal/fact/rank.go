@@ -125,7 +125,19 @@ func (f fact) isNews() sql.Cond {
 	return sql.Or(
 		sql.Differ("n", "o", sql.List{"_deleted"}.With(f.Sequence()).With(f.group.Without(f.grain...)...)),
 		sql.And("NOT n._deleted", sql.Differ("n", "o", f.Columns(f.model.NonKey()))).If(len(f.model.NonKey()) > 0),
-		"o._is_doubled")
+		"o._is_doubled", f.changesOrder())
+}
+
+// changesOrder holds where a partial change n repeats the stored one, but so overtakes others that its sequence does not.
+// Rows that a table gives again are no new changes, and a trial asks only about the deliveries that nothing else ranks.
+func (f fact) changesOrder() sql.Cond {
+	isRanked, isFiles := f.model.Sequence != nil, f.model.Source.IsFiles()
+	return sql.And("n._delivery <> o._delivery", sql.Not(sql.Trial.IsTrue()).If(isRanked || !isFiles)).If(f.model.IsPartial() && (isFiles || !isRanked))
+}
+
+// isUnseen holds for a winner that a reader of new deliveries alone would miss. What is filled in from partial changes reads their deletes too.
+func (f fact) isUnseen() sql.Cond {
+	return sql.Or("_known", sql.Condf("_delivery < {1}", sql.FirstDelivery), sql.Cond("_deleted").If(f.model.IsPartial()))
 }
 
 // count gives the contest's parameters, and its figures.
@@ -134,11 +146,11 @@ func (f fact) count(s sql.Step, in *incoming, c contest) {
 		s.Probe(sql.Select(`
 			SELECT
 			  count(CASE WHEN _known OR NOT {appends} THEN 1 END) AS {replacements}, {lapsed} AS {lapses},
-			  count(CASE WHEN _is_news AND (_known OR _delivery < {first}) THEN 1 END) + {lapsed} AS {changes},
+			  count(CASE WHEN _is_news AND {is_unseen} THEN 1 END) + {lapsed} AS {changes},
 			  count(CASE WHEN NOT _is_news AND _delivery <> _was THEN 1 END) AS {relabels}
 			FROM {settled}`,
 			sql.Args{
-				"appends": appends, "lapsed": lapses, "first": sql.FirstDelivery, "settled": c.settled,
+				"appends": appends, "lapsed": lapses, "is_unseen": f.isUnseen(), "settled": c.settled,
 				"replacements": c.replacements, "lapses": c.lapses, "changes": c.changes, "relabels": c.relabels,
 			}))
 	}
@@ -166,9 +178,10 @@ func (f fact) guardLosses(s sql.Step, batch source.Batch, c contest) {
 	case f.replacesGroups():
 		f.guardGroups(s.If(c.lapses), c)
 	case f.keepsOutranked():
-		batch.GuardRewrite(s, f.log(), batch.Rows, f.grain, f.model.Key)
+		batch.GuardRewrite(s, f.log(), batch.Rows, f.Columns(f.model.Identity()), f.model.Identity())
 	case source.IsComplete(f.model.Source):
-		identity, shown := sql.Choose(len(f.group) > 0, f.group, f.grain), sql.Choose(len(f.group) > 0, f.model.ReplaceBy, f.model.Key)
+		shown := sql.Choose(len(f.group) > 0, f.model.ReplaceBy, f.model.Identity())
+		identity := f.Columns(shown)
 		batch.GuardVanished(s.If(c.lapses), "rows", shown, sql.Queryf(`
 			SELECT {o.1}, {2} AS _path, {n.3} IS NULL AS _vanished
 			FROM {4} AS o

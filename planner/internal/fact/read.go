@@ -35,7 +35,7 @@ func (f fact) read() (*plan.Step, *incoming) {
 			Whole: f.replacesGroups(), RereadsOutranked: true,
 			YieldsTo: sql.Each(f.links, func(l lookup.Link) string { return l.Dimension.Name }),
 		},
-		Identity: f.grain,
+		Identity: f.Columns(f.model.Identity()),
 		Group:    f.model.ReplaceBy,
 		Survey:   in.bounds.survey(f.Gen).With(sql.Expr("count(CASE WHEN _deleted THEN 1 END)").Gives(deletes).If(f.hasDeletes())),
 		Limits:   sql.Each(f.model.ReplaceBy, func(c *spec.Column) sql.Branch { return source.MustBeSet(f.Gen, c, "it is in `replace_by`") }),

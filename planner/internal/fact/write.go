@@ -46,7 +46,7 @@ func (f fact) load(in *incoming) *plan.Step {
 		rebuilding.Insert(ddl.Pending(f.model), f.lateEntries(isWinner))
 		f.keepWaitingTimes(contested, waited)
 	}
-	changed := sql.Queryf("SELECT {1} FROM {2} AS w WHERE _known OR _delivery < {3}", f.grain, c.winners, sql.FirstDelivery)
+	changed := sql.Queryf("SELECT {1} FROM {2} AS w WHERE {3}", f.grain, c.winners, f.isUnseen())
 	derived.NoteChanges(contested.Unless(in.rebuilds).If(c.changes), f.Task, changed.Relation())
 	derived.NoteChanges(rebuilding.If(c.changes), f.Task, sql.UnionAll(changed, sql.Queryf("SELECT {1} FROM {2}", f.grain, c.lapsed)).Relation())
 	f.notePlaceholders(s, in)

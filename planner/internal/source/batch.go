@@ -122,7 +122,7 @@ func (b *Batch) sortRows(s sql.Step, request Request) {
 }
 
 func newReading(t task.Task, input plan.Input) reading {
-	keepsPath := t.Table.Sequence != nil && t.Table.Sequence.Name == spec.PathColumn
+	keepsPath := t.Table.RanksByPath()
 	input.Source, input.PathMatters = t.Table.Source, input.PathMatters || keepsPath
 	input.Redo, input.IsTrial = t.Redo, t.IsTrial
 	return reading{input: &input, name: "typed", keepsPath: keepsPath}

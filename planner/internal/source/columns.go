@@ -14,13 +14,14 @@ type derivation struct {
 	table *spec.Table
 	// layers holds the expressions at each depth. One may read those of the layers before it.
 	layers []sql.List
-	depth  map[*spec.Column]int
+	// depth goes by name, as the stages of a table have their own copies of its columns.
+	depth map[string]int
 	// failures names the columns that say why a value could not be computed.
 	failures sql.List
 }
 
 func newDerivation(g sql.Gen, table *spec.Table) *derivation {
-	return &derivation{Gen: g, table: table, depth: map[*spec.Column]int{}}
+	return &derivation{Gen: g, table: table, depth: map[string]int{}}
 }
 
 // Compute adds one of a table's columns to rows that have the source's columns which it reads, and gives its name there.
@@ -33,22 +34,26 @@ func Compute(g sql.Gen, table *spec.Table, column *spec.Column, rows sql.Query) 
 // value computes a column, once, and gives the name that it goes by.
 func (d *derivation) value(c *spec.Column) sql.Expr {
 	name := d.Name(c.Name)
-	if c.SQL == nil && (c.From == nil || c.From.Name == c.Name && c.From.Type == c.Type) {
+	if c.SQL == nil && !c.IsCompound && (c.From == nil || c.From.Name == c.Name && c.From.Type == c.Type) {
 		return name
 	}
-	if d.table.Shadows(c) {
+	if c.IsCompound {
+		name = d.Name("sequence#compound")
+	} else if d.table.Shadows(c) {
 		// No name in a model has this sign, so it cannot clash.
 		name = d.Name(c.Name + "#derived")
 	}
-	if _, done := d.depth[c]; done {
+	if _, done := d.depth[c.Name]; done {
 		return name
 	}
 	depth := 0
 	for _, used := range c.Uses {
 		d.value(used)
-		depth = max(depth, d.depth[used]+1)
+		if below, isComputed := d.depth[used.Name]; isComputed {
+			depth = max(depth, below+1)
+		}
 	}
-	if d.depth[c] = depth; depth == len(d.layers) {
+	if d.depth[c.Name] = depth; depth == len(d.layers) {
 		d.layers = append(d.layers, nil)
 	}
 	value, failure := d.compute(c)
@@ -62,6 +67,9 @@ func (d *derivation) value(c *spec.Column) sql.Expr {
 
 // compute gives a column's value and, if computing it can fail, when it does and the message for that.
 func (d *derivation) compute(c *spec.Column) (value sql.Expr, failure sql.Branch) {
+	if c.IsCompound {
+		return sql.Concat(sql.Each(c.Uses, func(part *spec.Column) sql.Expr { return d.sortable(d.value(part), part.Type) })...), failure
+	}
 	if c.SQL != nil {
 		computed := sql.Expr(d.Dialect.Round(string(d.UsersExpr(c.SQL)), c.Type))
 		message := fmt.Sprintf("column %s: %s cannot be computed as %s", c.Name, c.SQL.Shown, c.Type)
@@ -80,6 +88,17 @@ func (d *derivation) compute(c *spec.Column) (value sql.Expr, failure sql.Branch
 	}
 	message := misfitMessage(d.Gen, &spec.SourceColumn{Name: c.From.Name, Type: c.Type, Personal: c.Personal}, spelling, c.From.Type.Kind == spec.String)
 	return value, sql.Branch{When: d.Misfit(from, value), Then: message}
+}
+
+// sortable spells a value so that texts which are strung together of such spellings sort as their values do, in turn.
+// A number starts with its length, and a negative one has its digits mirrored. Other values end in a character that sorts first.
+func (d *derivation) sortable(value sql.Expr, t spec.Type) sql.Expr {
+	text := d.AsText(value)
+	if !t.IsNumber() {
+		return sql.Concat(text, "chr(1)")
+	}
+	digits := sql.Concat(d.AsText(sql.Exprf("length({1}) + 10", text)), text)
+	return sql.Exprf("CASE WHEN {1} < 0 THEN '-' || translate({2}, '0123456789', '9876543210') ELSE {2} END", value, digits)
 }
 
 // raises holds where computing a value raises an error. Only then can IS NULL itself give NULL.

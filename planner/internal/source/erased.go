@@ -89,7 +89,8 @@ func EraseBadRows(s sql.Step, table *spec.Table, inForce []*spec.Erasure) {
 	}
 	d := newDerivation(s.Gen, table)
 	e := findErasures(d, inForce)
-	named := sql.List(sql.Each(table.Columns, func(c *spec.Column) sql.Expr { return d.value(c).As(s.Name(c.Name)) }))
+	read := sql.Filter(table.Columns, func(c *spec.Column) bool { return c.Name != spec.UnchangedColumn })
+	named := sql.List(sql.Each(read, func(c *spec.Column) sql.Expr { return d.value(c).As(s.Name(c.Name)) }))
 	typed := sql.Queryf("SELECT content AS _raw,\n  {1}\nFROM {2}\nWHERE table_name = {3} AND content <> {4}",
 		sql.List(sql.Each(table.Source.Columns, func(c *spec.SourceColumn) sql.Expr { return fromBadRow(s.Gen, table, c) })),
 		s.Stored(ddl.Quarantine), s.Text(table.Name), erasedRow)

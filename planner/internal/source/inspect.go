@@ -104,6 +104,9 @@ func refuseConflicts(s sql.Step, t task.Task, request Request, good sql.Relation
 	for _, name := range s.Columns(t.Table.AsRead().NonKey()) {
 		payload = append(payload, sql.Choose(t.Table.DeletedWhen == nil, name, sql.Exprf("CASE WHEN NOT _deleted THEN {1} END", name)))
 	}
+	if t.Table.IsPartial() {
+		payload = append(payload, s.Name(spec.UnchangedColumn))
+	}
 	s.Gate(sql.Select(`
 		WITH variants AS (
 		  SELECT {identity}, {sequence,} min(_delivery) AS _first, min_by(_record, _delivery) AS _record,
@@ -120,6 +123,6 @@ func refuseConflicts(s sql.Step, t task.Task, request Request, good sql.Relation
 		sql.Args{
 			"identity": request.Identity, "rank": rankOfDelivery(),
 			"sequence": t.Sequence(), "good": good, "fingerprint": s.Hash(request.Identity), "payload": payload,
-			"subject": s.Describe(t.Table.Key), "advice": s.Text(advice),
+			"subject": s.Describe(t.Table.Identity()), "advice": s.Text(advice),
 		}))
 }

@@ -40,7 +40,8 @@ func ComputeJoined(s sql.Step, t task.Task, joined sql.Query) (sql.Relation, Bad
 
 // joinProblem says what is wrong with a joined row. That is made of rows from several files, so it is named by its key and any time.
 func joinProblem(g sql.Gen, table *spec.Table, time sql.Expr) sql.Expr {
-	return sql.Concat(g.Describe(table.Key), sql.Concat("', as of '", g.AsText(time)).If(time != ""), "', once joined: '", "_problem")
+	stage := sql.Choose[sql.Expr](len(table.Joining.Joins) > 0, "', once joined: '", "', with its unchanged values filled in: '")
+	return sql.Concat(g.Describe(table.Key), sql.Concat("', as of '", g.AsText(time)).If(time != ""), stage, "_problem")
 }
 
 func refuseBadJoins(s sql.Step, table *spec.Table, rows sql.Relation, time sql.Expr) {

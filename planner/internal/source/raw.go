@@ -1,6 +1,8 @@
 package source
 
 import (
+	"slices"
+
 	sql "starloom/planner/internal/sqlgen"
 	"starloom/planner/plan"
 	"starloom/planner/reader"
@@ -55,16 +57,30 @@ func (r reading) delivered(g sql.Gen) sql.Relation {
 	return relation
 }
 
-// origins gives each declared column as it was delivered, but for the texts that stand for NULL.
+// origins gives each declared column as it was delivered, but for the texts that stand for no value, and then the list of the unchanged ones.
 func (r reading) origins(g sql.Gen) sql.List {
 	source := r.input.Source
-	return sql.Each(source.Columns, func(column *spec.SourceColumn) sql.Expr {
+	return sql.List(sql.Each(source.Columns, func(column *spec.SourceColumn) sql.Expr {
 		origin := param(reader.OriginParam(column.Name))
-		if len(source.NullValues) > 0 {
-			origin = sql.Exprf("CASE WHEN {1} NOT IN ({2}) THEN {3} END", g.AsText(origin), sql.List(sql.Each(source.NullValues, g.Text)), origin)
+		if empty := slices.Concat(source.NullValues, sql.Choose(column.MayBeUnchanged, source.Unchanged.Texts, nil)); len(empty) > 0 {
+			origin = sql.Exprf("CASE WHEN {1} NOT IN ({2}) THEN {3} END", g.AsText(origin), sql.List(sql.Each(empty, g.Text)), origin)
 		}
 		return origin.As(g.Name(column.Name))
-	})
+	})).With(listUnchanged(g, source))
+}
+
+// listUnchanged gives the column that says which values a row leaves as before. It is absent if the source has no `unchanged_values`.
+func listUnchanged(g sql.Gen, source *spec.Source) sql.Expr {
+	tags := []sql.Expr{"''"}
+	for _, column := range sql.Filter(source.Columns, func(c *spec.SourceColumn) bool { return c.MayBeUnchanged }) {
+		origin, texts := param(reader.OriginParam(column.Name)), sql.List(sql.Each(source.Unchanged.Texts, g.Text))
+		isUnchanged := origin.IsNull().If(source.Unchanged.IsNull)
+		if len(texts) > 0 {
+			isUnchanged = sql.Or(isUnchanged, sql.Condf("{1} IN ({2})", g.AsText(origin), texts))
+		}
+		tags = append(tags, sql.Exprf("CASE WHEN {1} THEN {2} ELSE '' END", isUnchanged, g.Text(column.UnchangedTag())))
+	}
+	return sql.Concat(tags...).As(g.Name(spec.UnchangedColumn)).If(source.Unchanged.Any())
 }
 
 // isPastCursor holds for the rows that a source with a cursor may not have given before.

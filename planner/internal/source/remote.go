@@ -5,6 +5,7 @@ import (
 	sql "starloom/planner/internal/sqlgen"
 	"starloom/planner/plan"
 	"starloom/planner/reader"
+	"starloom/spec"
 )
 
 // readAndUpload types files on the embedded engine, so that every target reads
@@ -37,6 +38,9 @@ func (r reading) uploadedColumns() (columns []dialect.Column) {
 	}
 	if r.input.Source.Quarantine {
 		columns = append(columns, dialect.Column{Name: "_raw", Type: sql.TextType})
+	}
+	if r.input.Source.Unchanged.Any() {
+		columns = append(columns, dialect.Column{Name: spec.UnchangedColumn, Type: sql.TextType})
 	}
 	if r.keepsPath {
 		columns = append(columns, dialect.Column{Name: "_path", Type: sql.TextType})

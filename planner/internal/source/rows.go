@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"starloom/planner/internal/derived"
 	sql "starloom/planner/internal/sqlgen"
 	"starloom/planner/internal/task"
 	"starloom/spec"
@@ -31,7 +32,7 @@ func deriveRows(s sql.Step, t task.Task, request Request, typed Typed) sql.Relat
 	}
 	isDeleted := sql.Cond("FALSE")
 	if table.DeletedWhen != nil {
-		isDeleted = sql.Condf("coalesce({1}, FALSE)", s.Try(s.UsersExpr(table.DeletedWhen)))
+		isDeleted = sql.And(sql.Condf("coalesce({1}, FALSE)", s.Try(s.UsersExpr(table.DeletedWhen))), d.isGiven(table.InputsOf(table.DeletedWhen)))
 	}
 	return s.MainIf(request.name == "" || s.IsMain()).Note("Compute the table's columns, and what is wrong with each row").TempView(cmp.Or(request.name, "rows"), sql.Select(`
 		SELECT {outputs}, _delivery, _record,
@@ -58,16 +59,26 @@ func (d *derivation) problems(request Request, isDeleted sql.Cond, erased erasur
 	reported := func(column sql.Expr) sql.Branch { return sql.Branch{When: column.IsSet(), Then: column} }
 	failures := sql.Each(d.failures, reported)
 	rules := []sql.Branch{reported("_problem")}
-	ofRoles := sql.Each(request.Roles, func(r Role) sql.Branch {
-		return sql.Branch{When: r.Name.IsNull(), Then: MustBeSet(d.Gen, r.Column, "it is the "+r.Setting).Then}
-	})
+	var ofRoles []sql.Branch
+	for _, r := range request.Roles {
+		if !r.Column.IsCompound {
+			ofRoles = append(ofRoles, sql.Branch{When: r.Name.IsNull(), Then: MustBeSet(d.Gen, r.Column, "it is the "+r.Setting).Then})
+			continue
+		}
+		for _, part := range r.Column.Uses {
+			// A path is always set, and is not among the row's columns.
+			if part.Name != spec.PathColumn {
+				ofRoles = append(ofRoles, MustBeSet(d.Gen, part, "it is in the "+r.Setting))
+			}
+		}
+	}
 	if emptiesGroups(d.table, request.Group) {
 		rules = append(rules, sql.Branch{When: isEmptyList, Then: sql.FirstText(slices.Concat(ofRoles, request.Limits)...)})
 	}
 	deletedWhen := d.table.DeletedWhen
 	if deletedWhen != nil {
 		message := d.withInputs("deleted_when: "+deletedWhen.Shown+" cannot be computed", deletedWhen)
-		rules = append(rules, sql.Branch{When: d.raises(d.UsersExpr(deletedWhen)), Then: message})
+		rules = append(rules, sql.Branch{When: sql.And(d.raises(d.UsersExpr(deletedWhen)), d.isGiven(d.table.InputsOf(deletedWhen))), Then: message})
 	} else {
 		rules = append(rules, failures...)
 	}
@@ -83,13 +94,19 @@ func (d *derivation) problems(request Request, isDeleted sql.Cond, erased erasur
 	for _, column := range d.table.NonKey() {
 		own := d.checks(column)
 		if column.Required {
-			own = slices.Insert(own, 0, MustBeSet(d.Gen, column, "it is required"))
+			isEmpty := MustBeSet(d.Gen, column, "it is required")
+			own = slices.Insert(own, 0, sql.Branch{When: sql.And(isEmpty.When, d.isGiven(d.table.Inputs(column))), Then: isEmpty.Then})
 		}
 		for _, rule := range own {
 			rules = append(rules, sql.Branch{When: sql.And(erased.keeps(column), rule.When), Then: rule.Then})
 		}
 	}
 	return rules
+}
+
+// isGiven holds for a row that leaves none of some columns as before. It is absent if no row can.
+func (d *derivation) isGiven(inputs []*spec.SourceColumn) sql.Cond {
+	return sql.Not(derived.IsUnchanged(d.Gen, inputs...)).If(d.table.IsPartial())
 }
 
 // MustBeSet makes a row bad if a column is NULL.
@@ -101,7 +118,7 @@ func MustBeSet(g sql.Gen, column *spec.Column, why string) sql.Branch {
 func (d *derivation) checks(c *spec.Column) []sql.Branch {
 	return sql.Each(c.Checks, func(check *spec.Expr) sql.Branch {
 		return sql.Branch{
-			When: sql.Condf("NOT coalesce({1}, FALSE)", d.Try(sql.Exprf("coalesce({1}, TRUE)", d.UsersExpr(check)))),
+			When: sql.And(sql.Condf("NOT coalesce({1}, FALSE)", d.Try(sql.Exprf("coalesce({1}, TRUE)", d.UsersExpr(check)))), d.isGiven(d.table.InputsOf(check))),
 			Then: sql.Concat(d.Text("column "+c.Name+": "), sql.Exprf(`coalesce('"' || {1} || '"', 'NULL')`, d.Shown(c.Name, c.Personal)),
 				d.Text(" breaks the check "+check.Shown)),
 		}

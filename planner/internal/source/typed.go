@@ -129,7 +129,7 @@ func (r reading) typedRows(g sql.Gen, raw sql.Query) sql.Query {
 			misfits = append(misfits, sql.Branch{When: misfit, Then: misfitMessage(g, column, spelling, source.IsText())})
 		}
 	}
-	extras := sql.List{sql.Expr("_blank").If(source.Format.HasHeader())}
+	extras := sql.List{sql.Expr("_blank").If(source.Format.HasHeader()), g.Name(spec.UnchangedColumn).If(source.Unchanged.Any())}
 	if source.Quarantine {
 		extras = append(extras, sql.Exprf("CASE WHEN _problem IS NOT NULL THEN {1} END AS _raw", writtenRowAsJSON(g, source)))
 	}
