@@ -64,7 +64,7 @@ type part struct {
 
 func (b *bench) parts() []part {
 	return []part{{"cycle", b.cycle}, {"load", b.load}, {"spark", b.spark}, {"history", b.history}, {"joins", b.joins},
-		{"overhead", b.overhead}, {"memory", b.memory}, {"nested", b.nested}, {"workbook", b.workbook}, {"wide", b.wide}}
+		{"overhead", b.overhead}, {"memory", b.memory}, {"nested", b.nested}, {"workbook", b.workbook}, {"databases", b.databases}, {"wide", b.wide}}
 }
 
 // runOwnCommand does the work that a measure has started this program again for, if the arguments name any.
@@ -76,6 +76,8 @@ func runOwnCommand(args []string) (isOwn bool, err error) {
 		return true, writeWorkbook(args[1], args[2])
 	case len(args) == 2 && args[0] == readWorkbookCommand:
 		return true, readWorkbook(args[1])
+	case len(args) == 3 && args[0] == readDatabaseCommand:
+		return true, readDatabase(args[1], args[2])
 	default:
 		return false, nil
 	}
@@ -93,8 +95,8 @@ func main() {
 	flag.Float64Var(&b.scale, "scale", 1, "the size of the data, to a hundredth; 1 is ten million orders a day")
 	flag.IntVar(&b.repeats, "repeats", 3, "runs of each measure, of which the median counts")
 	flag.IntVar(&b.slowRepeats, "slow-repeats", 1, "the same for Spark and the parts memory, workbook and wide")
-	flag.IntVar(&b.port, "port", 21700, "the first of five loopback ports for Spark and S3")
-	flag.Func("only", "some of cycle,load,spark,history,joins,overhead,memory,nested,workbook,wide; wide:NAME is one case", b.only.set)
+	flag.IntVar(&b.port, "port", 21700, "the first of five loopback ports for Spark, S3 and the databases")
+	flag.Func("only", "some of cycle,load,spark,history,joins,overhead,memory,nested,workbook,databases,wide; wide:NAME is one case", b.only.set)
 	flag.Func("peers", "some of bare,dbt,sqlmesh,pyspark, for the cycle", b.peers.set)
 	markdown := flag.String("markdown", "", "a file to write the tables to")
 	chart := flag.String("svg", "", "a file to write the cycle's chart to")

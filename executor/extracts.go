@@ -2,16 +2,12 @@ package executor
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"slices"
-	"strings"
 	"sync"
 
 	"starloom/executor/databases"
 	"starloom/executor/engine"
-	"starloom/executor/landing"
 	"starloom/internal/dialect"
 	"starloom/internal/fault"
 	"starloom/planner/plan"
@@ -125,12 +121,27 @@ func (x *extraction) read(ctx context.Context) (err error) {
 	}
 	// Nothing was written, so a connection that fails only now has lost nothing.
 	defer func() { _ = snapshot.Close() }()
+	// Every source is described before any is read, as from then on its tables cannot be altered or emptied.
+	requests := map[*spec.Source]sourceRequest{}
+	if err := x.eachSource(func(source *spec.Source) (err error) {
+		requests[source], err = requestOf(ctx, snapshot, source)
+		return err
+	}); err != nil {
+		return err
+	}
+	return x.eachSource(func(source *spec.Source) error { return x.spool(ctx, snapshot, source, requests[source]) })
+}
+
+// eachSource does something once for each source that has had no fault yet, and stops at a failure.
+func (x *extraction) eachSource(do func(*spec.Source) error) error {
+	isDone := map[*spec.Source]bool{}
 	for _, input := range x.inputs {
 		source := input.Source
-		if _, isRead := x.spools[source]; isRead {
+		if isDone[source] || x.faults[source] != nil {
 			continue
 		}
-		if x.spools[source], err = x.spool(ctx, snapshot, source); fault.Is(err) {
+		isDone[source] = true
+		if err := do(source); fault.Is(err) {
 			x.faults[source] = err
 		} else if err != nil {
 			return fmt.Errorf("reading source %s from connection %s failed, so nothing from there was loaded: %w", source.Name, x.database.Name, err)
@@ -139,19 +150,16 @@ func (x *extraction) read(ctx context.Context) (err error) {
 	return nil
 }
 
-func (x *extraction) spool(ctx context.Context, snapshot *databases.Snapshot, source *spec.Source) (reader.Spool, error) {
-	request, positions, err := requestOf(ctx, snapshot, source)
-	if err != nil {
-		return reader.Spool{}, err
-	}
+func (x *extraction) spool(ctx context.Context, snapshot *databases.Snapshot, source *spec.Source, request sourceRequest) error {
 	if source.Cursor != nil {
-		if i, isRead := positions[source.Cursor.Name]; isRead {
+		if i, isRead := request.positions[source.Cursor.Name]; isRead {
 			request.Cursor, request.Since = request.Fields[i], x.lowestBound(source)
 		}
 	}
-	spool, err := snapshot.Spool(ctx, request, x.folder)
-	spool.Positions = positions
-	return spool, blameSource(source, err)
+	spool, err := snapshot.Spool(ctx, request.Request, x.folder)
+	spool.Positions = request.positions
+	x.spools[source] = spool
+	return blameSource(source, err)
 }
 
 // lowestBound serves every table that reads a source, however far each has come. A trial looks at the rows before the cursor.
@@ -171,75 +179,4 @@ func (x *extraction) lowestBound(source *spec.Source) (lowest *databases.Bound) 
 		}
 	}
 	return lowest
-}
-
-// TrySource reads one row of a source with a `connection`, and keeps nothing.
-func TrySource(ctx context.Context, p *spec.Project, snapshot *databases.Snapshot, source *spec.Source) error {
-	request, _, err := requestOf(ctx, snapshot, source)
-	if err != nil {
-		return err
-	}
-	request.Limit = 1
-	err = snapshot.Read(ctx, request, func(databases.Row) error { return nil })
-	if slices.ContainsFunc(source.Columns, func(c *spec.SourceColumn) bool { return c.Personal }) {
-		err = withoutValues(p, err)
-	}
-	return blameSource(source, err)
-}
-
-// requestOf holds a source's table or query against its declared columns, and asks for those alone.
-// The positions say where each of them is among the request's fields.
-func requestOf(ctx context.Context, snapshot *databases.Snapshot, source *spec.Source) (request databases.Request, positions map[string]int, err error) {
-	if request.Table = source.Extract.Table; source.Extract.Query != nil {
-		request.Query = source.Extract.Query.SQL
-	}
-	fields, err := snapshot.Fields(ctx, request.Relation)
-	if err != nil {
-		return request, nil, blameSource(source, err)
-	}
-	named := make([]landing.Field, len(fields))
-	for i, field := range fields {
-		named[i].Name = field.Name
-	}
-	contract := landing.Match(source, named, nil, nil)
-	if len(contract.Problems) > 0 {
-		return request, nil, fault.Errorf("%s: %s", source.Name, strings.Join(contract.Problems, "\n"+source.Name+": "))
-	}
-	positions = map[string]int{}
-	for _, column := range source.Columns {
-		if i, isFound := contract.Fields[column.Name]; isFound {
-			if !slices.Contains(request.Fields, fields[i]) {
-				request.Fields = append(request.Fields, fields[i])
-			}
-			positions[column.Name] = slices.Index(request.Fields, fields[i])
-		}
-	}
-	return request, positions, nil
-}
-
-// refusal is a database's own complaint about a source, which may quote its data.
-type refusal struct {
-	source *spec.Source
-	cause  error
-}
-
-func (r refusal) Error() string {
-	return fmt.Sprintf("%s: %s cannot be read from connection %s: %v", r.source.Pos, r.source.Name, r.source.Extract.Database.Name, r.cause)
-}
-
-func (r refusal) Unwrap() error { return r.cause }
-
-func blameSource(source *spec.Source, err error) error {
-	if fault.Is(err) {
-		return refusal{source, err}
-	}
-	return err
-}
-
-// withoutPersonalValues keeps the values out of a refusal, if the step handles personal data.
-func (s *session) withoutPersonalValues(err error) error {
-	if r, ok := errors.AsType[refusal](err); ok {
-		return refusal{r.source, s.hideValues(r.cause)}
-	}
-	return err
 }

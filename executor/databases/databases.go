@@ -13,11 +13,14 @@ import (
 
 	"starloom/executor/engine"
 	"starloom/executor/objects"
+	"starloom/internal/fault"
 	"starloom/spec"
 )
 
 // connectTimeout keeps a database that does not answer from holding up a run, unless its URL sets another.
 const connectTimeout = 10 * time.Second
+
+var errHasParameter = fault.Errorf("the query has a parameter, which nothing fills in; to read only new rows, set `cursor`")
 
 // Address is a database with its secrets filled in.
 type Address struct {

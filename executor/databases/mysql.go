@@ -58,7 +58,7 @@ func openMySQL(ctx context.Context, url string) (session, error) {
 	}
 	m := mysql{conn.(preparer)}
 	if err := execAll(ctx, m.conn,
-		"SET NAMES utf8mb4", "SET time_zone = '+00:00', sql_select_limit = 18446744073709551615",
+		"SET NAMES utf8mb4", "SET time_zone = '+00:00', sql_select_limit = 18446744073709551615, lock_wait_timeout = 60",
 		"SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY", "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY",
 	); err != nil {
 		return nil, errors.Join(err, m.close())

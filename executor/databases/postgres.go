@@ -19,11 +19,13 @@ import (
 type postgres struct{ conn *pgconn.PgConn }
 
 // beginPostgres fixes how values are written, whatever the server's or the role's settings. They
-// last only for the transaction, so a pooler hands them on to nobody. The SELECT takes the snapshot.
+// last only for the transaction, so a pooler hands them on to nobody. The SELECT takes the snapshot,
+// and keeps a locked table from holding up the run for ever.
 const beginPostgres = `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
 SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO'; SET LOCAL IntervalStyle = 'postgres';
 SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = 'hex'; SET LOCAL client_encoding = 'UTF8';
-SELECT 1; SAVEPOINT reading`
+SELECT set_config('lock_timeout', '60s', TRUE) WHERE current_setting('lock_timeout') = '0';
+SAVEPOINT reading`
 
 func openPostgres(ctx context.Context, url string) (session, error) {
 	if err := checkURL(url, "postgres", "postgresql"); err != nil {
@@ -93,9 +95,10 @@ func (p postgres) describe(ctx context.Context, query string) ([]Field, error) {
 		return nil, p.explain(ctx, err)
 	}
 	if len(described.ParamOIDs) > 0 {
-		return nil, fault.Errorf("the query has a parameter, which nothing fills in; to read only new rows, set `cursor`")
+		return nil, errHasParameter
 	}
-	return postgresFields(described.Fields), nil
+	// Describing a table has locked it against TRUNCATE, which no snapshot hides. A later fault must not undo that.
+	return postgresFields(described.Fields), p.conn.Exec(ctx, "RELEASE SAVEPOINT reading; SAVEPOINT reading").Close()
 }
 
 func (p postgres) selected(field Field) string {
@@ -134,7 +137,9 @@ func (p postgres) stream(ctx context.Context, query string, parameters []any, ea
 			}
 		}
 		if err := each(row); err != nil {
-			return err
+			// The rest must be passed over before the next source can be read.
+			_, unfinished := result.Close()
+			return cmp.Or(p.explain(ctx, unfinished), err)
 		}
 	}
 	_, err := result.Close()

@@ -9,8 +9,12 @@ import (
 	"os"
 	"unicode/utf8"
 
+	"starloom/internal/fault"
 	"starloom/planner/reader"
 )
+
+// longestRow bounds the engine's buffers, which are sized to hold several rows.
+const longestRow = 16 << 20
 
 // Spool writes the rows of a request to a new file in a folder, in the form that reader.Spool describes.
 func (s *Snapshot) Spool(ctx context.Context, request Request, folder string) (reader.Spool, error) {
@@ -26,7 +30,9 @@ func (s *Snapshot) Spool(ctx context.Context, request Request, folder string) (r
 		for i, value := range row {
 			line = appendSpooled(append(line, '\t'), value, &spool.Fields[i])
 		}
-		spool.LongestRow = max(spool.LongestRow, len(line)+1)
+		if spool.LongestRow = max(spool.LongestRow, len(line)+1); spool.LongestRow > longestRow {
+			return fault.Errorf("a row is longer than %d MiB; leave out its longest column, or shorten that in a query", longestRow>>20)
+		}
 		_, err := out.Write(append(line, '\n'))
 		return err
 	})
@@ -40,6 +46,9 @@ func (s *Snapshot) Spool(ctx context.Context, request Request, folder string) (r
 func appendSpooled(line, value []byte, field *reader.SpooledField) []byte {
 	if value == nil {
 		return line
+	}
+	if noteShape(field, value); !field.HasOtherThanNumbers || !field.HasOtherThanTimes {
+		return append(line, value...)
 	}
 	isPlain, isASCII := len(value) > 0 && value[0] != '"' && value[0] != '\\', true
 	for _, b := range value {

@@ -48,6 +48,9 @@ func withRows(ctx context.Context, conn preparer, query string, parameters []any
 	}
 	// Closing fails only if the connection has, which the next call finds out.
 	defer func() { _ = statement.Close() }()
+	if statement.NumInput() > len(parameters) {
+		return errHasParameter
+	}
 	named := make([]driver.NamedValue, len(parameters))
 	for i, parameter := range parameters {
 		named[i] = driver.NamedValue{Ordinal: i + 1, Value: parameter}

@@ -26,7 +26,22 @@ type Spool struct {
 const SpooledRowMark = '.'
 
 // SpooledField says which spellings occur in a field, so that the engine looks for no others.
-type SpooledField struct{ HasQuoted, HasBinary bool }
+type SpooledField struct {
+	HasQuoted, HasBinary bool
+	// HasOtherThanNumbers is unset if every value is like -12.50, with at most Places digits after the point.
+	HasOtherThanNumbers bool
+	Places              int
+	// HasOtherThanTimes is unset if every value is like 2026-03-01 10:00:00, perhaps with a fraction and +00.
+	HasOtherThanTimes bool
+}
+
+// isCastExactly reports whether a bare cast gives each value as it was written, or else NULL.
+func (f SpooledField) isCastExactly(to spec.Type, spelling dialect.Spelling) bool {
+	if to.Kind == spec.Timestamp {
+		return !f.HasOtherThanTimes && spelling.Format == "" && spelling.Timezone == ""
+	}
+	return (to.IsInteger() || to.Kind == spec.Decimal) && !f.HasOtherThanNumbers && f.Places <= to.Scale
+}
 
 // ForSpool reads a spool on the embedded engine.
 func ForSpool(source *spec.Source, spool Spool) Relation {
@@ -40,10 +55,15 @@ func ForSpool(source *spec.Source, spool Spool) Relation {
 	}.flattenedJSON()}
 	for _, column := range source.Columns {
 		origin, stored := dialect.Literal(d, nil, column.Type), NullType
-		if i, ok := spool.Positions[column.Name]; ok {
+		i, isRead := spool.Positions[column.Name]
+		if isRead {
 			origin, stored = spool.Fields[i].value(fmt.Sprint("delivered.c", i))
 		}
-		read.add(d, source, column, origin, stored)
+		if read.add(d, source, column, origin, stored); isRead && spool.Fields[i].isCastExactly(column.Type, dialect.SpellingOf(source, column)) {
+			name, added := d.Quote(column.Name), &read.Columns[len(read.Columns)-1]
+			added.Value = "TRY_CAST(" + name + " AS " + d.Type(column.Type) + ")"
+			added.Misfit = d.Misfit(name, added.Value)
+		}
 	}
 	return read
 }
