@@ -37,6 +37,8 @@ type arrivals struct {
 	movesWindow bool
 	// ignored is what the ledger should know of the undeclared columns, if this batch has brought new ones.
 	ignored []string
+	// captured is the same for the database's tables that its change events are of.
+	captured []string
 	// starts gives the number of each delivery's first record.
 	starts map[int64]int64
 }
@@ -147,6 +149,10 @@ func (s *session) prepare(ctx context.Context, input *plan.Input) ([]plan.Values
 		CanRead: canRead,
 		Fields:  func(files []*landing.File) ([][]dialect.Field, error) { return s.describeFiles(ctx, files) },
 	})
+	if err == nil || fault.Is(err) {
+		// Another table's events lack this one's columns, and this says why.
+		err = cmp.Or(s.admitTables(ctx), err)
+	}
 	for _, warning := range s.batch.Warnings {
 		s.note(Notice, warning)
 	}
@@ -235,6 +241,9 @@ func (s *session) addFindings(found *ledger.Findings) {
 		found.Repeats = append(found.Repeats, ledgerFiles(s.result.Name, s.batch.Repeats)...)
 		if s.ignored != nil {
 			found.Ignored = append(found.Ignored, ledger.Ignored{Table: s.result.Name, Digests: s.ignored})
+		}
+		if s.captured != nil {
+			found.Captured = append(found.Captured, ledger.Captured{Table: s.result.Name, Names: s.captured})
 		}
 		if s.movesWindow && !s.result.HasMore {
 			found.Listed = append(found.Listed, s.result.Name)

@@ -85,6 +85,7 @@ func (r *resolver) keepRows(source *Source, wanted Pos) *Fact {
 		}
 		return source.Kept
 	}
+	r.keepByEnvelope(source, n)
 	columns := mapNode(source.Pos, "columns")
 	for _, c := range source.Columns {
 		// Only the type is copied, not the domain, because the table that is computed from these rows applies its check.

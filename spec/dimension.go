@@ -49,6 +49,7 @@ func (r *resolver) resolveDimension(n *node) *Dimension {
 	t.resolveOutriggers(d)
 	t.resolveHistory(d)
 	t.resolveExtras(d, extras)
+	t.dateByEnvelope(d)
 	t.resolveDurableKey(d)
 	t.resolveRolesAndReserved(d)
 	t.resolveUnknownMember(d)

@@ -115,6 +115,8 @@ func (s *Source) settings() []Pair {
 		{":query", query.tokens(nil)},
 		{":format", unless(string(CSV), string(s.Format))},
 		{":explode", Fold(s.Explode)},
+		{":envelope", s.Envelope},
+		{":envelope_table", unordered(s.EnvelopeTables)},
 		{":delimiter", s.Delimiter},
 		{":sheet", s.Sheet},
 		{":footer_rows", unless("0", fmt.Sprint(s.FooterRowCount()))},

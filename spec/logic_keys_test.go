@@ -16,7 +16,7 @@ var keysByEffect = map[string]map[string]string{
 	"is part of Table.Logic, so older rows are reported unless the source is computed again": {
 		"sql":              "duckdb snowflake databricks spark default",
 		"domain":           "type check",
-		"source":           "path connection table query format explode null_values unchanged_values sheet footer_rows delimiter encoding timezone ambiguous_times decimal_separator thousands_separator bad_rows columns entity replace_by deleted_when",
+		"source":           "path connection table query format explode envelope envelope_table null_values unchanged_values sheet footer_rows delimiter encoding timezone ambiguous_times decimal_separator thousands_separator bad_rows columns entity replace_by deleted_when",
 		"source_column":    "type domain from from_path format optional",
 		"dimension":        "source deleted_when snapshot_at columns junk",
 		"dimension_column": "from sql type domain required check",

@@ -44,6 +44,9 @@ type Source struct {
 	Partitions         *Partitions
 	// Explode names the list that gives a row for each of its elements.
 	Explode string
+	// Envelope is set if each object is a change event. EnvelopeTables names the database's tables whose events are read.
+	Envelope       string
+	EnvelopeTables []string
 	// FooterRows is nil unless it is set, as 0 says that a last row which is labelled as a total is data.
 	FooterRows *int
 
@@ -107,6 +110,10 @@ type SourceColumn struct {
 	MayBeUnchanged bool
 	// OtherHeaders are for the files that lack Header.
 	OtherHeaders []string
+	// IsOfEnvelope is set for a column that the source's envelope adds.
+	IsOfEnvelope bool
+	// DatesRows is set if an `effective_at` reads this column of change events. A delete has no new value for it, and gives its commit time.
+	DatesRows bool
 
 	Description string
 	Domain      *Domain

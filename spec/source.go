@@ -48,7 +48,7 @@ func (r *resolver) resolveSource(n *node) *Source {
 			r.problems.Add(column.namePos(), CodeName, "choose another name, and name the header with `from`", "the name %q is how rows are traced to their lines", column.name())
 		}
 		if r.claimName(taken, column.name(), column.namePos()) {
-			s.Columns = append(s.Columns, r.resolveSourceColumn(column, n.has("path")))
+			s.Columns = append(s.Columns, r.resolveSourceColumn(column, n))
 		}
 	}
 	s.setUnchanged(readUnchanged(n.get("unchanged_values")), func(*SourceColumn) bool { return true })
@@ -69,20 +69,22 @@ func (r *resolver) resolvePlace(s *Source, n *node) {
 		r.forbid(n, "to a source with a `path`", "connection", "table", "query", "cursor", "lookback")
 		r.resolveFileSettings(s, n)
 		r.resolveExplode(s, n)
+		r.resolveEnvelope(s, n)
 		r.checkScheme(n.get("path"))
 		s.Partitions = r.resolvePartitions(s, n.get("partitions"))
 	case n.has("table") || n.has("query"):
 		if n.has("table") {
 			r.forbid(n, "beside `table`", "query")
 		}
-		r.forbid(n, "to a table or query", "partitions", "explode", "format", "sheet", "footer_rows", "delimiter", "encoding", "decimal_separator", "thousands_separator")
+		r.forbid(n, "to a table or query", "partitions", "explode", "envelope", "envelope_table", "format", "sheet", "footer_rows", "delimiter", "encoding", "decimal_separator", "thousands_separator")
 		r.resolveCursor(s, n)
 	case !n.broken && (s.Entity != nil || !n.has("entity")):
 		r.problems.Add(s.Pos, CodeMissingKey, "add `path:`, `table:` or `query:`", "source %q does not say where its rows are", s.Name)
 	}
 }
 
-func (r *resolver) resolveSourceColumn(n *node, inFiles bool) *SourceColumn {
+func (r *resolver) resolveSourceColumn(n, source *node) *SourceColumn {
+	inFiles := source.has("path")
 	c := &SourceColumn{
 		Name:        n.name(),
 		Pos:         n.namePos(),
@@ -99,7 +101,9 @@ func (r *resolver) resolveSourceColumn(n *node, inFiles bool) *SourceColumn {
 		c.Tags = withTags(c.Tags, c.Domain.Tags)
 	}
 	c.Personal = IsPII(c.Tags)
-	if c.Type.Kind != "" && !c.Type.IsTime() {
+	if c.Type.IsNumber() && c.Format != "" && source.has("envelope") {
+		r.checkNumberFormat(n.get("format"))
+	} else if c.Type.Kind != "" && !c.Type.IsTime() {
 		r.forbid(n, "to a column of type "+c.Type.String(), "format")
 	} else if c.Format != "" {
 		r.checkTimeFormat(n.get("format"))

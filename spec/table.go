@@ -48,6 +48,7 @@ func (r *resolver) newTable(table *Table, n *node) *tableResolver {
 
 // resolveColumns reads the listed columns, and puts those of keyField first.
 func (t *tableResolver) resolveColumns(keyField string) {
+	t.defaultToEnvelope()
 	t.readJoins()
 	for _, n := range t.node.get("columns").entries() {
 		if t.claimName(t.taken, n.name(), n.namePos()) {
@@ -65,6 +66,7 @@ func (t *tableResolver) resolveColumns(keyField string) {
 	t.table.Columns = slices.Concat(t.table.Key, rest)
 	t.linkExpressions()
 	t.table.Sequence = t.resolveSequence()
+	t.checkRanksDeletes(t.table.Sequence)
 }
 
 // addColumn stores one more column, after the listed ones have been read.

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"runtime"
+	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -37,12 +38,26 @@ func (m *Malformed) Error() string {
 // Result is what was learnt of a file by flattening it.
 type Result struct {
 	reader.Flattened
+	changes
 	keys   findings
 	wanted *Selection
 }
 
 // Fields lists the file's keys by name. A nested one is listed only if a column looks into its parent.
-func (r Result) Fields() []dialect.Field { return r.keys.fields() }
+func (r Result) Fields() []dialect.Field {
+	fields := r.keys.fields()
+	if r.wanted.envelope == nil {
+		return fields
+	}
+	for _, c := range r.wanted.columns {
+		// Deletes may have only a key, so a file of nothing else does not show that a column is missing.
+		isImplied := c.IsOfEnvelope || !r.hasWholeRow && c.FromPath == nil
+		if isImplied && !slices.ContainsFunc(fields, func(f dialect.Field) bool { return c.IsNamed(f.Name) }) {
+			fields = append(fields, dialect.Field{Name: c.Header})
+		}
+	}
+	return fields
+}
 
 // Profile lists the outermost keys as they first come. Those that ever hold a string, an object or a list have the type VARCHAR.
 func (r Result) Profile() []dialect.Field { return r.keys.profile() }
@@ -70,7 +85,7 @@ func NewFlattener() *Flattener {
 
 // Flatten reads UTF-8 text that is one array of objects, or objects one after another.
 func (f *Flattener) Flatten(ctx context.Context, in io.Reader, out io.Writer, wanted *Selection) (Result, error) {
-	result := Result{wanted: wanted, Width: len(wanted.columns)}
+	result := Result{wanted: wanted, IsPlain: slices.Repeat([]bool{true}, len(wanted.columns))}
 	group, stopped := errgroup.WithContext(ctx)
 	chunks := splitter{in: in, step: f.step}
 	// Chunks are parsed side by side, but take turns to write, so that rows and faults come in the file's order.
@@ -105,11 +120,16 @@ func (f *Flattener) Flatten(ctx context.Context, in io.Reader, out io.Writer, wa
 
 // add flattens one chunk. It touches the result only once its turn has come.
 func (r *Result) add(c chunk, w *rowWriter) error {
-	root, err := flattenChunk(c, r.wanted, w)
+	w.plain, w.isPlain = r.wanted.plain, slices.Repeat([]bool{true}, len(r.wanted.plain))
+	root, found, err := flattenChunk(c, r.wanted, w)
 	if late := w.flush(); late != nil {
 		return late
 	}
 	r.keys.add(root)
+	r.changes.add(found)
+	for i, isPlain := range w.isPlain {
+		r.IsPlain[i] = r.IsPlain[i] && isPlain
+	}
 	r.Size, r.LongestRow = r.Size+w.size, max(r.LongestRow, w.longest)
 	return err
 }

@@ -11,12 +11,16 @@ import (
 // Selection says which keys give a source's columns. Its maps go by the folded names of keys, with dots between nested ones.
 type Selection struct {
 	columns []*spec.SourceColumn
+	// plain has an entry for each of them.
+	plain []plainness
 	// takers has the columns that a key can give, and seekers those that a key inside it can.
 	takers  map[string][]taker
 	seekers map[string][]int
 	// list is the folded name of the key to explode, if there is one.
 	list   string
 	closed []route
+	// envelope is set if the objects are change events, whose rows have those keys.
+	envelope *envelope
 }
 
 // taker is a column, and which of its headers names a key.
@@ -30,12 +34,12 @@ type route struct {
 
 // Select finds a source's columns under all the spellings that their headers allow.
 func Select(source *spec.Source) *Selection {
-	s := &Selection{columns: source.Columns, takers: map[string][]taker{}, seekers: map[string][]int{}}
+	s := &Selection{columns: source.Columns, takers: map[string][]taker{}, seekers: map[string][]int{}, envelope: envelopeOf(source)}
 	if source.Explode != "" {
 		s.list = spec.Fold(source.Explode)
 	}
 	for column, c := range source.Columns {
-		if c.FromPath != nil {
+		if s.plain = append(s.plain, plainnessOf(source, c)); c.FromPath != nil || c.IsOfEnvelope {
 			continue
 		}
 		for choice, header := range c.Headers() {

@@ -39,29 +39,44 @@ type parser struct {
 	hasList, inList bool
 }
 
-// flattenChunk writes a chunk's rows, and gives the tree of its keys.
-func flattenChunk(c chunk, wanted *Selection, w *rowWriter) (*key, error) {
+// flattenChunk writes a chunk's rows, and gives the tree of its keys and what it shows of any change events.
+func flattenChunk(c chunk, wanted *Selection, w *rowWriter) (*key, changes, error) {
 	c.text = quoteNonNumbers(c.text)
 	p := parser{chunk: c, wanted: wanted, root: &key{}, line: c.lines + 1, element: c.elements}
 	// Repeated keys are judged here, as they matter only where a column reads them.
 	p.decoder = jsontext.NewDecoder(bytes.NewBuffer(c.text), jsontext.AllowDuplicateNames(true))
-	if c.isArray {
+	if wanted.envelope == nil {
+		return p.root, changes{}, p.eachRecord(p.readRecord, func() error { return w.write(&p.record, wanted) })
+	}
+	messages := newMessageReader(&p)
+	err := p.eachRecord(messages.read, func() error { return messages.write(w) })
+	return p.root, messages.changes, err
+}
+
+func (p *parser) eachRecord(read, write func() error) error {
+	if p.isArray {
 		if _, err := p.decoder.ReadToken(); err != nil {
-			return p.root, err
+			return err
 		}
 	}
 	for p.beginRecord() {
-		if err := p.readRecord(); err != nil {
-			return p.root, p.malformed(err)
+		if err := read(); err != nil {
+			return p.malformed(err)
 		}
 		if p.offset()-p.start > longestObject {
-			return p.root, p.tooLong()
+			return p.tooLong()
 		}
-		if err := w.write(&p.record, wanted); err != nil {
-			return p.root, err
+		if err := write(); err != nil {
+			return err
 		}
 	}
-	return p.root, p.finish()
+	return p.finish()
+}
+
+// readWhole gives the next name or value as a part of the text, since the decoder's own slice lasts only until its next call.
+func (p *parser) readWhole() ([]byte, error) {
+	value, err := p.decoder.ReadValue()
+	return p.text[p.offset()-len(value) : p.offset()], err
 }
 
 func (p *parser) offset() int { return int(p.decoder.InputOffset()) }
@@ -81,10 +96,11 @@ func (p *parser) moveTo(start int) {
 
 // beginRecord reports whether anything follows that should be a record.
 func (p *parser) beginRecord() bool {
-	if len(bytes.TrimLeft(p.text[p.offset():], spaces)) == 0 || p.isArray && p.decoder.PeekKind() == ']' {
+	start := p.nextStart()
+	if start == len(p.text) && len(bytes.TrimLeft(p.text[p.offset():], spaces)) == 0 || p.isArray && p.decoder.PeekKind() == ']' {
 		return false
 	}
-	if p.moveTo(p.nextStart()); p.isArray {
+	if p.moveTo(start); p.isArray {
 		p.element++
 	}
 	p.own, p.listed, p.ends, p.problem, p.hasList = p.own[:0], p.listed[:0], p.ends[:0], "", false
@@ -139,11 +155,8 @@ func (p *parser) readValue(k *key) (err error) {
 			return err
 		}
 		value = p.text[start:p.offset()]
-	} else if value, err = p.decoder.ReadValue(); err != nil {
+	} else if value, err = p.readWhole(); err != nil {
 		return err
-	} else {
-		// The decoder's own slice lasts only until its next call.
-		value = p.text[p.offset()-len(value) : p.offset()]
 	}
 	kind := kindOf(jsontext.Kind(value[0]))
 	k.held |= kind

@@ -26,6 +26,9 @@ type rowWriter struct {
 	size, longest int
 	// own has the cells of a record, and all those of one of its elements too.
 	own, all []cell
+	// plain is the selection's, and isPlain says of each column whether all its values have been so.
+	plain   []plainness
+	isPlain []bool
 }
 
 func (w *rowWriter) flush() error {
@@ -38,13 +41,18 @@ func (w *rowWriter) flush() error {
 	}
 }
 
-// write gives a record one row or, if a list is exploded, one for each element. An empty list has one with the number 0.
-func (w *rowWriter) write(r *record, wanted *Selection) error {
+// cells gives an empty cell for each column.
+func (w *rowWriter) cells(wanted *Selection) []cell {
 	if w.own == nil {
 		w.own, w.all = make([]cell, len(wanted.columns)), make([]cell, len(wanted.columns))
 	}
 	clear(w.own)
-	problem := cmp.Or(r.problem, fill(w.own, r.own))
+	return w.own
+}
+
+// write gives a record one row or, if a list is exploded, one for each element. An empty list has one with the number 0.
+func (w *rowWriter) write(r *record, wanted *Selection) error {
+	problem := cmp.Or(r.problem, fill(w.cells(wanted), r.own))
 	if len(r.ends) == 0 {
 		if wanted.list != "" && problem == "" {
 			return w.writeRow(r, 0, "", w.own)
@@ -79,7 +87,7 @@ func fill(cells []cell, hits []hit) (problem string) {
 	}
 	for _, h := range hits {
 		for _, column := range h.key.seekers {
-			if cells[column].key == nil && problem == "" && h.value[0] != '{' && h.value[0] != 'n' {
+			if h.value[0] != '{' && h.value[0] != 'n' && cells[column].key == nil && problem == "" {
 				problem = notAnObject(h.key)
 			}
 		}
@@ -109,7 +117,10 @@ func (w *rowWriter) writeRow(r *record, item int, problem string, cells []cell) 
 		row, _ = jsontext.AppendQuote(row, problem)
 	}
 	for i := range cells {
-		row = appendValue(append(row, '\t'), cells[i].value)
+		start := len(row) + 1
+		if row = appendValue(append(row, '\t'), cells[i].value); w.isPlain[i] && len(row) > start {
+			w.isPlain[i] = w.plain[i].holds(row[start:])
+		}
 	}
 	w.rows.Write(append(row, '\n'))
 	w.size, w.longest = w.size+len(row)+1, max(w.longest, len(row)+1)

@@ -117,7 +117,18 @@ func (b *Batch) readSchemas(ctx context.Context, embedded engine.Conn, files []*
 	for i, file := range files {
 		root, _ := takeTree(nodes[positions[file.Readable]])
 		lister := fieldLister{source: cmp.Or(b.source, &spec.Source{}), typeOf: typeOf}
-		lister.addMembers(root, Field{})
+		lister.keysOf = func(list, of string, wanted []string) ([]engine.Row, error) {
+			keys, err := embedded.Query(ctx, reader.MapKeys(file.ForReader(), list, of, wanted))
+			if fault.Is(err) {
+				return nil, file.damaged(errors.New(strings.ReplaceAll(err.Error(), file.Readable, file.Shown)))
+			} else if err != nil {
+				return nil, err
+			}
+			return keys.Rows, nil
+		}
+		if lister.addMembers(root, Field{}); lister.err != nil {
+			return nil, lister.err
+		}
 		fields[i] = lister.fields
 	}
 	return fields, nil

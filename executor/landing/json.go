@@ -93,6 +93,7 @@ func (f jsonFile) flatten(ctx context.Context, wanted *jsonrows.Selection) (json
 		return f.flatten(ctx, corrected)
 	}
 	f.Readable, f.Gzipped, f.flattened, f.hasNoRows = rows.Name(), false, result.Flattened, result.Size == 0
+	f.tables = result.Tables
 	return result, nil
 }
 

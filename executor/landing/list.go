@@ -16,6 +16,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"starloom/executor/jsonrows"
 	"starloom/executor/objects"
 	"starloom/executor/workbook"
 	"starloom/internal/fault"
@@ -66,6 +67,8 @@ type File struct {
 	header     csvHeader
 	// flattened describes the Readable of a JSON file, and hasNoRows is set if that is empty.
 	flattened reader.Flattened
+	// tables are the database's tables that the file's change events are of.
+	tables    []jsonrows.Sighting
 	hasNoRows bool
 	// lastLines has the lines of Readable on which the last few rows start.
 	lastLines []int

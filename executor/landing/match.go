@@ -155,7 +155,7 @@ func (m matcher) adviceFor(source *spec.Source, column *spec.SourceColumn, extra
 		case strings.HasSuffix(parent.Type, "[]"):
 			return fmt.Sprintf("%s is a list, and a source explodes only one", parent.Name)
 		case source.Format == spec.Parquet && parent.List == "":
-			return fmt.Sprintf("%s is not a struct, so it has no fields to read", parent.Name)
+			return fmt.Sprintf("%s is neither a struct nor a map, so it has no fields to read", parent.Name)
 		}
 	}
 	lists := where(m.fields, func(f Field) bool { return strings.HasSuffix(f.Type, "[]") })

@@ -71,6 +71,28 @@ func (l Ledgers) markIgnored(all []Ignored) (statements []string) {
 	return statements
 }
 
+// Captured is the database's tables whose change events a table has loaded.
+type Captured struct {
+	Table string
+	Names []string
+}
+
+// CapturedTables gives a table's Captured names.
+func (l Ledgers) CapturedTables(ctx context.Context, table string) ([]string, error) {
+	detail, err := l.markDetail(ctx, table, ddl.MarkCaptured)
+	if detail == "" {
+		return nil, err
+	}
+	return strings.Split(detail, "\n"), err
+}
+
+func (l Ledgers) markCaptured(all []Captured) (statements []string) {
+	for _, captured := range all {
+		statements = append(statements, l.setMark(captured.Table, ddl.MarkCaptured, strings.Join(captured.Names, "\n")))
+	}
+	return statements
+}
+
 // markDetail is empty if the table has no such mark.
 func (l Ledgers) markDetail(ctx context.Context, table, mark string) (string, error) {
 	row, err := l.aggregate(ctx, l.sql("SELECT max(detail) FROM %s WHERE table_name = %s AND mark = %s", ddl.Marks, table, mark))

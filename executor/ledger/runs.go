@@ -80,10 +80,11 @@ type Findings struct {
 	Repeats   []File
 	Sightings []Sighting
 	// Listed names the tables whose LastListed moves to the run's day.
-	Listed  []string
-	Ignored []Ignored
-	Figures []TableFigures
-	Alerts  []Alert
+	Listed   []string
+	Ignored  []Ignored
+	Captured []Captured
+	Figures  []TableFigures
+	Alerts   []Alert
 	// HasWebhook leaves the alerts as unsent.
 	HasWebhook bool
 }
@@ -95,6 +96,7 @@ func (l Ledgers) FinishRun(ctx context.Context, run Run, found Findings) error {
 		l.updateSighted(found.Sightings),
 		l.markListed(found.Listed, run.Clock),
 		l.markIgnored(found.Ignored),
+		l.markCaptured(found.Captured),
 		l.insertFigures(run.Number, found.Figures),
 		l.insertAlerts(found.Alerts, run.Clock, found.HasWebhook),
 		[]string{l.sql("UPDATE %s SET seconds = %s, outcome = %s WHERE run = %s", ddl.Runs, run.Seconds, string(run.Outcome), run.Number)},

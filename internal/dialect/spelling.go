@@ -25,6 +25,10 @@ func SpellingOf(source *spec.Source, column *spec.SourceColumn) Spelling {
 		Files: source.Format, Format: column.Format, AmbiguousTimes: source.AmbiguousTimes,
 		DecimalSeparator: source.DecimalSeparator, ThousandsSeparator: source.ThousandsSeparator,
 	}
+	if source.Envelope != "" && column.FromPath == nil && (spec.IsEpoch(column.Format) || column.Type.IsNumber()) {
+		// Such a format has been applied by the time the engine reads the value.
+		spelling.Format = ""
+	}
 	if source.Timezone != "UTC" {
 		spelling.Timezone = source.Timezone
 	}

@@ -49,8 +49,8 @@ type Column struct {
 	// Origin is its value as delivered.
 	Origin string
 	// Value converts the origin, once that is selected under the column's name,
-	// and Misfit is true if it does not fit. A plan needs them unless the source is text,
-	// as a conversion depends on the type that a run finds.
+	// and Misfit is true if it does not fit. A plan needs them unless the source is text, as a conversion
+	// depends on the type that a run finds. For JSON it needs Value, which depends on the spellings that a run finds.
 	Value, Misfit string
 }
 
@@ -85,7 +85,8 @@ func ForFiles(source *spec.Source, layout Layout) Files {
 		case source.Format.HasHeader():
 			origin = csvValue(i, layout.Fields[i].Name)
 		case source.Format == spec.JSONL:
-			origin = flattenedText(fmt.Sprint("delivered.c", place))
+			read.Columns = append(read.Columns, flattenedColumn(source, place, layout.Files))
+			continue
 		default:
 			origin, stored = cmp.Or(layout.Fields[i].Nested, delivered(dialect.DuckDB{}, layout.Fields[i])), layout.Fields[i].Type
 		}

@@ -23,8 +23,10 @@ const (
 // _element, _item and _fault, and then the source's columns. An empty field is NULL, one that
 // starts with a quote is a JSON string, and any other is its own text.
 type Flattened struct {
-	// Width counts the source's columns, and the sizes are in bytes.
-	Width, LongestRow, Size int
+	// IsPlain says of each of the source's columns whether every field is its own text, spelt so that a cast reads it exactly or not at all.
+	IsPlain []bool
+	// The sizes are in bytes.
+	LongestRow, Size int
 }
 
 func (c Call) flattenedJSON() string {
@@ -39,7 +41,7 @@ func flattenedHeader(layout Layout) string {
 		// This hides the reader's own column of the name.
 		fields = slices.Insert(fields, 0, "'file_index': 'BIGINT'")
 	}
-	for i := range layout.Files[0].Flattened.Width {
+	for i := range layout.Files[0].Flattened.IsPlain {
 		fields = append(fields, fmt.Sprintf("'c%d': 'VARCHAR'", i))
 	}
 	return "{" + strings.Join(fields, ", ") + "}"
@@ -53,6 +55,15 @@ func longestFlattened(files []File) int {
 		longest = max(longest, f.Flattened.LongestRow+roomForPosition)
 	}
 	return longest
+}
+
+// flattenedColumn reads the source's column at some place.
+func flattenedColumn(source *spec.Source, place int, files []File) Column {
+	d, column, field := dialect.DuckDB{}, source.Columns[place], fmt.Sprint("delivered.c", place)
+	if slices.ContainsFunc(files, func(f File) bool { return !f.Flattened.IsPlain[place] }) {
+		return converted(d, column, flattenedText(field), "VARCHAR", dialect.SpellingOf(source, column))
+	}
+	return Column{Name: column.Name, Origin: field, Value: fmt.Sprintf("TRY_CAST(%s AS %s)", d.Quote(column.Name), d.Type(column.Type))}
 }
 
 func flattenedText(field string) string {
@@ -90,6 +101,24 @@ func Member(of, name string) string {
 	}
 	return fmt.Sprintf("struct_extract(%s, %s)", of, text(name))
 }
+
+// Entry is the SQL for the value that a map has for a key.
+func Entry(of, key string) string { return fmt.Sprintf("map_extract_value(%s, %s)", of, text(key)) }
+
+// MapKeys is a query for the keys that a map has in any row of a Parquet file. `list` is set if the map is inside the exploded list.
+// Keys are data, so there may be any number. All that fold to none of the wanted names are given as one NULL.
+func MapKeys(file File, list, of string, wanted []string) string {
+	call := Call{Paths: paths([]File{file}), Header: list}
+	rows := call.SQL(spec.Parquet)
+	if list != "" {
+		rows = call.Exploded()
+	}
+	return fmt.Sprintf(`SELECT DISTINCT CASE WHEN list_contains(%s, regexp_replace(trim(lower(nfc_normalize(name))), '\s+', '_', 'g')) THEN name END
+FROM (SELECT DISTINCT CAST(unnest(map_keys(%s)) AS VARCHAR) AS name FROM %s AS delivered)
+ORDER BY 1`, texts(wanted), of, rows)
+}
+
+func texts(values []string) string { return list(values, text) }
 
 // MemberAt is Member for a struct whose names differ only in case, which the engine does not tell apart. It counts from 0.
 func MemberAt(of string, position int) string {

@@ -30,6 +30,7 @@ type delivery struct {
 type givenRow struct {
 	pos    spec.Pos
 	values map[*spec.SourceColumn]string
+	event  event
 }
 
 func (d *delivery) String() string { return path.Join(d.name, d.path) }
@@ -61,7 +62,7 @@ func (b *binder) bindDelivery(set *spec.RowSet, run int, now time.Time) *deliver
 		columns[cell.Column] = b.givenColumn(d, cell)
 	}
 	for _, row := range set.Rows {
-		given, seen := givenRow{row.Pos, map[*spec.SourceColumn]string{}}, map[*spec.SourceColumn]bool{}
+		given, seen := givenRow{pos: row.Pos, values: map[*spec.SourceColumn]string{}}, map[*spec.SourceColumn]bool{}
 		for _, cell := range row.Cells {
 			column := columns[cell.Column]
 			if column != nil && seen[column] {
@@ -74,6 +75,9 @@ func (b *binder) bindDelivery(set *spec.RowSet, run int, now time.Time) *deliver
 					b.normal(cell, column.Type, column.Personal)
 				}
 			}
+		}
+		if in.Envelope != "" {
+			given.event = b.bindEvent(d, given)
 		}
 		d.rows = append(d.rows, given)
 	}

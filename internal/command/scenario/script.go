@@ -51,10 +51,12 @@ type binder struct {
 	problems *spec.Diagnostics
 	// members holds the surrogate keys that were made up for other tools' tables.
 	members map[string]string
+	// events counts the rows that were given to sources with an envelope.
+	events int
 }
 
 func (s *sandbox) bind(scenario *spec.Scenario, problems *spec.Diagnostics) *script {
-	b, bound := &binder{s, problems, map[string]string{}}, &script{Scenario: scenario}
+	b, bound := &binder{sandbox: s, problems: problems, members: map[string]string{}}, &script{Scenario: scenario}
 	for i, written := range scenario.Runs {
 		run := scriptRun{ScenarioRun: written}
 		for _, set := range written.Deliveries {

@@ -133,8 +133,12 @@ func (d *delivery) writeCSV(out *bytes.Buffer) error {
 func (d *delivery) writeJSONL(out *bytes.Buffer) error {
 	columns, rows := d.grid()
 	encoder := jsontext.NewEncoder(out, jsontext.AllowInvalidUTF8(true), jsontext.EscapeForHTML(true), jsontext.EscapeForJS(true))
-	for _, row := range rows {
-		if err := json.MarshalEncode(encoder, d.asObject(columns, row), json.Deterministic(true)); err != nil {
+	for i, row := range rows {
+		object := d.asObject(columns, row)
+		if d.Envelope != "" {
+			object = d.asEvent(columns, row, d.rows[i].event)
+		}
+		if err := json.MarshalEncode(encoder, object, json.Deterministic(true)); err != nil {
 			return err
 		}
 	}
