@@ -27,6 +27,18 @@ facts:
 // nesting is a way to deliver orders. write selects it from the flat ones, and read gives those back.
 type nesting struct{ setting, prefix, write, read string }
 
+// changeEvents has each order as PostgreSQL's connector sends a new row, with decimal.handling.mode=string and no schema.
+var changeEvents = nesting{
+	setting: "envelope: debezium", read: "after.*, op, source.ts_us, source.lsn",
+	write: `SELECT NULL AS before,
+	  {ordered_at: strftime(ordered_at, '%xT%XZ'), customer_id: customer_id, order_id: order_id, product_id: product_id, quantity: quantity, amount: amount::VARCHAR} AS after,
+	  {version: '3.0.0.Final', connector: 'postgresql', name: 'shop', ts_ms: epoch_ms(ordered_at), snapshot: 'false', db: 'shop',
+	    sequence: format('["{}","{}"]', lsn - 48, lsn), ts_us: epoch_us(ordered_at), ts_ns: epoch_ns(ordered_at),
+	    schema: 'public', "table": 'orders', txId: order_id, lsn: lsn, xmin: NULL} AS source,
+	  NULL AS transaction, 'c' AS op, epoch_ms(ordered_at) + 300 AS ts_ms
+	FROM (SELECT *, 1000 + order_id * 200 AS lsn FROM orders)`,
+}
+
 // nestedInput is a nesting in a file, which is written with some options.
 type nestedInput struct {
 	nesting
@@ -43,16 +55,20 @@ func nestedInputs() []nestedInput {
 		setting: "explode: items", prefix: "items.", read: "ordered_at, customer_id, unnest(items, recursive := TRUE)",
 		write: "SELECT ordered_at, customer_id, [" + strings.Replace(item, ": order_id", ": order_id + n", 1) + " FOR n IN range(4)] AS items FROM orders WHERE order_id % 4 = 0",
 	}
+	wholeChanges := changeEvents
+	wholeChanges.setting += "\n    unchanged_values: []"
 	return []nestedInput{
 		{flat, "a JSON array", "orders.json", "FORMAT json, ARRAY", true},
 		{inside, "nested JSON", "orders.jsonl", "FORMAT json", false},
 		{listed, "exploded JSON", "orders.jsonl", "FORMAT json", true},
+		{changeEvents, "Debezium events", "orders.jsonl", "FORMAT json", true},
+		{wholeChanges, "Debezium events without partial changes", "orders.jsonl", "FORMAT json", false},
 		{inside, "nested Parquet", "orders.parquet", "FORMAT parquet", false},
 		{listed, "exploded Parquet", "orders.parquet", "FORMAT parquet", false},
 	}
 }
 
-// nested times the load of JSON arrays and nested data against one bare statement that copies the same rows into a table.
+// nested times the load of JSON arrays, nested data and change events against one bare statement that copies the same rows into a table.
 func (b *bench) nested() {
 	rows := b.rows / 10
 	for _, input := range nestedInputs() {

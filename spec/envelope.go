@@ -68,6 +68,13 @@ func (r *resolver) resolveEnvelope(s *Source, n *node) {
 		c.Header, c.Pos, c.IsOfEnvelope = c.Name, written.pos, true
 		s.Columns = append(s.Columns, c)
 	}
+	unchanged := s.Unchanged
+	if (unchanged.Any() || !n.has("unchanged_values")) && !slices.Contains(unchanged.Texts, UnavailableValue) {
+		unchanged.Texts = append(unchanged.Texts, UnavailableValue)
+	}
+	// Only text, bytes and lists are long enough for the database to leave them out.
+	onlyText := !s.Unchanged.Any()
+	s.setUnchanged(unchanged, func(c *SourceColumn) bool { return !c.IsOfEnvelope && (!onlyText || c.Type.Kind == String) })
 }
 
 // setDefault gives a key a value unless it is written.
@@ -119,12 +126,12 @@ func (r *resolver) checkSeesDeletes(when *Expr) {
 }
 
 // checkRanksDeletes reports a `sequence` that a delete has no value for. The delete would lose to the row that it is meant to end.
-func (t *tableResolver) checkRanksDeletes(sequence ...*Column) {
+func (t *tableResolver) checkRanksDeletes() {
 	if !t.takesEnvelope() {
 		return
 	}
-	for _, c := range sequence {
-		if c == nil || c.Type.Kind == "" || c.Name == PathColumn || slices.ContainsFunc(t.table.Inputs(c), func(input *SourceColumn) bool { return input.IsOfEnvelope }) {
+	for _, c := range t.table.SequenceColumns() {
+		if c.Type.Kind == "" || c.Name == PathColumn || slices.ContainsFunc(t.table.Inputs(c), func(input *SourceColumn) bool { return input.IsOfEnvelope }) {
 			continue
 		}
 		t.problems.Add(t.node.get("sequence").pos, CodeConflict, "remove `sequence`, so that the database's log ranks the rows",
@@ -145,6 +152,12 @@ func (t *tableResolver) dateByEnvelope(d *Dimension) {
 			input.DatesRows = input.DatesRows || !slices.ContainsFunc(d.Key, func(key *Column) bool { return slices.Contains(d.Inputs(key), input) })
 		}
 	}
+}
+
+// IsDatedByLog reports whether a table's rows are ranked by their place in a database's log, and dated by the times that came with them.
+// Those times can be out of that order, as when a snapshot is dated after a change that it lacks. The log then decides.
+func (t *Table) IsDatedByLog(at *Column) bool {
+	return at.IsEnvelopes(CommittedAtColumn) && t.Sequence.IsEnvelopes(PositionColumn)
 }
 
 // IsEnvelopes reports whether a column holds one of the envelope's own as it is.

@@ -10,6 +10,8 @@ type KeptHistory struct {
 	At  *Column
 	// IsDelete is nil if the source has no `deleted_when`.
 	IsDelete *Column
+	// Position is set if the changes are dated by a log, and has their place in it. One that a later change is dated before never held.
+	Position *Column
 
 	// latest holds each key's last row, once something other than a join has asked for the source.
 	latest *Fact
@@ -36,6 +38,9 @@ func (r *resolver) addKept(source *Source, fact *node) *Fact {
 	kept := r.addFact(fact.setText("description", "Every change in source "+source.Name))
 	h := &KeptHistory{Kept: kept, At: kept.Column(at.value), IsDelete: kept.Column(isDeleteColumn)}
 	h.Key = slices.DeleteFunc(slices.Clone(kept.Key), func(c *Column) bool { return c == h.At })
+	if source.Envelope != "" && at.value == CommittedAtColumn && slices.Equal(n.get("sequence").texts(), []string{PositionColumn}) {
+		h.Position = kept.Column(PositionColumn)
+	}
 	r.checkIsTime(at, h.At)
 	r.keptHistories[kept] = h
 	return kept

@@ -66,7 +66,7 @@ func (t *tableResolver) resolveColumns(keyField string) {
 	t.table.Columns = slices.Concat(t.table.Key, rest)
 	t.linkExpressions()
 	t.table.Sequence = t.resolveSequence()
-	t.checkRanksDeletes(t.table.Sequence)
+	t.checkRanksDeletes()
 }
 
 // addColumn stores one more column, after the listed ones have been read.

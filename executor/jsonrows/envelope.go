@@ -240,6 +240,8 @@ func (m *messageReader) decodeCell(i int, c cell, kind debezium.Kind, schema deb
 		return column.Decode(room, c.value, schema[c.key.name])
 	case kind == debezium.Delete:
 		return nil, nil
+	case !declared.MayBeUnchanged:
+		return nil, fmt.Errorf("column %s is unavailable, which means that it is as before; set `unchanged_values: [%s]` on the source", declared.Name, spec.UnavailableValue)
 	case kind == debezium.Create:
 		return nil, fmt.Errorf("column %s is unavailable in a new row, as when a primary key changes, so no earlier row has its value; "+
 			"write the value into the file, or set `bad_rows: quarantine` and have the row sent again; REPLICA IDENTITY FULL prevents this", declared.Name)

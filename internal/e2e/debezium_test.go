@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"encoding/base64"
 	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -125,13 +127,13 @@ func TestOnlyMessagesThatChangeNoRowArePassedOver(t *testing.T) {
 		schemaChange(true, "DROP TABLE IF EXISTS items"), schemaChange(false, "ALTER TABLE items DROP COLUMN w"),
 		walEvent("c", 0, 1, `{"id":1,"v":1,"w":0}`), walEvent("c", 0, 2, `{"id":2,"v":1}`),
 		`{"id":3,"status":"END","ts_ms":1}`, "7", walEvent("x", 0, 3, `{"id":4}`), walEvent("d", 0, 4, "null"), walEvent("u", 0, 5, `"{}"`),
-		walEvent("c", 0, 6, `{"id":5,"v":20260301}`), walEvent("c", 0, 7, `{"id":6,"v":"__debezium_unavailable_value"}`),
+		walEvent("c", 0, 6, `{"id":5,"v":20260301}`), walEvent("u", 0, 7, `{"id":6,"v":"__debezium_unavailable_value"}`),
 		strings.Replace(walEvent("c", 0, 8, `{"id":7}`), `"op":"c"`, `"op":"d","op":"c"`, 1), walEvent("c", 0, 9, `{"id":8,"v":-2147472691}`))
 	p.apply().says(`does not declare: "w"`)
 	p.expect("select id from f order by 1", "1", "2")
 	p.expect("select line, reason[:40] from quarantine order by 1", "10,the object is not a Debezium change even", "11,the value is not a JSON object",
 		"12,the object is not a Debezium change even", "13,\"the delete has no object under `before`,\"", "14,the event has no object under `after`",
-		`15,"column v: ""20260301"" is not a count that"`, `16,"column v is unavailable in a new row, as"`, `17,"a key of the event is repeated, and noth"`,
+		`15,"column v: ""20260301"" is not a count that"`, `16,"column v is unavailable, which means tha"`, `17,"a key of the event is repeated, and noth"`,
 		`18,"column v: ""-infinity"" does not fit date;"`)
 
 	// A file of deletes need not have the other columns.
@@ -158,6 +160,40 @@ func TestEventsOfSeveralTablesAreNotMerged(t *testing.T) {
 	p.expect("select id from f", "1")
 	p.edit("table: public.items", `table: ["*.items"]`).apply("--reload", "--yes")
 	p.expect("select id from f order by 1", "1", "2")
+}
+
+func TestEachSpellingOfAnUnavailableValueMeansAsBefore(t *testing.T) {
+	t.Parallel()
+	const word, encoded = `"__debezium_unavailable_value"`, `"X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ=="`
+	listed := func(element func(letter byte) string) string {
+		var elements []string
+		for _, letter := range []byte(strings.Trim(word, `"`)) {
+			elements = append(elements, element(letter))
+		}
+		return "[" + strings.Join(elements, ", ") + "]"
+	}
+	spellings := []string{
+		word, encoded, `"5f5f646562657a69756d5f756e617661696c61626c655f76616c7565"`, "[ " + word + " ]", "[" + encoded + "]",
+		`["b68a35a7-17ad-35b3-af2a-ae46edb4545a"]`, "{" + word + ": " + word + "}", strconv.Quote("{" + word + ":" + word + "}"),
+		listed(func(letter byte) string { return fmt.Sprint(letter) }), listed(func(letter byte) string { return fmt.Sprint(letter, ".0") }),
+		listed(func(letter byte) string {
+			return `{"scale":0,"value":"` + base64.StdEncoding.EncodeToString([]byte{letter}) + `"}`
+		}),
+	}
+	var creates, updates []string
+	for id, spelling := range append(spellings, listed(func(byte) string { return "95" })) {
+		creates = append(creates, walEvent("c", 0, 1, fmt.Sprintf(`{"id":%d,"v":"long"}`, id)))
+		updates = append(updates, walEvent("u", 1, 2, fmt.Sprintf(`{"id":%d,"v":%s}`, id, spelling)))
+	}
+	p := eventValues(t, "string", "").deliver("in/updates.json", updates...)
+	p.apply()
+	p.deliver("in/creates.json", creates...).apply()
+	p.expect("select v[:4], count(*) from f group by 1 order by 1", `"[95,",1`, fmt.Sprint("long,", len(spellings)))
+
+	p.deliver("in/new_key.json", walEvent("d", 2, 3, `{"id":0,"v":`+word+"}"), walEvent("c", 2, 3, `{"id":99,"v":`+word+"}"))
+	p.applyExits(cli.ExitFault).says("in/new_key.json:2: column v is unavailable in a new row", "write the value into the file")
+	p.write("in/new_key.json", strings.ReplaceAll(p.read("in/new_key.json"), word, `"long"`)).apply()
+	p.expect("select id, v from f where id in (0, 99)", "99,long")
 }
 
 func TestAnEventWithoutAPlaceIsRankedByTimeOnRequest(t *testing.T) {

@@ -102,7 +102,7 @@ func fill(g sql.Gen, own *spec.Table, changes Changes, isWanted sql.Cond) sql.Qu
 func filledRows(g sql.Gen, kept *spec.Fact, among func(table sql.Relation) sql.Relation) sql.Query {
 	filling, sequence := kept.Filling, sql.Expr("_sequence").If(kept.Sequence != nil)
 	var at, isDeleted sql.Expr = "", "FALSE"
-	if filling.At != nil {
+	if filling.At != nil && !kept.IsDatedByLog(filling.At) {
 		at = g.Name(filling.At.Name)
 	}
 	if filling.IsDelete != nil {

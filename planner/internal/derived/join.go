@@ -118,16 +118,21 @@ func (j *joiner) partner(join *spec.Join) sql.Query {
 	if h == nil {
 		return sql.Queryf("SELECT {1}, {2}\nFROM {3}", key, values, table)
 	}
+	isNamed := sql.Exists(sql.Queryf("SELECT 1 FROM {1} AS r WHERE {2}", j.last, equalInTurn(key.Of("k"), sourceColumns(j.Gen, join.Key).Of("r"))))
+	if h.Position != nil {
+		table, isNamed = sql.Queryf("SELECT * FROM {1} AS k\nWHERE {2}\nQUALIFY {3} = min({3}) OVER (PARTITION BY {4} ORDER BY {5} DESC NULLS LAST)",
+			table, isNamed, j.Name(h.At.Name), key, j.Name(h.Position.Name)).Relation(), ""
+	}
 	return sql.Select(`
 		SELECT {key}, {values},
 		  CASE WHEN lag({at}) OVER w IS NULL THEN {first} ELSE {at} END AS _from,
 		  coalesce(lead({at}) OVER w - INTERVAL '1 MICROSECOND', {last}) AS _to
 		FROM {table} AS k
-		WHERE EXISTS (SELECT 1 FROM {rows} AS r WHERE {is_named})
+		{where_named}
 		WINDOW w AS (PARTITION BY {key} ORDER BY {at})`,
 		sql.Args{
 			"key": key, "values": values, "at": j.Cast(j.Name(h.At.Name), sql.TimestampType), "first": j.Time(ddl.FirstInstant), "last": j.Time(ddl.LastInstant),
-			"table": table, "rows": j.last, "is_named": equalInTurn(key.Of("k"), sourceColumns(j.Gen, join.Key).Of("r")),
+			"table": table, "where_named": sql.Where(isNamed),
 		})
 }
 

@@ -103,7 +103,7 @@ func (p *Progress) latestRows(s sql.Step) sql.Query {
 		) AS ranked
 		WHERE {is_latest}`,
 		sql.Args{
-			"columns": sourceColumns(s.Gen, p.task.Table.Source.Columns), "key": key, "at": s.Name(h.At.Name), "kept": f.table(),
+			"columns": sourceColumns(s.Gen, p.task.Table.Source.Columns), "key": key, "at": s.Name(cmp.Or(h.Position, h.At).Name), "kept": f.table(),
 			"whole": p.Whole, "covered": covered, "is_latest": sql.And("_rank = 1", sql.Not(isDelete(s.Gen, h))),
 		})
 }

@@ -28,6 +28,9 @@ func (d dimension) rebuild(s sql.Step, observed observations, touched sql.Relati
 	old := s.Table("old", sql.Queryf("SELECT * FROM {1} AS d\nWHERE {2}", d.table, sql.And(d.isMember, d.isIn(touched, "d").If(d.Edited.Restart == nil))))
 	claimants := d.claimants(old, touched, observed.isWholeLog)
 	observed.rows = d.inOrderOfEras(observed.rows)
+	if d.isDatedByLog() {
+		observed.rows, observed.isFirstWithoutRepeats = d.inOrderOfLog(observed.rows), ""
+	}
 	var found joined
 	if d.model.Joining != nil {
 		observed.rows, found = d.withPartners(s, observed.rows, touched)
@@ -48,6 +51,22 @@ func (d dimension) rebuild(s sql.Step, observed observations, touched sql.Relati
 	diff.joined = found
 	diff.compared = slices.Compact([]sql.Relation{old, next, diff.next})
 	return diff
+}
+
+func (d dimension) isDatedByLog() bool {
+	return !d.model.Snapshots && d.model.IsDatedByLog(d.model.EffectiveAt)
+}
+
+// inOrderOfLog dates no observation after one that follows it in the database's log.
+func (d dimension) inOrderOfLog(observed sql.Query) sql.Query {
+	return sql.Select(`
+		SELECT {others},
+		  CASE WHEN _sequence IS NULL THEN _effective_at
+		    ELSE min(_effective_at) OVER (PARTITION BY {key} ORDER BY {by_sequence}) END AS _effective_at
+		FROM (
+		  {observed}
+		) AS as_dated`,
+		sql.Args{"others": d.logColumns.Without("_effective_at"), "key": d.key, "by_sequence": d.BySequence(), "observed": observed})
 }
 
 // Counters are where a dimension's numbering stands.
