@@ -54,19 +54,6 @@ func (f *findings) fields() (fields []dialect.Field) {
 	return slices.CompactFunc(fields, func(a, b dialect.Field) bool { return a.Name == b.Name })
 }
 
-func (f *findings) profile() (fields []dialect.Field) {
-	for _, k := range f.keys {
-		field := dialect.Field{Name: k.name}
-		if k.held&(stringKind|objectKind|listKind) != 0 {
-			field.Type = "VARCHAR"
-		}
-		if k.depth == 1 && strings.TrimSpace(k.name) != "" {
-			fields = append(fields, field)
-		}
-	}
-	return fields
-}
-
 // wrongRoutes lists the uses of keys that the whole file shows were not meant.
 func (f *findings) wrongRoutes(s *Selection) (wrong []route) {
 	taken := map[taker][]*key{}

@@ -59,9 +59,6 @@ func (r Result) Fields() []dialect.Field {
 	return fields
 }
 
-// Profile lists the outermost keys as they first come. Those that ever hold a string, an object or a list have the type VARCHAR.
-func (r Result) Profile() []dialect.Field { return r.keys.profile() }
-
 // Corrected gives the selection with which the file must be flattened again, or nil if its rows are right.
 // A column takes any key that could be meant, as only the whole file shows whether it has a better one.
 func (r Result) Corrected() *Selection { return r.wanted.without(r.keys.wrongRoutes(r.wanted)) }

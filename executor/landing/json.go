@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"math"
 	"os"
@@ -16,7 +15,6 @@ import (
 
 	"starloom/executor/jsonrows"
 	"starloom/internal/fault"
-	"starloom/spec"
 )
 
 // FlattenJSON writes the declared columns of JSON files as the flat rows that the engine reads, and gives each file's keys.
@@ -27,29 +25,6 @@ func (b *Batch) FlattenJSON(ctx context.Context, files []*File) ([][]Field, erro
 		return result.Fields(), err
 	})
 }
-
-// ProfileJSON is FlattenJSON for files of which nothing is declared. Each of a file's outermost keys is a column, in the order given.
-func (b *Batch) ProfileJSON(ctx context.Context, files []*File) ([][]Field, error) {
-	return b.eachJSON(ctx, files, func(f jsonFile) ([]Field, error) {
-		whole := &spec.Source{}
-		found, err := f.pass(ctx, jsonrows.Select(whole), io.Discard)
-		if err != nil {
-			return nil, err
-		}
-		keys := found.Profile()
-		if len(keys) > MostColumns {
-			return nil, fault.Errorf("%s has more than %d columns", f.Shown, MostColumns)
-		}
-		for i, key := range keys {
-			whole.Columns = append(whole.Columns, &spec.SourceColumn{Name: fmt.Sprint("#", i), Header: key.Name})
-		}
-		_, err = f.flatten(ctx, jsonrows.Select(whole))
-		return keys, err
-	})
-}
-
-// MostColumns is the limit on those of a file that is profiled.
-const MostColumns = 2000
 
 // jsonFile is a file that is being flattened.
 type jsonFile struct {

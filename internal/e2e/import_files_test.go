@@ -79,9 +79,9 @@ func TestImportOfSamplesThatThenLoad(t *testing.T) {
 		"paid: {type: boolean, from: 'Paid?'}", "due: {type: date, format: '%d/%m/%Y'}", "column_2nd: {type: double, from: 2nd}", "note: {type: string, optional: true}", "grain: [order_id, line]").
 		holds("model/events.yaml", "event_id: {type: bigint, from: eventId}", "code: string", "price: decimal(18,2)", "ok: boolean", "at: date").
 		holds("model/stock.yaml", "sku_id: int", "price: decimal(18,2)", "ratio: double", "bin: string", "counted: timestamp").apply()
-	p.expect("select agent, unit_price, placed, due, weight, day, note from fact_orders order by order_id, line",
+	p.expect("select agent, unit_price, placed, due, weight, day, note from fact_order order by order_id, line",
 		"007,12.50,2026-03-01 08:00:00,2026-03-25,,2026-03-01,", "12,0.10,2026-03-01 10:00:00,2026-04-01,2.50,2026-03-01,", "3,1.00,,,,2026-03-02,late")
-	p.expect("select code, price, length(more) from fact_events order by event_id", "12,9.90,9", ",,")
+	p.expect("select code, price, length(more_a) from fact_event order by event_id", "12,9.90,3", ",,")
 	p.expect("select price, bin from fact_stock", "1.25,007")
 }
 

@@ -42,5 +42,5 @@ func TestImportOfSamplesPrefersAnIdentifierToTheFirstColumn(t *testing.T) {
 	p := emptyFolder(t).deliver("books.csv", "genre,postalcode,bookid", "crime,10115,1", "verse,20095,2").
 		deliver("loans.csv", "loanid,bookid,lateamount", "1,1,2", "2,1,0")
 	p.run("import", "books.csv", "loans.csv")
-	p.holds("model/books.yaml", "key: [bookid]", "postalcode: string").holds("model/loans.yaml", "grain: [loanid]", "dimension: dim_books", "lateamount: decimal")
+	p.holds("model/books.yaml", "key: [bookid]", "postalcode: string").holds("model/loans.yaml", "grain: [loanid]", "dimension: dim_book}", "lateamount: decimal")
 }

@@ -22,7 +22,7 @@ func TestInitFromOwnFiles(t *testing.T) {
 
 	p := &project{t: t, dir: here.path("mart")}
 	p.apply()
-	p.expect("select ride_id, district, model from fact_rides f join dim_stations s on station_sk = stations_sk join dim_bikes b on bike_sk = bikes_sk order by 1", "1,Mitte,city", "2,Ost,city")
+	p.expect("select ride_id, district, model from fact_ride join dim_station using (station_sk) join dim_bike using (bike_sk) order by 1", "1,Mitte,city", "2,Ost,city")
 
 	p.write(".schemas/model.schema.json", "{}").run("init", "--schemas")
 	for file, schema := range map[string]string{

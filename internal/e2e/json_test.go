@@ -207,5 +207,5 @@ func TestAModelIsDraftedFromAJSONArray(t *testing.T) {
 		{"item_id": 2, "price": 0.5, "Price": "low"}]`)
 	p.run("import", p.path("items.json"))
 	p.apply()
-	p.expect("select item_id, columns('(?i)^price') from fact_items order by 1", "1,1234567890123456.70,kg,high", "2,0.50,,low")
+	p.expect("select item_id, columns('(?i)^price') from fact_item order by 1", "1,1234567890123456.70,kg,high", "2,0.50,,low")
 }

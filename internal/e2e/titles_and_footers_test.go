@@ -112,8 +112,8 @@ func TestFootersInDraftsAndScenarios(t *testing.T) {
 	p.run("import", "payments").says("guessed `footer_rows: 1`")
 	p.write("sorted.csv", "Payments\n"+paymentHeader+"A1,Ana,1\npayer,ref,amount\n").exits(cli.ExitFault, "import", "sorted.csv").says("sorted.csv:4: this is a second header")
 	p.apply()
-	p.expect("select count(*), sum(amount) from fact_payments", "2,30.00")
-	p.write("tests/a.yaml", "deliver: {payments: [{ref: A1, amount: 1}]}\nexpect: {fact_payments: [{ref: A1}]}").run("test")
+	p.expect("select count(*), sum(amount) from fact_payment", "2,30.00")
+	p.write("tests/a.yaml", "deliver: {payments: [{ref: A1, amount: 1}]}\nexpect: {fact_payment: [{ref: A1}]}").run("test")
 }
 
 func TestAnIgnoredColumnIsReportedOnce(t *testing.T) {

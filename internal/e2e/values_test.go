@@ -122,7 +122,7 @@ func TestADraftKeepsBinaryOnlyIfItIsText(t *testing.T) {
 	p := newProject(t, embedded(), "").parquet("shops/a.parquet", `select 1 as shop_id, encode('Köln') as town, '\xFF\xD8'::blob as photo`)
 	p.run("import", p.path("shops")).says(`left out "photo"`)
 	p.apply()
-	p.expect("select town from fact_shops", "Köln")
+	p.expect("select town from dim_shop where shop_id = 1", "Köln")
 }
 
 func TestErasureFindsAKeyStoredAsBinary(t *testing.T) {

@@ -233,11 +233,11 @@ func TestAProjectFromAWorkbook(t *testing.T) {
 			[]any{1, "P1", day, 10.5}, []any{2, "P1", day, 2}, []any{"Total", nil, nil, 12.5}).saved())
 	p.run("init", "--from", "books.xlsx").says(`left out sheet "Cover"`)
 	p.holds("model/payments.yaml", "sheet: Payments", "footer_rows: 1", "paid_on: date").apply()
-	p.expect("select name, paid_on, sum(amount) from fact_payments join dim_payers using (payer_id) group by all", "Ana,2026-03-02,12.50")
+	p.expect("select name, paid_on, sum(amount) from fact_payment join dim_payer using (payer_id) group by all", "Ana,2026-03-02,12.50")
 	p.write("tests/rows.yaml", `deliver:
   payments:
     - {payment_id: 1, paid_on: 2026-01-01, amount: 1.5}
-expect: {fact_payments: [{payment_id: 1, amount: 1.5}]}`).write("tests/file.yaml", `deliver: {payments: books.xlsx}
-expect: {fact_payments: [{payment_id: 1}, {payment_id: 2}]}`).write("tests/books.xlsx", p.read("books.xlsx")).run("test")
+expect: {fact_payment: [{payment_id: 1, amount: 1.5}]}`).write("tests/file.yaml", `deliver: {payments: books.xlsx}
+expect: {fact_payment: [{payment_id: 1}, {payment_id: 2}]}`).write("tests/books.xlsx", p.read("books.xlsx")).run("test")
 	p.write("tests/rows.yaml", strings.Replace(p.read("tests/rows.yaml"), "2026-01-01", "soon", 1)).exits(cli.ExitFault, "test").says("tests/rows.yaml:3: column paid_on")
 }

@@ -73,6 +73,7 @@ func (a *app) importCommand() *cobra.Command {
 	command.Flags().StringVar(&o.Out, "out", "model", "the `folder` to write to, or - to print the YAML")
 	command.Flags().StringVar(&o.Encoding, "encoding", "", "the files' encoding, if it is not UTF-8")
 	command.Flags().BoolVar(&o.Force, "force", false, "replace files that exist")
+	command.Flags().BoolVar(&o.AsEntities, "as-entities", false, "describe normalised tables as they are, and draft no star from them")
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
 		o.Dir, o.Target, o.Inputs = a.dir, a.target, args
 		if a.project, err = importer.Open(o); err != nil {

@@ -42,6 +42,8 @@ type Options struct {
 	Force           bool
 	// Split makes a source of each entry of a folder that holds several kinds of file.
 	Split bool
+	// AsEntities keeps normalised tables as they are, where a star would be drafted from them.
+	AsEntities bool
 }
 
 // Run writes all of its files or, if one is in the way, none.
@@ -49,7 +51,7 @@ func Run(ctx context.Context, driverFor func(engine string) engine.Driver, p *sp
 	if _, err := htmlindex.Get(cmp.Or(o.Encoding, "utf-8")); err != nil {
 		return Report{}, UsageError{fmt.Errorf("there is no encoding %q; use a name such as windows-1252", o.Encoding)}
 	}
-	in := &inputs{project: p, splits: o.Split}
+	in := &inputs{project: p, splits: o.Split, gathered: map[*spec.Source][]string{}}
 	for _, name := range o.Inputs {
 		if err := in.add(name); err != nil {
 			return Report{}, err
@@ -67,15 +69,17 @@ func Run(ctx context.Context, driverFor func(engine string) engine.Driver, p *sp
 	if err != nil {
 		return r, err
 	}
-	if isNew(p) {
-		d.target.Schema = commonestSchema(tables)
+	samples := sampler{draft: d, in: in, encoding: o.Encoding}
+	if o.Split && len(in.samples) > 0 {
+		// The scripts beside the files of a new project only declare their keys.
+		samples.declared, tables = tables, nil
 	}
-	files, err := d.withEngine(ctx, func() []file { return d.model(tables) })
-	needsTable := len(tables) == 0 && len(d.modelled) == 0 && o.Out != Stdout
+	files, err := d.declaredFiles(ctx, p, o, tables)
 	if err != nil {
 		return r, err
 	}
-	drafts, err := d.sampleFiles(ctx, in, o.Encoding, needsTable)
+	samples.needsTables = len(tables) == 0 && len(d.modelled) == 0 && o.Out != Stdout
+	drafts, err := samples.files(ctx)
 	if files = append(files, drafts...); err != nil {
 		return r, err
 	}
@@ -83,6 +87,34 @@ func Run(ctx context.Context, driverFor func(engine string) engine.Driver, p *sp
 		r.Modelled = append(r.Modelled, t.Name)
 	}
 	return r, r.write(p, o, files, d.target.Schema)
+}
+
+// declaredFiles describes tables as they are or, if they are normalised and the model is empty, drafts a star that is loaded from them.
+func (d *draft) declaredFiles(ctx context.Context, p *spec.Project, o Options, tables []*catalog.Table) ([]file, error) {
+	locate := inLanding
+	if len(o.Inputs) == 0 {
+		locate = inWarehouse
+	}
+	// The star is drafted first, as describing the tables renames their columns.
+	var drafted []file
+	isStar := false
+	if !o.AsEntities && len(d.modelled) == 0 {
+		drafted, isStar = d.starOfDeclared(tables, locate)
+	}
+	if isNew(p) {
+		d.target.Schema = commonestSchema(tables)
+	}
+	files, err := d.withEngine(ctx, func() []file { return d.model(tables) })
+	if isStar && d.isNormalised() {
+		if isNew(p) {
+			d.target.Schema = ""
+		}
+		for _, f := range drafted {
+			d.sourceNames.claim(f.name)
+		}
+		return drafted, err
+	}
+	return files, err
 }
 
 // Open loads the project, whose model may be empty. For scripts and samples, the folder need hold none yet.
@@ -114,7 +146,7 @@ func parse(in *inputs, o Options) ([]*catalog.Table, []catalog.Skipped, error) {
 			return t.Schema == catalog.StateSchema || slices.ContainsFunc(o.Schemas, func(s string) bool { return strings.EqualFold(s, t.Schema) })
 		})
 	}
-	if tables = where(tables, func(t *catalog.Table) bool { return len(t.Columns) > 0 }); err == nil && len(tables) == 0 {
+	if tables = where(tables, func(t *catalog.Table) bool { return len(t.Columns) > 0 }); err == nil && len(tables) == 0 && len(in.samples) == 0 {
 		err = fmt.Errorf("found no table to import in %s", strings.Join(o.Inputs, ", "))
 	}
 	if err != nil {

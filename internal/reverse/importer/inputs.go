@@ -45,6 +45,8 @@ type inputs struct {
 	splits  bool
 	scripts []string
 	samples []*spec.Source
+	// gathered lists the files of each glob that was made from their names.
+	gathered map[*spec.Source][]string
 }
 
 func (in *inputs) add(name string) error {
@@ -79,14 +81,16 @@ func (in *inputs) add(name string) error {
 		return digits.ReplaceAllStringFunc(strings.ToLower(name), func(n string) string { return fmt.Sprintf("%020s", n) })
 	}
 	slices.SortFunc(found, func(a, b string) int { return strings.Compare(padded(a), padded(b)) })
-	if scripts := where(found, func(file string) bool { return formatOf(file) == sql }); len(scripts) > 0 {
-		for _, script := range scripts {
-			in.scripts = append(in.scripts, filepath.Join(base, script))
+	scripts, data := where(found, func(file string) bool { return formatOf(file) == sql }), where(found, isData)
+	for _, script := range scripts {
+		if path := filepath.Join(base, script); !slices.Contains(in.scripts, path) {
+			in.scripts = append(in.scripts, path)
 		}
+	}
+	if len(scripts) > 0 && (!in.splits || pattern != "**" || len(data) == 0) {
 		return nil
 	}
-	data := where(found, isData)
-	if in.splits && pattern == "**" && slices.ContainsFunc(data, func(file string) bool { return formatOf(file) != formatOf(data[0]) }) {
+	if in.splits && pattern == "**" && (len(scripts) > 0 || slices.ContainsFunc(data, func(file string) bool { return formatOf(file) != formatOf(data[0]) })) {
 		return in.addEntries(base)
 	}
 	return in.addFolder(name, found, pattern == "**")
@@ -94,23 +98,67 @@ func (in *inputs) add(name string) error {
 
 // isData leaves out markers such as _SUCCESS, and notes in .txt files, which say nothing of the format.
 func isData(file string) bool {
-	return formatOf(file) != "" && !strings.ContainsAny(filepath.Base(file)[:1], "_.~") && !strings.HasSuffix(file, ".txt")
+	return formatOf(file) != "" && formatOf(file) != sql && !strings.ContainsAny(filepath.Base(file)[:1], "_.~") && !strings.HasSuffix(file, ".txt")
 }
 
-// addEntries adds each data file of a folder, and each subfolder that has any.
-func (in *inputs) addEntries(folder string) error {
+// entries lists the data files of a folder, and the subfolders that have any.
+func (in *inputs) entries(folder string) (entries []string, _ error) {
 	files, err := doublestar.Glob(os.DirFS(in.project.Resolve(folder)), "**", doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors())
-	var entries []string
 	for _, file := range where(files, isData) {
 		if entry, _, _ := strings.Cut(file, "/"); entry[0] != '.' {
 			entries = append(entries, folder+"/"+entry)
 		}
 	}
 	slices.Sort(entries)
-	for _, entry := range slices.Compact(entries) {
+	return slices.Compact(entries), err
+}
+
+func (in *inputs) addEntries(folder string) error {
+	entries, err := in.entries(folder)
+	for _, entry := range entries {
 		err = cmp.Or(err, in.add(entry))
 	}
 	return err
+}
+
+// parts are what some files are taken apart into, if they prove to be several tables.
+type parts struct {
+	paths []string
+	// haveOtherNames is set if their names differ by more than digits.
+	haveOtherNames bool
+}
+
+func (in *inputs) partsOf(s *spec.Source) (p parts) {
+	if !in.splits || s.Sheet != "" {
+		return p
+	}
+	if p.paths = in.gathered[s]; p.paths == nil && !spec.IsGlob(s.Path) {
+		// A file has no entries, and a folder that cannot be listed fails when it is read.
+		p.paths, _ = in.entries(s.Path)
+	}
+	p.haveOtherNames = slices.ContainsFunc(p.paths, func(path string) bool {
+		return globOf(path, "*") != globOf(p.paths[0], "*") && !strings.Contains(filepath.Base(path), "=")
+	})
+	return p
+}
+
+func (in *inputs) addParts(s *spec.Source, p parts) error {
+	if in.gathered[s] == nil && p.haveOtherNames {
+		return in.addEntries(s.Path)
+	}
+	for _, path := range p.paths {
+		if formatOf(path) != "" {
+			in.samples = append(in.samples, &spec.Source{Path: path, Format: formatOf(path)})
+		} else if err := in.add(path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// globOf puts a wildcard in place of each number in a file's name.
+func globOf(name, wildcard string) string {
+	return filepath.ToSlash(filepath.Join(filepath.Dir(name), digits.ReplaceAllString(filepath.Base(name), wildcard)))
 }
 
 // addFolder makes one source of it, or one of each subfolder if those are named for their content.
@@ -135,20 +183,32 @@ func (in *inputs) addFolder(name string, files []string, isFolder bool) error {
 
 // addFile makes one source of files whose names differ only in their digits, as those from a shell's glob do.
 func (in *inputs) addFile(name string) error {
-	glob := func(name string) string {
-		return filepath.ToSlash(filepath.Join(filepath.Dir(name), digits.ReplaceAllString(filepath.Base(name), "*")))
-	}
-	switch sibling := first(in.samples, func(s *spec.Source) bool { return glob(s.Path) == glob(name) && !spec.IsGlob(name) }); {
+	switch sibling := first(in.samples, func(s *spec.Source) bool {
+		return globOf(cmp.Or(append(in.gathered[s], s.Path)...), "*") == globOf(name, "*") && !spec.IsGlob(name)
+	}); {
 	case formatOf(name) == "":
 		return UsageError{fmt.Errorf("%s does not end in .sql, .csv, .jsonl, .parquet or .xlsx", name)}
 	case formatOf(name) == sql:
 		in.scripts = append(in.scripts, name)
 	case sibling != nil:
-		sibling.Path = glob(name)
+		in.gather(sibling, name)
 	default:
 		in.samples = append(in.samples, &spec.Source{Path: name, Format: formatOf(name)})
 	}
 	return nil
+}
+
+// gather adds a file to a source, whose path becomes a glob that takes in no file of another name, such as sales_targets.csv.
+func (in *inputs) gather(s *spec.Source, name string) {
+	if in.gathered[s] == nil {
+		in.gathered[s], s.Path = []string{s.Path}, globOf(name, "*")
+		// A folder that cannot be listed fails when it is read.
+		matches, _ := filepath.Glob(in.project.Resolve(s.Path))
+		if slices.ContainsFunc(matches, func(match string) bool { return globOf(filepath.Base(match), "*") != filepath.Base(s.Path) }) {
+			s.Path = globOf(name, "[0-9]*")
+		}
+	}
+	in.gathered[s] = append(in.gathered[s], name)
 }
 
 func (in *inputs) readScripts(encodingName string) (scripts []catalog.Script, err error) {

@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"fmt"
 	"regexp"
 	"strings"
 	"unicode"
@@ -58,14 +57,7 @@ type nameSet map[string]bool
 func (s nameSet) has(name string) bool { return s[strings.ToLower(name)] }
 
 // claim numbers a name that is taken.
-func (s nameSet) claim(name string) string {
-	free := name
-	for n := 2; s.has(free); n++ {
-		free = fmt.Sprintf("%s_%d", name, n)
-	}
-	s[strings.ToLower(free)] = true
-	return free
-}
+func (s nameSet) claim(name string) string { return naming.Claim(s, name) }
 
 // isValidName checks the length outside the pattern, as compiling a counted repeat
 // would add milliseconds to every command's start.

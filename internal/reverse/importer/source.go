@@ -13,7 +13,10 @@ import (
 
 	"starloom/executor/workbook"
 	"starloom/internal/fault"
+	"starloom/internal/reverse/catalog"
+	"starloom/internal/reverse/naming"
 	"starloom/internal/reverse/sample"
+	"starloom/internal/reverse/star"
 	"starloom/spec"
 )
 
@@ -35,88 +38,172 @@ func sheetName(sheet string) string {
 	return ""
 }
 
-// sampled is a source with what its files hold.
-type sampled struct {
-	name     string
-	settings mapping
-	notes    []string
-	columns  []sampledColumn
-	key      []sampledColumn
+// sampler turns the files that were named into sources.
+type sampler struct {
+	*draft
+	in       *inputs
+	store    *sample.Store
+	encoding string
+	// needsTables is set for a project that would otherwise have none.
+	needsTables bool
+	// declared has the tables of the scripts that came with the files, and described the sources that they speak of.
+	declared  []*catalog.Table
+	described map[*catalog.Table]*source
+	sources   []*source
+	leftOut   []error
 }
 
-type sampledColumn struct {
-	name string
-	kind spec.Type
-}
-
-// sampleFiles drafts sources and, for a project that would otherwise have no table, tables that load them.
-func (d *draft) sampleFiles(ctx context.Context, in *inputs, encoding string, needsTables bool) (files []file, _ error) {
-	var all []*sampled
-	var leftOut []error
-	for len(in.samples) > 0 {
-		source := in.samples[0]
-		if in.samples = in.samples[1:]; source.Format != spec.XLSX {
-			source.Encoding = encoding
+// files drafts the sources and, if they are needed, the tables that load them.
+func (s *sampler) files(ctx context.Context) (files []file, err error) {
+	if len(s.in.samples) == 0 {
+		return nil, nil
+	}
+	if s.store, err = sample.Open(ctx); err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, s.store.Close()) }()
+	for s.described = map[*catalog.Table]*source{}; len(s.in.samples) > 0; {
+		next := s.in.samples[0]
+		if s.in.samples = s.in.samples[1:]; next.Format != spec.XLSX {
+			next.Encoding = s.encoding
 		}
-		profile, err := sample.Read(ctx, in.project, source, needsTables)
-		switch several, hasSheets := errors.AsType[workbook.SeveralSheets](err); {
-		case hasSheets:
-			for _, sheet := range several.Names() {
-				in.samples = append(in.samples, &spec.Source{Path: source.Path, Format: source.Format, Sheet: sheet})
-			}
-		case errors.Is(err, sample.ErrSeveralKinds) && in.splits && !spec.IsGlob(source.Path) && source.Sheet == "":
-			if err := in.addEntries(source.Path); err != nil {
-				return nil, err
-			}
-		case source.Sheet != "" && fault.Is(err):
-			// Beside its tables, a workbook often has a cover or a summary.
-			leftOut = append(leftOut, fmt.Errorf("left out sheet %q: %w", source.Sheet, err))
-		case err != nil:
+		if err := s.read(next); err != nil {
 			return nil, err
-		default:
-			all = append(all, newSampled(d.sourceNames.claim(cmp.Or(sheetName(source.Sheet), sourceName(source.Path))), source, profile))
 		}
 	}
-	for _, err := range leftOut {
-		if len(all) == 0 {
-			return nil, errors.Join(leftOut...)
+	if len(s.sources) == 0 {
+		return nil, cmp.Or(errors.Join(s.leftOut...), fault.Errorf("found no column to import that does not look secret"))
+	}
+	for _, err := range s.leftOut {
+		s.sources[0].Notes = append(s.sources[0].Notes, strings.ReplaceAll(err.Error(), "\n", "; "))
+	}
+	if !s.needsTables {
+		for _, source := range s.sources {
+			files = append(files, source.file(true))
 		}
-		all[0].notes = append(all[0].notes, strings.ReplaceAll(err.Error(), "\n", "; "))
+		return files, nil
 	}
-	for _, s := range all {
-		files = append(files, file{name: s.name, content: block().set("sources", block().set(s.name, s.settings.Node).noted(s.notes).Node), tables: []Drafted{{s.name, "source", s.notes}}})
+	declareKeys(s.declared, s.described, s.store)
+	for _, t := range where(s.declared, func(t *catalog.Table) bool { return s.described[t] == nil }) {
+		s.sources[0].Notes = append(s.sources[0].Notes, "left out the script's table "+t.Name+", as no file is named after it")
 	}
-	d.addStar(all, files)
-	return files, nil
+	return s.starFiles(s.sources, star.Design(tablesOf(s.sources), s.store)), nil
 }
 
-func newSampled(name string, source *spec.Source, profile sample.Profile) *sampled {
-	s, columns, taken := &sampled{name: name, notes: profile.Notes}, block(), nameSet{}
-	for _, c := range profile.Columns {
-		column, settings := taken.claim(usable(c.Header)), inline().text("type", c.Type.String())
-		isAmbiguous := slices.ContainsFunc(profile.Columns, func(other *sample.Column) bool { return other != c && headerName(other.Header) == column })
-		if headerName(c.Header) != column || isAmbiguous {
-			settings.text("from", c.Header)
+// read adds the sources of some files, or queues their parts if they are several tables.
+func (s *sampler) read(files *spec.Source) error {
+	parts := s.in.partsOf(files)
+	profile, err := s.store.Read(s.in.project, sample.Request{Source: files, Keeps: s.needsTables, IsStrict: parts.haveOtherNames})
+	switch several, hasSheets := errors.AsType[workbook.SeveralSheets](err); {
+	case len(parts.paths) > 0 && errors.Is(err, sample.ErrSeveralKinds) || parts.haveOtherNames && (hasSheets || fault.Is(err)):
+		return s.in.addParts(files, parts)
+	case hasSheets:
+		for _, sheet := range several.Names() {
+			s.in.samples = append(s.in.samples, &spec.Source{Path: files.Path, Format: files.Format, Sheet: sheet})
 		}
-		if isAmbiguous && c.Header == column {
-			// Only a header that differs from its column's name is matched exactly.
-			column = taken.claim(column)
-		}
-		columns.set(column, settings.text("format", c.Format).flag("optional", c.Optional).short())
-		if s.columns = append(s.columns, sampledColumn{column, c.Type}); slices.Contains(profile.Key, c) {
-			s.key = append(s.key, sampledColumn{column, c.Type})
-		}
+	case files.Sheet != "" && fault.Is(err):
+		// Beside its tables, a workbook often has a cover or a summary.
+		s.leftOut = append(s.leftOut, fmt.Errorf("left out sheet %q: %w", files.Sheet, err))
+	case err != nil:
+		return err
+	default:
+		return s.addTable(files, profile)
 	}
-	s.settings = block().text("path", source.Path).text("format", string(source.Format)).text("sheet", source.Sheet).text("encoding", source.Encoding).list("null_values", profile.NullValues).
+	return nil
+}
+
+func (s *sampler) addTable(files *spec.Source, profile sample.Profile) error {
+	name := cmp.Or(sheetName(files.Sheet), sourceName(files.Path))
+	own := sampledSource(name, files, profile)
+	t := first(s.declared, func(t *catalog.Table) bool {
+		return naming.Letters(t.Name) == naming.Letters(name) && s.described[t] == nil
+	})
+	if t != nil && len(profile.Lists) == 0 {
+		s.described[t] = own
+	} else if s.needsTables || len(profile.Lists) > 0 {
+		own.FindKey(s.store)
+	}
+	lists, err := s.readLists(own, files, profile)
+	if len(own.Columns) > 0 && (len(lists) == 0 || !own.OnlyWraps()) {
+		lists = slices.Insert(lists, 0, own)
+	}
+	for _, source := range lists {
+		source.Name = s.sourceNames.claim(source.Name)
+	}
+	s.sources = append(s.sources, lists...)
+	return err
+}
+
+// readLists makes a source of each list of objects, and takes the list out of the source that holds it.
+func (s *sampler) readLists(holder *source, files *spec.Source, profile sample.Profile) (lists []*source, _ error) {
+	hasKey := len(holder.Key) > 0 && !holder.OnlyWraps()
+	outer := where(holder.Columns, func(c *star.Column) bool { return !slices.Contains(profile.Lists, holder.headers[c]) })
+	if hasKey {
+		outer = where(append(slices.Clone(holder.Key), holder.Version), func(c *star.Column) bool { return c != nil })
+	}
+	request := sample.Request{Keeps: true}
+	for _, c := range outer {
+		request.Outer = append(request.Outer, first(profile.Columns, func(sampled *sample.Column) bool { return &sampled.Column == c }))
+	}
+	for _, list := range where(profile.Lists, func(list string) bool { return !star.IsSecret(list) }) {
+		request.Source = &spec.Source{Path: files.Path, Format: files.Format, Encoding: files.Encoding, Explode: list}
+		elements, err := s.store.Read(s.in.project, request)
+		if err != nil && !fault.Is(err) {
+			return nil, err
+		}
+		if len(elements.Columns) <= len(outer) {
+			if files.Format == spec.Parquet {
+				holder.Notes = append(holder.Notes, fmt.Sprintf("left out %q, which is neither a struct nor a list of them", list))
+			}
+			continue
+		}
+		child := sampledSource(listName(holder, list), request.Source, elements)
+		if len(child.Columns) <= len(outer) {
+			holder.Notes = append(holder.Notes, fmt.Sprintf("guessed to be secret, and left out: the list %q", list))
+		} else {
+			if hasKey {
+				child.Within = holder.Table
+			}
+			child.Notes = slices.Insert(child.Notes, 0, fmt.Sprintf("guessed a row for each element of the list %q", list))
+			child.FindKey(s.store)
+			lists = append(lists, child)
+		}
+		holder.Columns = where(holder.Columns, func(c *star.Column) bool { return holder.headers[c] != list })
+	}
+	return lists, nil
+}
+
+// listName is order_lines for the list `lines` of orders. The list in a mere wrapper has its own name, unless that says nothing.
+func listName(holder *source, list string) string {
+	name := usable(list[strings.LastIndexByte(list, '.')+1:])
+	topic := naming.Singular(holder.Name)
+	switch {
+	case holder.OnlyWraps() && slices.Contains([]string{"data", "items", "results", "rows", "records", "value", "values"}, name):
+		return holder.Name
+	case holder.OnlyWraps() || strings.HasPrefix(name, topic):
+		return name
+	}
+	return usable(topic + "_" + name)
+}
+
+// sampledSource describes what some files hold.
+func sampledSource(name string, files *spec.Source, profile sample.Profile) *source {
+	settings := block().text("path", files.Path).text("format", string(files.Format)).text("sheet", files.Sheet).text("explode", files.Explode).
+		text("encoding", files.Encoding).list("null_values", profile.NullValues).
 		text("decimal_separator", profile.DecimalSeparator).text("thousands_separator", profile.ThousandsSeparator)
-	if source.FooterRows != nil {
-		s.settings.set("footer_rows", word(strconv.Itoa(*source.FooterRows)))
+	if files.FooterRows != nil {
+		settings.set("footer_rows", word(strconv.Itoa(*files.FooterRows)))
 	}
-	s.settings.set("columns", columns.Node)
+	if profile.HasBadRows {
+		settings.text("bad_rows", "quarantine")
+	}
+	s := newSource(name, settings)
+	s.Rows, s.Notes = profile.Rows, profile.Notes
+	for _, c := range profile.Columns {
+		s.Columns, s.headers[&c.Column] = append(s.Columns, &c.Column), c.Header
+		s.reading[&c.Column] = inline().text("format", c.Format).flag("optional", c.Optional)
+	}
+	s.nameColumns(files.Explode, sourceName(files.Path))
+	s.LeaveOutSecrets()
 	return s
-}
-
-// headerName is the name that finds a header without `from`.
-func headerName(header string) string {
-	return strings.Join(strings.Fields(strings.ToLower(header)), "_")
 }

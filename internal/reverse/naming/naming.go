@@ -2,6 +2,7 @@
 package naming
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -52,3 +53,31 @@ func Letters(name string) string { return strings.ReplaceAll(Words(name), "_", "
 
 // IsAside reports whether a column's name says that many rows share its values, or that they identify something else.
 func IsAside(name string) bool { return aside.MatchString(Column(name)) }
+
+// Singular gives that of an English noun in lower case. A word that is no plural is left as it is.
+func Singular(word string) string {
+	for _, rule := range singularEndings {
+		if rest, ok := strings.CutSuffix(word, rule[0]); ok && (rest != "" || len(rule[0]) > len("ies")) {
+			return rest + rule[1]
+		}
+	}
+	return word
+}
+
+// singularEndings pairs the ending of a plural with that of its singular. The first that fits counts.
+var singularEndings = [][2]string{
+	{"people", "person"}, {"children", "child"}, {"movies", "movie"}, {"cookies", "cookie"}, {"series", "series"}, {"species", "species"}, {"news", "news"},
+	{"statuses", "status"}, {"buses", "bus"}, {"campuses", "campus"}, {"bonuses", "bonus"}, {"diagnoses", "diagnosis"}, {"shelves", "shelf"},
+	{"ies", "y"}, {"sses", "ss"}, {"xes", "x"}, {"ches", "ch"}, {"shes", "sh"}, {"skus", "sku"}, {"menus", "menu"},
+	{"ss", "ss"}, {"us", "us"}, {"sis", "sis"}, {"s", ""},
+}
+
+// Claim numbers a name that is taken. The set holds names in lower case, as engines tell none apart by case.
+func Claim(taken map[string]bool, name string) string {
+	free := name
+	for n := 2; taken[strings.ToLower(free)]; n++ {
+		free = fmt.Sprintf("%s_%d", name, n)
+	}
+	taken[strings.ToLower(free)] = true
+	return free
+}

@@ -6,6 +6,7 @@ import (
 	"encoding/csv"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -55,7 +56,7 @@ func (p *profiler) load(project *spec.Project) (err error) {
 	}
 	fields := func(files []*landing.File) ([][]dialect.Field, error) {
 		if p.source.Format == spec.Parquet {
-			return batch.Footers(p.ctx, p.conn, files)
+			return p.parquetFields(batch, files)
 		}
 		return batch.ProfileJSON(p.ctx, files)
 	}
@@ -74,59 +75,60 @@ func (p *profiler) fill(layouts []*landing.Layout) error {
 	counts := map[*Column]int{}
 	for _, layout := range layouts {
 		for _, f := range layout.Files {
-			columns, sql := p.selectFrom(layout, f)
+			columns, sql := p.selectFrom(layout, f, len(selects))
 			shared := 0
 			for _, c := range columns {
 				shared += min(counts[c], 1)
 				counts[c]++
 			}
+			own, others := len(columns)-shared, len(counts)-len(columns)
 			switch {
 			case len(p.Columns) > landing.MostColumns:
 				return fault.Errorf("%s has more than %d columns", f.Shown, landing.MostColumns)
 			case len(columns) == 0:
 				continue
-			case len(selects) > 0 && 2*shared <= len(columns) && 2*shared <= len(counts)-len(columns)+shared:
+			case len(selects) > 0 && (shared <= own && shared <= others || p.IsStrict && own > 0 && others > 0):
 				return fault.Errorf("%s has other columns than %s; %w", f.Shown, layouts[0].Files[0].Shown, ErrSeveralKinds)
 			}
 			selects = append(selects, sql)
 		}
 	}
-	if len(selects) == 0 {
+	if len(selects) == 0 && len(p.Lists) == 0 {
 		return fault.Errorf("%s has no %s file with columns", p.source.Path, p.source.Format)
 	}
-	var definitions []string
+	definitions := []string{"file INTEGER", "is_bad BOOLEAN"}
 	for _, c := range p.Columns {
 		c.Optional, definitions = counts[c] < len(selects), append(definitions, c.field+" VARCHAR")
 	}
-	p.rows("CREATE TEMP TABLE sample (%s)", strings.Join(definitions, ", "))
+	p.rows("CREATE OR REPLACE TEMP TABLE sample (%s)", strings.Join(definitions, ", "))
 	for _, sql := range selects {
 		p.rows("INSERT INTO sample BY NAME %s", sql)
 	}
+	for _, row := range p.rows("SELECT count(*) FROM sample WHERE is_bad HAVING count(*) > 0") {
+		p.HasBadRows = true
+		p.note("guessed `bad_rows: quarantine`, as %d of its rows have an error cell or a wrong structure", row.Int(0))
+	}
+	p.tidyNested()
 	return p.err
 }
 
 // selectFrom gives a file's columns, and a query for their values as text.
-func (p *profiler) selectFrom(layout *landing.Layout, f *landing.File) (columns []*Column, sql string) {
+func (p *profiler) selectFrom(layout *landing.Layout, f *landing.File, number int) (columns []*Column, sql string) {
 	// The file is read as a source that declares every field which a load could read.
 	declared, positions := &spec.Source{Format: p.source.Format}, map[string]int{}
 	for i, field := range layout.Fields {
-		header := field.Name
-		if p.source.Format.HasHeader() {
-			header = strings.TrimSpace(header)
+		name := fmt.Sprint("unread", i)
+		if c := p.columnFor(field, f, columns); c != nil {
+			columns, name = append(columns, c), c.field
+		} else if p.source.Format != spec.JSONL {
+			// Only the flat rows of JSON are read by the position of the declared column.
+			continue
 		}
-		switch {
-		case strings.TrimSpace(header) == "":
-		case p.source.Format != spec.Parquet || p.CanRead(field.Type, &spec.SourceColumn{Type: nearest(field.Type)}) && !p.holdsBytes(f, field):
-			c := p.column(header, field.Type, columns)
-			columns, positions[c.field] = append(columns, c), i
-			declared.Columns = append(declared.Columns, &spec.SourceColumn{Name: c.field})
-		case f == layout.Files[0]:
-			p.note("left out %q: no load can read %s", field.Name, field.Type)
-		}
+		declared.Columns, positions[name] = append(declared.Columns, &spec.SourceColumn{Name: name}), i
 	}
 	file := reader.File{Readable: f.Readable, Values: map[string]*string{}, Flattened: f.ForReader().Flattened}
 	for name, value := range f.Partitions() {
-		if name != "" && !slices.ContainsFunc(columns, func(c *Column) bool { return strings.EqualFold(c.Header, name) }) {
+		if name != "" && p.isWanted(name) && !slices.ContainsFunc(columns, func(c *Column) bool { return strings.EqualFold(c.Header, name) }) {
 			c := p.column(name, "", columns)
 			columns, file.Values[c.field] = append(columns, c), &value
 			declared.Columns = append(declared.Columns, &spec.SourceColumn{Name: c.field})
@@ -135,21 +137,50 @@ func (p *profiler) selectFrom(layout *landing.Layout, f *landing.File) (columns 
 	read := reader.ForFiles(declared, reader.Layout{
 		Fields: layout.Fields, Positions: positions, Files: []reader.File{file}, Delimiter: layout.Delimiter, Gzipped: layout.Gzipped,
 	})
-	values := make([]string, len(read.Columns))
-	for i, c := range read.Columns {
-		values[i] = "CAST(" + c.Origin + " AS VARCHAR) AS " + c.Name
+	problem := cmp.Or(read.CellProblem, "NULL")
+	if p.source.Format == spec.JSONL {
+		problem = reader.JSONFault()
 	}
-	sql = "SELECT " + strings.Join(values, ", ") + " FROM " + read.SQL(p.source.Format) + " AS delivered"
-	if read.IsBlank != "" {
-		sql += " WHERE NOT " + read.IsBlank
+	values := []string{fmt.Sprintf("%d AS file, %s IS NOT NULL AS is_bad", number, problem)}
+	for _, c := range read.Columns {
+		if !strings.HasPrefix(c.Name, "unread") {
+			values = append(values, "CAST("+c.Origin+" AS VARCHAR) AS "+c.Name)
+		}
 	}
-	return columns, sql
+	return columns, "SELECT " + strings.Join(values, ", ") + " FROM " + p.relation(read)
+}
+
+// columnFor gives nil for a field that is not wanted, or that no load can read.
+func (p *profiler) columnFor(field landing.Field, f *landing.File, others []*Column) *Column {
+	header := field.Name
+	if p.source.Format.HasHeader() {
+		header = strings.TrimSpace(header)
+	}
+	switch {
+	case strings.TrimSpace(header) == "" || !p.isWanted(header):
+	case field.Type == reader.JSONList:
+		c := p.column(header, "VARCHAR", others)
+		c.isList = true
+		p.addList(header)
+		return c
+	case p.source.Format != spec.Parquet || p.CanRead(field.Type, &spec.SourceColumn{Type: nearest(field.Type)}) && !p.holdsBytes(f, field):
+		return p.column(header, field.Type, others)
+	case isNested(field) && p.source.Explode == "":
+		p.addList(header)
+	default:
+		if note := fmt.Sprintf("left out %q: no load can read %s", field.Name, field.Type); !slices.Contains(p.Notes, note) {
+			p.note("%s", note)
+		}
+	}
+	return nil
 }
 
 // holdsBytes reports a binary field of Parquet that is not just text in UTF-8.
 func (p *profiler) holdsBytes(f *landing.File, field landing.Field) bool {
 	if field.Type != "BLOB" {
 		return false
+	} else if p.source.Explode != "" {
+		return true
 	}
 	declared := &spec.Source{Format: spec.Parquet, Columns: []*spec.SourceColumn{{Name: "v", Type: spec.Type{Kind: spec.String}}}}
 	read := reader.ForFiles(declared, reader.Layout{Fields: []landing.Field{field}, Positions: map[string]int{"v": 0}, Files: []reader.File{f.ForReader()}})
@@ -186,10 +217,10 @@ func (p *profiler) declareHeader(batch *landing.Batch, f *landing.File) error {
 		switch name = strings.TrimSpace(name); {
 		case !utf8.ValidString(name) || strings.Contains(name, "\x00"):
 			return fault.Errorf("%s: the header is not UTF-8 text; name its encoding with --encoding, such as windows-1252", f.Shown)
+		case looksLikeValue.MatchString(name) && (i == 0 || strings.ContainsAny(name, ".:")) || looksPrivate(name):
+			return fault.Errorf("%s: field %d of the header is a value; the file needs a line that names its columns", f.Shown, i+1)
 		case seen[name]:
 			return fault.Errorf("%s: the header has %q twice, so no load could tell the columns apart", f.Shown, name)
-		case looksLikeValue.MatchString(name) && (i == 0 || strings.ContainsAny(name, ".:")):
-			return fault.Errorf("%s: the header has the value %q; the file needs a line that names its columns", f.Shown, name)
 		case name != "":
 			seen[name] = true
 			p.source.Columns = append(p.source.Columns, &spec.SourceColumn{Name: fmt.Sprint("#", i), Header: name, Optional: true})
@@ -229,4 +260,9 @@ func headerOf(text []byte, delimiter rune) (header []string, agreeing int) {
 
 func filledOf(row []string) []string {
 	return slices.DeleteFunc(slices.Clone(row), func(cell string) bool { return strings.TrimSpace(cell) == "" })
+}
+
+// looksPrivate holds for text that must not become a column's name. Its patterns are compiled here, as most commands never need them.
+func looksPrivate(text string) bool {
+	return strings.ContainsAny(text, "@$.") && regexp.MustCompile(emailPattern+"|"+secretPattern).MatchString(text)
 }

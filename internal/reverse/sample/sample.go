@@ -1,4 +1,4 @@
-// Package sample works out a source's columns from its files, on the embedded engine.
+// Package sample works out the columns of sources from their files, on the embedded engine, and answers questions about their rows.
 package sample
 
 import (
@@ -11,14 +11,14 @@ import (
 	"starloom/executor/engine"
 	"starloom/executor/engine/duckdb"
 	"starloom/internal/dialect"
-	"starloom/internal/reverse/naming"
+	"starloom/internal/reverse/star"
 	"starloom/spec"
 )
 
-// Column is a column of the files.
+// Column is a column of the files. It has no name yet.
 type Column struct {
+	star.Column
 	Header   string
-	Type     spec.Type
 	Format   string
 	Optional bool
 
@@ -28,6 +28,7 @@ type Column struct {
 	field string
 	// markers are the values in it that look like NULL.
 	markers []string
+	isList  bool
 }
 
 // Profile is what some files hold.
@@ -35,57 +36,106 @@ type Profile struct {
 	Columns                              []*Column
 	NullValues                           []string
 	DecimalSeparator, ThousandsSeparator string
-	// Key is the fewest columns found to tell the rows apart, if that was asked for.
-	Key   []*Column
-	Notes []string
+	// Lists has the headers of the fields that may be worth exploding. Those of JSON are also among the columns, as text.
+	Lists []string
+	// Rows counts the different rows, if they were kept.
+	Rows int64
+	// HasBadRows is set if some are bad whatever their types, as one with an error cell is.
+	HasBadRows bool
+	Notes      []string
+}
+
+// Request names a source that has only its path, format, sheet, encoding and list to explode.
+type Request struct {
+	Source *spec.Source
+	// Outer has the columns that the rows of an exploded list take from the object that holds it.
+	Outer []*Column
+	// Keeps is set if questions will be asked about the rows, as they always are where there are lists.
+	Keeps bool
+	// IsStrict is set if the files may well be different tables, so that one must have all the columns of another to be its like.
+	IsStrict bool
+}
+
+// Store is an engine that holds the rows of the sources that it has read. It is a star.Rows.
+type Store struct {
+	dialect.DuckDB
+	ctx  context.Context
+	db   engine.Engine
+	conn engine.Conn
+	// err is the first failure, after which queries give no rows.
+	err error
+
+	kept     int
+	places   map[*star.Column]place
+	unprobed []probeSet
+	probed   []*star.Column
+}
+
+// Open gives an empty store.
+func Open(ctx context.Context) (*Store, error) {
+	db, err := duckdb.Scratch()
+	if err != nil {
+		return nil, err
+	}
+	conn, err := db.Connect(ctx)
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	s := &Store{ctx: ctx, db: db, conn: conn, places: map[*star.Column]place{}}
+	if err := engine.ExecAll(ctx, conn, s.Setup()); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// Close also reports a question that failed, whose answer was then wrong.
+func (s *Store) Close() error { return errors.Join(s.err, s.conn.Close(), s.db.Close()) }
+
+func (s *Store) rows(format string, args ...any) []engine.Row {
+	var result engine.Rows
+	if s.err == nil {
+		result, s.err = s.conn.Query(s.ctx, fmt.Sprintf(format, args...))
+	}
+	return result.Rows
+}
+
+func (s *Store) list(values []string) string {
+	quoted := make([]string, len(values))
+	for i, value := range values {
+		quoted[i] = s.Text(value)
+	}
+	return "CAST([" + strings.Join(quoted, ", ") + "] AS VARCHAR[])"
 }
 
 type profiler struct {
 	Profile
-	dialect.DuckDB
-	ctx    context.Context
-	conn   engine.Conn
+	Request
+	*Store
 	source *spec.Source
 	// isSemicolon is set for CSV as it is saved where the comma is the decimal mark.
 	isSemicolon bool
-	// err is the first failure, after which queries give no rows.
-	err error
-}
-
-func (p *profiler) rows(format string, args ...any) []engine.Row {
-	var result engine.Rows
-	if p.err == nil {
-		result, p.err = p.conn.Query(p.ctx, fmt.Sprintf(format, args...))
-	}
-	return result.Rows
 }
 
 func (p *profiler) note(format string, args ...any) {
 	p.Notes = append(p.Notes, fmt.Sprintf(format, args...))
 }
 
-// Read looks at every row of a source that has only its path, format and encoding.
-func Read(ctx context.Context, project *spec.Project, source *spec.Source, needsKey bool) (_ Profile, err error) {
-	db, err := duckdb.Scratch()
-	if err != nil {
-		return Profile{}, err
+// Read looks at every row of a source. The store can go on to another if that fails.
+func (s *Store) Read(project *spec.Project, r Request) (Profile, error) {
+	if s.err != nil {
+		return Profile{}, s.err
 	}
-	defer func() { err = errors.Join(err, db.Close()) }()
-	p := &profiler{ctx: ctx, source: source}
-	if p.conn, err = db.Connect(ctx); err != nil {
-		return Profile{}, err
-	}
-	defer func() { err = errors.Join(err, p.conn.Close()) }()
-	if err := engine.ExecAll(ctx, p.conn, p.Setup()); err != nil {
-		return Profile{}, err
-	}
+	defer func() { s.err = nil }()
+	p := &profiler{Request: r, Store: s, source: r.Source}
 	if err := p.loadAboveFooter(project); err != nil {
 		return Profile{}, err
 	}
-	if p.findTypes(); needsKey {
-		p.findKey()
+	p.findTypes()
+	if p.findLooks(); r.Keeps || len(p.Lists) > 0 {
+		p.keep()
 	}
-	return p.Profile, p.err
+	p.rows("DROP TABLE sample")
+	return p.Profile, s.err
 }
 
 // column finds a header as loads do, ignoring case and spacing, or adds it.
@@ -109,56 +159,4 @@ func widest(a, b string) string {
 		return "VARCHAR"
 	}
 	return ""
-}
-
-// findKey tries single columns, then an identifier with a time, then other pairs, then all that are never NULL.
-func (p *profiler) findKey() {
-	const mostTried = 6
-	var filled []*Column
-	for _, c := range p.Columns {
-		isExact := c.Type.Kind != spec.Double && c.Type.Kind != spec.Decimal && c.Type.Kind != spec.Boolean
-		if isExact && len(p.rows("SELECT 1 FROM sample WHERE nullif(trim(%s), '') IS NULL OR list_contains(%s, %[1]s) LIMIT 1", c.field, p.list(p.NullValues))) == 0 {
-			filled = append(filled, c)
-		}
-	}
-	// In a small sample many columns are unique by chance, so an identifier is tried before any text that happens to come first.
-	if at := slices.IndexFunc(filled, mayIdentifyRows); at > 0 && filled[0].Type.Kind == spec.String && !isIdentifier(filled[0].Header) {
-		filled = slices.Concat(filled[at:at+1], filled[:at], filled[at+1:])
-	}
-	// An identifier with a time suggests versions of one thing, unless a second identifier follows it, as in an order's lines.
-	isHistory := len(filled) > 1 && !isIdentifier(filled[1].Header)
-	var candidates, histories, pairs [][]*Column
-	for i, c := range filled[:min(len(filled), mostTried)] {
-		if mayIdentifyRows(c) || i == 0 && (isIdentifier(c.Header) || !naming.IsAside(c.Header)) {
-			candidates = append(candidates, []*Column{c})
-		}
-		for _, earlier := range filled[:i] {
-			if pair := []*Column{earlier, c}; earlier == filled[0] && isIdentifier(earlier.Header) && isHistory && (c.Type.Kind == spec.Date || c.Type.Kind == spec.Timestamp) {
-				histories = append(histories, pair)
-			} else {
-				pairs = append(pairs, pair)
-			}
-		}
-	}
-	p.rows("CREATE TEMP TABLE different AS SELECT DISTINCT * FROM sample")
-	for _, key := range slices.Concat(candidates, histories, pairs, [][]*Column{filled}) {
-		var fields []string
-		for _, c := range key {
-			fields = append(fields, "trim("+c.field+")")
-		}
-		if len(key) > 0 && len(p.rows("SELECT 1 FROM different GROUP BY %s HAVING count(*) > 1 LIMIT 1", strings.Join(fields, ", "))) == 0 {
-			p.Key = key
-			return
-		}
-	}
-}
-
-func mayIdentifyRows(c *Column) bool { return isIdentifier(c.Header) && !naming.IsAside(c.Header) }
-
-func (p *profiler) list(values []string) string {
-	quoted := make([]string, len(values))
-	for i, value := range values {
-		quoted[i] = p.Text(value)
-	}
-	return "CAST([" + strings.Join(quoted, ", ") + "] AS VARCHAR[])"
 }

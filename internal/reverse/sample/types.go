@@ -64,10 +64,14 @@ func (p *profiler) findTypes() {
 	var open []*Column
 	for _, c := range p.Columns {
 		c.Type = nearest(c.stored)
-		if c.stored != "" && c.stored != "VARCHAR" && (c.Type.Kind != spec.Double || !named(moneyName, c.Header)) {
+		if outer := p.outer(c.Header); outer != nil {
+			c.Type, c.Format = outer.Type, outer.Format
 			continue
 		}
-		p.rows("CREATE TEMP TABLE %s AS SELECT DISTINCT %[1]s AS v FROM sample WHERE trim(%[1]s) <> ''", c.field)
+		if c.isList || c.stored != "" && c.stored != "VARCHAR" && (c.Type.Kind != spec.Double || !named(moneyName, c.Header) && !isIdentifier(c.Header)) {
+			continue
+		}
+		p.rows("CREATE OR REPLACE TEMP TABLE %s AS SELECT DISTINCT %[1]s AS v FROM sample WHERE trim(%[1]s) <> ''", c.field)
 		for _, row := range p.rows(`SELECT v FROM %s WHERE v IN ('NULL', 'null', '\N', 'NA', 'N/A', 'n/a', '#N/A', 'None', '-') ORDER BY v`, c.field) {
 			c.markers = append(c.markers, row.Text(0))
 		}
@@ -120,7 +124,7 @@ func (p *profiler) findNotation(columns []*Column) notation {
 }
 
 func (p *profiler) isNumber(c *Column, n notation) bool {
-	const mostPlaces, usualDigits, mostDigits = 9, 18, 38
+	const mostPlaces, exactDigits, usualDigits, mostDigits = 9, 16, 18, 38
 	isMoney := named(moneyName, c.Header)
 	switch {
 	case c.stored == "VARCHAR" && !isMoney, named(labelName, c.Header):
@@ -149,6 +153,9 @@ func (p *profiler) isNumber(c *Column, n notation) bool {
 		decimal.Precision = mostDigits
 	}
 	switch {
+	case places == 1 && whole < exactDigits && isIdentifier(c.Header) && p.allMatch(c, `\d+\.0`):
+		// This is how pandas writes whole numbers among which some are missing.
+		c.Type = spec.Type{Kind: spec.BigInt}
 	case places == 0 && whole > usualDigits, places > 0 && isIdentifier(c.Header):
 	case places == 0 && !isMoney:
 		c.Type = spec.Type{Kind: spec.BigInt}
