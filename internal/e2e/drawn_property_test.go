@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"maps"
@@ -15,6 +16,7 @@ import (
 var (
 	drawnCases   = flag.Int("drawn.cases", 0, "how many models TestDrawnModels tries, with the seeds from -rapid.seed on")
 	drawnWithout = flag.String("drawn.without", "", "the traits and kinds of step that TestDrawnModels leaves out, separated by commas")
+	drawnWith    = flag.String("drawn.with", "", "a trait that every model of TestDrawnModels starts with")
 	drawnTables  = flag.Int("drawn.tables", 5, "the most tables that a model of TestDrawnModels starts with")
 	drawnSteps   = flag.Int("drawn.steps", 6, "the most steps in a history of TestDrawnModels")
 	drawnReduce  = flag.Duration("drawn.reduce", 0, "how long TestDrawnModels may look for a simpler form of each failing case")
@@ -64,11 +66,11 @@ func TestDrawnModels(t *testing.T) {
 }
 
 func trySeed(t *testing.T, e testEngine, seed uint64, without map[string]bool) *playedHistory {
-	c := dice{rand.New(rand.NewPCG(seed, 0)), without}.drawCase(modelTraits[seed%uint64(len(modelTraits))].name)
+	c := dice{rand.New(rand.NewPCG(seed, 0)), without}.drawCase(cmp.Or(*drawnWith, modelTraits[seed%uint64(len(modelTraits))].name))
 	h := playCase(t, e, c, without)
 	if h.failure != "" {
 		simplest := reduceCase(t, e, c, h)
-		limits := fmt.Sprintf("-drawn.tables=%d -drawn.steps=%d -drawn.without=%s", *drawnTables, *drawnSteps, *drawnWithout)
+		limits := fmt.Sprintf("-drawn.tables=%d -drawn.steps=%d -drawn.with=%s -drawn.without=%s", *drawnTables, *drawnSteps, *drawnWith, *drawnWithout)
 		t.Errorf("%s\n\ntraits: %s\nagain: go test ./internal/e2e -run '%s' -rapid.seed=%d -drawn.cases=1 %s -drawn.reduce=2m\n\n%s",
 			simplest.failure, strings.Join(simplest.model.names(), " "), t.Name(), seed, limits, simplest.script())
 	}

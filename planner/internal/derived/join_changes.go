@@ -17,7 +17,8 @@ import (
 //
 // It follows each chain through every kept row of the joins before it, at any time. If one of those has changed
 // as well, the key that it held before is lost, but then the row is found through that join.
-func touchedByPartners(g sql.Gen, joining *spec.Joining, own sql.Relation, progressOf func(*spec.Fact) followed) sql.Query {
+func (p *Progress) touchedByPartners(s sql.Step, own sql.Relation) sql.Query {
+	g, joining := s.Gen, p.task.Table.Joining
 	alias := func(join *spec.Join) sql.Alias {
 		return sql.Choose(join == nil, "o", sql.Alias(fmt.Sprint("p", slices.Index(joining.Joins, join))))
 	}
@@ -26,13 +27,16 @@ func touchedByPartners(g sql.Gen, joining *spec.Joining, own sql.Relation, progr
 		return sql.Clausef("JOIN {1} AS {2} ON {3}", rows, alias(join), equalInTurn(g.Columns(join.PartnerKey).Of(alias(join)), key))
 	}
 	return sql.UnionAll(sql.Each(joining.Joins, func(join *spec.Join) sql.Query {
-		f := progressOf(join.Kept)
+		f := p.progressOf(join.Kept)
 		chain := sql.Each(join.Through(), func(earlier *spec.Join) sql.Clause { return joinTo(earlier, g.Stored(ddl.Fact(earlier.Kept))) })
 		changed := sql.Queryf("SELECT DISTINCT {1} FROM {2} AS changed", g.Columns(join.PartnerKey), f.changedKeys().Relation())
 		isConcerned := sql.Or(f.hasAppends(), f.isRevised.IsTrue())
 		if at := joining.EventTime; join.History != nil && at != nil && joining.Own.Column(at.Name) != nil && len(joining.BeforeTime) == 0 {
-			changed = changedSince(g, join.History, f)
-			isConcerned = sql.And(isConcerned, sql.Condf("coalesce({1} >= {2}._since, TRUE)", g.Cast(g.Name(at.Name).Of("o"), sql.TimestampType), alias(join)))
+			since, earliest := p.changedSince(s.Unless(p.Whole), join)
+			eventTime := g.Name(at.Name).Of("o")
+			changed, isConcerned = since, sql.And(isConcerned,
+				sql.Condf("coalesce({1} >= {2}._since, TRUE)", g.Cast(eventTime, sql.TimestampType), alias(join)),
+				sql.Or(sql.Condf("{1} >= {2}", eventTime, g.Cast(g.Cast(earliest.Value(), sql.TimestampType), at.Type)), eventTime.IsNull()))
 		}
 		return sql.Queryf("SELECT {o.1}\nFROM {2} AS o\n{3}\nWHERE {4}",
 			g.Columns(joining.Own.Identity()), own, sql.Clauses(append(chain, joinTo(join, changed.Relation()))...), isConcerned)
@@ -41,15 +45,30 @@ func touchedByPartners(g sql.Gen, joining *spec.Joining, own sql.Relation, progr
 
 // changedSince gives each changed key the time of its earliest change, before which no event is concerned.
 // That is NULL if the key has no row before then, since its first row holds for all earlier time.
-func changedSince(g sql.Gen, h *spec.KeptHistory, f followed) sql.Query {
-	return sql.Select(`
-		SELECT {c.key}, max(CASE WHEN {k.at} < c._since THEN {since} END) AS _since
+//
+// The parameter is the earliest of those times, with which the engine can skip the older part of a large fact.
+// A key that is wholly new concerns only rows that wait, so it does not count while there are none.
+func (p *Progress) changedSince(s sql.Step, join *spec.Join) (sql.Query, sql.Param) {
+	h, f, number := join.History, p.progressOf(join.Kept), slices.Index(p.task.Table.Joining.Joins, join)
+	changed := s.Note("From when each changed partner concerns events").Table(fmt.Sprint("since_", number), sql.Select(`
+		SELECT {c.key}, max(CASE WHEN {k.at} < c._since THEN {since} END) AS _since, min(k._delivery) AS _delivery
 		FROM (
 		  SELECT {key}, min({at}) AS _since FROM {changed} AS changed GROUP BY {key}
 		) AS c
 		LEFT JOIN {kept} AS k ON {k=c.key}
 		GROUP BY {c.key}`,
-		sql.Args{"key": g.Columns(h.Key), "at": g.Name(h.At.Name), "since": g.Cast("c._since", sql.TimestampType), "changed": f.changedKeys().Relation(), "kept": f.table()})
+		sql.Args{"key": s.Columns(h.Key), "at": s.Name(h.At.Name), "since": s.Cast("c._since", sql.TimestampType), "changed": f.changedKeys().Relation(), "kept": f.table()}))
+	earliest := sql.NewParam(fmt.Sprint("earliest_", number))
+	s.Probe(sql.Select(`
+		SELECT {earliest}
+		FROM {changed} AS c
+		CROSS JOIN (SELECT count(*) AS _count FROM {waiting}) AS w
+		WHERE {may_concern}`,
+		sql.Args{
+			"earliest": s.AsText(sql.Exprf("min(coalesce(_since, {1}))", s.Time(ddl.FirstInstant))).Gives(earliest), "changed": changed,
+			"waiting": s.Stored(ddl.Waiting(p.task.Table)), "may_concern": sql.Or(f.isRevised.IsTrue(), sql.Not(f.isAppended("c")), "w._count > 0"),
+		}))
+	return sql.Queryf("SELECT * FROM {1}", changed), earliest
 }
 
 // joinedRows selects the rows of a fact with joins that were appended, or that a change on either side concerns.
@@ -69,7 +88,7 @@ func (p *Progress) joinedRows(s sql.Step) sql.Query {
 // changedOwnRows selects those rows before they are joined.
 func (p *Progress) changedOwnRows(s sql.Step, own followed) sql.Query {
 	earlier := sql.Relationf("(SELECT * FROM {1} WHERE {2})", own.table(), sql.Not(own.isAppended("")))
-	p.cover(s, p.task.Key(), sql.UnionAll(own.revisedKeys(), touchedByPartners(s.Gen, p.computation.Joining, earlier, p.progressOf)))
+	p.cover(s, p.task.Key(), sql.UnionAll(own.revisedKeys(), p.touchedByPartners(s, earlier)))
 	return sql.UnionAll(own.appendedRows(), sql.Queryf("SELECT * FROM {1} AS o\nWHERE {2}", earlier, p.Covers("o")))
 }
 
@@ -80,7 +99,7 @@ func (p *Progress) changedPartialRows(s sql.Step, own followed) sql.Query {
 	seriesOf := func(keys sql.Query) sql.Query {
 		return sql.Queryf("SELECT {1} FROM {2} AS changed", series, keys.Relation()).If(keys != "")
 	}
-	p.cover(s, series, sql.UnionAll(seriesOf(own.changedKeys()), seriesOf(touchedByPartners(s.Gen, p.computation.Joining, all.Relation(), p.progressOf))))
+	p.cover(s, series, sql.UnionAll(seriesOf(own.changedKeys()), seriesOf(p.touchedByPartners(s, all.Relation()))))
 	return filledRows(s.Gen, own.model, func(table sql.Relation) sql.Relation {
 		return sql.Queryf("SELECT * FROM {1} WHERE {2}\nUNION ALL\nSELECT * FROM {1} AS o WHERE NOT {2} AND {3}", table, p.Whole, p.Covers("o")).Relation()
 	})
@@ -136,9 +155,8 @@ func ProbePartners(s sql.Step, t task.Task) Partners {
 }
 
 // Touched selects the members, among those in a log, whose partners have changed. They may repeat.
-func (p Partners) Touched(log sql.Relation) sql.Query {
-	t := p.progress.task
-	return cmp.Or(touchedByPartners(t.Gen, t.Table.Joining, log, p.progress.progressOf), sql.Queryf("SELECT {1} FROM {2} AS o WHERE FALSE", t.Key(), log))
+func (p Partners) Touched(s sql.Step, log sql.Relation) sql.Query {
+	return cmp.Or(p.progress.touchedByPartners(s, log), sql.Queryf("SELECT {1} FROM {2} AS o WHERE FALSE", p.progress.task.Key(), log))
 }
 
 // Record notes that the dimension is as new as its partners.

@@ -100,7 +100,7 @@ func (d dimension) rejoin() *plan.Step {
 	s = s.If(partners.HasMoved)
 	s.If(partners.Whole).Table("rejoined", sql.Queryf("SELECT DISTINCT {1} FROM {2}", d.key, d.log))
 	touched := s.Unless(partners.Whole).Main().Note("The members with a row that leads to a changed partner").
-		Table("rejoined", sql.Queryf("SELECT DISTINCT {1} FROM {2} AS touched", d.key, partners.Touched(d.filledLog()).Relation()))
+		Table("rejoined", sql.Queryf("SELECT DISTINCT {1} FROM {2} AS touched", d.key, partners.Touched(s, d.filledLog()).Relation()))
 	isAny := sql.NewParam("rejoins")
 	s.Probe(sql.Queryf("SELECT count(*) AS {1} FROM {2}", isAny, touched))
 	d.publish(s.If(isAny), d.rebuildFromLog(s.If(isAny), touched, d.isIn(touched, "l")))

@@ -45,11 +45,12 @@ func (f fact) rank(s sql.Step, in *incoming) contest {
 		    {is_news} AS _is_news, o._leaves, o._delivery AS _was
 		  FROM best AS n
 		  LEFT JOIN {rivals} AS o ON {o=n.grain}
+		  {latest_ties}
 		  WHERE o._delivery IS NULL OR o._falls OR {outranks}
 		)
 		SELECT * FROM paired WHERE {is_settled}`,
 		sql.Args{
-			"challengers": challengers, "grain": f.grain, "by_sequence": f.BySequence(), "now": sql.Now, "rivals": c.rivals,
+			"challengers": challengers, "grain": f.grain, "by_sequence": f.BySequence(), "now": sql.Now, "rivals": c.rivals, "latest_ties": f.joinLatestTies(),
 			"are_single": sql.And(sql.Condf("{1} = 0", in.batch.Repeats), sql.Not(in.rebuilds.IsTrue()).If(f.keepsOutranked())),
 			"is_news":    f.isNews(), "outranks": f.outranks(), "is_settled": sql.Or("_is_news", sql.Cond("_leaves").If(f.keepsOutranked())),
 		}))
@@ -126,18 +127,6 @@ func (f fact) isNews() sql.Cond {
 		sql.Differ("n", "o", sql.List{"_deleted"}.With(f.Sequence()).With(f.group.Without(f.grain...)...)),
 		sql.And("NOT n._deleted", sql.Differ("n", "o", f.Columns(f.model.NonKey()))).If(len(f.model.NonKey()) > 0),
 		"o._is_doubled", f.changesOrder())
-}
-
-// changesOrder holds where a partial change n repeats the stored one, but so overtakes others that its sequence does not.
-// Rows that a table gives again are no new changes, and a trial asks only about the deliveries that nothing else ranks.
-func (f fact) changesOrder() sql.Cond {
-	isRanked, isFiles := f.model.Sequence != nil, f.model.Source.IsFiles()
-	return sql.And("n._delivery <> o._delivery", sql.Not(sql.Trial.IsTrue()).If(isRanked || !isFiles)).If(f.model.IsPartial() && (isFiles || !isRanked))
-}
-
-// isUnseen holds for a winner that a reader of new deliveries alone would miss. What is filled in from partial changes reads their deletes too.
-func (f fact) isUnseen() sql.Cond {
-	return sql.Or("_known", sql.Condf("_delivery < {1}", sql.FirstDelivery), sql.Cond("_deleted").If(f.model.IsPartial()))
 }
 
 // count gives the contest's parameters, and its figures.

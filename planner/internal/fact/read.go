@@ -62,9 +62,9 @@ func (f fact) read() (*plan.Step, *incoming) {
 	in.rows = s.Unless(in.isContested).Main().TempView("incoming", asNew)
 
 	added := sql.Queryf("SELECT {1} FROM {2}", f.grain, in.rows)
-	s.Unless(in.isContested).Compare(f.model.Key, added)
-	contested.Unless(in.rebuilds).Compare(f.model.Key, sql.UnionAll(added, sql.Queryf("SELECT {1} FROM {2} AS w", f.grain, in.contest.winners)))
-	contested.If(in.rebuilds).Compare(f.model.Key, sql.Queryf("SELECT {1} FROM {2} AS w\nUNION ALL\nSELECT {1} FROM {3} WHERE NOT _deleted", f.grain, in.contest.winners, in.contest.lapsed))
+	s.Unless(in.isContested).Compare(f.model.Identity(), added)
+	contested.Unless(in.rebuilds).Compare(f.model.Identity(), sql.UnionAll(added, sql.Queryf("SELECT {1} FROM {2} AS w", f.grain, in.contest.winners)))
+	contested.If(in.rebuilds).Compare(f.model.Identity(), sql.Queryf("SELECT {1} FROM {2} AS w\nUNION ALL\nSELECT {1} FROM {3} WHERE NOT _deleted", f.grain, in.contest.winners, in.contest.lapsed))
 	return s.Planned, in
 }
 
