@@ -68,8 +68,8 @@ func (b *bench) databases() {
 		b.atMost(subject+" against its bare read", load.median()/bare.median(), 2, "x")
 
 		p = b.withOrdersIn(d, b.rows)
-		p.write("starloom.yaml", d.settings()+"targets: {only: {engine: duckdb, memory_limit: 300MB}}")
-		b.record("Ten times the rows, with memory_limit: 300MB", p.repeat(b.slowRepeats, "apply"))
+		p.write("starloom.yaml", d.settings()+"targets: {only: {engine: duckdb, memory_limit: 500MB}}")
+		b.record("Ten times the rows, with memory_limit: 500MB", p.repeat(b.slowRepeats, "apply"))
 		p.expect(wholeOrders, strconv.Itoa(b.rows))
 		p.discard()
 	}

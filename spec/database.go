@@ -115,6 +115,10 @@ var (
 
 // RevealURL gives a database's URL with its references filled in. From then on, Redact hides its secrets.
 func (p *Project) RevealURL(d *Database, fetchSecret func(name string) (string, error)) (_ string, err error) {
+	if p.secrets == nil {
+		// A project that is only being drafted was never loaded.
+		p.secrets = map[string]string{}
+	}
 	var filled strings.Builder
 	end := 0
 	for _, at := range deferredPattern.FindAllStringSubmatchIndex(d.URL, -1) {

@@ -13,6 +13,7 @@ import (
 	"starloom/internal/command/review"
 	"starloom/internal/command/scaffold"
 	"starloom/internal/command/validate"
+	"starloom/internal/reverse/importer"
 	"starloom/spec"
 )
 
@@ -21,7 +22,7 @@ func (a *app) initCommand() *cobra.Command {
 		Use: "init [dir]", Short: "Start a project, with a small example or from your own files", Args: cobra.MaximumNArgs(1),
 		Example: "  starloom init shop\n  starloom init shop --from exports/orders --from exports/customers.csv\n  starloom init --schemas    # after an upgrade",
 	}
-	from := command.Flags().StringArray("from", nil, "draft the model from this `path`: a data file, a folder, a glob or a DDL script")
+	from := command.Flags().StringArray("from", nil, "draft the model from this `path`: a data file, a folder, a glob, a DDL script, a SQLite file, or env:NAME for a database's URL")
 	encoding := command.Flags().String("encoding", "", "with --from: the files' encoding, if it is not UTF-8")
 	schemas := command.Flags().Bool("schemas", false, "only bring the editors' schemas up to date")
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
@@ -35,7 +36,7 @@ func (a *app) initCommand() *cobra.Command {
 			r, err = scaffold.Schemas(dir)
 		case len(*from) > 0:
 			for i, path := range *from {
-				if !spec.IsS3(path) {
+				if !spec.IsS3(path) && !importer.IsURL(path) {
 					(*from)[i] = here.Resolve(path)
 				}
 			}

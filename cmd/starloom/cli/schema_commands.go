@@ -65,11 +65,12 @@ func (a *app) writeScript(name string, r compare.Report) error {
 
 func (a *app) importCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use: "import [script or sample]...", Short: "Draft model files from the live target, DDL scripts or sample files",
-		Example: "  starloom import --target prod --schema gold\n  starloom import old_ddl/\n  starloom import landing/orders --out -",
+		Use: "import [script or sample]...", Short: "Draft model files from the live target, a connection, DDL scripts or sample files",
+		Example: "  starloom import --target prod --schema gold\n  starloom import old_ddl/\n  starloom import --connection app\n  starloom import landing/orders --out -",
 	}
 	var o importer.Options
-	command.Flags().StringSliceVar(&o.Schemas, "schema", nil, "the schemas to import (default: the target's, or all in the scripts)")
+	command.Flags().StringSliceVar(&o.Schemas, "schema", nil, "the schemas to import (default: the target's or the connection's, or all in the scripts)")
+	command.Flags().StringVar(&o.Connection, "connection", "", "draft from the operational database of this `name`")
 	command.Flags().StringVar(&o.Out, "out", "model", "the `folder` to write to, or - to print the YAML")
 	command.Flags().StringVar(&o.Encoding, "encoding", "", "the files' encoding, if it is not UTF-8")
 	command.Flags().BoolVar(&o.Force, "force", false, "replace files that exist")

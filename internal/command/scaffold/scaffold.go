@@ -94,7 +94,7 @@ func Example(dir string) (Report, error) {
 	return all.write(dir, "Run `starloom apply` there. Then copy the file in later/ to landing/customers/, and apply again.\n")
 }
 
-// From drafts the model from samples or scripts, which stay where they are, and writes what it guessed to remarks.
+// From drafts the model from samples, scripts or a database, which stay where they are, and writes what it guessed to remarks.
 func From(ctx context.Context, dir string, paths []string, encoding string, remarks io.Writer) (Report, error) {
 	all, o := tooling(dir), importer.Options{Dir: dir, Encoding: encoding, Out: "model", Split: true}
 	if exists(filepath.Join(dir, spec.ProjectFile)) {
@@ -128,7 +128,7 @@ func From(ctx context.Context, dir string, paths []string, encoding string, rema
 
 // seenFrom keeps a relative path relative, so that the project can move with its data.
 func seenFrom(dir, path string) string {
-	if spec.IsS3(path) || filepath.IsAbs(path) {
+	if spec.IsS3(path) || importer.IsURL(path) || filepath.IsAbs(path) {
 		return path
 	}
 	// Without a working folder, the importer reports that the path is not there.

@@ -1,4 +1,4 @@
-// Package importer is `import`: it drafts model files from a live schema, DDL scripts or sample files.
+// Package importer is `import`: it drafts model files from a live schema, an operational database, DDL scripts or sample files.
 package importer
 
 import (
@@ -37,9 +37,11 @@ type Options struct {
 	Dir, Target string
 	// Inputs names scripts and samples. Without any, Schemas of the target are read.
 	Inputs, Schemas []string
-	Encoding        string
-	Out             string
-	Force           bool
+	// Connection names an operational database to read instead.
+	Connection string
+	Encoding   string
+	Out        string
+	Force      bool
 	// Split makes a source of each entry of a folder that holds several kinds of file.
 	Split bool
 	// AsEntities keeps normalised tables as they are, where a star would be drafted from them.
@@ -50,6 +52,9 @@ type Options struct {
 func Run(ctx context.Context, driverFor func(engine string) engine.Driver, p *spec.Project, o Options) (Report, error) {
 	if _, err := htmlindex.Get(cmp.Or(o.Encoding, "utf-8")); err != nil {
 		return Report{}, UsageError{fmt.Errorf("there is no encoding %q; use a name such as windows-1252", o.Encoding)}
+	}
+	if o.readsDatabase() {
+		return fromDatabase(ctx, p, o)
 	}
 	in := &inputs{project: p, splits: o.Split, gathered: map[*spec.Source][]string{}}
 	for _, name := range o.Inputs {

@@ -53,7 +53,7 @@ func (r *Report) write(p *spec.Project, o Options, files []file, schema string) 
 	}
 	if isNew(p) && o.JoinsModel() {
 		dir, err := filepath.Abs(p.Dir)
-		settings := block().text("name", cmp.Or(words(filepath.Base(dir)), "mart"))
+		settings := block().text("name", cmp.Or(words(filepath.Base(dir)), "mart")).set("connections", connectionsYAML(p))
 		if schema != "" {
 			settings.set("targets", block().set("dev", block().text("engine", spec.DuckDB).text("schema", schema).Node).Node)
 		}
