@@ -1,0 +1,1 @@
+name: tea_shop
