@@ -1,9 +1,7 @@
 package jsonrows
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 
@@ -61,100 +59,65 @@ func (c *changes) add(chunk changes) {
 
 // messageReader turns the messages of one chunk into rows.
 type messageReader struct {
-	*parser
+	// finder is given the object that has a change's values. Which one that is, if any, only the whole message shows.
+	*finder
 	changes
 	message debezium.Message
-	// row reads the object that has a change's values. Which one that is, if any, is known only once the whole message has been read.
-	row     parser
-	rowText bytes.Buffer
-	// schemas spares parsing the same schema for each message.
-	schemas map[string]debezium.Schema
-	table   []byte
+	// schemas spares parsing the same schema for each message, and lastSchema stepping through it.
+	schemas    map[string]debezium.Schema
+	lastSchema []byte
+	table      []byte
 	// decoded has room for each column's value.
 	decoded [][]byte
 }
 
-func newMessageReader(p *parser) *messageReader {
-	m := &messageReader{parser: p, schemas: map[string]debezium.Schema{}, decoded: make([][]byte, len(p.wanted.columns))}
-	m.row = parser{wanted: p.wanted, root: p.root, decoder: jsontext.NewDecoder(&m.rowText)}
+func newMessageReader(f *finder) *messageReader {
+	m := &messageReader{finder: f, schemas: map[string]debezium.Schema{}, decoded: make([][]byte, len(f.wanted.columns))}
 	for i := range m.decoded {
 		m.decoded[i] = make([]byte, 0, 64)
 	}
 	return m
 }
 
-// read takes in the next message. A tombstone is null, and says nothing.
-func (m *messageReader) read() error {
+// readMessage takes in the keys of a message. The outermost object may instead be a wrapper around it.
+func (m *messageReader) readMessage(c *cursor, isOutermost bool) {
+	for c.enter(); c.hasMore(); {
+		switch key, first := debezium.Text(c.take()), c.peek(); {
+		case string(key) == "source" && first == '{':
+			for c.enter(); c.hasMore(); {
+				m.message.TakeOfSource(debezium.Text(c.take()), c.take())
+			}
+		case !isOutermost:
+			m.message.Take(key, c.take())
+		case string(key) == "payload" && first == '{':
+			m.readMessage(c, false)
+		case first == 'n' && (string(key) == "payload" || string(key) == "schema"):
+			c.take()
+		case string(key) == "schema" && first == '{':
+			if !c.skip(m.lastSchema) {
+				m.lastSchema = c.take()
+			}
+			m.message.TakeSchema(m.lastSchema)
+		default:
+			m.message.Take(key, c.take())
+		}
+	}
+}
+
+// write gives a message a row, if it is a change to one of the source's tables or cannot be understood. A tombstone is null, and says nothing.
+func (m *messageReader) write(value []byte, w *rowWriter) error {
+	if value[0] == 'n' {
+		return nil
+	}
+	if value[0] != '{' {
+		m.find(value)
+		return w.write(&m.record, m.wanted)
+	}
 	m.message = debezium.Message{}
-	switch m.decoder.PeekKind() {
-	case '{':
-		return m.readMembers(m.readOuter)
-	case 'n':
-		return m.decoder.SkipValue()
-	default:
-		return m.readRecord()
-	}
-}
-
-// readMembers calls a function with each key of an object, for it to read the value.
-func (m *messageReader) readMembers(read func(key []byte) error) error {
-	_, err := m.decoder.ReadToken()
-	for err == nil && m.decoder.PeekKind() != '}' {
-		var key []byte
-		if key, err = m.readWhole(); err == nil {
-			err = read(debezium.Text(key))
-		}
-	}
-	if err == nil {
-		_, err = m.decoder.ReadToken()
-	}
-	return err
-}
-
-// readOuter reads a key that is either the wrapper's or, where there is none, the message's own.
-func (m *messageReader) readOuter(key []byte) error {
-	switch kind := m.decoder.PeekKind(); {
-	case string(key) == "payload" && kind == '{':
-		return m.readMembers(m.readOwn)
-	case string(key) == "payload" && kind == 'n':
-		return m.decoder.SkipValue()
-	case string(key) == "schema":
-		value, err := m.readWhole()
-		if err == nil {
-			m.message.TakeSchema(value)
-		}
-		return err
-	default:
-		return m.readOwn(key)
-	}
-}
-
-func (m *messageReader) readOwn(key []byte) error {
-	if string(key) == "source" && m.decoder.PeekKind() == '{' {
-		return m.readMembers(m.readOfSource)
-	}
-	value, err := m.readWhole()
-	if err == nil {
-		m.message.Take(key, value)
-	}
-	return err
-}
-
-func (m *messageReader) readOfSource(key []byte) error {
-	value, err := m.readWhole()
-	if err == nil {
-		m.message.TakeOfSource(key, value)
-	}
-	return err
-}
-
-// write gives the message a row, if it is a change to one of the source's tables or cannot be understood.
-func (m *messageReader) write(w *rowWriter) error {
+	m.readMessage(&cursor{text: value}, true)
 	kind := m.message.Kind()
 	m.table = m.message.AppendTable(m.table[:0])
 	switch {
-	case m.problem != "":
-		return w.write(&m.record, m.wanted)
 	case kind == debezium.Truncate && m.wanted.envelope.tables.HasAnyOf(string(m.table)):
 		return &Malformed{m.line, m.element, fmt.Sprintf("a truncate or drop of table %q does not say which rows it ends, so it cannot be loaded; "+
 			"to keep those rows, remove this message from the file; to lose them, also remove the changes before it, and `starloom unload` the earlier files", m.table)}
@@ -167,17 +130,19 @@ func (m *messageReader) write(w *rowWriter) error {
 		return w.writeRow(&m.record, noItem, problem, cells)
 	}
 	m.hasWholeRow = m.hasWholeRow || kind != debezium.Delete
-	if err := m.readRow(row); err != nil {
-		return err
-	}
-	problem = cmp.Or(m.row.problem, fill(cells, m.row.own))
-	err := m.decode(cells, kind)
-	if _, isUndecided := errors.AsType[debezium.Undecided](err); isUndecided {
+	m.find(row)
+	problem = cmp.Or(m.problem, fill(cells, m.own))
+	if err := m.decode(cells, kind); isUndecided(err) {
 		return &Malformed{m.line, m.element, err.Error()}
 	} else if err != nil {
 		problem = cmp.Or(problem, err.Error())
 	}
 	return w.writeRow(&m.record, noItem, problem, cells)
+}
+
+func isUndecided(err error) bool {
+	_, is := errors.AsType[debezium.Undecided](err)
+	return is
 }
 
 func (m *messageReader) isOfSource() bool {
@@ -187,13 +152,6 @@ func (m *messageReader) isOfSource() bool {
 		m.sight(Sighting{string(m.table), m.line}, isRead)
 	}
 	return isRead
-}
-
-func (m *messageReader) readRow(text []byte) error {
-	m.rowText = *bytes.NewBuffer(text)
-	m.row.text, m.row.own, m.row.problem = text, m.row.own[:0], ""
-	m.row.decoder.Reset(&m.rowText, jsontext.AllowDuplicateNames(true))
-	return m.row.readObject(m.root)
 }
 
 func (m *messageReader) schema() (schema debezium.Schema, err error) {
@@ -212,12 +170,14 @@ func (m *messageReader) decode(cells []cell, kind debezium.Kind) error {
 	}
 	for i := range cells {
 		value, err := m.decodeCell(i, cells[i], kind, schema)
-		if err == nil {
+		switch {
+		case err == nil:
 			cells[i].value = value
-		} else if _, isUndecided := errors.AsType[debezium.Undecided](err); isUndecided {
+		case isUndecided(err):
 			return err
+		case first == nil:
+			first = err
 		}
-		first = cmp.Or(first, err)
 	}
 	return first
 }

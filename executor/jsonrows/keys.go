@@ -74,8 +74,9 @@ const (
 	plainKind
 )
 
-func kindOf(kind jsontext.Kind) kinds {
-	switch kind {
+// kindOf goes by a value's first byte.
+func kindOf(first byte) kinds {
+	switch first {
 	case 'n':
 		return nullKind
 	case '{':

@@ -1,6 +1,8 @@
 package jsonrows
 
 import (
+	"time"
+
 	"starloom/internal/dialect"
 	"starloom/spec"
 )
@@ -32,7 +34,7 @@ func (p plainness) holds(field []byte) bool {
 	case spec.Boolean:
 		return string(field) == "true" || string(field) == "false"
 	case spec.Date:
-		return len(field) == len(datePattern) && startsWithDate(field)
+		return len(field) == len(time.DateOnly) && startsWithDate(field)
 	case spec.Timestamp:
 		return isPlainTimestamp(field)
 	default:
@@ -63,35 +65,23 @@ func isPlainNumber(text []byte, places int) bool {
 	return len(rest) == 0 || rest[0] == '.' && len(rest) > 1 && len(rest)-1 <= places && countDigits(rest[1:]) == len(rest)-1
 }
 
-// In these, a 0 stands for any digit.
-const (
-	datePattern  = "0000-00-00"
-	clockPattern = "00:00:00"
-)
-
-func startsLike(text []byte, pattern string) bool {
-	if len(text) < len(pattern) {
-		return false
-	}
-	for i := range len(pattern) {
-		if text[i] != pattern[i] && (pattern[i] != '0' || text[i]-'0' > 9) {
-			return false
-		}
-	}
-	return true
+// startsWithPairs reports whether a text starts with three pairs of digits that have a sign between them.
+func startsWithPairs(text []byte, sign byte) bool {
+	return len(text) >= len(time.TimeOnly) && text[2] == sign && text[5] == sign &&
+		max(text[0]-'0', text[1]-'0', text[3]-'0', text[4]-'0', text[6]-'0', text[7]-'0') <= 9
 }
 
 // startsWithDate leaves it to the cast to refuse a day that the month lacks.
 func startsWithDate(text []byte) bool {
-	return startsLike(text, datePattern) && string(text[:4]) != "0000"
+	return len(text) >= len(time.DateOnly) && countDigits(text[:2]) == 2 && startsWithPairs(text[2:], '-') && string(text[:4]) != "0000"
 }
 
 func isPlainTimestamp(text []byte) bool {
-	const clockAt = len(datePattern) + 1
-	if len(text) < clockAt || !startsWithDate(text) || text[clockAt-1] != ' ' && text[clockAt-1] != 'T' || !startsLike(text[clockAt:], clockPattern) {
+	const clockAt = len(time.DateOnly) + 1
+	if len(text) < clockAt || !startsWithDate(text) || text[clockAt-1] != ' ' && text[clockAt-1] != 'T' || !startsWithPairs(text[clockAt:], ':') {
 		return false
 	}
-	rest := text[clockAt+len(clockPattern):]
+	rest := text[clockAt+len(time.TimeOnly):]
 	if len(rest) > 1 && rest[0] == '.' && countDigits(rest[1:]) > 0 {
 		rest = rest[1+countDigits(rest[1:]):]
 	}

@@ -72,18 +72,24 @@ func (w *rowWriter) write(r *record, wanted *Selection) error {
 
 // fill gives each column its best hit: that of its earliest header, and then the least nested. It says what makes the row bad, if anything does.
 func fill(cells []cell, hits []hit) (problem string) {
-	for _, h := range hits {
+	anyIsSearched := false
+	for i := range hits {
+		h := &hits[i]
+		anyIsSearched = anyIsSearched || len(h.key.seekers) > 0
 		for _, t := range h.key.takers {
 			c, order := &cells[t.column], -1
 			if c.key != nil {
 				order = cmp.Or(t.choice-c.choice, h.key.depth-c.key.depth)
 			}
 			if order < 0 {
-				*c = cell{h, t.choice}
+				c.key, c.value, c.choice = h.key, h.value, t.choice
 			} else if order == 0 && problem == "" && !bytes.Equal(c.value, h.value) {
 				problem = repeatedKey(h.key)
 			}
 		}
+	}
+	if !anyIsSearched {
+		return problem
 	}
 	for _, h := range hits {
 		for _, column := range h.key.seekers {
