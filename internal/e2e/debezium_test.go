@@ -199,8 +199,8 @@ func TestEachSpellingOfAnUnavailableValueMeansAsBefore(t *testing.T) {
 func TestAnEventWithoutAPlaceIsRankedByTimeOnRequest(t *testing.T) {
 	t.Parallel()
 	p := eventValues(t, "string", "").deliver("in/a.json", binlogEvent("r", 5, "", 0, 0, `{"id":1,"v":"b"}`), binlogEvent("c", 1, "bin.000001", 4, 0, `{"id":1,"v":"a"}`))
-	p.applyExits(cli.ExitFault).says("in/a.json:1", "set `sequence: _committed_at`")
-	p.edit("grain: [id]", "grain: [id], sequence: _committed_at").apply()
+	p.applyExits(cli.ExitFault).says("in/a.json:1", "set `sequence: [_committed_at, _path]`")
+	p.edit("grain: [id]", "grain: [id], sequence: [_committed_at, _path]").apply()
 	p.expect("select v from f", "b")
 }
 

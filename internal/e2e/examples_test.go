@@ -54,6 +54,19 @@ func TestLateOrders(t *testing.T) {
 	})
 }
 
+func TestTeaShop(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
+		p := example(t, e, "tea_shop")
+		const margins = `select coalesce(f.city, '?'), coalesce(delivery_notes, '?'), sum(amount - packs * pack_cost)
+		from fact_order_line f join dim_tea using (tea_sk) join dim_customer using (customer_sk) group by 1, 2 order by 3`
+		p.apply().omits("wrote")
+		p.expect(margins, `Leeds,"Side door, past the bins",11.30`, "Bath,Leave with the porter,12.20", "?,Unknown,19.20")
+		p.copyIn(p.path("later/0002.jsonl"), "landing/customers").apply()
+		p.expect(margins, "York,Ring twice,11.30", "Bath,Leave with the porter,12.20", "Truro,?,19.20")
+		p.expect("select delivery_notes, credit_limit from dim_customer where customer_id = 1 and is_current", "Ring twice,400.00")
+	})
+}
+
 func TestDemo(t *testing.T) {
 	t.Parallel()
 	out, err := exec.Command("../../examples/late_orders/demo.sh").CombinedOutput()

@@ -51,6 +51,7 @@ func TestScenariosOfTheExamples(t *testing.T) {
 	t.Parallel()
 	copyOf(t, embedded(), "../../examples/late_orders").run("test").says("2 of 2 scenarios passed")
 	copyOf(t, embedded(), "../../examples/sales_mart").run("test", "--shuffle=3").says("backdated_move (2 runs, 3 other orders)")
+	copyOf(t, embedded(), "../../examples/tea_shop").run("test", "--shuffle=1").says("3 of 3 scenarios passed")
 }
 
 func TestScenarioComparesByTypeAndBusinessKey(t *testing.T) {

@@ -112,7 +112,7 @@ func (d *derivation) isGiven(inputs []*spec.SourceColumn) sql.Cond {
 // MustBeSet makes a row bad if a column is NULL.
 func MustBeSet(g sql.Gen, column *spec.Column, why string) sql.Branch {
 	if column.IsEnvelopes(spec.PositionColumn) {
-		why += "; the event has no place in a log of PostgreSQL or MySQL, so set `sequence: " + spec.CommittedAtColumn + "` to rank by time"
+		why += "; the event has no place in a log of PostgreSQL or MySQL, so set `sequence: [_committed_at, _path]` to rank by time"
 	}
 	return sql.Branch{When: g.Name(column.Name).IsNull(), Then: g.Text("column " + column.Name + " is empty, but " + why)}
 }
