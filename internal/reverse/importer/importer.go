@@ -94,34 +94,6 @@ func Run(ctx context.Context, driverFor func(engine string) engine.Driver, p *sp
 	return r, r.write(p, o, files, d.target.Schema)
 }
 
-// declaredFiles describes tables as they are or, if they are normalised and the model is empty, drafts a star that is loaded from them.
-func (d *draft) declaredFiles(ctx context.Context, p *spec.Project, o Options, tables []*catalog.Table) ([]file, error) {
-	locate := inLanding
-	if len(o.Inputs) == 0 {
-		locate = inWarehouse
-	}
-	// The star is drafted first, as describing the tables renames their columns.
-	var drafted []file
-	isStar := false
-	if !o.AsEntities && len(d.modelled) == 0 {
-		drafted, isStar = d.starOfDeclared(tables, locate)
-	}
-	if isNew(p) {
-		d.target.Schema = commonestSchema(tables)
-	}
-	files, err := d.withEngine(ctx, func() []file { return d.model(tables) })
-	if isStar && d.isNormalised() {
-		if isNew(p) {
-			d.target.Schema = ""
-		}
-		for _, f := range drafted {
-			d.sourceNames.claim(f.name)
-		}
-		return drafted, err
-	}
-	return files, err
-}
-
 // Open loads the project, whose model may be empty. For scripts and samples, the folder need hold none yet.
 func Open(o Options) (*spec.Project, error) {
 	if _, err := os.Stat(filepath.Join(o.Dir, spec.ProjectFile)); errors.Is(err, fs.ErrNotExist) && len(o.Inputs) > 0 && o.Target == "" {

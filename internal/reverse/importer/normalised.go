@@ -2,6 +2,7 @@ package importer
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"starloom/internal/reverse/catalog"
 	"starloom/internal/reverse/naming"
 	"starloom/internal/reverse/star"
+	"starloom/spec"
 )
 
 // locator gives the settings by which the source of some name finds the rows of a declared table, and a note if they are a guess.
@@ -127,11 +129,32 @@ func (s *source) withHeaders(headers []string) (columns []*star.Column) {
 	return columns
 }
 
-// starOfDeclared drafts a star that is loaded from some declared tables. isStar is false if none of them is an event that refers to a thing.
-func (d *draft) starOfDeclared(tables []*catalog.Table, locate locator) (files []file, isStar bool) {
-	sources := declaredSources(tables, maps.Clone(d.sourceNames), locate)
+// declaredFiles describes tables as they are or, if they are normalised and the model is empty, drafts a star that is loaded from them.
+func (d *draft) declaredFiles(ctx context.Context, p *spec.Project, o Options, tables []*catalog.Table) ([]file, error) {
+	locate := inLanding
+	if len(o.Inputs) == 0 {
+		locate = inWarehouse
+	}
+	// The sources are made first, as describing the tables renames their columns.
+	var sources []*source
+	sourceNames := maps.Clone(d.sourceNames)
+	if !o.AsEntities && len(d.modelled) == 0 {
+		sources = declaredSources(tables, sourceNames, locate)
+	}
+	ownSchema := d.target.Schema
+	if isNew(p) {
+		d.target.Schema = commonestSchema(tables)
+	}
+	files, err := d.withEngine(ctx, func() []file { return d.model(tables) })
+	if err != nil || !d.isNormalised() {
+		return files, err
+	}
 	model := star.Design(tablesOf(sources), nil)
-	return d.starFiles(sources, model), model.IsStar()
+	if !model.IsStar() {
+		return files, nil
+	}
+	d.target.Schema, d.sourceNames = ownSchema, sourceNames
+	return d.starFiles(sources, model), nil
 }
 
 // isNormalised reports whether the tables that have been classified are mostly no part of a star, nor of any model.

@@ -72,7 +72,7 @@ func (s *sampler) files(ctx context.Context) (files []file, err error) {
 		}
 	}
 	if len(s.sources) == 0 {
-		return nil, cmp.Or(errors.Join(s.leftOut...), fault.Errorf("found no column to import that does not look secret"))
+		return nil, errors.Join(s.leftOut...)
 	}
 	for _, err := range s.leftOut {
 		s.sources[0].Notes = append(s.sources[0].Notes, strings.ReplaceAll(err.Error(), "\n", "; "))
@@ -106,6 +106,8 @@ func (s *sampler) read(files *spec.Source) error {
 		s.leftOut = append(s.leftOut, fmt.Errorf("left out sheet %q: %w", files.Sheet, err))
 	case err != nil:
 		return err
+	case files.Sheet != "" && profile.Rows == 0 && len(profile.Columns) == 1 && s.needsTables:
+		s.leftOut = append(s.leftOut, fault.Errorf("left out sheet %q, which has only one cell", files.Sheet))
 	default:
 		return s.addTable(files, profile)
 	}
@@ -115,6 +117,10 @@ func (s *sampler) read(files *spec.Source) error {
 func (s *sampler) addTable(files *spec.Source, profile sample.Profile) error {
 	name := cmp.Or(sheetName(files.Sheet), sourceName(files.Path))
 	own := sampledSource(name, files, profile)
+	// Whether a list is secret is known only once it is clear that it stays text.
+	asText := where(own.Columns, func(c *star.Column) bool { return slices.Contains(profile.Lists, own.headers[c]) })
+	own.Columns = where(own.Columns, func(c *star.Column) bool { return !slices.Contains(asText, c) })
+	own.LeaveOutSecrets()
 	t := first(s.declared, func(t *catalog.Table) bool {
 		return naming.Letters(t.Name) == naming.Letters(name) && s.described[t] == nil
 	})
@@ -123,54 +129,61 @@ func (s *sampler) addTable(files *spec.Source, profile sample.Profile) error {
 	} else if s.needsTables || len(profile.Lists) > 0 {
 		own.FindKey(s.store)
 	}
-	lists, err := s.readLists(own, files, profile)
-	if len(own.Columns) > 0 && (len(lists) == 0 || !own.OnlyWraps()) {
-		lists = slices.Insert(lists, 0, own)
+	var sources []*source
+	for _, list := range profile.Lists {
+		elements, err := s.readList(own, files, profile, list)
+		if err != nil {
+			return err
+		} else if elements != nil {
+			sources, asText = append(sources, elements), where(asText, func(c *star.Column) bool { return own.headers[c] != list })
+		} else if files.Format == spec.Parquet {
+			own.Notes = append(own.Notes, fmt.Sprintf("left out the list %q, which has nothing to read that does not look secret", list))
+		}
 	}
-	for _, source := range lists {
+	isWrapper := len(sources) > 0 && own.OnlyWraps()
+	own.Columns = append(own.Columns, asText...)
+	if own.LeaveOutSecrets(); len(own.Columns) > 0 && !isWrapper {
+		sources = slices.Insert(sources, 0, own)
+	} else if !isWrapper {
+		s.leftOut = append(s.leftOut, fault.Errorf("left out %s, as all of its columns look secret", files.Path))
+	}
+	for _, source := range sources {
 		source.Name = s.sourceNames.claim(source.Name)
 	}
-	s.sources = append(s.sources, lists...)
-	return err
+	s.sources = append(s.sources, sources...)
+	return nil
 }
 
-// readLists makes a source of each list of objects, and takes the list out of the source that holds it.
-func (s *sampler) readLists(holder *source, files *spec.Source, profile sample.Profile) (lists []*source, _ error) {
-	hasKey := len(holder.Key) > 0 && !holder.OnlyWraps()
-	outer := where(holder.Columns, func(c *star.Column) bool { return !slices.Contains(profile.Lists, holder.headers[c]) })
-	if hasKey {
-		outer = where(append(slices.Clone(holder.Key), holder.Version), func(c *star.Column) bool { return c != nil })
+// readList makes a source of a list of objects, whose rows also have the key of the object that holds them. It gives nil for any other list.
+func (s *sampler) readList(holder *source, files *spec.Source, profile sample.Profile, list string) (*source, error) {
+	if star.IsSecret(list) {
+		return nil, nil
 	}
-	request := sample.Request{Keeps: true}
+	outer, within := holder.Columns, (*star.Table)(nil)
+	if holder.OnlyWraps() {
+		outer = where(outer, func(c *star.Column) bool { return c.Type.IsTime() })
+	} else if len(holder.Key) > 0 {
+		outer, within = where(append(slices.Clone(holder.Key), holder.Version), func(c *star.Column) bool { return c != nil }), holder.Table
+	}
+	request := sample.Request{Source: &spec.Source{Path: files.Path, Format: files.Format, Encoding: files.Encoding, Explode: list}, Keeps: true}
 	for _, c := range outer {
 		request.Outer = append(request.Outer, first(profile.Columns, func(sampled *sample.Column) bool { return &sampled.Column == c }))
 	}
-	for _, list := range where(profile.Lists, func(list string) bool { return !star.IsSecret(list) }) {
-		request.Source = &spec.Source{Path: files.Path, Format: files.Format, Encoding: files.Encoding, Explode: list}
-		elements, err := s.store.Read(s.in.project, request)
-		if err != nil && !fault.Is(err) {
-			return nil, err
-		}
-		if len(elements.Columns) <= len(outer) {
-			if files.Format == spec.Parquet {
-				holder.Notes = append(holder.Notes, fmt.Sprintf("left out %q, which is neither a struct nor a list of them", list))
-			}
-			continue
-		}
-		child := sampledSource(listName(holder, list), request.Source, elements)
-		if len(child.Columns) <= len(outer) {
-			holder.Notes = append(holder.Notes, fmt.Sprintf("guessed to be secret, and left out: the list %q", list))
-		} else {
-			if hasKey {
-				child.Within = holder.Table
-			}
-			child.Notes = slices.Insert(child.Notes, 0, fmt.Sprintf("guessed a row for each element of the list %q", list))
-			child.FindKey(s.store)
-			lists = append(lists, child)
-		}
-		holder.Columns = where(holder.Columns, func(c *star.Column) bool { return holder.headers[c] != list })
+	elements, err := s.store.Read(s.in.project, request)
+	if err != nil && !fault.Is(err) {
+		return nil, err
 	}
-	return lists, nil
+	child := sampledSource(listName(holder, list), request.Source, elements)
+	if child.LeaveOutSecrets(); len(child.Columns) <= len(outer) {
+		for _, c := range profile.Columns {
+			// If the elements have nothing but secrets, the list must not stay as text either.
+			c.HasSecrets = c.HasSecrets || c.Header == list && len(elements.Columns) > len(outer)
+		}
+		return nil, nil
+	}
+	child.Within, child.Notes = within, slices.Insert(child.Notes, 0, fmt.Sprintf("guessed a row for each element of the list %q", list))
+	child.FindKey(s.store)
+	return child, nil
 }
 
 // listName is order_lines for the list `lines` of orders. The list in a mere wrapper has its own name, unless that says nothing.
@@ -198,12 +211,11 @@ func sampledSource(name string, files *spec.Source, profile sample.Profile) *sou
 		settings.text("bad_rows", "quarantine")
 	}
 	s := newSource(name, settings)
-	s.Rows, s.Notes = profile.Rows, profile.Notes
+	s.Rows, s.Files, s.Notes = profile.Rows, profile.Files, profile.Notes
 	for _, c := range profile.Columns {
 		s.Columns, s.headers[&c.Column] = append(s.Columns, &c.Column), c.Header
 		s.reading[&c.Column] = inline().text("format", c.Format).flag("optional", c.Optional)
 	}
 	s.nameColumns(files.Explode, sourceName(files.Path))
-	s.LeaveOutSecrets()
 	return s
 }

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 	"unicode/utf8"
 
@@ -21,6 +22,8 @@ import (
 	"starloom/planner/reader"
 	"starloom/spec"
 )
+
+const notAvailable = "#N/A"
 
 // ErrSeveralKinds reports files that cannot be one source.
 var ErrSeveralKinds = errors.New("name each kind of file by itself")
@@ -41,6 +44,10 @@ func (p *profiler) loadAboveFooter(project *spec.Project) error {
 func (p *profiler) load(project *spec.Project) (err error) {
 	if _, err := htmlindex.Get(cmp.Or(p.source.Encoding, "utf-8")); err != nil {
 		return fault.Errorf("%s cannot be read: %v", p.source.Path, err)
+	}
+	if p.source.Format == spec.XLSX {
+		// Of the errors that a cell can show, this one mostly stands for a missing value.
+		p.source.NullValues = []string{notAvailable}
 	}
 	batch, err := landing.List(p.ctx, project, p.source, time.Time{})
 	if err != nil {
@@ -85,6 +92,8 @@ func (p *profiler) fill(layouts []*landing.Layout) error {
 			switch {
 			case len(p.Columns) > landing.MostColumns:
 				return fault.Errorf("%s has more than %d columns", f.Shown, landing.MostColumns)
+			case slices.ContainsFunc(columns, func(c *Column) bool { return looksPrivate(c.Header) }):
+				return fault.Errorf("%s: its keys are values, such as addresses; it needs objects whose keys name the columns", f.Shown)
 			case len(columns) == 0:
 				continue
 			case len(selects) > 0 && (shared <= own && shared <= others || p.IsStrict && own > 0 && others > 0):
@@ -96,6 +105,7 @@ func (p *profiler) fill(layouts []*landing.Layout) error {
 	if len(selects) == 0 && len(p.Lists) == 0 {
 		return fault.Errorf("%s has no %s file with columns", p.source.Path, p.source.Format)
 	}
+	p.Files = len(selects)
 	definitions := []string{"file INTEGER", "is_bad BOOLEAN"}
 	for _, c := range p.Columns {
 		c.Optional, definitions = counts[c] < len(selects), append(definitions, c.field+" VARCHAR")
@@ -106,6 +116,7 @@ func (p *profiler) fill(layouts []*landing.Layout) error {
 	}
 	for _, row := range p.rows("SELECT count(*) FROM sample WHERE is_bad HAVING count(*) > 0") {
 		p.HasBadRows = true
+		p.rows("DELETE FROM sample WHERE is_bad")
 		p.note("guessed `bad_rows: quarantine`, as %d of its rows have an error cell or a wrong structure", row.Int(0))
 	}
 	p.tidyNested()
@@ -165,7 +176,7 @@ func (p *profiler) columnFor(field landing.Field, f *landing.File, others []*Col
 		return c
 	case p.source.Format != spec.Parquet || p.CanRead(field.Type, &spec.SourceColumn{Type: nearest(field.Type)}) && !p.holdsBytes(f, field):
 		return p.column(header, field.Type, others)
-	case isNested(field) && p.source.Explode == "":
+	case isListOfStructs(field) && p.source.Explode == "":
 		p.addList(header)
 	default:
 		if note := fmt.Sprintf("left out %q: no load can read %s", field.Name, field.Type); !slices.Contains(p.Notes, note) {
@@ -262,7 +273,8 @@ func filledOf(row []string) []string {
 	return slices.DeleteFunc(slices.Clone(row), func(cell string) bool { return strings.TrimSpace(cell) == "" })
 }
 
-// looksPrivate holds for text that must not become a column's name. Its patterns are compiled here, as most commands never need them.
-func looksPrivate(text string) bool {
-	return strings.ContainsAny(text, "@$.") && regexp.MustCompile(emailPattern+"|"+secretPattern).MatchString(text)
-}
+// looksPrivate holds for text that must not become a column's name.
+func looksPrivate(text string) bool { return privatePattern().MatchString(text) }
+
+// privatePattern is compiled when it is first needed, as most commands never need it.
+var privatePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(emailPattern + "|" + secretPattern) })

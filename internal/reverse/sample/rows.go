@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"starloom/internal/dialect"
 	"starloom/internal/reverse/star"
 	"starloom/spec"
 )
@@ -14,7 +13,7 @@ const (
 	// secretPattern finds password hashes, signed tokens, private keys and the best known kinds of API key. It also
 	// finds a password in a URL, and a field that is named like a secret in JSON that stays text.
 	secretPattern = `^\$(2[abxy]|argon2\w*|scrypt|pbkdf2[\w-]*|[156])\$|^(pbkdf2_\w+|argon2|scrypt)\$|eyJ[\w-]{8,}\.[\w-]{8,}\.|-----BEGIN [A-Z ]*PRIVATE KEY|` +
-		`\b([rs]k_(live|test)_|gh[pousr]_|xox[bpas]-|AKIA)\w{8,}|://[^/\s:@]+:[^/\s@]+@|"[\w-]*(?i:passw(or)?d|secret|token|api[_-]?key)"\s*:\s*"`
+		`\b([rs]k_(live|test)_|gh[pousr]_|xox[bpas]-|AKIA)\w{8,}|://[^/\s:@]+:[^/\s@]+@|"[\w-]*(?i:passw(or)?d|pwd|secret|token|hash|api[_-]?key)"\s*:\s*"`
 	// The looks of a column are judged by its first rows.
 	rowsLookedAt = 20_000
 )
@@ -22,17 +21,23 @@ const (
 // place is where a Store keeps a column's values.
 type place struct{ table, field string }
 
-// typed is the SQL for a column's values as a load would store them.
+// typed is the SQL for a column's values as a load would compare them. Times stay text, as converting them takes far longer than all the rest.
 func (p *profiler) typed(c *Column) string {
 	text := fmt.Sprintf("CASE WHEN trim(%s) <> '' AND NOT list_contains(%s, %[1]s) THEN %[1]s END", c.field, p.list(p.NullValues))
 	switch {
-	case c.Type.IsTime():
-		spelling := dialect.Spelling{Files: p.source.Format, Format: c.Format}
-		return p.Convert("trim("+c.field+")", "VARCHAR", c.Type, spelling)
-	case c.Type.IsNumber() && p.ThousandsSeparator != "":
+	case !c.Type.IsNumber():
+		return text
+	case p.ThousandsSeparator != "":
 		text = fmt.Sprintf("replace(%s, %s, '')", text, p.Text(p.ThousandsSeparator))
 	}
 	return fmt.Sprintf("TRY_CAST(%s AS %s)", text, p.Type(c.Type))
+}
+
+// findYears takes the first four digits in a row for the year, as they are in every spelling that is recognised.
+func (p *profiler) findYears(c *Column, table string) {
+	for _, row := range p.rows(`SELECT DISTINCT CAST(regexp_extract(%s, '\d{4}') AS INTEGER) FROM %s WHERE regexp_matches(%[1]s, '\d{4}')`, c.field, table) {
+		c.AddYear(int(row.Int(0)))
+	}
 }
 
 // findLooks marks the columns whose values look personal or secret.
@@ -47,7 +52,7 @@ func (p *profiler) findLooks() {
 	}
 	for _, row := range p.rows("SELECT %s FROM (FROM sample LIMIT %d) LIMIT 1", strings.Join(tests, ", "), rowsLookedAt) {
 		for i, c := range texts {
-			c.HasEmails, c.HasSecrets = row[2*i+1] == true, row[2*i+2] == true
+			c.HasEmails, c.HasSecrets = row[2*i+1] == true, c.HasSecrets || row[2*i+2] == true
 		}
 	}
 }
@@ -64,11 +69,7 @@ func (p *profiler) keep() {
 			continue
 		}
 		exact, values = append(exact, c), append(values, p.typed(c)+" AS "+c.field)
-		years := "0, 0"
-		if c.Type.IsTime() {
-			years = fmt.Sprintf("year(min(%s)), year(max(%[1]s))", c.field)
-		}
-		figures = append(figures, fmt.Sprintf("count(%s), approx_count_distinct(%[1]s), %s", c.field, years))
+		figures = append(figures, fmt.Sprintf("count(%s), approx_count_distinct(%[1]s)", c.field))
 		p.places[&c.Column] = place{table, c.field}
 	}
 	p.rows("CREATE TEMP TABLE %s AS SELECT %s, hash(%s) AS digest FROM sample", table, strings.Join(values, ", "), strings.Join(fields, ", "))
@@ -77,10 +78,12 @@ func (p *profiler) keep() {
 			p.note("%d of its %d rows repeat another exactly, and a table stores such rows once", row.Int(0)-p.Rows, row.Int(0))
 		}
 		for i, c := range exact {
-			at := 2 + 4*i
+			at := 2 + 2*i
 			c.IsRequired, c.Distinct = row.Int(at) == row.Int(0), max(row.Int(at+1), min(row.Int(at), 1))
-			c.FirstYear, c.LastYear = int(row.Int(at+2)), int(row.Int(at+3))
 			c.IsUntyped = row.Int(at) == 0 && c.stored == ""
+			if c.Type.IsTime() {
+				p.findYears(c, table)
+			}
 		}
 	}
 	p.unprobed = append(p.unprobed, probeSet{exact, p.Rows})

@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"starloom/executor/engine"
 	"starloom/executor/engine/duckdb"
@@ -28,6 +30,9 @@ type Column struct {
 	field string
 	// markers are the values in it that look like NULL.
 	markers []string
+	// few has some of its other values, and isFew is set if those are all. They settle most questions without a query.
+	few   []string
+	isFew bool
 	isList  bool
 }
 
@@ -39,7 +44,8 @@ type Profile struct {
 	// Lists has the headers of the fields that may be worth exploding. Those of JSON are also among the columns, as text.
 	Lists []string
 	// Rows counts the different rows, if they were kept.
-	Rows int64
+	Rows  int64
+	Files int
 	// HasBadRows is set if some are bad whatever their types, as one with an error cell is.
 	HasBadRows bool
 	Notes      []string
@@ -65,6 +71,7 @@ type Store struct {
 	// err is the first failure, after which queries give no rows.
 	err error
 
+	patterns map[string]*regexp.Regexp
 	kept     int
 	places   map[*star.Column]place
 	unprobed []probeSet
@@ -81,7 +88,7 @@ func Open(ctx context.Context) (*Store, error) {
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	s := &Store{ctx: ctx, db: db, conn: conn, places: map[*star.Column]place{}}
+	s := &Store{ctx: ctx, db: db, conn: conn, patterns: map[string]*regexp.Regexp{}, places: map[*star.Column]place{}}
 	if err := engine.ExecAll(ctx, conn, s.Setup()); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}

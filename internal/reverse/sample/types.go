@@ -47,11 +47,40 @@ func (p *profiler) all(c *Column, condition string) bool {
 }
 
 func (p *profiler) allMatch(c *Column, pattern string) bool {
-	return p.all(c, "regexp_full_match(v, "+p.Text(pattern)+")")
+	whole := p.compiled(pattern)
+	return !slices.ContainsFunc(c.few, func(v string) bool { return !whole.MatchString(v) }) && (c.isFew || p.all(c, "regexp_full_match(v, "+p.Text(pattern)+")"))
 }
 
 func (p *profiler) anyMatches(c *Column, pattern string) bool {
-	return !p.all(c, "NOT regexp_full_match(v, "+p.Text(pattern)+")")
+	return slices.ContainsFunc(c.few, p.compiled(pattern).MatchString) || !c.isFew && !p.all(c, "NOT regexp_full_match(v, "+p.Text(pattern)+")")
+}
+
+// compiled matches whole values. Go's patterns are the engine's too.
+func (s *Store) compiled(pattern string) *regexp.Regexp {
+	if s.patterns[pattern] == nil {
+		s.patterns[pattern] = regexp.MustCompile("^(?:" + pattern + ")$")
+	}
+	return s.patterns[pattern]
+}
+
+// readValues gathers a column's different values, and sets apart those that look like NULL.
+func (p *profiler) readValues(c *Column) {
+	const few = 500
+	markers := p.list(nil)
+	if p.source.Format.HasHeader() {
+		markers = p.list([]string{"NULL", "null", `\N`, "NA", "N/A", "n/a", notAvailable, "None", "-"})
+	}
+	p.rows("CREATE OR REPLACE TEMP TABLE %s AS SELECT DISTINCT %[1]s AS v FROM sample WHERE trim(%[1]s) <> ''", c.field)
+	rows := p.rows("SELECT trim(v), list_contains(%s, v) AS is_marker FROM %s ORDER BY is_marker DESC LIMIT %d", markers, c.field, few)
+	for _, row := range rows {
+		if row[1] == true {
+			c.markers = append(c.markers, row.Text(0))
+		} else {
+			c.few = append(c.few, row.Text(0))
+		}
+	}
+	slices.Sort(c.markers)
+	c.isFew = len(rows) < few
 }
 
 // converts reports whether every value passes the conversion that a load would use.
@@ -71,14 +100,7 @@ func (p *profiler) findTypes() {
 		if c.isList || c.stored != "" && c.stored != "VARCHAR" && (c.Type.Kind != spec.Double || !named(moneyName, c.Header) && !isIdentifier(c.Header)) {
 			continue
 		}
-		p.rows("CREATE OR REPLACE TEMP TABLE %s AS SELECT DISTINCT %[1]s AS v FROM sample WHERE trim(%[1]s) <> ''", c.field)
-		for _, row := range p.rows(`SELECT v FROM %s WHERE v IN ('NULL', 'null', '\N', 'NA', 'N/A', 'n/a', '#N/A', 'None', '-') ORDER BY v`, c.field) {
-			c.markers = append(c.markers, row.Text(0))
-		}
-		if !p.source.Format.HasHeader() {
-			c.markers = nil
-		}
-		if p.anyMatches(c, "(?s).+") {
+		if p.readValues(c); len(c.few) > 0 {
 			open = append(open, c)
 		} else if c.stored == "" {
 			p.note("%q has no values; guessed string", c.Header)
@@ -227,14 +249,14 @@ func (p *profiler) findNullValues() {
 		isSettled, p.NullValues = true, nil
 		for _, c := range p.Columns {
 			for _, marker := range c.markers {
-				isText := marker != "NULL" && marker != `\N` &&
+				isText := marker != "NULL" && marker != `\N` && !p.isErrorCell(marker) &&
 					slices.ContainsFunc(p.Columns, func(other *Column) bool {
 						return other.Type.Kind == spec.String && slices.Contains(other.markers, marker)
 					})
 				if c.Type.Kind != spec.String && isText {
 					p.note("%q stays a string, as it has %s, which is text in another column; if that means NULL, set `null_values` and make it a %s", c.Header, marker, c.Type)
 					c.Type, c.Format, isSettled = spec.Type{Kind: spec.String}, "", false
-				} else if c.Type.Kind != spec.String && !slices.Contains(p.NullValues, marker) {
+				} else if (c.Type.Kind != spec.String || p.isErrorCell(marker)) && !slices.Contains(p.NullValues, marker) {
 					p.NullValues = append(p.NullValues, marker)
 				}
 			}
@@ -243,4 +265,9 @@ func (p *profiler) findNullValues() {
 	if len(p.NullValues) > 0 {
 		p.note("guessed that these stand for NULL: %s", strings.Join(p.NullValues, ", "))
 	}
+}
+
+// isErrorCell holds for a marker that would make its row bad even in a column of text.
+func (p *profiler) isErrorCell(marker string) bool {
+	return p.source.Format == spec.XLSX && marker == notAvailable
 }

@@ -1,6 +1,7 @@
 package star
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -8,7 +9,16 @@ import (
 	"starloom/spec"
 )
 
-// A year outside these is more likely a mark for "never" than a day.
+// AddYear notes that a column has a time in a year.
+func (c *Column) AddYear(year int) {
+	if year < earliestYear || year > latestYear {
+		c.hasOddYears = true
+	} else {
+		c.FirstYear, c.LastYear = min(cmp.Or(c.FirstYear, year), year), max(c.LastYear, year)
+	}
+}
+
+// A year outside these is taken for a mark, such as 9999-12-31 for "never".
 const earliestYear, latestYear = 1901, 2199
 
 // addDates looks up the event time in the calendar, and a few of the fact's other times.
@@ -20,7 +30,7 @@ func (f factBuilder) addDates() {
 	}
 	others := where(f.Columns, func(a *Attribute) bool {
 		c := a.origin
-		return a != clock && !a.IsPersonal && c != nil && c.isOccasion() && (c.Distinct == 0 || c.FirstYear >= earliestYear && c.LastYear <= latestYear)
+		return a != clock && !a.IsPersonal && c != nil && c.isOccasion() && !c.hasOddYears
 	})
 	for _, a := range slices.Insert(others[:min(len(others), mostOthers)], 0, clock) {
 		l := Lookup{Name: naming.Claim(f.columnNames, f.dateName(a)+"_sk"), Dimension: f.cover(a.origin).Name}
@@ -63,7 +73,8 @@ func (d *designer) cover(c *Column) *Calendar {
 	}
 	from := usualFirst
 	if c.FirstYear != 0 {
-		from = min(max(c.FirstYear, earliestYear), usualLast)
+		// A time early in the first year may still be in the one before in UTC.
+		from = min(max(c.FirstYear-1, earliestYear), usualLast)
 	} else if d.rows != nil && d.Calendar.FirstYear != 0 {
 		return d.Calendar
 	}

@@ -101,7 +101,7 @@ func Design(tables []*Table, rows Rows) Model {
 	return d.Model
 }
 
-// IsStar reports whether some fact looks up a dimension other than the calendar.
+// IsStar reports whether some fact has an event time, and looks up a dimension other than the calendar.
 func (m Model) IsStar() bool {
 	return slices.ContainsFunc(m.Tables, func(t *Drafted) bool {
 		return t.IsFact && t.EventTime != "" && slices.ContainsFunc(t.Lookups, func(l Lookup) bool { return l.into != nil })

@@ -146,9 +146,9 @@ func (k keyFinder) findInList() {
 func (k keyFinder) combination(fixed []*Column) []*Column {
 	const mostTried, mostColumns = 5, 16
 	usable := without(k.having(canBeInKey), fixed...)
-	slices.SortStableFunc(usable, func(a, b *Column) int { return a.keyRank() - b.keyRank() })
+	slices.SortStableFunc(usable, func(a, b *Column) int { return k.rank(a) - k.rank(b) })
 	usable = usable[:min(len(usable), mostColumns)]
-	likely := where(usable[:min(len(usable), mostTried)], func(c *Column) bool { return c.keyRank() < otherText })
+	likely := where(usable[:min(len(usable), mostTried)], func(c *Column) bool { return k.rank(c) < otherText })
 	start := fixed
 	if len(fixed) == 0 && len(k.Columns) > 0 && slices.Contains(likely, k.Columns[0]) {
 		start = k.Columns[:1]
@@ -180,10 +180,14 @@ const (
 	otherText
 	quantity
 	bookkeeping
+	personal
 )
 
-func (c *Column) keyRank() int {
+func (k keyFinder) rank(c *Column) int {
 	switch {
+	case k.LooksPersonal(c):
+		// A value that identifies rows cannot be erased.
+		return personal
 	case c.isLineNumber():
 		return lineNumber
 	case c.isIdentifier():
@@ -201,5 +205,5 @@ func (c *Column) keyRank() int {
 
 // OnlyWraps holds for the one object of a file that is there to hold a list, as the answer of a service often is.
 func (t *Table) OnlyWraps() bool {
-	return !t.has(func(c *Column) bool { return c.isIdentifier() }) && (t.Rows <= 1 || !t.has(func(c *Column) bool { return c.Distinct > 0 }))
+	return !t.has(func(c *Column) bool { return c.isIdentifier() }) && t.Rows <= int64(t.Files)
 }

@@ -11,7 +11,7 @@ import (
 // readNames works out what the names of a table and its columns say.
 func (t *Table) readNames() {
 	parts := strings.Split(naming.Table(t.Name), "_")
-	for len(parts) > 1 && tablePrefixes.has(parts[0]) && spec.SnakeCase(parts[1]) != "" && !isNumber(parts[1][:1]) {
+	for len(parts) > 1 && tablePrefixes.has(parts[0]) && !isNumber(parts[1][:1]) {
 		parts = parts[1:]
 	}
 	for len(parts) > 1 && tableSuffixes.has(parts[len(parts)-1]) {
@@ -19,10 +19,15 @@ func (t *Table) readNames() {
 	}
 	t.head = naming.Singular(parts[len(parts)-1])
 	t.topic = joined(append(parts[:len(parts)-1], t.head)...)
+	t.letters = strings.ReplaceAll(t.topic, "_", "")
 	prefix := t.columnPrefix()
 	for _, c := range t.Columns {
 		c.short = strings.TrimPrefix(naming.Words(c.Name), prefix)
 		c.words = strings.Split(naming.Column(c.short), "_")
+		c.letters, c.endings = letters(c.words), nil
+		for i := range c.words {
+			c.endings = append(c.endings, ending{letters(c.words[i:]), nounOf(c.subject()[min(i, len(c.subject())):])})
+		}
 	}
 }
 
@@ -78,18 +83,33 @@ const (
 	exactly
 )
 
-func (t *Table) isCalled(words []string) likeness {
+// noun is some words in the singular, without a break and as the end of a longer name.
+type noun struct{ letters, suffix string }
+
+func nounOf(words []string) noun {
+	return noun{naming.Singular(letters(words)), "_" + naming.Singular(joined(words...))}
+}
+
+// ending is a column's name from one of its words on: all of it, and its subject alone.
+// These are worked out once, as every column is held against every table.
+type ending struct {
+	letters string
+	subject noun
+}
+
+func (t *Table) isCalled(words []string) likeness { return t.isCalledBy(nounOf(words)) }
+
+func (t *Table) isCalledBy(name noun) likeness {
 	const shortest = 3
-	name, topic := naming.Singular(letters(words)), naming.Letters(t.topic)
-	rest, isStart := strings.CutPrefix(topic, name)
+	rest, isStart := strings.CutPrefix(t.letters, name.letters)
 	switch {
-	case name == "":
+	case name.letters == "":
 		return unlike
-	case name == topic:
+	case name.letters == t.letters:
 		return exactly
-	case strings.HasSuffix(t.topic, "_"+naming.Singular(joined(words...))):
+	case strings.HasSuffix(t.topic, name.suffix):
 		return partly
-	case isStart && len(name) >= shortest && t.topic == t.head && !lines.has(rest) && !(things + " " + events).has(name):
+	case isStart && len(name.letters) >= shortest && t.topic == t.head && !lines.has(rest) && !things.has(name.letters) && !events.has(name.letters):
 		return partly
 	}
 	return unlike
@@ -114,7 +134,7 @@ func (t *Table) isLabel(c *Column) bool {
 }
 
 func (c *Column) isBookkeeping() bool {
-	return c.Type.IsTime() && loadTimes.hasAny(c.words) || slices.Contains([]string{"rowguid", "rowversion"}, letters(c.words))
+	return c.Type.IsTime() && loadTimes.hasAny(c.words) || slices.Contains([]string{"rowguid", "rowversion"}, c.letters)
 }
 
 // isOccasion holds for the time at which something happened to a row, which is not its creation or its last edit.

@@ -83,7 +83,7 @@ func (t *Table) LeaveOutSecrets() {
 
 func (t *Table) describesPeople() bool {
 	return people.has(t.head) || t.role != event && t.has(func(c *Column) bool {
-		return vocabulary("firstname lastname surname birthdate dateofbirth").has(letters(c.words))
+		return vocabulary("firstname lastname surname birthdate dateofbirth").has(c.letters)
 	})
 }
 
@@ -98,6 +98,7 @@ func (t *Table) isPersonal(c *Column, ofPerson bool) bool {
 	for i := range words {
 		words[i] = strings.TrimRight(words[i], "0123456789")
 	}
+	isPerson := t.describesPeople() || t.role == thing && t.extended() != nil && t.extended().describesPeople()
 	last, before := words[len(words)-1], words[:len(words)-1]
 	namesPerson := people.hasAny(before) || addressees.hasAny(before)
 	switch {
@@ -113,8 +114,8 @@ func (t *Table) isPersonal(c *Column, ofPerson bool) bool {
 		return true
 	case last == "name":
 		isOwn := len(before) == 0 || t.isCalled(before) != unlike
-		return nameParts.has(letters(before)) || namesPerson || len(before) > 0 && nameParts.has(before[len(before)-1]) || isOwn && t.describesPeople()
+		return nameParts.has(letters(before)) || namesPerson || len(before) > 0 && nameParts.has(before[len(before)-1]) || isOwn && isPerson
 	default:
-		return homeWords.hasAny(words) && (ofPerson || namesPerson) || privateWords.hasAny(words) && t.describesPeople()
+		return homeWords.hasAny(words) && (ofPerson || namesPerson) || privateWords.hasAny(words) && isPerson
 	}
 }

@@ -104,11 +104,11 @@ func (l linker) share(c *Column, parent *Table) float64 {
 }
 
 func (l linker) linkColumn(t *Table, c *Column) {
-	parents := where(l.parents, func(p *Table) bool { return p.Key[0] != c && l.canHold(c, p.Key[0]) })
-	isKey := len(t.Key) == 1 && t.Key[0] == c
 	if l.rows == nil && !c.isIdentifier() && !superiors.hasAny(c.words) {
 		return
 	}
+	parents := where(l.parents, func(p *Table) bool { return p.Key[0] != c && l.canHold(c, p.Key[0]) })
+	isKey := len(t.Key) == 1 && t.Key[0] == c
 	parent, evidence := l.byName(t, c, parents), "its name"
 	if parent == nil && !isKey {
 		parent, evidence = l.byRole(t, c, parents), "the role in its name"
@@ -166,19 +166,13 @@ func (l linker) byName(t *Table, c *Column, parents []*Table) *Table {
 
 // names says how many letters at the end of a column's name stand for a parent or its key, and how surely.
 func (c *Column) names(parent *Table) (length int, like likeness) {
-	key, subject := parent.Key[0], c.subject()
-	if size := len(c.words) - len(key.words); size > 0 && slices.Equal(c.words[size:], key.words) && len(key.words) == 1 {
-		// This is the form customer_email, for a table that is keyed by email.
-		subject = c.words[:size]
-	}
-	isSpecific := len(key.subject()) > 0 && !labels.has(letters(key.words)) && key.words[0] != "type"
-	for i := range subject {
-		like = parent.isCalled(subject[i:])
-		if like == unlike && isSpecific && letters(c.words[i:]) == letters(key.words) {
-			like = partly
+	key := parent.Key[0]
+	for _, end := range c.endings {
+		if like = parent.isCalledBy(end.subject); like != unlike {
+			return len(end.subject.letters), like
 		}
-		if like != unlike {
-			return len(letters(subject[i:])), like
+		if end.letters == key.letters && end.subject.letters != "" && !labels.has(key.letters) && key.letters != "type" {
+			return len(end.subject.letters), partly
 		}
 	}
 	return 0, unlike
@@ -190,18 +184,23 @@ func (l linker) byRole(t *Table, c *Column, parents []*Table) *Table {
 	if len(subject) == 0 || !c.isIdentifier() && !workerRoles.has(c.last()) && !clientRoles.has(c.last()) && c.last() != "to" && c.last() != "parent" {
 		return nil
 	}
-	wantsClient := clientRoles.hasAny(subject)
-	return best(parents, func(p *Table) float64 {
+	wantsClient, wantsWorker, isSuperior := clientRoles.hasAny(subject), workerRoles.hasAny(subject), superiors.hasAny(subject)
+	if subject[0] == "parent" && slices.Contains(parents, t) && l.share(c, t) >= nearlyAll {
+		return t
+	} else if !wantsClient && !wantsWorker {
+		return nil
+	}
+	return best(where(parents, (*Table).describesPeople), func(p *Table) float64 {
 		score := 0.0
 		switch isWorker := workers.has(p.head); {
-		case p == t && (subject[0] == "parent" || t.describesPeople() && superiors.hasAny(subject) && !slices.ContainsFunc(parents, func(other *Table) bool { return other != t && workers.has(other.head) })):
-			score = 6
-		case !p.describesPeople() || !wantsClient && !workerRoles.hasAny(subject):
-			return 0
 		case isWorker != wantsClient:
 			score = 4
-		case !isWorker && !superiors.hasAny(subject):
+		case p == t || !isWorker:
+			// A system may have only users, whatever their roles.
 			score = 2
+		}
+		if p == t && isSuperior && score > 0 {
+			score += 1.5
 		}
 		if score == 0 || l.share(c, p) < nearlyAll {
 			return 0
@@ -239,7 +238,7 @@ func (l linker) linkCombinations(t *Table) {
 	for _, p := range where(l.tables, func(p *Table) bool { return p != t && len(p.Key) > 1 }) {
 		var columns []*Column
 		for _, part := range p.Key {
-			columns = append(columns, first(t.Columns, func(c *Column) bool { return letters(c.words) == letters(part.words) && haveOneType(c, part) }))
+			columns = append(columns, first(t.Columns, func(c *Column) bool { return c.letters == part.letters && haveOneType(c, part) }))
 		}
 		// Two tables with the same key are peers, and neither refers to the other.
 		if slices.Contains(columns, nil) || len(t.Key) > 0 && len(without(t.Key, columns...)) == 0 {
@@ -259,7 +258,7 @@ func (l linker) linkCombinations(t *Table) {
 func (r *Reference) name() string {
 	c, parent := r.Columns[len(r.Columns)-1], r.Parent
 	subject := c.subject()
-	if len(r.Columns) > 1 || len(subject) == 0 || parent.isCalled(subject) != unlike || letters(c.words) == letters(parent.Key[0].words) {
+	if len(r.Columns) > 1 || len(subject) == 0 || parent.isCalled(subject) != unlike || c.letters == parent.Key[0].letters {
 		return parent.topic
 	}
 	return joined(subject...)

@@ -25,15 +25,18 @@ type Table struct {
 	References []*Reference
 	// Within is the table whose rows hold these as a list. Its key, and then its version, are this table's first columns.
 	Within *Table
-	// Rows counts the different rows, if they were read.
+	// Rows counts the different rows, and Files the files that hold them, if they were read.
 	Rows  int64
+	Files int
 	Notes []string
 	// IsJoined is set by Design if another table takes columns from this one, so that its source must declare the key.
 	IsJoined bool
 
 	// topic is what one row is, such as order_line, and head is the last word of that.
 	topic, head string
-	role        role
+	// letters is the topic without its underscores.
+	letters string
+	role    role
 	// why gives the reason for the role.
 	why       string
 	referrers []*Table
@@ -59,10 +62,15 @@ type Column struct {
 	HasEmails           bool
 	HasSecrets          bool
 	FirstYear, LastYear int
+	// hasOddYears is set if some of its times are more likely a mark for "never" than a day.
+	hasOddYears bool
 
 	// short is its name without a prefix that all of the table's columns have, and words are the parts of that.
 	short string
 	words []string
+	// letters has those words without a break, and endings the ways in which its subject may end in the name of a table.
+	letters string
+	endings []ending
 }
 
 // Reference is a foreign key, whose columns are in the order of the parent's key.
@@ -105,7 +113,7 @@ func (t *Table) isAttribute(c *Column) bool {
 }
 
 func (t *Table) isMeasure(c *Column) bool {
-	return c.Type.IsNumber() && t.isAttribute(c) && !c.isIdentifier() && !notMeasures.has(c.last())
+	return c.Type.IsNumber() && t.isAttribute(c) && !c.isIdentifier() && !notMeasures.has(c.last()) && !strings.HasSuffix(c.letters, "priority")
 }
 
 // IsExact reports whether a column's type suits a key.
