@@ -43,7 +43,13 @@ func TestADraftOfARentalShop(t *testing.T) {
 		join dim_date on date_sk = payment_day_sk join dim_film using (film_sk) join dim_customer c using (customer_sk)
 		join dim_store s on s.store_sk = fact_payment.store_sk where payment_id = 14`, "14.50,2026-01-16,Film 8,Tongue 1,Town 4,Land 2,2")
 	p.expect("select count(*) from information_schema.columns where column_name like '%password%'", "0")
+}
 
+func TestADraftCanEraseAValueThatItFoldedIn(t *testing.T) {
+	onlyIfLong(t)
+	p := emptyFolder(t).export(rentalShop)
+	p.draft()
+	p.run("erase", "dim_staff", "--key", "1", "--yes")
 	p.run("erase", "dim_customer", "--key", "3", "--yes")
 	p.expect("select first_name, email, address, phone, city from dim_customer where customer_id in (3, 4) order by customer_id",
 		",,,,Town 4", "Xenia4,xenia4@mail.example,4 Hidden Lane,555-014,Town 5")

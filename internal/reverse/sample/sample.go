@@ -5,10 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
+	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"starloom/executor/engine"
 	"starloom/executor/engine/duckdb"
@@ -31,9 +30,9 @@ type Column struct {
 	// markers are the values in it that look like NULL.
 	markers []string
 	// few has some of its other values, and isFew is set if those are all. They settle most questions without a query.
-	few   []string
-	isFew bool
-	isList  bool
+	few    []string
+	isFew  bool
+	isList bool
 }
 
 // Profile is what some files hold.

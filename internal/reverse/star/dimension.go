@@ -57,10 +57,14 @@ func (b *builder) buildDimension() {
 	if len(b.Joins) > 0 {
 		b.note("guessed that these only describe its members, and folded them in: %s", b.joinedSources())
 	}
+	whose := b.Name
+	if at := slices.IndexFunc(b.Lookups, func(l Lookup) bool { return l.into.describesPeople() }); at >= 0 && t.head == "address" {
+		whose = b.Lookups[at].Name
+	}
 	for _, a := range b.Columns {
 		// Erasure must be told whose a value is if another dimension may have it too, or if the row names other people.
 		if a.IsPersonal && (strings.Contains(a.From, ".") || len(b.Lookups) > 0) {
-			a.About = b.Name
+			a.About = whose
 		}
 	}
 	b.notePersonal()

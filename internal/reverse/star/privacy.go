@@ -26,7 +26,7 @@ const (
 		surname forename ip salary gender ethnicity religion`
 	personalNumbers vocabulary = `card creditcard security insurance tax national license licence bank`
 	// These are personal where they describe a person.
-	homeWords    vocabulary = `address addr street zip zipcode postal postcode lat lon lng latitude longitude`
+	homeWords    vocabulary = `address addr street zip postal lat lon lng latitude longitude`
 	privateWords vocabulary = `sex age nationality income wage marital photo picture avatar login`
 	addressees   vocabulary = `ship shipping bill billing delivery recipient sender cardholder`
 )
@@ -37,6 +37,9 @@ func IsSecret(name string) bool { return namesSecret(strings.Split(naming.Column
 func namesSecret(words []string) bool {
 	if len(words) > 1 && aboutSecrets.has(words[len(words)-1]) {
 		return false
+	}
+	if vocabulary("passcode sessiondata").hasEndOf(letters(words)) {
+		return true
 	}
 	for i, word := range words {
 		word = naming.Singular(strings.TrimRight(word, "0123456789"))
@@ -116,6 +119,7 @@ func (t *Table) isPersonal(c *Column, ofPerson bool) bool {
 		isOwn := len(before) == 0 || t.isCalled(before) != unlike
 		return nameParts.has(letters(before)) || namesPerson || len(before) > 0 && nameParts.has(before[len(before)-1]) || isOwn && isPerson
 	default:
-		return homeWords.hasAny(words) && (ofPerson || namesPerson) || privateWords.hasAny(words) && isPerson
+		isHome := homeWords.hasAny(words) || strings.HasSuffix(c.letters, "postcode") || t.head == "address" && words[0] == "line"
+		return isHome && (ofPerson || namesPerson) || privateWords.hasAny(words) && isPerson
 	}
 }
