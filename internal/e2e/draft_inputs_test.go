@@ -70,7 +70,7 @@ create table kunde (nr int primary key, name text not null, pwd text, heimat cha
 create table auftrag (nr int primary key, besteller int references kunde (nr), datum date not null);
 create table posten (zu int references auftrag (nr), pos int, menge int, primary key (zu, pos));`
 
-const bakeryQuestion = "select menge, datum_date_sk, land_name from fact_posten join dim_kunde on kunde_sk = besteller_sk"
+const bakeryQuestion = "select menge, datum_date_sk, heimat_land_name from fact_posten join dim_kunde on kunde_sk = besteller_sk"
 
 func (p *project) deliverBakery(file string) *project {
 	for table, rows := range map[string]string{

@@ -163,7 +163,9 @@ func (b *builder) canFollow(from place, r *Reference) bool {
 // follow adds the join for a reference.
 func (b *builder) follow(from place, r *Reference) place {
 	name, qualifier := r.Parent.Name, from.qualifier
-	if role := r.name(); role != r.Parent.topic {
+	// What a fact shares with its one header needs no mark, whatever the column that leads there is called.
+	isPlain := b.IsFact && len(where(from.References, func(other *Reference) bool { return other.Parent == r.Parent })) == 1
+	if role := r.name(); role != r.Parent.topic && !isPlain {
 		qualifier = joined(qualifier, strings.TrimSuffix(role, "_"+r.Parent.head))
 	}
 	if qualifier != "" {
