@@ -86,6 +86,7 @@ func (b *bench) nested() {
 		b.record(subject+", as one bare statement", bare)
 		b.record("The same with apply", load)
 		b.atMost(subject+" against its bare read", load.median()/bare.median(), 2, "x")
+		b.atMost(subject+" against its bare read, in CPU time", load.leastCPU()/bare.leastCPU(), 2, "x")
 		if input.provesMemory {
 			p = b.deliverNested(input, b.rows)
 			p.target("engine: duckdb, path: .starloom/warehouse.duckdb, memory_limit: 300MB")

@@ -110,7 +110,7 @@ const (
 	MarkListed = "listed"
 	// MarkIgnored lists the undeclared columns of a table's files that have been reported.
 	MarkIgnored = "ignored"
-	// MarkCaptured lists the database's tables whose change events a table has loaded.
+	// MarkCaptured has, as JSON, the database's tables whose change events a table has loaded, and how far their log has come.
 	MarkCaptured = "captured"
 	// MarkSweep asks a dimension to remove the placeholders that no row needs. MarkSwept names the lookups that inferred when it last did.
 	MarkSweep = "sweep"

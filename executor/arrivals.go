@@ -38,7 +38,7 @@ type arrivals struct {
 	// ignored is what the ledger should know of the undeclared columns, if this batch has brought new ones.
 	ignored []string
 	// captured is the same for the database's tables that its change events are of.
-	captured []string
+	captured string
 	// starts gives the number of each delivery's first record.
 	starts map[int64]int64
 }
@@ -151,7 +151,7 @@ func (s *session) prepare(ctx context.Context, input *plan.Input) ([]plan.Values
 	})
 	if err == nil || fault.Is(err) {
 		// Another table's events lack this one's columns, and this says why.
-		err = cmp.Or(s.admitTables(ctx), err)
+		err = cmp.Or(s.admitTables(ctx, input), err)
 	}
 	for _, warning := range s.batch.Warnings {
 		s.note(Notice, warning)
@@ -242,8 +242,8 @@ func (s *session) addFindings(found *ledger.Findings) {
 		if s.ignored != nil {
 			found.Ignored = append(found.Ignored, ledger.Ignored{Table: s.result.Name, Digests: s.ignored})
 		}
-		if s.captured != nil {
-			found.Captured = append(found.Captured, ledger.Captured{Table: s.result.Name, Names: s.captured})
+		if s.captured != "" {
+			found.Captured = append(found.Captured, ledger.Captured{Table: s.result.Name, Detail: s.captured})
 		}
 		if s.movesWindow && !s.result.HasMore {
 			found.Listed = append(found.Listed, s.result.Name)

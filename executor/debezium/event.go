@@ -130,7 +130,7 @@ func (m *Message) Kind() Kind {
 		return Unknown
 	case m.ddl != nil && m.server != nil:
 		// A snapshot starts by describing each table as dropped and made anew.
-		if !m.isOfSnapshot() && removesRows.Match(Text(m.ddl)) {
+		if !m.IsOfSnapshot() && removesRows.Match(Text(m.ddl)) {
 			return Truncate
 		}
 		return Remark
@@ -141,7 +141,8 @@ func (m *Message) Kind() Kind {
 	}
 }
 
-func (m *Message) isOfSnapshot() bool {
+// IsOfSnapshot goes by the message's own flag, as older connectors give a snapshot's rows as creates.
+func (m *Message) IsOfSnapshot() bool {
 	return m.snapshot != nil && string(Text(m.snapshot)) != "false"
 }
 

@@ -12,20 +12,29 @@ import (
 // CommittedAt is the time that the database gave the change, if the message has one.
 func (m *Message) CommittedAt() (time.Time, bool) {
 	if count, ok := whole(m.microseconds); ok {
-		return time.UnixMicro(count).UTC(), true
+		return sinceEpochOf(count/1e6, count%1e6*1e3)
 	}
 	count, ok := whole(m.milliseconds)
-	return time.UnixMilli(count).UTC(), ok
+	at, fits := sinceEpochOf(count/1e3, count%1e3*1e6)
+	return at, ok && fits
 }
 
-// AppendPosition appends a JSON string that sorts as the changes of one row were made, or nothing if the message does not say where it stands.
-func (m *Message) AppendPosition(out []byte, kind Kind) []byte {
-	major, minor, ok := m.placeInWAL()
-	if !ok {
-		if major, minor, ok = m.placeInBinlog(); !ok {
-			return out
-		}
+// Place is where a change stands in the database's log.
+type Place struct {
+	Major uint64 `json:"major"`
+	Minor uint64 `json:"minor"`
+}
+
+// Place is known for the changes of PostgreSQL, MySQL and MariaDB.
+func (m *Message) Place() (place Place, isKnown bool) {
+	if place.Major, place.Minor, isKnown = m.placeInWAL(); !isKnown {
+		place.Major, place.Minor, isKnown = m.placeInBinlog()
 	}
+	return place, isKnown
+}
+
+// AppendPosition appends a JSON string that sorts as the changes of one row were made.
+func (p Place) AppendPosition(out []byte, kind Kind) []byte {
 	// A snapshot shows what held before the change at its own place. A new primary key comes as a delete and a create that share one.
 	step := byte('2')
 	switch kind {
@@ -36,8 +45,8 @@ func (m *Message) AppendPosition(out []byte, kind Kind) []byte {
 	default:
 	}
 	var place [16]byte
-	binary.BigEndian.PutUint64(place[:8], major)
-	binary.BigEndian.PutUint64(place[8:], minor)
+	binary.BigEndian.PutUint64(place[:8], p.Major)
+	binary.BigEndian.PutUint64(place[8:], p.Minor)
 	return append(hex.AppendEncode(append(out, '"'), place[:]), step, '"')
 }
 

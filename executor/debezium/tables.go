@@ -1,6 +1,7 @@
 package debezium
 
 import (
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -41,16 +42,15 @@ func (t Tables) HasAnyOf(name string) bool {
 	return start == name || slices.ContainsFunc(strings.Split(name[len(start):], ","), func(table string) bool { return t.Has(start + table) })
 }
 
-// Admit adds a table to those whose events the source has read. If one of those answers to the same name in the model,
-// so that nothing says that the two are meant to be merged, it gives that rival instead.
-func (t Tables) Admit(known []string, name string) (all []string, rival string) {
-	if slices.Contains(known, name) || slices.ContainsFunc(t, func(p pattern) bool { return p.merges && p.MatchString(name) }) {
-		return known, ""
+// RivalOf finds a table among some that answers to the same name in the model as a new one does, so that nothing says that the two are to be merged.
+func (t Tables) RivalOf(name string, known iter.Seq[string]) (rival string) {
+	if slices.ContainsFunc(t, func(p pattern) bool { return p.merges && p.MatchString(name) }) {
+		return ""
 	}
-	for _, p := range t {
-		if i := slices.IndexFunc(known, p.MatchString); i >= 0 && p.MatchString(name) {
-			return known, known[i]
+	for other := range known {
+		if slices.ContainsFunc(t, func(p pattern) bool { return p.MatchString(name) && p.MatchString(other) }) {
+			rival = max(rival, other)
 		}
 	}
-	return append(known, name), ""
+	return rival
 }

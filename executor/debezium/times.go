@@ -68,10 +68,15 @@ func sinceEpochOf(seconds, nanoseconds int64) (at time.Time, fits bool) {
 // afterFraction reads a count that has a fraction or an exponent, as an application's own double can.
 func afterFraction(digits []byte, encoding Encoding) (at time.Time, fits bool) {
 	const longest = 100
-	if len(digits) > longest || encoding.meaning != sinceEpoch {
+	if len(digits) > longest {
 		return at, false
 	}
 	count, _ := new(big.Rat).SetString(string(digits))
+	if encoding.meaning == days && count.IsInt() {
+		encoding.unit = secondsInDay * time.Second
+	} else if encoding.meaning != sinceEpoch {
+		return at, false
+	}
 	count.Mul(count, big.NewRat(int64(encoding.unit), 1))
 	seconds, rest := new(big.Int).DivMod(new(big.Int).Div(count.Num(), count.Denom()), big.NewInt(int64(time.Second)), new(big.Int))
 	if !seconds.IsInt64() {

@@ -26,43 +26,15 @@ func envelopeOf(source *spec.Source) *envelope {
 	return e
 }
 
-// Sighting is the first line on which a file has a change to some table.
-type Sighting struct {
-	Table string
-	Line  int64
-}
-
-// changes is what a chunk or a file shows of its changes, beside their rows.
-type changes struct {
-	// Tables includes those that the source passes over.
-	Tables []Sighting
-	isRead map[string]bool
-	// hasWholeRow is set if any change is not a delete, which need have only a key.
-	hasWholeRow bool
-}
-
-func (c *changes) sight(s Sighting, isRead bool) {
-	if c.isRead == nil {
-		c.isRead = map[string]bool{}
-	}
-	c.Tables, c.isRead[s.Table] = append(c.Tables, s), isRead
-}
-
-func (c *changes) add(chunk changes) {
-	c.hasWholeRow = c.hasWholeRow || chunk.hasWholeRow
-	for _, s := range chunk.Tables {
-		if _, isKnown := c.isRead[s.Table]; !isKnown && (len(c.Tables) < mostIgnoredKeys || chunk.isRead[s.Table]) {
-			c.sight(s, chunk.isRead[s.Table])
-		}
-	}
-}
-
 // messageReader turns the messages of one chunk into rows.
 type messageReader struct {
 	// finder is given the object that has a change's values. Which one that is, if any, only the whole message shows.
 	*finder
 	changes
 	message debezium.Message
+	// change is where and when the message says that it was made, as far as it does.
+	change            debezium.Change
+	hasPlace, hasTime bool
 	// schemas spares parsing the same schema for each message, and lastSchema stepping through it.
 	schemas    map[string]debezium.Schema
 	lastSchema []byte
@@ -121,7 +93,7 @@ func (m *messageReader) write(value []byte, w *rowWriter) error {
 	case kind == debezium.Truncate && m.wanted.envelope.tables.HasAnyOf(string(m.table)):
 		return &Malformed{m.line, m.element, fmt.Sprintf("a truncate or drop of table %q does not say which rows it ends, so it cannot be loaded; "+
 			"to keep those rows, remove this message from the file; to lose them, also remove the changes before it, and `starloom unload` the earlier files", m.table)}
-	case kind == debezium.Remark || kind == debezium.Truncate || kind != debezium.Unknown && !m.isOfSource():
+	case kind == debezium.Remark || kind == debezium.Truncate || kind != debezium.Unknown && !m.noteChange(kind):
 		return nil
 	}
 	cells := w.cells(m.wanted)
@@ -145,13 +117,19 @@ func isUndecided(err error) bool {
 	return is
 }
 
-func (m *messageReader) isOfSource() bool {
-	isRead, isKnown := m.isRead[string(m.table)]
-	if !isKnown {
-		isRead = m.wanted.envelope.tables.Has(string(m.table))
-		m.sight(Sighting{string(m.table), m.line}, isRead)
+// noteChange works out where and when the change was made, and reports whether the source reads its table.
+func (m *messageReader) noteChange(kind debezium.Kind) bool {
+	seen := m.byTable[string(m.table)]
+	if seen == nil {
+		seen = &Sighting{Table: string(m.table), Line: m.line, IsRead: m.wanted.envelope.tables.Has(string(m.table))}
+		m.sight(seen)
 	}
-	return isRead
+	m.change.Place, m.hasPlace = m.message.Place()
+	m.change.At, m.hasTime = m.message.CommittedAt()
+	if m.hasPlace && m.hasTime && !m.message.IsOfSnapshot() && kind != debezium.Snapshot {
+		seen.Progress.Add(m.change)
+	}
+	return seen.IsRead
 }
 
 func (m *messageReader) schema() (schema debezium.Schema, err error) {
@@ -188,12 +166,15 @@ func (m *messageReader) decodeCell(i int, c cell, kind debezium.Kind, schema deb
 	case declared.IsOfEnvelope && declared.Name == spec.OpColumn:
 		return m.message.Op(), nil
 	case declared.IsOfEnvelope && declared.Name == spec.PositionColumn:
-		return m.message.AppendPosition(room, kind), nil
-	case declared.IsOfEnvelope, declared.DatesRows && declared.Type.IsTime() && kind == debezium.Delete:
-		if at, isKnown := m.message.CommittedAt(); isKnown {
-			return column.AppendInstant(room, at), nil
+		if !m.hasPlace {
+			return nil, nil
 		}
-		return nil, nil
+		return m.change.AppendPosition(room, kind), nil
+	case declared.IsOfEnvelope, declared.DatesRows && declared.Type.IsTime() && kind == debezium.Delete:
+		if !m.hasTime {
+			return nil, nil
+		}
+		return column.AppendInstant(room, m.change.At), nil
 	case c.key == nil || c.value[0] == 'n':
 		return nil, nil
 	case !debezium.IsUnavailable(c.value):

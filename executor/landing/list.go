@@ -68,7 +68,7 @@ type File struct {
 	// flattened describes the Readable of a JSON file, and hasNoRows is set if that is empty.
 	flattened reader.Flattened
 	// tables are the database's tables that the file's change events are of.
-	tables    []jsonrows.Sighting
+	tables    []*jsonrows.Sighting
 	hasNoRows bool
 	// lastLines has the lines of Readable on which the last few rows start.
 	lastLines []int

@@ -71,24 +71,17 @@ func (l Ledgers) markIgnored(all []Ignored) (statements []string) {
 	return statements
 }
 
-// Captured is the database's tables whose change events a table has loaded.
-type Captured struct {
-	Table string
-	Names []string
-}
+// Captured is what a table's loads have seen of the database's tables whose change events they read.
+type Captured struct{ Table, Detail string }
 
-// CapturedTables gives a table's Captured names.
-func (l Ledgers) CapturedTables(ctx context.Context, table string) ([]string, error) {
-	detail, err := l.markDetail(ctx, table, ddl.MarkCaptured)
-	if detail == "" {
-		return nil, err
-	}
-	return strings.Split(detail, "\n"), err
+// CapturedTables gives the Detail of a table's Captured, or "" if it has none.
+func (l Ledgers) CapturedTables(ctx context.Context, table string) (string, error) {
+	return l.markDetail(ctx, table, ddl.MarkCaptured)
 }
 
 func (l Ledgers) markCaptured(all []Captured) (statements []string) {
 	for _, captured := range all {
-		statements = append(statements, l.setMark(captured.Table, ddl.MarkCaptured, strings.Join(captured.Names, "\n")))
+		statements = append(statements, l.setMark(captured.Table, ddl.MarkCaptured, captured.Detail))
 	}
 	return statements
 }

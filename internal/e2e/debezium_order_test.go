@@ -115,9 +115,33 @@ func (c *capturedTable) stateAt(second int) (rows []string) {
 	return rows
 }
 
+func TestTheLaterPlaceInTheLogWins(t *testing.T) {
+	t.Parallel()
+	const earlier, later = `{"id":ID,"v":"earlier"}`, `{"id":ID,"v":"later"}`
+	pairs := [][2]string{
+		{binlogEvent("u", 0, "bin.999999", 900, 5, earlier), binlogEvent("u", 0, "bin.1000000", 4, 0, later)},
+		{binlogEvent("u", 0, "bin.000001", 99, 5, earlier), binlogEvent("u", 0, "bin.000001", 5_000_000_000, 0, later)},
+		{binlogEvent("u", 0, "bin.000001", 4, 9, earlier), binlogEvent("u", 0, "bin.000001", 4, 10, later)},
+		{binlogEvent("r", 9, "bin.000001", 4, 0, earlier), binlogEvent("u", 0, "bin.000001", 4, 0, later)},
+		{walEvent("d", 0, 7, earlier), walEvent("c", 0, 7, later)},
+		// A row of an incremental snapshot has its LSN only in `sequence`.
+		{walEvent("u", 0, 9, earlier), strings.Replace(walEvent("r", 0, 10, later), `"lsn":10`, `"lsn":null`, 1)},
+	}
+	var lines []string
+	for id, pair := range pairs {
+		lines = append(lines, strings.ReplaceAll(pair[1]+"\n"+pair[0], "ID", fmt.Sprint(id)))
+	}
+	p := eventValues(t, "string", `envelope_table: "*"`).deliver("in/a.json", lines...)
+	p.apply()
+	p.expect("select v, count(*) from f group by 1", fmt.Sprint("later,", len(pairs)))
+}
+
 func TestChangeEventsInAnyOrderGiveTheDatabasesRows(t *testing.T) {
 	for connector, setting := range map[string]string{"postgresql": "", "mysql": "unchanged_values: []"} {
 		t.Run(connector, func(t *testing.T) {
+			if connector == "mysql" {
+				onlyIfLong(t)
+			}
 			onEachEngine(t, func(t *testing.T, e testEngine) {
 				c := capture(rand.New(rand.NewPCG(seed(), 0)), connector == "mysql")
 				p, uses := newProject(t, e, strings.Replace(capturedModel, "SETTING", setting, 1)), []string{"id,used_at"}

@@ -48,7 +48,7 @@ func scaled(scale int) string {
 
 var encodedByDeclaration = map[string][]encoded{
 	"date": {
-		{named("time.Date"), "20513", "2026-03-01"}, {"", "-1", "1969-12-31"}, {"", "-719162", "0001-01-01"}, {"", "2932896", "9999-12-31"},
+		{named("time.Date"), "20513", "2026-03-01"}, {"", "-1", "1969-12-31"}, {"", "-719162", "0001-01-01"}, {"", "1.0", "1970-01-02"}, {"", "2932896", "9999-12-31"},
 		{named("time.IsoDate"), `"2026-03-01Z"`, "2026-03-01"}, {"", `"2026-03-01Z"`, "2026-03-01"}, {`"type":"string"`, `"2026-03-01"`, "2026-03-01"},
 		{named("time.Timestamp"), "1772323200000", "2026-03-01"}, {"", "-2147472692", ""}, {named("time.Date"), "-622191234", ""},
 	},
@@ -202,6 +202,28 @@ func TestAnEventWithoutAPlaceIsRankedByTimeOnRequest(t *testing.T) {
 	p.applyExits(cli.ExitFault).says("in/a.json:1", "set `sequence: [_committed_at, _path]`")
 	p.edit("grain: [id]", "grain: [id], sequence: [_committed_at, _path]").apply()
 	p.expect("select v from f", "b")
+}
+
+func TestALogThatBeginsAgainStopsTheLoad(t *testing.T) {
+	t.Parallel()
+	const hour = 3600
+	p := eventValues(t, "string", "").deliver("in/a.json",
+		binlogEvent("r", 9*hour, "old.000040", 4, 0, `{"id":2,"v":"a"}`), binlogEvent("u", 0, "old.000041", 4, 0, `{"id":1,"v":"b"}`))
+	p.apply()
+	p.deliver("in/b.json", binlogEvent("u", 2*hour, "new.000001", 4, 0, `{"id":1,"v":"c"}`))
+	p.applyExits(cli.ExitFault).says("has begun again", "set `sequence: [_committed_at, _position]`, and run `starloom apply --reload`")
+	p.edit("grain: [id]", "grain: [id], sequence: [_committed_at, _position]").apply("--reload", "--yes")
+	p.apply()
+	p.expect("select v from f order by id", "c", "a")
+}
+
+func TestAJunkDimensionTakesNothingFromADelete(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, embedded(), `
+sources: {s: {path: in.json, envelope: debezium, columns: {id: int, v: string}}}
+dimensions: {d: {source: s, key: v, junk: true}}`)
+	p.deliver("in.json", walEvent("c", 0, 1, `{"id":1,"v":"a"}`), walEvent("d", 0, 2, `{"id":1,"v":""}`)).apply()
+	p.expect("select v from d where d_sk > 0", "a")
 }
 
 func TestSettingsThatWouldLoseADeleteAreRefused(t *testing.T) {

@@ -29,6 +29,8 @@ type Input struct {
 	PathColumns []*spec.SourceColumn
 	// PathMatters is set where the same content under a new name is a new delivery.
 	PathMatters bool
+	// RanksByLog is set where change events are ranked by nothing but their place in the database's log.
+	RanksByLog bool
 	// OneFile refuses a batch of several files.
 	OneFile bool
 	// Whole forbids splitting a backlog, except between files that differ in their PathColumns.

@@ -86,6 +86,7 @@ func Read(t task.Task, request Request) (sql.Step, Batch) {
 	}
 	typed := r.read(typing)
 	typed.skipsEmptyLists = source.Explode != "" && !emptiesGroups(table, request.Group)
+	typed.skipsDeletes = source.Envelope != "" && request.IgnoresIncompleteKeys
 	request.carried = elementColumns(source)
 
 	s = s.If(sql.Deliveries)
@@ -124,6 +125,7 @@ func (b *Batch) sortRows(s sql.Step, request Request) {
 func newReading(t task.Task, input plan.Input) reading {
 	keepsPath := t.Table.RanksByPath()
 	input.Source, input.PathMatters = t.Table.Source, input.PathMatters || keepsPath
+	input.RanksByLog = t.Table.Sequence.IsEnvelopes(spec.PositionColumn)
 	input.Redo, input.IsTrial = t.Redo, t.IsTrial
 	return reading{input: &input, name: "typed", keepsPath: keepsPath}
 }

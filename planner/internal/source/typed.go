@@ -17,12 +17,14 @@ type Typed struct {
 	numbersByRowID, skipsBlanks bool
 	// skipsEmptyLists is set if the rows are exploded, and an empty list means nothing to the table.
 	skipsEmptyLists bool
+	// skipsDeletes is set for a junk dimension of change events. The zeros that a delete has for its values are no combination.
+	skipsDeletes bool
 }
 
 // records selects the rows that are not blank, each with its number.
 func (t Typed) records() sql.Query {
-	return sql.Queryf("SELECT {1} FROM {2} {3}",
-		sql.List{"*", sql.Expr("rowid AS _record").If(t.numbersByRowID)}, t.Rows, sql.Where(sql.Cond("NOT _blank").If(t.skipsBlanks), isRow.If(t.skipsEmptyLists)))
+	isKept := sql.And(sql.Cond("NOT _blank").If(t.skipsBlanks), isRow.If(t.skipsEmptyLists), sql.Cond("coalesce(_op, '') <> 'd'").If(t.skipsDeletes))
+	return sql.Queryf("SELECT {1} FROM {2} {3}", sql.List{"*", sql.Expr("rowid AS _record").If(t.numbersByRowID)}, t.Rows, sql.Where(isKept))
 }
 
 // reading is one source, as one table reads it.
