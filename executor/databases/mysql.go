@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -72,8 +73,19 @@ func (mysql) quote(name string) string { return quoteWith("`", name) }
 
 func (m mysql) selected(field Field) string { return m.quote(field.Name) }
 
+// explainMySQL marks the errors that the query or the data caused. MySQL gives many of those
+// the general SQLSTATE, so the server's own troubles are told from them by their numbers.
 func explainMySQL(err error) error {
-	if refusal, ok := errors.AsType[*mysqldriver.MySQLError](err); ok && isFaultState(string(refusal.SQLState[:])) {
+	const (
+		cannotWrite, diskFull, engineFailed, badFile, outOfMemory       = 3, 1021, 1030, 1033, 1041
+		tableFull, lockTimeout, tableAltered, queryTimeout, idleTimeout = 1114, 1205, 1412, 3024, 4031
+	)
+	troubles := []uint16{cannotWrite, diskFull, engineFailed, badFile, outOfMemory, tableFull, lockTimeout, tableAltered, queryTimeout, idleTimeout}
+	refusal, ok := errors.AsType[*mysqldriver.MySQLError](err)
+	if !ok {
+		return err
+	}
+	if state := string(refusal.SQLState[:]); isFaultState(state) || state == "HY000" && !slices.Contains(troubles, refusal.Number) {
 		return fault.Errorf("%s", refusal.Message)
 	}
 	return err

@@ -86,7 +86,7 @@ func (d *database) try(script string) error {
 		if err != nil {
 			return err
 		}
-		defer conn.Close(ctx)
+		defer func() { _ = conn.Close(ctx) }()
 		return conn.Exec(ctx, script).Close()
 	case spec.MySQL:
 		address := d.address()

@@ -194,6 +194,22 @@ func TestADatabasesPasswordStaysSecret(t *testing.T) {
 	}, spec.Postgres, spec.MySQL)
 }
 
+func TestADatabasesComplaintShowsNoPersonalValue(t *testing.T) {
+	onDatabases(t, func(_ *testing.T, d *database) {
+		p := d.withApp().exec("UPDATE customer SET name = 'Zebedee'").project(embedded(), `
+sources:
+  customer:
+    connection: app
+    query: SELECT id, `+d.pick("", "CAST(name AS uuid)", "uuid_to_bin(name)")+` AS name FROM customer
+    columns: {id: int, name: string}
+dimensions:
+  dim_customer: {source: customer, key: [id], scd: 1, columns: {name: {tags: [label]}}}`)
+		p.applyExits(cli.ExitFault).says("Zebedee")
+		p.edit("tags: [label]", "tags: [pii]").applyExits(cli.ExitFault).says("customer cannot be read").omits("Zebedee")
+		p.exits(cli.ExitFailure, "connect").says("customer cannot be read").omits("Zebedee")
+	}, spec.Postgres, spec.MySQL)
+}
+
 const manyRowsModel = `
 sources:
   a: {connection: app, table: city, columns: {city_id: int}}
