@@ -12,6 +12,12 @@ func (s *Source) IsDerived() bool {
 	return s.readsOnlyModel || s.Computed != nil && !s.Computed.EveryRun
 }
 
+// NamesOnlyModel reports whether a table or query reads tables of the model, and no others.
+func (s *Source) NamesOnlyModel() bool {
+	names := slices.Compact(slices.Sorted(slices.Values(mapped(s.NamedTables(), func(name TableName) string { return strings.ToLower(name.Text) }))))
+	return len(names) == len(s.Reads) && (s.Query == nil || s.Query.Syntax.IsParsed && !s.Query.Syntax.ReadsOthers)
+}
+
 // resolveReads finds the model's tables that a source's `table` or `query` names, and whether it needs anything else.
 func (r *resolver) resolveReads(s *Source, tables []*Table) {
 	named := s.NamedTables()

@@ -109,3 +109,25 @@ func ReplaceQualified(sql string, replace func(first, second string) (string, bo
 	}
 	return out.String()
 }
+
+// ReplaceSchemas puts another name in place of the schema in each chosen schema.table, whether or not a catalog comes first.
+func ReplaceSchemas(sql string, isChosen func(schema, table string) bool, replacement string) string {
+	tokens := slices.Collect(Tokens(sql))
+	var code []*Token
+	for i, token := range tokens {
+		if token.Kind != Space && token.Kind != Comment {
+			code = append(code, &tokens[i])
+		}
+	}
+	for at := 0; at+2 < len(code); at++ {
+		schema, _ := code[at].Name()
+		if table, _ := code[at+2].Name(); code[at+1].Text == "." && isChosen(schema, table) {
+			code[at].Text = replacement
+		}
+	}
+	var out strings.Builder
+	for _, token := range tokens {
+		out.WriteString(token.Text)
+	}
+	return out.String()
+}

@@ -92,17 +92,18 @@ func (c *contents) of(s *sheet) *records {
 		for _, column := range s.table.Source.Columns {
 			values = append(values, w.Dialect.JSONField("content", column.Name)+" AS "+w.Dialect.Quote(column.Name))
 		}
-		query = fmt.Sprintf("SELECT %s FROM (%s)", strings.Join(values, ", "), w.Ledgers().QuarantinedRowsSQL(s.table.Name))
+		query = fmt.Sprintf("SELECT %s FROM (%s) AS bad_rows", strings.Join(values, ", "), w.Ledgers().QuarantinedRowsSQL(s.table.Name))
 	}
 	result, err := w.Conn.Query(c.ctx, query)
 	r := &records{map[string]int{}, result.Rows, map[int64]engine.Row{}, map[string]bool{}}
 	c.read[s], c.err = r, cmp.Or(c.err, err)
 	for i, column := range result.Fields {
-		r.columns[column.Name] = i
+		// Some engines give names in upper case.
+		r.columns[strings.ToLower(column.Name)] = i
 	}
 	for _, row := range r.rows {
 		if s.dimension != nil {
-			r.members[row.Int(r.columns[s.surrogateKey])] = row
+			r.members[row.Int(r.place(s.surrogateKey))] = row
 		} else if i, isQueue := r.columns["_lookup"]; isQueue {
 			r.entries[r.entry(s, row, row.Text(i))] = true
 		}
@@ -110,10 +111,12 @@ func (c *contents) of(s *sheet) *records {
 	return r
 }
 
+func (r *records) place(column string) int { return r.columns[strings.ToLower(column)] }
+
 func (r *records) entry(s *sheet, row engine.Row, lookup string) string {
 	parts := []cell{{known, lookup}}
 	for _, name := range s.key {
-		parts = append(parts, cell{known, row.Text(r.columns[name])})
+		parts = append(parts, cell{known, row.Text(r.place(name))})
 	}
 	return keyOf(parts)
 }
@@ -123,7 +126,7 @@ func (c *contents) rows(s *sheet, fields []*field) (rows [][]cell) {
 	r := c.of(s)
 	retired, canRetire := r.columns["_retired"]
 	for _, row := range r.rows {
-		if s.dimension != nil && (row.Int(r.columns[s.surrogateKey]) < 0 || canRetire && row[retired] == true) {
+		if s.dimension != nil && (row.Int(r.place(s.surrogateKey)) < 0 || canRetire && row[retired] == true) {
 			continue
 		}
 		cells := make([]cell, len(fields))
@@ -143,7 +146,7 @@ func (c *contents) holder(row engine.Row, f *field) engine.Row {
 	if row = c.holder(row, f.via); row == nil {
 		return nil
 	}
-	return c.of(f.on).members[row.Int(c.of(f.via.on).columns[f.via.column])]
+	return c.of(f.on).members[row.Int(c.of(f.via.on).place(f.via.column))]
 }
 
 func (c *contents) value(row engine.Row, f *field) cell {
@@ -151,13 +154,13 @@ func (c *contents) value(row engine.Row, f *field) cell {
 		return cell{state: null}
 	}
 	r := c.of(f.on)
-	i := r.columns[f.column]
+	i := r.place(f.column)
 	switch {
 	case f.target == nil || row[i] == nil:
 		return f.cell(row[i])
 	case row.Text(i) == ddl.UnknownKey && f.on.queue != nil && c.of(f.on.queue).entries[r.entry(f.on, row, f.column)]:
 		return cell{unlinked, pending}
-	case row.Text(i) == ddl.UnknownKey && f.waitsOn != nil && !slices.ContainsFunc(f.waitsOn, func(name string) bool { return row[r.columns[name]] == nil }):
+	case row.Text(i) == ddl.UnknownKey && f.waitsOn != nil && !slices.ContainsFunc(f.waitsOn, func(name string) bool { return row[r.place(name)] == nil }):
 		return cell{unlinked, pending}
 	case row.Text(i) == ddl.UnknownKey:
 		return cell{unlinked, unknown}

@@ -42,19 +42,24 @@ func (s *sandbox) withReplay(ctx context.Context, script *script, do func(*repla
 	if r.plan, err = s.plan(script); err != nil {
 		return err
 	}
+	if s.target != nil {
+		defer func() { err = errors.Join(err, s.target.removeSchemas(ctx, s.project)) }()
+	}
 	if r.Warehouse, err = s.open(ctx, &project); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, r.Close()) }()
 	// A query that joins sources runs as written, and must not reach the real files that it may also name.
-	if err := r.Conn.Exec(ctx, "SET allowed_directories = ["+r.Dialect.Text(os.TempDir())+"]; SET enable_external_access = false"); err != nil {
-		return err
+	if s.target == nil {
+		if err := r.Conn.Exec(ctx, "SET allowed_directories = ["+r.Dialect.Text(os.TempDir())+"]; SET enable_external_access = false"); err != nil {
+			return err
+		}
 	}
 	for _, in := range s.inputs {
 		switch {
 		case in.IsFiles():
 		case in.runsAsWritten(script):
-			err = r.Conn.Exec(ctx, "CREATE VIEW "+dialect.Qualify(r.Dialect, in.Table...)+" AS SELECT * FROM ("+in.original+"\n)")
+			err = r.Conn.Exec(ctx, "CREATE VIEW "+dialect.Qualify(r.Dialect, in.Table...)+" AS SELECT * FROM ("+in.original+"\n) AS original")
 		default:
 			err = r.deliver(ctx, &delivery{input: in})
 		}

@@ -35,7 +35,9 @@ type Result struct {
 	Failures    []Failure   `json:"failures"`
 	Reordering  *Reordering `json:"reordering,omitempty"`
 	Notes       []string    `json:"notes,omitempty"`
-	Seconds     float64     `json:"seconds"`
+	// Refused has the statements that the target would not run.
+	Refused []string `json:"refused,omitempty"`
+	Seconds float64  `json:"seconds"`
 }
 
 // Failure is one thing that was not as expected. Run is 0 for the end of another order.
@@ -95,6 +97,9 @@ func (s *Result) details() string {
 			fmt.Fprintln(&out, "Likely cause:", cause)
 		}
 		fmt.Fprintf(&out, "If that is meant, set `shuffle: false` in the scenario. To repeat it: %s\n", display.Printable(order.Repeat))
+	}
+	for _, sql := range s.Refused {
+		fmt.Fprintln(&out, display.Hanging("The engine refused:\n"+sql, "  "))
 	}
 	for _, note := range s.Notes {
 		fmt.Fprintln(&out, "note:", display.Printable(note))

@@ -13,13 +13,11 @@ import (
 	"starloom/executor/engine"
 	"starloom/executor/engine/duckdb"
 	"starloom/internal/dialect"
+	"starloom/internal/sqltext"
 	"starloom/planner"
 	"starloom/planner/plan"
 	"starloom/spec"
 )
-
-// givenSchema holds what stands in for the tables and queries that sources read.
-const givenSchema = "starloom_given"
 
 // sandbox is a model that reads and writes nothing outside a replay. Every replay shares it, and none changes it.
 type sandbox struct {
@@ -28,6 +26,10 @@ type sandbox struct {
 	inputs   []*input
 	sheets   []*sheet
 	creation []string
+	// givenSchema holds what stands in for the tables and queries that sources read.
+	givenSchema string
+	// target is set if replays are played there, and not in memory.
+	target *scratchTarget
 }
 
 // input is something that a scenario can deliver to.
@@ -43,11 +45,18 @@ type input struct {
 }
 
 // newSandbox takes the project over, and points everything that it reads or writes elsewhere.
-func newSandbox(ctx context.Context, p *spec.Project) (*sandbox, error) {
-	target := p.Target
-	// The catalog's name is given as the path, so that it is kept unless DuckDB would refuse it.
-	p.Target = spec.Target{Name: target.Name, Engine: spec.DuckDB, Path: cmp.Or(target.Catalog, target.Path), Schema: target.Schema, StateSchema: target.StateSchema, Parallel: 1}
-	s := &sandbox{Location: ddl.Locate(p.Target, dialect.DuckDB{}), project: p, sheets: sheetsOf(p)}
+// The driver is nil for replays in memory.
+func newSandbox(ctx context.Context, p *spec.Project, driver engine.Driver) (*sandbox, error) {
+	s := &sandbox{project: p, givenSchema: "starloom_given"}
+	if target := p.Target; driver == nil {
+		// The catalog's name is given as the path, so that it is kept unless DuckDB would refuse it.
+		p.Target = spec.Target{Name: target.Name, Engine: spec.DuckDB, Path: cmp.Or(target.Catalog, target.Path), Schema: target.Schema, StateSchema: target.StateSchema, Parallel: 1}
+		s.Location = ddl.Locate(p.Target, dialect.DuckDB{})
+	} else {
+		s.target = moveToScratch(p, driver)
+		s.Location, s.givenSchema = ddl.Locate(p.Target, driver.Dialect()), p.Target.StateSchema
+	}
+	s.sheets = sheetsOf(p)
 	for _, source := range p.Sources {
 		if source.Computed == nil {
 			s.redirectInput(&input{Source: source, name: source.Name})
@@ -65,13 +74,15 @@ func newSandbox(ctx context.Context, p *spec.Project) (*sandbox, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.creation = []string{s.Dialect.Use(s.Catalog, s.Schema), "BEGIN", "CREATE SCHEMA " + givenSchema}
+	s.creation = []string{"CREATE SCHEMA IF NOT EXISTS " + dialect.Qualify(s.Dialect, s.Catalog, s.givenSchema), s.Dialect.Use(s.Catalog, s.Schema)}
 	for _, change := range migration.Changes {
-		for _, sql := range change.Statements {
-			s.creation = append(s.creation, s.Fill(sql))
+		for _, statement := range sqltext.Split(strings.Join(change.Statements, ";\n")) {
+			s.creation = append(s.creation, s.Fill(statement.SQL))
 		}
 	}
-	s.creation = append(s.creation, "COMMIT")
+	if s.target != nil {
+		return s, nil
+	}
 	return s, s.tryOriginals(ctx)
 }
 
@@ -89,9 +100,12 @@ func (s *sandbox) redirectInput(in *input) {
 	case in.dimension == nil:
 		in.original = "SELECT * FROM " + dialect.Qualify(s.Dialect, in.Table...)
 	}
+	if s.target != nil && in.original != "" && !in.NamesOnlyModel() {
+		in.whyUnreadable = "it names more than the model's tables"
+	}
 	// A scenario may deliver the rows itself, which no table of the model would show.
 	in.HasUnseenInputs = true
-	in.Table, in.Query = []string{s.Catalog, givenSchema, fmt.Sprint("input_", len(s.inputs))}, nil
+	in.Table, in.Query = []string{s.Catalog, s.givenSchema, fmt.Sprint("input_", len(s.inputs))}, nil
 }
 
 // tryOriginals finds the queries that need anything but the model's own tables.
@@ -144,11 +158,15 @@ func (s *sandbox) plan(script *script) (plan.Plan, error) {
 
 // open gives a new warehouse with the model's tables.
 func (s *sandbox) open(ctx context.Context, p *spec.Project) (*executor.Warehouse, error) {
-	w, err := executor.Open(ctx, duckdb.Memory{}, p, engine.ReadWrite)
+	var driver engine.Driver = duckdb.Memory{}
+	if s.target != nil {
+		driver = s.target
+	}
+	w, err := executor.Open(ctx, driver, p, engine.ReadWrite)
 	if err != nil {
 		return nil, err
 	}
-	if err := engine.ExecAll(ctx, w.Conn, s.creation); err != nil {
+	if err := w.Restructure(ctx, s.creation); err != nil {
 		return nil, errors.Join(err, w.Close())
 	}
 	return w, nil

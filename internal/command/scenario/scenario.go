@@ -1,5 +1,5 @@
 // Package scenario is `test`: it plays the deliveries that users describe on
-// warehouses in memory, and compares the result with what they expect.
+// warehouses in memory, or in scratch schemas of the target, and compares the result with what they expect.
 package scenario
 
 import (
@@ -17,7 +17,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"starloom/executor/engine"
 	"starloom/internal/command/validate"
+	"starloom/internal/fault"
 	"starloom/spec"
 )
 
@@ -31,6 +33,8 @@ type Options struct {
 	// Shuffles is how many other orders to try, with seeds from Seed on.
 	Shuffles int
 	Seed     uint64
+	// DriverFor is set to play the scenarios on the target itself.
+	DriverFor func(engine string) engine.Driver
 }
 
 // ErrNoScenario reports that there is nothing to run.
@@ -56,6 +60,9 @@ func Run(ctx context.Context, options Options) (Report, error) {
 		return report, err
 	}
 	t := &tester{sandbox: box, Options: options, slots: make(chan struct{}, runtime.GOMAXPROCS(0))}
+	if box.target != nil {
+		t.slots = make(chan struct{}, 1)
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(cap(t.slots))
 	for _, script := range scripts {
@@ -75,7 +82,11 @@ func Run(ctx context.Context, options Options) (Report, error) {
 }
 
 func prepare(ctx context.Context, options Options) (*sandbox, []*script, error) {
-	p, err := validate.Project(ctx, options.Dir, spec.AsDuckDB(options.Target))
+	target := options.Target
+	if options.DriverFor == nil {
+		target = spec.AsDuckDB(target)
+	}
+	p, err := validate.Project(ctx, options.Dir, target)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -86,7 +97,11 @@ func prepare(ctx context.Context, options Options) (*sandbox, []*script, error) 
 	if scenarios, err = choose(scenarios, options.Names); err != nil && len(problems) == 0 {
 		return nil, nil, err
 	}
-	box, err := newSandbox(ctx, p)
+	var driver engine.Driver
+	if options.DriverFor != nil {
+		driver = options.DriverFor(p.Target.Engine)
+	}
+	box, err := newSandbox(ctx, p, driver)
 	if err != nil {
 		return nil, nil, errors.New(p.Redact(err.Error()))
 	}
@@ -170,7 +185,16 @@ func (t *tester) test(ctx context.Context, script *script, result *Result) error
 			err = t.shuffle(ctx, script, outcome, result)
 		}
 	}
-	result.Passed = len(result.Failures) == 0
+	refused := t.target.takeRefused()
+	if len(refused) > 0 && fault.Is(err) {
+		// The engine would not even make the tables.
+		result.Failures, err = append(result.Failures, Failure{Pos: script.Pos, Message: t.project.Redact(err.Error())}), nil
+	}
+	if result.Passed = len(result.Failures) == 0; !result.Passed {
+		for _, sql := range refused {
+			result.Refused = append(result.Refused, t.project.Redact(sql))
+		}
+	}
 	for _, in := range t.inputs {
 		if in.whyUnreadable != "" && !script.feeds(in) && !result.Passed {
 			result.Notes = append(result.Notes, t.project.Redact("source "+in.name+" was empty, as nothing was delivered to it and it cannot be read here: "+in.whyUnreadable))

@@ -17,6 +17,8 @@ import (
 
 	"golang.org/x/text/encoding/htmlindex"
 
+	"starloom/executor/engine"
+	"starloom/executor/engine/duckdb"
 	"starloom/internal/dialect"
 	"starloom/internal/fault"
 	"starloom/spec"
@@ -25,7 +27,7 @@ import (
 // deliver puts rows where the load will look, in the source's own format, so that the real reader reads them.
 func (r *replay) deliver(ctx context.Context, d *delivery) error {
 	if !d.IsFiles() {
-		return r.Conn.Exec(ctx, "CREATE OR REPLACE TABLE "+dialect.Qualify(r.Dialect, d.Table...)+" AS "+d.query())
+		return r.deliverTable(ctx, d)
 	}
 	file := r.Project.Resolve(d.String())
 	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
@@ -37,7 +39,8 @@ func (r *replay) deliver(ctx context.Context, d *delivery) error {
 	case d.fixture != "":
 		content, err = os.ReadFile(r.sandbox.project.Resolve(d.fixture))
 	case d.Format == spec.Parquet:
-		return r.Conn.Exec(ctx, "COPY ("+d.query()+") TO "+r.Dialect.Text(file)+" (FORMAT parquet)")
+		_, err := r.queryEmbedded(ctx, "COPY ("+d.query()+") TO "+dialect.DuckDB{}.Text(file)+" (FORMAT parquet)")
+		return err
 	case d.Format == spec.XLSX:
 		content, err = d.workbook()
 	default:
@@ -47,6 +50,59 @@ func (r *replay) deliver(ctx context.Context, d *delivery) error {
 		return err
 	}
 	return os.WriteFile(file, content, 0o600)
+}
+
+// deliverTable has the embedded engine type the rows, so that they mean the same on every target.
+func (r *replay) deliverTable(ctx context.Context, d *delivery) error {
+	name := dialect.Qualify(r.Dialect, d.Table...)
+	if r.Dialect.Capabilities().IsEmbedded {
+		return r.Conn.Exec(ctx, "CREATE OR REPLACE TABLE "+name+" AS "+d.query())
+	}
+	typed, err := r.queryEmbedded(ctx, "SELECT CAST(COLUMNS(*) AS VARCHAR) FROM ("+d.query()+")")
+	if err != nil {
+		return err
+	}
+	columns, _ := d.grid()
+	selected := func(row engine.Row) string {
+		values := make([]string, len(columns))
+		for i, c := range columns {
+			var text *string
+			if row != nil && row[i] != nil {
+				text = new(row.Text(i))
+			}
+			values[i] = dialect.Literal(r.Dialect, text, d.storedType(c)) + " AS " + r.Dialect.Quote(c.Header)
+		}
+		return "SELECT " + strings.Join(values, ", ")
+	}
+	rows := []string{"SELECT * FROM (" + selected(nil) + ") AS no_rows WHERE FALSE"}
+	for _, row := range typed.Rows {
+		rows = append(rows, selected(row))
+	}
+	return engine.ExecAll(ctx, r.Conn, r.Dialect.WorkTable(name, strings.Join(rows, "\nUNION ALL ")))
+}
+
+func (r *replay) queryEmbedded(ctx context.Context, sql string) (_ engine.Rows, err error) {
+	if r.Dialect.Capabilities().IsEmbedded {
+		return r.Conn.Query(ctx, sql)
+	}
+	db, err := duckdb.InMemory()
+	if err != nil {
+		return engine.Rows{}, err
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+	conn, err := db.Connect(ctx)
+	if err != nil {
+		return engine.Rows{}, err
+	}
+	defer func() { err = errors.Join(err, conn.Close()) }()
+	return conn.Query(ctx, sql)
+}
+
+func (d *delivery) storedType(c *spec.SourceColumn) spec.Type {
+	if d.isTyped(c) {
+		return c.Type
+	}
+	return spec.Type{Kind: spec.String}
 }
 
 // grid gives the headers and the values, with nil for NULL. Columns that read one header share it.
@@ -75,11 +131,7 @@ func (d *delivery) query() string {
 	columns, rows := d.grid()
 	values := make([]string, len(columns))
 	for i, c := range columns {
-		stored := spec.Type{Kind: spec.String}
-		if d.isTyped(c) {
-			stored = c.Type
-		}
-		values[i] = fmt.Sprintf("CAST(given[%d] AS %s)", i+1, sql.Type(stored))
+		values[i] = fmt.Sprintf("CAST(given[%d] AS %s)", i+1, sql.Type(d.storedType(c)))
 	}
 	// Nothing in a list of texts can fail to encode.
 	packed, _ := json.Marshal(rows, jsontext.AllowInvalidUTF8(true))
