@@ -94,6 +94,10 @@ func (w *Warehouse) Migrate(ctx context.Context, m Migration, now time.Time) err
 		if done = append(done, entry(i+1)); !repeatablePattern.MatchString(script[0]) {
 			script = append(script, w.Ledgers().RecordAppliedSQL(done...)...)
 		}
+		if createsSchema.MatchString(script[0]) {
+			// On Snowflake, that makes it the current one.
+			script = append(script, w.Dialect.Use(w.Catalog, w.Schema))
+		}
 		if i == m.Done && w.isAlreadyRenamed(ctx, script[0]) {
 			script = script[1:]
 		}
@@ -109,6 +113,8 @@ func (w *Warehouse) Migrate(ctx context.Context, m Migration, now time.Time) err
 	}
 	return engine.ExecAll(ctx, w.Conn, recordFinished)
 }
+
+var createsSchema = regexp.MustCompile(`(?im)^\s*CREATE\s+(?:\w+\s+){0,3}SCHEMA\b`)
 
 // isAlreadyRenamed reports that a rename took effect in a run that died before it could record it.
 func (w *Warehouse) isAlreadyRenamed(ctx context.Context, statement string) bool {

@@ -72,6 +72,9 @@ func (w *Warehouse) prepareToWrite(ctx context.Context, driver engine.Driver, is
 			return err
 		}
 	}
+	if err := w.refuseMasks(ctx); err != nil {
+		return err
+	}
 	if !w.Dialect.Capabilities().Transactions {
 		if err := w.Ledgers().FinishIntents(ctx); err != nil {
 			return err
@@ -89,6 +92,17 @@ func (w *Warehouse) takeLease(ctx context.Context, driver engine.Driver) (err er
 	}
 	if w.lease, err = w.leaseKeeper.Ledgers().TakeLease(ctx, w.Project.Target.Lease); err != nil {
 		return err
+	}
+	if w.Dialect.Capabilities().StaleSessions {
+		// The last holder may have committed since this session was opened.
+		fresh, err := Connect(ctx, driver, w.Project, engine.ReadWrite)
+		if err != nil {
+			return err
+		}
+		w.Conn, w.engine, fresh.Conn, fresh.engine = fresh.Conn, fresh.engine, w.Conn, w.engine
+		if err := fresh.Close(); err != nil {
+			return err
+		}
 	}
 	w.Conn = w.lease.Guard(w.Conn)
 	return nil

@@ -86,7 +86,7 @@ var keysByEffect = map[string]map[string]string{
 	"chooses the warehouse or the model's text, whose keys then speak for themselves": {
 		"project":    "name default_target vars alerts targets rely_on_keys include connections",
 		"connection": "driver url",
-		"target": `engine path catalog schema state_schema memory_limit threads parallel batch_files batch_size s3 lease host token account user role
+		"target": `engine path catalog schema state_schema memory_limit threads parallel batch_files batch_size s3 lease sees_unmasked host token account user role
 			warehouse connection password private_key private_key_path private_key_passphrase http_path client_id client_secret volume remote
 			staging broadcast_below stages warehouses settings vars`,
 	},

@@ -47,6 +47,8 @@ type Target struct {
 	Connection Connection
 	// Lease is how long a writer that has gone silent keeps the warehouse.
 	Lease time.Duration
+	// SeesUnmasked says that no masking policy or row filter applies to the role that Starloom connects as.
+	SeesUnmasked bool
 	// Stages maps S3 prefixes to stages, and Warehouses maps globs of steps to warehouses.
 	Stages, Warehouses, Settings []Pair
 	BroadcastBelow               int64
@@ -140,6 +142,7 @@ func (r *resolver) resolveTarget(n *node, name string) Target {
 		S3:          S3{text(n.get("s3").get("endpoint")), text(n.get("s3").get("region"))},
 		Stages:      pairs("stages"), Warehouses: pairs("warehouses"), Settings: pairs("settings"),
 		BroadcastBelow: r.resolveSize(n.get("broadcast_below")),
+		SeesUnmasked:   n.get("sees_unmasked").isTrue(),
 		Lease:          2 * time.Minute,
 		Parallel:       4,
 	}
@@ -174,7 +177,7 @@ func (r *resolver) resolveSize(n *node) int64 {
 func (r *resolver) resolveConnection(n *node, t *Target) {
 	onlyFor := map[string][]string{
 		"path": {DuckDB}, "memory_limit": {DuckDB}, "threads": {DuckDB}, "lease": {Snowflake, Databricks, Spark},
-		"stages": {Snowflake}, "warehouses": {Snowflake}, "settings": {Spark}, "broadcast_below": {Spark},
+		"stages": {Snowflake}, "warehouses": {Snowflake}, "settings": {Spark}, "broadcast_below": {Spark}, "sees_unmasked": {Snowflake, Databricks},
 	}
 	for _, key := range t.Connection.keys() {
 		onlyFor[key.name] = key.engines

@@ -35,6 +35,10 @@ def describe_even_if_temporary(
 
 def skip_unsupported_statements(self: variables.Variables, sql: str) -> str:
     # This replaces fakesnow's inlining of variables, which would also change the text inside strings.
+    if ".policy_references(" in sql:
+        # It has no policies, so a table is said to have one if its name says so.
+        names = re.findall(r"(\w+_MASKED)\"'", sql)
+        return " UNION ALL ".join(["SELECT '' WHERE FALSE"] + [f"SELECT '{name}'" for name in names])
     is_unsupported = re.match(r"GRANT |REVOKE |COMMENT ON COLUMN |ALTER TABLE .* UNSET TAG ", sql)
     return "SELECT 1" if is_unsupported else sql
 

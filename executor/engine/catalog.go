@@ -12,6 +12,8 @@ type CatalogReader interface {
 	Schemas(ctx context.Context, conn Conn, catalog string) ([]string, error)
 	// Tables describes some tables, in any order, and leaves out views.
 	Tables(ctx context.Context, conn Conn, request TableRequest) ([]*Table, error)
+	// Masked names those of some tables, all in one catalog, that have a masking policy or a row filter.
+	Masked(ctx context.Context, conn Conn, requests []TableRequest) ([]string, error)
 }
 
 // TableRequest picks tables from a schema, which need not exist.

@@ -61,9 +61,13 @@ func (l *Lease) keepRenewing(ctx context.Context) {
 			return
 		case <-ticks:
 			// A failure leaves safeUntil as it is, and the next tick tries again.
-			_ = l.claimIf(ctx, l.ledgers.sql("holder = %s", l.holder))
+			_ = l.renew(ctx)
 		}
 	}
+}
+
+func (l *Lease) renew(ctx context.Context) error {
+	return l.claimIf(ctx, l.ledgers.sql("holder = %s", l.holder))
 }
 
 // claimIf takes the lease for one term if its row meets a condition, and reads it back to see whether it did.
@@ -122,7 +126,7 @@ func (l *Lease) Release() error {
 	return l.ledgers.conn.Exec(ctx, l.ledgers.sql("UPDATE %s SET holder = '', expires_at = %s WHERE holder = %s", ddl.Lease, ddl.Epoch, l.holder))
 }
 
-// Guard gives a connection that refuses to write once the lease may have run out.
+// Guard gives a connection that writes only while nobody else can have the lease.
 func (l *Lease) Guard(conn engine.Conn) engine.Conn {
 	if l == nil {
 		return conn
@@ -136,10 +140,17 @@ type guardedConn struct {
 }
 
 func (c guardedConn) Exec(ctx context.Context, sql string) error {
-	// Round(0) compares wall clocks, which unlike the monotonic one move while a machine sleeps.
-	until, now := *c.lease.safeUntil.Load(), time.Now()
-	if sql != "ROLLBACK" && (now.After(until) || now.Round(0).After(until)) {
-		return ErrLeaseLost
+	if sql != "ROLLBACK" && !c.lease.isSafe() {
+		// A renewal can queue behind the run's own long statement. If the row still names this run, nobody has written since.
+		if err := c.lease.renew(ctx); err != nil || !c.lease.isSafe() {
+			return ErrLeaseLost
+		}
 	}
 	return c.Conn.Exec(ctx, sql)
+}
+
+func (l *Lease) isSafe() bool {
+	// Round(0) compares wall clocks, which unlike the monotonic one move while a machine sleeps.
+	until, now := *l.safeUntil.Load(), time.Now()
+	return !now.After(until) && !now.Round(0).After(until)
 }

@@ -159,6 +159,17 @@ func TestWriterStopsBeforeItsLeaseCanBeTaken(t *testing.T) {
 	})
 }
 
+func TestALeaseThatNobodyTookIsClaimedAgain(t *testing.T) {
+	withLeases(t, func(_ *testing.T, w *warehouse) {
+		first := w.takeLease()
+		first.leaseConn.isDown.Store(true)
+		wait(2*term + time.Second)
+		first.leaseConn.isDown.Store(false)
+		w.must(first.write())
+		w.expectRefusal()
+	})
+}
+
 func TestFormerHolderLeavesATakenLeaseAlone(t *testing.T) {
 	withLeases(t, func(t *testing.T, w *warehouse) {
 		first := w.takeLease()

@@ -26,8 +26,10 @@ type Applied struct {
 // Migrations lists what has been applied, in order: one entry for a finished
 // file, and one for each statement of any other. It refuses an unfinished clone.
 func (l Ledgers) Migrations(ctx context.Context) ([]Applied, error) {
-	applied, err := read(ctx, l, l.sql(`SELECT version, file, statement, checksum, applied_at FROM %s
-WHERE statement = 0 OR version NOT IN (SELECT version FROM %[1]s WHERE statement = 0) ORDER BY version, statement`, ddl.Migrations),
+	applied, err := read(ctx, l, l.sql(`SELECT version, file, statement, checksum, applied_at FROM (
+  SELECT *, min(statement) OVER (PARTITION BY version) AS _first FROM %s
+) AS entries
+WHERE statement = 0 OR _first > 0 ORDER BY version, statement`, ddl.Migrations),
 		func(row engine.Row) Applied {
 			return Applied{int(row.Int(0)), row.Text(1), int(row.Int(2)), row.Text(3), row.Time(4)}
 		})

@@ -2,6 +2,7 @@
 package objects
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,8 +11,10 @@ import (
 	"net/http"
 	"os"
 	"strings"
+	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
@@ -24,7 +27,11 @@ import (
 const AtOnce = 16
 
 // Store is a client.
-type Store struct{ client *s3.Client }
+type Store struct {
+	client *s3.Client
+	// regions holds the name of each bucket's, once it has been asked for.
+	regions sync.Map
+}
 
 // Object is one version of an object.
 type Object struct {
@@ -51,12 +58,29 @@ func Open(ctx context.Context, settings spec.S3) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Store{s3.NewFromConfig(shared, func(o *s3.Options) {
+	return &Store{client: s3.NewFromConfig(shared, func(o *s3.Options) {
 		if settings.Endpoint != "" {
 			o.BaseEndpoint = &settings.Endpoint
 		}
 		o.UsePathStyle, o.DisableLogOutputChecksumValidationSkipped = o.BaseEndpoint != nil, true
 	})}, nil
+}
+
+// inRegionOf sends a request to its bucket's region, as the SDK does not follow S3's redirect from another.
+// S3 names the region even when it refuses the question. If it names none, the request itself shows what is wrong.
+func (s *Store) inRegionOf(ctx context.Context, bucket string) func(*s3.Options) {
+	region, isKnown := s.regions.Load(bucket)
+	if !isKnown {
+		head, err := s.client.HeadBucket(ctx, &s3.HeadBucketInput{Bucket: &bucket}, func(o *s3.Options) { o.RetryMaxAttempts = 1 })
+		region = ""
+		if refusal, ok := errors.AsType[*awshttp.ResponseError](err); ok && refusal.Response != nil && refusal.Response.Response != nil {
+			region = refusal.Response.Header.Get("X-Amz-Bucket-Region")
+		} else if err == nil {
+			region = aws.ToString(head.BucketRegion)
+		}
+		s.regions.Store(bucket, region)
+	}
+	return func(o *s3.Options) { o.Region = cmp.Or(region.(string), o.Region) }
 }
 
 // List visits the objects under a prefix in order, from after a key, until told to stop.
@@ -66,7 +90,7 @@ func (s *Store) List(ctx context.Context, bucket, prefix, after string, visit fu
 		request.StartAfter = &after
 	}
 	for pages := s3.NewListObjectsV2Paginator(s.client, request); pages.HasMorePages(); {
-		page, err := pages.NextPage(ctx)
+		page, err := pages.NextPage(ctx, s.inRegionOf(ctx, bucket))
 		if err != nil {
 			return fmt.Errorf("listing s3://%s/%s: %w", bucket, prefix, err)
 		}
@@ -86,7 +110,7 @@ func (s *Store) Read(ctx context.Context, o Object, offset, length int64) (io.Re
 	}
 	response, err := s.client.GetObject(ctx, &s3.GetObjectInput{
 		Bucket: &o.Bucket, Key: &o.Key, IfMatch: &o.ETag, Range: new(fmt.Sprintf("bytes=%d-%d", offset, offset+length-1)),
-	})
+	}, s.inRegionOf(ctx, o.Bucket))
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +133,8 @@ func (s *Store) Copy(ctx context.Context, to io.Writer, o Object, offset, length
 // Checksum gives what the server has stored as the checksum of a whole object, with its algorithm.
 // It is empty if there is none that is long enough to tell objects apart.
 func (s *Store) Checksum(ctx context.Context, o Object) (string, error) {
-	head, err := s.client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &o.Bucket, Key: &o.Key, IfMatch: &o.ETag, ChecksumMode: types.ChecksumModeEnabled})
+	head, err := s.client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &o.Bucket, Key: &o.Key, IfMatch: &o.ETag, ChecksumMode: types.ChecksumModeEnabled},
+		s.inRegionOf(ctx, o.Bucket))
 	switch {
 	case err != nil:
 		return "", fmt.Errorf("reading %s: %w", o.URL(), err)
@@ -123,7 +148,7 @@ func (s *Store) Checksum(ctx context.Context, o Object) (string, error) {
 
 // IsCurrent reports whether an object is still the version that was listed.
 func (s *Store) IsCurrent(ctx context.Context, o Object) (bool, error) {
-	head, err := s.client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &o.Bucket, Key: &o.Key})
+	head, err := s.client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &o.Bucket, Key: &o.Key}, s.inRegionOf(ctx, o.Bucket))
 	if _, isMissing := errors.AsType[*types.NotFound](err); isMissing {
 		return false, nil
 	}
@@ -133,7 +158,7 @@ func (s *Store) IsCurrent(ctx context.Context, o Object) (bool, error) {
 // Put writes one object.
 func (s *Store) Put(ctx context.Context, url string, content io.Reader) error {
 	bucket, key := Split(url)
-	if _, err := s.client.PutObject(ctx, &s3.PutObjectInput{Bucket: &bucket, Key: &key, Body: content}); err != nil {
+	if _, err := s.client.PutObject(ctx, &s3.PutObjectInput{Bucket: &bucket, Key: &key, Body: content}, s.inRegionOf(ctx, bucket)); err != nil {
 		return fmt.Errorf("writing %s: %w", url, err)
 	}
 	return nil
@@ -168,7 +193,7 @@ func (s *Store) Remove(ctx context.Context, url string, chosen func(rest string)
 	err := s.List(ctx, bucket, prefix, "", func(o Object) bool {
 		if chosen(strings.TrimPrefix(o.Key, prefix)) {
 			group.Go(func() error {
-				_, err := s.client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &bucket, Key: &o.Key})
+				_, err := s.client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &bucket, Key: &o.Key}, s.inRegionOf(ctx, bucket))
 				return err
 			})
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 
 	"starloom/spec"
@@ -20,6 +21,9 @@ func Secret(ctx context.Context, settings spec.S3, reference string) (string, er
 		return "", err
 	}
 	name, field, hasField := strings.Cut(reference, "#")
+	if parsed, err := arn.Parse(name); err == nil {
+		shared.Region = parsed.Region
+	}
 	secret, err := secretsmanager.NewFromConfig(shared).GetSecretValue(ctx, &secretsmanager.GetSecretValueInput{SecretId: &name})
 	if err != nil {
 		return "", fmt.Errorf("reading the secret %s: %w", name, err)

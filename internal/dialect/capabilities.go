@@ -34,6 +34,8 @@ type Capabilities struct {
 	// NeedsLease is set if nothing but a row in the lease ledger keeps a second
 	// writer out. Otherwise the driver takes a lock when it opens the warehouse.
 	NeedsLease bool
+	// StaleSessions is set if a session may miss what others have committed since it was opened.
+	StaleSessions bool
 	// ReviewedMigrations is set if `apply` must not write a missing migration
 	// itself, because other people share the warehouse and should see the file first.
 	ReviewedMigrations bool

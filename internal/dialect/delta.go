@@ -197,12 +197,12 @@ func (d Delta) address(path string) string {
 }
 
 // Objects decodes the file's path, which Spark gives as a URL. A plus is escaped first, or it would decode as a space.
-func (d Delta) Objects() (prepare []string, relation string, isBetterCopied bool) {
-	return nil, `(
+func (d Delta) Objects() ObjectReading {
+	return ObjectReading{IsBetterCopied: d.Databricks, Rows: `(
   SELECT *, _metadata.row_index AS _record,
     url_decode(replace(regexp_replace(_metadata.file_path, '^[^/]+//[^/]+/', ''), '+', '%2B')) AS _object
   FROM $objects
-)`, d.Databricks
+)`}
 }
 
 // Hadoop's globs lose their escapes between braces, so each of these becomes a wildcard.

@@ -142,14 +142,23 @@ type Structure interface {
 
 // ObjectStore is the SQL of an engine that reads and writes S3 by itself.
 type ObjectStore interface {
-	// Objects reads Parquet from S3. The relation has the file's own columns, as
-	// `fields` describes them, with _object (an entry of `keys`) and _record.
-	// If each reading would list the objects again, the rows are better copied.
-	Objects() (prepare []string, relation string, isBetterCopied bool)
+	// Objects reads Parquet from S3.
+	Objects() ObjectReading
 	// ObjectParams fills Objects' parameters.
 	ObjectParams(target spec.Target, scratch, bucket string, keys []string, fields []Field) (map[string]string, error)
 	// Destination spells a folder on S3 for Unload.
 	Destination(target spec.Target, url string) (string, error)
+}
+
+// ObjectReading is how an engine reads a group of objects where they lie.
+type ObjectReading struct {
+	Prepare []string
+	// Rows has the files' own columns, as `fields` describes them, with _object (an entry of `keys`) and _record.
+	Rows string
+	// Listed, if set, holds the rows of $listed, which has one for each object.
+	Listed string
+	// IsBetterCopied is set if each reading of Rows would list the objects again.
+	IsBetterCopied bool
 }
 
 // TableDetails is what some engines leave behind when they copy a table.

@@ -23,6 +23,7 @@ func (Snowflake) Capabilities() Capabilities {
 		BackslashEscapes:   true,
 		HidesTagsAndGrants: true,
 		UpperCaseNames:     true,
+		StaleSessions:      true,
 	}
 }
 
@@ -176,8 +177,8 @@ func (Snowflake) RowNumber() string { return "(row_number() OVER (ORDER BY NULL)
 
 func (Snowflake) Clock() string { return "SYSDATE()" }
 
-// Without these two options, Parquet's timestamps come as numbers.
-const snowflakeParquet = "FILE_FORMAT = (TYPE = PARQUET USE_LOGICAL_TYPE = TRUE USE_VECTORIZED_SCANNER = TRUE)"
+// Without these options, Parquet's timestamps come as numbers, and the text \N as NULL.
+const snowflakeParquet = "FILE_FORMAT = (TYPE = PARQUET USE_LOGICAL_TYPE = TRUE USE_VECTORIZED_SCANNER = TRUE NULL_IF = ())"
 
 func (d Snowflake) Uploaded(name string, columns []Column) []string {
 	definitions := make([]string, len(columns))
@@ -190,13 +191,18 @@ func (d Snowflake) Uploaded(name string, columns []Column) []string {
 	}
 }
 
-// Objects forces the COPY, as Starloom's ledger, not Snowflake's, says what is due.
-func (Snowflake) Objects() (prepare []string, relation string, isBetterCopied bool) {
-	return []string{
-		"CREATE OR REPLACE TEMP TABLE $objects AS\nSELECT $no_values, CAST(NULL AS VARCHAR) AS _object, CAST(NULL AS BIGINT) AS _record LIMIT 0",
-		"COPY INTO $objects\nFROM (SELECT $extracted, METADATA$FILENAME, METADATA$FILE_ROW_NUMBER - 1 FROM $stage)\nFILES = ($names)\n" +
-			snowflakeParquet + "\nON_ERROR = ABORT_STATEMENT FORCE = TRUE",
-	}, "$objects", false
+// Objects forces the COPY, as Starloom's ledger, not Snowflake's, says what is due. A COPY can cast
+// but not subtract. The list of files goes in a table, as a view's text is limited to about a megabyte.
+func (Snowflake) Objects() ObjectReading {
+	return ObjectReading{
+		Prepare: []string{
+			"CREATE OR REPLACE TEMP TABLE $objects AS\nSELECT $no_values, CAST(NULL AS VARCHAR) AS _object, CAST(NULL AS BIGINT) AS _place LIMIT 0",
+			"COPY INTO $objects\nFROM (SELECT $extracted, METADATA$FILENAME, METADATA$FILE_ROW_NUMBER FROM $stage)\nFILES = ($names)\n" +
+				snowflakeParquet + "\nON_ERROR = ABORT_STATEMENT FORCE = TRUE",
+			"CREATE OR REPLACE TEMP TABLE $object_list AS\nSELECT * FROM $listed AS listed",
+		},
+		Rows: "(SELECT *, _place - 1 AS _record FROM $objects)", Listed: "$object_list",
+	}
 }
 
 func (d Snowflake) ObjectParams(target spec.Target, scratch, bucket string, keys []string, fields []Field) (map[string]string, error) {
@@ -223,7 +229,7 @@ func (d Snowflake) ObjectParams(target spec.Target, scratch, bucket string, keys
 		extracted = append(extracted, fmt.Sprintf("$1:%s::%s", d.QuoteExact(field.Name), stored))
 	}
 	return map[string]string{
-		"objects": d.Quote(scratch), "stage": stage, "names": strings.Join(names, ", "),
+		"objects": d.Quote(scratch), "object_list": d.Quote(scratch + "_list"), "stage": stage, "names": strings.Join(names, ", "),
 		"no_values": strings.Join(nulls, ", "), "extracted": strings.Join(extracted, ", "),
 	}, nil
 }

@@ -52,7 +52,7 @@ func (p *project) try(args ...string) outcome {
 	var stdout, stderr strings.Builder
 	// Only a process of its own can have an environment of its own.
 	if p.driver != nil || len(p.env) == 0 {
-		code := cli.Run(context.Background(), append([]string{"-C", p.dir}, args...), &stdout, &stderr, p.driverFor)
+		code := cli.Run(context.Background(), append([]string{"-C", p.dir}, args...), &stdout, &stderr, func(name string) engine.Driver { return portableOnly{p.driverFor(name)} })
 		return outcome{p.t, stdout.String(), stderr.String(), code}
 	}
 	command := p.command(args...)

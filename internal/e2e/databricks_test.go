@@ -18,7 +18,7 @@ import (
 	"starloom/spec"
 )
 
-// standInOnSpark has the test Spark run what the Databricks driver sends, less the keys that only Unity Catalog declares.
+// standInOnSpark has the test Spark run what the Databricks driver sends, less the keys and masks that only Unity Catalog has.
 var standInOnSpark = sync.OnceValue(func() *standIn {
 	return newStandIn(func() (engine.Conn, error) {
 		target := spec.Target{Engine: spec.Spark, Connection: spec.Connection{Host: os.Getenv("STARLOOM_TEST_SPARK")}}
@@ -28,7 +28,7 @@ var standInOnSpark = sync.OnceValue(func() *standIn {
 		}
 		conn, err := db.Connect(context.Background())
 		return answering{answer: func(ctx context.Context, sql string) (engine.Rows, error) {
-			if strings.Contains(sql, " PRIMARY KEY (") || strings.Contains(sql, " FOREIGN KEY (") {
+			if strings.Contains(sql, " PRIMARY KEY (") || strings.Contains(sql, " FOREIGN KEY (") || listsMasks(sql) {
 				return engine.Rows{}, nil
 			}
 			return conn.Query(ctx, strings.ReplaceAll(sql, "s3://", "s3a://"))

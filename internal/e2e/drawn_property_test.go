@@ -139,7 +139,7 @@ func requireVariety(t *testing.T, counts map[string]int, without map[string]bool
 		wanted = append(wanted, "copy refused", "rewrite refused", "reload refused")
 	}
 	// To leave a trait out also leaves out those that need it.
-	isNarrowed := slices.ContainsFunc(modelTraits, func(t trait) bool { return without[t.name] })
+	isNarrowed := *drawnWith != "" || slices.ContainsFunc(modelTraits, func(t trait) bool { return without[t.name] })
 	for _, event := range slices.Compact(slices.Sorted(slices.Values(wanted))) {
 		if counts[event] == 0 && !without[event] && !isNarrowed {
 			t.Errorf("%d cases never had: %s", counts["case"], event)

@@ -9,14 +9,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/url"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
-	_ "github.com/databricks/databricks-sql-go" // Registers the driver.
+	"github.com/cenkalti/backoff/v7"
+	dbsql "github.com/databricks/databricks-sql-go"
 	"github.com/databricks/databricks-sql-go/driverctx"
 	dbsqlerr "github.com/databricks/databricks-sql-go/errors"
 	"github.com/databricks/databricks-sql-go/logger"
@@ -36,9 +38,12 @@ func (Driver) Dialect() dialect.Dialect { return dialect.Delta{Databricks: true}
 
 type database struct {
 	dialect.Delta
-	project *spec.Project
-	db      *sql.DB
-	volume  string
+	project   *spec.Project
+	db        *sql.DB
+	volume    string
+	transport transport
+	// isUntagged is set once the workspace has refused a query tag.
+	isUntagged atomic.Bool
 }
 
 // Open does not connect yet.
@@ -60,31 +65,52 @@ func (Driver) Open(ctx context.Context, p *spec.Project, _ engine.Access) (engin
 	if err != nil {
 		return nil, fmt.Errorf("`host` of target %s is not a host or URL", p.Target.Name)
 	}
-	// Only a DSN can switch telemetry off.
-	settings := url.Values{"enableTelemetry": {"false"}, "userAgentEntry": {"starloom"}, "timezone": {"UTC"}, "ansi_mode": {"true"}}
-	if c.Token != "" {
-		address.User = url.UserPassword("token", c.Token)
-	} else {
-		settings["authType"], settings["clientID"], settings["clientSecret"] = []string{"OauthM2M"}, []string{c.ClientID}, []string{c.ClientSecret}
+	port, _ := strconv.Atoi(cmp.Or(address.Port(), "443"))
+	login := dbsql.WithAccessToken(c.Token)
+	if c.Token == "" {
+		login = dbsql.WithClientCredentials(c.ClientID, c.ClientSecret)
 	}
-	address.Host = net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), "443"))
-	address.Path, address.RawQuery = "/"+strings.TrimPrefix(c.HTTPPath, "/"), settings.Encode()
-	db, err := sql.Open("databricks", address.String())
+	e := &database{Databricks: true, project: p, volume: strings.TrimRight(c.Staging, "/")}
+	connector, err := dbsql.NewConnector(
+		dbsql.WithServerHostname(address.Scheme+"://"+address.Hostname()), dbsql.WithPort(port), dbsql.WithHTTPPath("/"+strings.TrimPrefix(c.HTTPPath, "/")), login,
+		dbsql.WithUserAgentEntry("starloom"), dbsql.WithSessionParams(map[string]string{"timezone": "UTC", "ansi_mode": "true"}), dbsql.WithTransport(&e.transport))
 	if err != nil {
 		return nil, fmt.Errorf("the Databricks driver refuses the settings of target %s", p.Target.Name)
 	}
-	db.SetMaxIdleConns(0)
-	return &database{dialect.Delta{Databricks: true}, p, db, strings.TrimRight(c.Staging, "/")}, nil
+	e.db = sql.OpenDB(connector)
+	e.db.SetMaxIdleConns(0)
+	return e, nil
 }
 
+// longestStart is how long a stopped warehouse may take to answer.
+const longestStart = 15 * time.Minute
+
 func (e *database) Connect(ctx context.Context) (engine.Conn, error) {
-	pinned, err := e.db.Conn(ctx)
+	pinned, err := backoff.Retry(ctx, func() (*sql.Conn, error) {
+		pinned, err := e.db.Conn(ctx)
+		if err != nil && !e.transport.isUnavailable.Load() {
+			err = backoff.Permanent(err)
+		}
+		return pinned, err
+	}, backoff.WithMaxElapsedTime(longestStart))
 	if err != nil {
-		return nil, fmt.Errorf("connecting to Databricks: %s", explain(err).Error())
+		return nil, fmt.Errorf("connecting to Databricks: %s", explain(backoff.LastError(err)).Error())
 	}
-	return remote.Delta{Conn: sqlconn.Conn{Conn: pinned, Explain: explain, TypeOf: typeOf, Before: func(ctx context.Context) (context.Context, error) {
-		return driverctx.NewContextWithQueryTags(delayCancellation(ctx), map[string]string{"starloom": remote.Tag(e.project, engine.StepOf(ctx))}), ctx.Err()
-	}}}, nil
+	return remote.Delta{Conn: sqlconn.Conn{Conn: pinned, Explain: explain, TypeOf: typeOf, Before: e.prepare, Adapts: e.dropsTags}}, nil
+}
+
+func (e *database) prepare(ctx context.Context) (context.Context, error) {
+	if e.isUntagged.Load() {
+		return delayCancellation(ctx), ctx.Err()
+	}
+	return driverctx.NewContextWithQueryTags(delayCancellation(ctx), map[string]string{"starloom": remote.Tag(e.project, engine.StepOf(ctx))}), ctx.Err()
+}
+
+// dropsTags goes on without them if a workspace does not have query tags. It has then refused the statement unrun.
+func (e *database) dropsTags(err error) bool {
+	isRefused := strings.Contains(err.Error(), "CONFIG_NOT_AVAILABLE") && strings.Contains(strings.ToLower(err.Error()), "query_tags")
+	e.isUntagged.CompareAndSwap(false, isRefused)
+	return isRefused
 }
 
 // delayCancellation holds a cancellation back until a statement's first request has had time to end.

@@ -32,3 +32,8 @@ FROM (SELECT *, generate_subscripts(constraint_column_names, 1) AS n FROM duckdb
 		func(t *engine.Table, row engine.Row) { t.Checks = append(t.Checks, engine.Check{SQL: row.Text(1)}) })
 	return r.Tables, r.Err
 }
+
+// Masked gives none, as the engine has no masks.
+func (Driver) Masked(context.Context, engine.Conn, []engine.TableRequest) ([]string, error) {
+	return nil, nil
+}

@@ -3,6 +3,7 @@ package inspect
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"starloom/executor/engine"
@@ -20,6 +21,11 @@ func Schemas(ctx context.Context, conn engine.Conn, d dialect.Dialect, catalog, 
 
 // StandardSchemas is the query for Schemas on an engine that has an information schema.
 const StandardSchemas = "SELECT schema_name FROM {catalog}.information_schema.schemata"
+
+// Requested reports whether any of some requests is for a table.
+func Requested(requests []engine.TableRequest, schema, table string) bool {
+	return slices.ContainsFunc(requests, func(r engine.TableRequest) bool { return strings.EqualFold(r.Schema, schema) && r.Wanted(table) })
+}
 
 // Reader gathers the tables of one schema from several queries.
 type Reader struct {

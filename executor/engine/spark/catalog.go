@@ -68,3 +68,8 @@ func readNullability(r *inspect.Reader, t *engine.Table) {
 		}
 	}
 }
+
+// Masked gives none, as the engine has no masks.
+func (Driver) Masked(context.Context, engine.Conn, []engine.TableRequest) ([]string, error) {
+	return nil, nil
+}

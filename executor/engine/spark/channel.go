@@ -1,12 +1,16 @@
 package spark
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"encoding/json/v2"
 	"errors"
+	"maps"
 	"net"
+	"net/url"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -27,8 +31,41 @@ import (
 // Without them Spark goes on with a statement whose caller has gone, and keeps an idle session for an hour.
 type sessionChannel struct {
 	*channel.BaseBuilder
+	token   string
+	usesTLS bool
 	conn    *grpc.ClientConn
 	session atomic.Pointer[string]
+}
+
+// newChannel reads an address's settings itself. The client drops any whose value has an equals sign, as tokens often do, and ignores use_ssl.
+func newChannel(address, token string) (*sessionChannel, error) {
+	server, settings, _ := strings.Cut(address, "/;")
+	ch, passedOn, headers := &sessionChannel{token: token}, "", map[string]string{}
+	for setting := range strings.SplitSeq(settings, ";") {
+		name, written, _ := strings.Cut(setting, "=")
+		value, err := url.PathUnescape(written)
+		switch name {
+		case "":
+		case "token":
+			ch.token = cmp.Or(token, value)
+		case "use_ssl":
+			ch.usesTLS, err = strconv.ParseBool(value)
+		case "user_id", "session_id", "user_agent":
+			passedOn += ";" + setting
+		default:
+			headers[name] = value
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	builder, err := channel.NewBuilder(strings.TrimRight(server, "/") + "/;" + passedOn)
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(builder.Headers(), headers)
+	ch.BaseBuilder, ch.usesTLS = builder, ch.usesTLS || ch.token != ""
+	return ch, nil
 }
 
 // identifiedRequest is the part of the client's own request that identifies it.
@@ -65,9 +102,11 @@ func (ch *sessionChannel) Build(context.Context) (_ *grpc.ClientConn, err error)
 			return watchedStream{stream, ch, operation}, err
 		}),
 	}
-	if ch.Token() != "" {
-		options = append(options, grpc.WithTransportCredentials(credentials.NewTLS(&tls.Config{})),
-			grpc.WithPerRPCCredentials(oauth.TokenSource{TokenSource: oauth2.StaticTokenSource(&oauth2.Token{AccessToken: ch.Token()})}))
+	if ch.usesTLS {
+		options = append(options, grpc.WithTransportCredentials(credentials.NewTLS(&tls.Config{})))
+	}
+	if ch.token != "" {
+		options = append(options, grpc.WithPerRPCCredentials(oauth.TokenSource{TokenSource: oauth2.StaticTokenSource(&oauth2.Token{AccessToken: ch.token})}))
 	}
 	ch.conn, err = grpc.NewClient(net.JoinHostPort(ch.Host(), strconv.Itoa(ch.Port())), options...)
 	return ch.conn, err

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/apache/spark-connect-go/spark/client/channel"
 	sparksql "github.com/apache/spark-connect-go/spark/sql"
 
 	"starloom/executor/engine"
@@ -41,17 +40,10 @@ func (Driver) Open(ctx context.Context, p *spec.Project, _ engine.Access) (engin
 	if err != nil {
 		return nil, err
 	}
-	if c.Token != "" && !strings.Contains(c.Host, "/;") {
-		c.Host = strings.TrimRight(c.Host, "/") + "/"
-	}
-	if c.Token != "" {
-		c.Host += ";token=" + c.Token
-	}
-	builder, err := channel.NewBuilder(c.Host)
-	if err != nil {
+	e := &database{project: p, staging: c.Staging}
+	if e.channel, err = newChannel(c.Host, c.Token); err != nil {
 		return nil, fmt.Errorf("`remote` of target %s is not an address such as sc://localhost:15002", p.Target.Name)
 	}
-	e := &database{project: p, staging: c.Staging, channel: &sessionChannel{BaseBuilder: builder}}
 	if e.session, err = sparksql.NewSessionBuilder().WithChannelBuilder(e.channel).Build(ctx); err != nil {
 		return nil, err
 	}

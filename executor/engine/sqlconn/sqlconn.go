@@ -20,24 +20,36 @@ type Conn struct {
 	// Before, if set, may add to a statement's context.
 	Before  func(context.Context) (context.Context, error)
 	Explain func(error) error
+	// Adapts, if set, reports whether an error has made Before do otherwise, so that the statement is worth one more try.
+	Adapts func(error) bool
 	// TypeOf gives DuckDB's name for a column's type.
 	TypeOf func(*sql.ColumnType) string
 }
 
-func (c Conn) before(ctx context.Context) (context.Context, error) {
-	if c.Before == nil {
-		return ctx, nil
+func (c Conn) send(ctx context.Context, statement func(context.Context) error) error {
+	try := func() (err error) {
+		prepared := ctx
+		if c.Before != nil {
+			prepared, err = c.Before(ctx)
+		}
+		if err != nil {
+			return err
+		}
+		return statement(prepared)
 	}
-	return c.Before(ctx)
+	err := try()
+	if err != nil && c.Adapts != nil && c.Adapts(err) {
+		err = try()
+	}
+	return c.Explain(err)
 }
 
 // Exec runs a statement.
 func (c Conn) Exec(ctx context.Context, statement string) error {
-	ctx, err := c.before(ctx)
-	if err == nil {
-		_, err = c.ExecContext(ctx, statement)
-	}
-	return c.Explain(err)
+	return c.send(ctx, func(ctx context.Context) error {
+		_, err := c.ExecContext(ctx, statement)
+		return err
+	})
 }
 
 // Query gives a whole result.
@@ -47,13 +59,13 @@ func (c Conn) Query(ctx context.Context, query string) (engine.Rows, error) {
 
 // Each visits a result's rows.
 func (c Conn) Each(ctx context.Context, query string, visit func(engine.Row) error) ([]dialect.Field, error) {
-	ctx, err := c.before(ctx)
+	var rows *sql.Rows
+	err := c.send(ctx, func(ctx context.Context) (err error) {
+		rows, err = c.QueryContext(ctx, query)
+		return err
+	})
 	if err != nil {
-		return nil, c.Explain(err)
-	}
-	rows, err := c.QueryContext(ctx, query)
-	if err != nil {
-		return nil, c.Explain(err)
+		return nil, err
 	}
 	defer rows.Close()
 	columns, err := rows.ColumnTypes()

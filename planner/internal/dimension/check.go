@@ -15,7 +15,7 @@ func Check(t task.Task, model *spec.Dimension) {
 	d := newDimension(t, model)
 	sk := []*spec.Column{{Name: model.SurrogateKey}}
 	s := d.Begin("keys", "Surrogate keys are unique, and the unknown member is there")
-	s.Prove(sk, "the key is repeated, or zero", sql.Queryf("SELECT {1} FROM {2} GROUP BY {1} HAVING count(*) > 1 OR {1} = 0", d.sk, d.table))
+	s.Prove(sk, "the key is repeated, or zero", sql.Union(d.Repeats(sql.List{d.sk}, d.table), sql.Queryf("SELECT {1} FROM {2} WHERE {1} = 0", d.sk, d.table)))
 	s.Prove(sk, "the unknown member is missing", sql.Queryf("SELECT -1 AS {1} WHERE NOT EXISTS (SELECT 1 FROM {2} WHERE {1} = -1)", d.sk, d.table))
 	members := sql.Relationf("(SELECT * FROM {1} WHERE {2})", d.table, d.isMember)
 	for _, l := range lookup.All(t.Gen, model.Outriggers) {

@@ -127,12 +127,10 @@ func (d dimension) withoutKnown(s sql.Step, observed sql.Query, stays sql.Cond) 
 		  WHERE {is_wanted}
 		  QUALIFY row_number() OVER (PARTITION BY {ranked} ORDER BY _effective_at DESC, {by_sequence,} _delivery DESC) = 1
 		)
-		SELECT * FROM n
-		WHERE NOT EXISTS (
-		  SELECT 1 FROM latest AS l
-		  WHERE {n=l.about}
-		    AND NOT {n<>l.values}
-		)`,
+		SELECT n.* FROM n
+		LEFT JOIN latest AS l ON {n=l.about}
+		  AND NOT {n<>l.values}
+		WHERE l._delivery IS NULL`,
 		sql.Args{
 			"observed": observed, "log": d.log, "about": about, "by_sequence": d.BySequence(), "ranked": about.With(d.Sequence().If(eachSequence)),
 			"is_wanted": sql.And(sql.Condf("EXISTS (SELECT 1 FROM n WHERE {n=l.1})", about), stays), "values": d.logged.With(d.Sequence(), "_deleted"),

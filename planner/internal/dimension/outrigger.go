@@ -15,7 +15,9 @@ func (d dimension) repairOutrigger(l lookup.Link) *plan.Step {
 	s = s.If(progress.Behind)
 	counters := ProbeCounters(s, d.model)
 	changes := s.Table("suspect", progress.Unpassed())
-	isSuspect := sql.Or(progress.RelinkAll.IsTrue(), l.Unknown(""), sql.Exists(sql.Queryf("SELECT 1 FROM {1} AS m WHERE {2}", changes, l.Concerns())))
+	isSuspect := sql.Condf("{1} IN {2}", d.sk, sql.UnionAll(
+		sql.Queryf("SELECT {1} FROM {2} WHERE {3}", d.sk, d.table, sql.Or(progress.RelinkAll.IsTrue(), l.Unknown(""))),
+		sql.Queryf("SELECT {f.1} FROM {2} AS f JOIN {3} AS m ON {4}", d.sk, d.table, changes, l.Concerns())).Relation())
 	old := s.Table("old", sql.Queryf("SELECT * FROM {1} AS f\nWHERE {2} AND {3}", d.table, d.isMember, isSuspect))
 	unchanged := d.ColumnsOf(ddl.Dimension(d.model)).Without(l.Outputs()...)
 	next := s.Table("next", sql.UnionAll(sql.Select(`

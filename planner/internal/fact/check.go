@@ -15,7 +15,7 @@ import (
 func Check(t task.Task, model *spec.Fact) {
 	f := newFact(t, model)
 	f.Begin("grain", "Each grain has one row").
-		Prove(model.Key, "the grain has several rows", sql.Queryf("SELECT {1} FROM {2} AS f GROUP BY {1} HAVING count(*) > 1", f.grain, f.stored))
+		Prove(model.Key, "the grain has several rows", f.Repeats(f.grain, f.stored))
 	if !model.IsPartial() {
 		f.checkValues()
 	}
@@ -71,13 +71,11 @@ func (f fact) checkLinks(l lookup.Link) {
 			  {join}
 			  WHERE {disagrees}
 			) AS f
-			WHERE NOT ({behind} AND {is_unknown})
-			  AND NOT {is_given_up}
-			  AND NOT EXISTS (
-			    SELECT 1 FROM (
-			      {unpassed}
-			    ) AS m WHERE {concerns}
-			  )`,
+			LEFT JOIN (
+			  {unpassed}
+			) AS m ON {concerns}
+			WHERE m._was IS NULL AND NOT ({behind} AND {is_unknown})
+			  AND NOT {is_given_up}`,
 			sql.Args{
 				"grain": f.grain, "stored": lookup.Ruled(f.stored, l), "join": l.Join(method, ""), "disagrees": l.Disagrees(),
 				"behind": progress.Behind, "is_unknown": l.Unknown("f"), "is_given_up": f.isGivenUp(l),

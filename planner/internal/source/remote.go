@@ -1,6 +1,8 @@
 package source
 
 import (
+	"cmp"
+
 	"starloom/internal/dialect"
 	sql "starloom/planner/internal/sqlgen"
 	"starloom/planner/plan"
@@ -53,10 +55,10 @@ func (r reading) uploadedColumns() (columns []dialect.Column) {
 // objectRows is rawRows for Parquet that the target reads where it lies. Joining each
 // row to its file's entry in a list gives its delivery, and the values of its path.
 func (r reading) objectRows(g sql.Gen) (rows sql.Query, isBetterCopied bool) {
-	prepare, objects, isBetterCopied := g.Dialect.ObjectStore().Objects()
-	r.input.InPlace, r.input.Prepare = true, sql.Each(prepare, sql.Finish)
+	objects := g.Dialect.ObjectStore().Objects()
+	r.input.InPlace, r.input.Prepare = true, sql.Each(objects.Prepare, sql.Finish)
 	// The dialect fills in the parameters of its own SQL.
-	for _, own := range append(r.input.Prepare, sql.Finish(objects)) {
+	for _, own := range append(r.input.Prepare, sql.Finish(objects.Rows)) {
 		r.input.PerLayout = append(r.input.PerLayout, own.Params()...)
 	}
 	return sql.Select(`
@@ -67,6 +69,6 @@ func (r reading) objectRows(g sql.Gen) (rows sql.Query, isBetterCopied bool) {
 		LEFT JOIN {listed} AS listed ON listed._object = delivered._object`,
 		sql.Args{
 			"columns": r.origins(g), "path": sql.Expr("listed._path").If(r.keepsPath),
-			"objects": sql.Relation(objects), "listed": param(reader.ListedParam),
-		}), isBetterCopied
+			"objects": sql.Relation(objects.Rows), "listed": cmp.Or(sql.Expr(objects.Listed), param(reader.ListedParam)),
+		}), objects.IsBetterCopied
 }

@@ -137,3 +137,13 @@ func (g Gen) Matches(text Expr, pattern string) Cond {
 
 // Seconds is a length of time.
 func Seconds(count int64) Expr { return "INTERVAL '" + Int(count) + " SECOND'" }
+
+// Repeats selects the values of a key that several rows have. An optimizer that trusts a declared key would find
+// none without looking, so there the rows are grouped by expressions that it cannot see through.
+func (g Gen) Repeats(key List, rows Relation) Query {
+	if !g.Can().DeclaresKeys {
+		return Queryf("SELECT {1} FROM {2} AS r GROUP BY {1} HAVING count(*) > 1", key, rows)
+	}
+	return Queryf("SELECT {1} FROM {2} AS r GROUP BY {3} HAVING count(*) > 1",
+		key.Map(func(c Expr) Expr { return Exprf("min({1})", c.Of("r")).As(c) }), rows, key.Map(func(c Expr) Expr { return Exprf("reverse({1})", g.AsText(c.Of("r"))) }))
+}

@@ -3,7 +3,9 @@
 -- gate
 SELECT NULL, NULL, 'customer_sk = ' || coalesce(CAST("customer_sk" AS VARCHAR), 'NULL') || ': the key is repeated, or zero', count(*) OVER ()
 FROM (
-  SELECT "customer_sk" FROM "warehouse"."main"."dim_customer" GROUP BY "customer_sk" HAVING count(*) > 1 OR "customer_sk" = 0
+  SELECT "customer_sk" FROM "warehouse"."main"."dim_customer" AS r GROUP BY "customer_sk" HAVING count(*) > 1
+  UNION
+  SELECT "customer_sk" FROM "warehouse"."main"."dim_customer" WHERE "customer_sk" = 0
 ) AS offenders
 ORDER BY "customer_sk"
 LIMIT 5;
@@ -42,7 +44,9 @@ LIMIT 5;
 -- gate
 SELECT NULL, NULL, 'store_sk = ' || coalesce(CAST("store_sk" AS VARCHAR), 'NULL') || ': the key is repeated, or zero', count(*) OVER ()
 FROM (
-  SELECT "store_sk" FROM "warehouse"."main"."dim_store" GROUP BY "store_sk" HAVING count(*) > 1 OR "store_sk" = 0
+  SELECT "store_sk" FROM "warehouse"."main"."dim_store" AS r GROUP BY "store_sk" HAVING count(*) > 1
+  UNION
+  SELECT "store_sk" FROM "warehouse"."main"."dim_store" WHERE "store_sk" = 0
 ) AS offenders
 ORDER BY "store_sk"
 LIMIT 5;
@@ -100,7 +104,7 @@ LIMIT 5;
 SELECT NULL, NULL, 'order_id = ' || coalesce(CAST("order_id" AS VARCHAR), 'NULL')
   || ', line = ' || coalesce(CAST("line" AS VARCHAR), 'NULL') || ': the grain has several rows', count(*) OVER ()
 FROM (
-  SELECT "order_id", "line" FROM "warehouse"."main"."fact_sale" AS f GROUP BY "order_id", "line" HAVING count(*) > 1
+  SELECT "order_id", "line" FROM "warehouse"."main"."fact_sale" AS r GROUP BY "order_id", "line" HAVING count(*) > 1
 ) AS offenders
 ORDER BY "order_id", "line"
 LIMIT 5;
@@ -157,14 +161,12 @@ FROM (
     WHERE ((coalesce(d1."customer_sk", -1)) IS DISTINCT FROM f."customer_sk"
       OR (d1."city") IS DISTINCT FROM f."city")
   ) AS f
-  WHERE NOT ($behind AND f."customer_sk" = -1)
+  LEFT JOIN (
+    SELECT * FROM "warehouse"."starloom_main"."dim_customer__changes"
+    WHERE _change > $passed AND _change <= $last_change AND (_column IS NULL OR _column = 'city')
+  ) AS m ON m._was = f."customer_sk" AND f."ordered_at" BETWEEN m._from AND m._to
+  WHERE m._was IS NULL AND NOT ($behind AND f."customer_sk" = -1)
     AND NOT EXISTS (SELECT 1 FROM "warehouse"."starloom_main"."fact_sale__given_up" AS g WHERE g._lookup = 'customer_sk' AND g."order_id" = f."order_id" AND g."line" = f."line")
-    AND NOT EXISTS (
-      SELECT 1 FROM (
-        SELECT * FROM "warehouse"."starloom_main"."dim_customer__changes"
-        WHERE _change > $passed AND _change <= $last_change AND (_column IS NULL OR _column = 'city')
-      ) AS m WHERE m._was = f."customer_sk" AND f."ordered_at" BETWEEN m._from AND m._to
-    )
 ) AS offenders
 ORDER BY "order_id", "line"
 LIMIT 5;
@@ -183,14 +185,12 @@ FROM (
     WHERE ((coalesce(d1."customer_sk", -1)) IS DISTINCT FROM f."customer_sk"
       OR (d1."city") IS DISTINCT FROM f."city")
   ) AS f
-  WHERE NOT ($behind AND f."customer_sk" = -1)
+  LEFT JOIN (
+    SELECT * FROM "warehouse"."starloom_main"."dim_customer__changes"
+    WHERE _change > $passed AND _change <= $last_change AND (_column IS NULL OR _column = 'city')
+  ) AS m ON m._was = f."customer_sk" AND f."ordered_at" BETWEEN m._from AND m._to
+  WHERE m._was IS NULL AND NOT ($behind AND f."customer_sk" = -1)
     AND NOT EXISTS (SELECT 1 FROM "warehouse"."starloom_main"."fact_sale__given_up" AS g WHERE g._lookup = 'customer_sk' AND g."order_id" = f."order_id" AND g."line" = f."line")
-    AND NOT EXISTS (
-      SELECT 1 FROM (
-        SELECT * FROM "warehouse"."starloom_main"."dim_customer__changes"
-        WHERE _change > $passed AND _change <= $last_change AND (_column IS NULL OR _column = 'city')
-      ) AS m WHERE m._was = f."customer_sk" AND f."ordered_at" BETWEEN m._from AND m._to
-    )
 ) AS offenders
 ORDER BY "order_id", "line"
 LIMIT 5;
@@ -267,16 +267,14 @@ FROM (
     ) AS d2 ON d2."store" = f."store"
     WHERE (coalesce(f."store_sk#reserved", coalesce(d2."store_sk", -1))) IS DISTINCT FROM f."store_sk"
   ) AS f
-  WHERE NOT ($behind AND f."store_sk" = -1)
+  LEFT JOIN (
+    SELECT * FROM "warehouse"."starloom_main"."dim_store__changes"
+    WHERE _change > $passed AND _change <= $last_change
+      AND _column IS NULL
+      AND _to = TIMESTAMP '9999-12-31 23:59:59.999999'
+  ) AS m ON m._was = f."store_sk"
+  WHERE m._was IS NULL AND NOT ($behind AND f."store_sk" = -1)
     AND NOT EXISTS (SELECT 1 FROM "warehouse"."starloom_main"."fact_sale__given_up" AS g WHERE g._lookup = 'store_sk' AND g."order_id" = f."order_id" AND g."line" = f."line")
-    AND NOT EXISTS (
-      SELECT 1 FROM (
-        SELECT * FROM "warehouse"."starloom_main"."dim_store__changes"
-        WHERE _change > $passed AND _change <= $last_change
-          AND _column IS NULL
-          AND _to = TIMESTAMP '9999-12-31 23:59:59.999999'
-      ) AS m WHERE m._was = f."store_sk"
-    )
 ) AS offenders
 ORDER BY "order_id", "line"
 LIMIT 5;
@@ -316,7 +314,7 @@ LIMIT 5;
 SELECT NULL, NULL, 'order_id = ' || coalesce(CAST("order_id" AS VARCHAR), 'NULL')
   || ', line = ' || coalesce(CAST("line" AS VARCHAR), 'NULL') || ': the grain has several rows', count(*) OVER ()
 FROM (
-  SELECT "order_id", "line" FROM "warehouse"."starloom_main"."kept_lines" AS f GROUP BY "order_id",
+  SELECT "order_id", "line" FROM "warehouse"."starloom_main"."kept_lines" AS r GROUP BY "order_id",
     "line" HAVING count(*) > 1
 ) AS offenders
 ORDER BY "order_id", "line"
@@ -327,7 +325,7 @@ LIMIT 5;
 -- gate
 SELECT NULL, NULL, 'order_id = ' || coalesce(CAST("order_id" AS VARCHAR), 'NULL') || ': the grain has several rows', count(*) OVER ()
 FROM (
-  SELECT "order_id" FROM "warehouse"."starloom_main"."kept_orders" AS f GROUP BY "order_id" HAVING count(*) > 1
+  SELECT "order_id" FROM "warehouse"."starloom_main"."kept_orders" AS r GROUP BY "order_id" HAVING count(*) > 1
 ) AS offenders
 ORDER BY "order_id"
 LIMIT 5;
