@@ -128,23 +128,20 @@ func renamed(owner *spec.Table, tables []Table) []Table {
 
 // Of is the stored table of a dimension or fact.
 func Of(p *spec.Project, table *spec.Table) Table {
-	if i := slices.IndexFunc(p.Dimensions, func(d *spec.Dimension) bool { return &d.Table == table }); i >= 0 {
-		return Dimension(p.Dimensions[i])
+	if d := p.DimensionOf(table); d != nil {
+		return Dimension(d)
 	}
 	return Holders(p, table)[0]
 }
 
 // Holders lists the tables whose rows say which of a table's deliveries they came in.
 func Holders(p *spec.Project, table *spec.Table) []Table {
-	for _, d := range p.Dimensions {
-		if &d.Table == table && d.Snapshots && d.Source.IsFiles() {
-			return []Table{Snapshots(d)}
-		} else if &d.Table == table {
-			return []Table{Log(d)}
-		}
+	if d := p.DimensionOf(table); d != nil && d.Snapshots && d.Source.IsFiles() {
+		return []Table{Snapshots(d)}
+	} else if d != nil {
+		return []Table{Log(d)}
 	}
-	f := p.Facts[slices.IndexFunc(p.Facts, func(f *spec.Fact) bool { return &f.Table == table })]
-	return slices.DeleteFunc(FactTables(f), func(t Table) bool { return t.Derived || t.Kind == KindOutranked })
+	return slices.DeleteFunc(FactTables(p.FactOf(table)), func(t Table) bool { return t.Derived || t.Kind == KindOutranked })
 }
 
 // ColumnNames lists the columns in order.

@@ -84,6 +84,5 @@ func (d draft) blank(s sql.Step, table *spec.Table) {
 		fact.Erase(s, d.task(table), model, all)
 		return
 	}
-	i := slices.IndexFunc(d.project.Dimensions, func(model *spec.Dimension) bool { return &model.Table == table })
-	dimension.Erase(s, d.task(table), d.project.Dimensions[i], all)
+	dimension.Erase(s, d.task(table), d.project.DimensionOf(table), all)
 }

@@ -65,6 +65,11 @@ func (p *Project) FactOf(table *Table) *Fact {
 	return find(p.Facts, func(f *Fact) bool { return &f.Table == table })
 }
 
+// DimensionOf gives the dimension that a table is, or nil.
+func (p *Project) DimensionOf(table *Table) *Dimension {
+	return find(p.Dimensions, func(d *Dimension) bool { return &d.Table == table })
+}
+
 // IsFollowed reports whether another table is computed from this one's changes, row by row.
 func (f *Fact) IsFollowed() bool {
 	return slices.ContainsFunc(f.Dependants, func(t *Table) bool {

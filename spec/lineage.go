@@ -65,7 +65,7 @@ const (
 func newLineage(p *Project) *lineage {
 	l := &lineage{project: p, tables: map[*Table]*place{}, sources: map[*Source]*place{}}
 	for _, t := range p.Order {
-		d, f := find(p.Dimensions, func(d *Dimension) bool { return &d.Table == t }), find(p.Facts, func(f *Fact) bool { return &f.Table == t })
+		d, f := p.DimensionOf(t), p.FactOf(t)
 		switch {
 		case t.Source == nil:
 		case d == nil:

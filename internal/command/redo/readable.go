@@ -49,9 +49,8 @@ func (h *history) findReadable(ctx context.Context, deliveries []plan.Delivery) 
 // keepsEarlierContents reports whether what a file held before it was rewritten may still stand.
 // Otherwise only an older release can have left it, and reading the file replaces it.
 func (h *history) keepsEarlierContents() bool {
-	return h.table.Source.VanishedRows == spec.KeepVanished || slices.ContainsFunc(h.w.Project.Dimensions, func(d *spec.Dimension) bool {
-		return &d.Table == h.table && (d.Snapshots || d.HasClockHistory())
-	})
+	d := h.w.Project.DimensionOf(h.table)
+	return h.table.Source.VanishedRows == spec.KeepVanished || d != nil && (d.Snapshots || d.HasClockHistory())
 }
 
 // setReplaysApart finds the files that an older release loaded a second time, over later corrections, because they had been compressed.

@@ -3,7 +3,6 @@ package redo
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"starloom/ddl"
@@ -25,7 +24,7 @@ func (h *history) refuseUnreplaced(ctx context.Context, readings []plan.Delivery
 	if f := h.w.Project.FactOf(h.table); f != nil {
 		holders = append(holders, ddl.Outranked(f))
 	} else {
-		d := h.w.Project.Dimensions[slices.IndexFunc(h.w.Project.Dimensions, func(d *spec.Dimension) bool { return &d.Table == h.table })]
+		d := h.w.Project.DimensionOf(h.table)
 		if holders = []ddl.Table{ddl.Log(d)}; d.Snapshots {
 			time = "_snapshot_at"
 		} else if d.EffectiveAt != nil || d.HasClockHistory() {

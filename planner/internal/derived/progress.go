@@ -131,14 +131,7 @@ func (p *Progress) foundUntraceable() []sql.Cond {
 }
 
 // dimension gives nil if the table is a fact.
-func (p *Progress) dimension() *spec.Dimension {
-	for _, d := range p.task.Project.Dimensions {
-		if &d.Table == p.task.Table {
-			return d
-		}
-	}
-	return nil
-}
+func (p *Progress) dimension() *spec.Dimension { return p.task.Project.DimensionOf(p.task.Table) }
 
 // needsEveryRow is true for a dimension that takes each reading for a snapshot.
 func (p *Progress) needsEveryRow() bool { return p.dimension() != nil && p.dimension().Snapshots }
