@@ -26,6 +26,10 @@ func TestADraftOfNestedFiles(t *testing.T) {
 	p.expect("select order_id, title, price, placed_date_sk from fact_order_line join dim_product using (product_sk) order by 1", "1,Awl,1.10,20260101", "2,Bit,2.00,20260102")
 	p.expect("select count(*) from fact_order", "3")
 	p.expect("select line, tax_amount, paid_date_sk from fact_refund_item order by 1", "1,0.5,20260201", "2,,20260201")
+
+	// What the draft left out was named by the first load, and is not named again.
+	p.deliver("exports/orders.json", p.read("exports/orders.json"), order(4, 1, `{"sku": "A", "price": 3, "login": {"token": "hunter"}}`)).apply().omits("ignored")
+	p.expect("select count(*) from fact_order_line", "3")
 }
 
 func TestADraftOfSeveralWorkbooks(t *testing.T) {
@@ -46,8 +50,10 @@ func TestADraftOfUntidyFiles(t *testing.T) {
 		deliver("exports/products.csv", "product_code,name,valid_from,valid_to", "12,Old,2025-01-01,2026-01-01", "12,New,2026-01-01,", "B7,Bit,2025-01-01,").
 		deliver("exports/sales_1.csv", "sale_id,customer_id,product,batch_id,sold_on", "1,1,12,1,2025-06-01").
 		deliver("exports/sales_2.csv", "sale_id,customer_id,product,batch_id,sold_on", "2,2,12,2,2026-06-01").
+		deliver("exports/logins.csv", "customer_id,ts", "1,1767348000000").
 		deliver("exports/sales_notes.csv", "password", "hunter")
 	p.draft().says("1 of its 3 rows repeat another exactly", "a digest of them all", "found no table for batch_id", "left out exports/sales_notes.csv")
+	p.expect("select login_date_sk from fact_login", "20260102")
 	p.expect("select click_date_sk, count(*) from fact_click group by 1", "20260102,2")
 	p.expect("select c.name, age, p.name from fact_sale join dim_customer c using (customer_sk) join dim_product p using (product_sk) order by sale_id",
 		"Xenia Yardley,30,Old", "Quirin,,New")
@@ -122,4 +128,10 @@ func TestADraftOfTPCH(t *testing.T) {
 	p.hasTables("dim_customer dim_date dim_part dim_supplier fact_lineitem fact_order fact_partsupp")
 	p.expect(`select region_name, year, sum(l_extendedprice) from fact_lineitem join dim_customer using (customer_sk)
 		join dim_date on date_sk = order_date_sk group by all order by 1, 2`, want...)
+}
+
+func TestADraftKeepsApartTablesThatShareColumns(t *testing.T) {
+	p := emptyFolder(t).deliver("exports/countries.csv", "id,name", "1,Peru").deliver("exports/cities.csv", "id,name,country_id", "1,Lima,1")
+	p.draft()
+	p.expect("select name, country_name from dim_city where id = 1", "Lima,Peru")
 }

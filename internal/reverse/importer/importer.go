@@ -75,7 +75,7 @@ func Run(ctx context.Context, driverFor func(engine string) engine.Driver, p *sp
 		return r, err
 	}
 	samples := sampler{draft: d, in: in, encoding: o.Encoding}
-	if o.Split && len(in.samples) > 0 {
+	if o.Split && in.hasFilesFor(tables) {
 		// The scripts beside the files of a new project only declare their keys.
 		samples.declared, tables = tables, nil
 	}

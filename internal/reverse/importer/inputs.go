@@ -20,6 +20,7 @@ import (
 
 	"starloom/internal/fault"
 	"starloom/internal/reverse/catalog"
+	"starloom/internal/reverse/naming"
 	"starloom/spec"
 )
 
@@ -29,7 +30,11 @@ const (
 	sql spec.Format = "sql"
 )
 
-var digits = regexp.MustCompile(`\d+`)
+var (
+	digits = regexp.MustCompile(`\d+`)
+	// generatedName finds a partition's folder, and a file that is named by a random number.
+	generatedName = regexp.MustCompile(`=|[0-9a-f]{8}-[0-9a-f]{4}|[0-9a-f]{16}`)
+)
 
 func formatOf(name string) spec.Format {
 	return map[string]spec.Format{
@@ -137,7 +142,7 @@ func (in *inputs) partsOf(s *spec.Source) (p parts) {
 		p.paths, _ = in.entries(s.Path)
 	}
 	p.haveOtherNames = slices.ContainsFunc(p.paths, func(path string) bool {
-		return globOf(path, "*") != globOf(p.paths[0], "*") && !strings.Contains(filepath.Base(path), "=")
+		return globOf(path, "*") != globOf(p.paths[0], "*") && !generatedName.MatchString(filepath.Base(path))
 	})
 	return p
 }
@@ -154,6 +159,17 @@ func (in *inputs) addParts(s *spec.Source, p parts) error {
 		}
 	}
 	return nil
+}
+
+// hasFilesFor reports whether samples are named after at least half of some tables.
+func (in *inputs) hasFilesFor(tables []*catalog.Table) bool {
+	named := nameSet{}
+	for _, s := range in.samples {
+		for _, path := range append(in.partsOf(s).paths, s.Path) {
+			named[naming.Letters(sourceName(path))] = true
+		}
+	}
+	return 2*len(where(tables, func(t *catalog.Table) bool { return named[naming.Letters(t.Name)] })) >= len(tables)
 }
 
 // globOf puts a wildcard in place of each number in a file's name.

@@ -30,9 +30,9 @@ func sourceName(place string) (name string) {
 	return usable(cmp.Or(name, "sample"))
 }
 
-// sheetName is empty unless the sheet's name can be a source's.
+// sheetName is empty unless the sheet's name can be a source's, and is not the one that a new sheet gets.
 func sheetName(sheet string) string {
-	if name := words(sheet); name == usable(sheet) {
+	if name := words(sheet); name == usable(sheet) && strings.TrimRight(name, "_0123456789") != "sheet" {
 		return name
 	}
 	return ""
@@ -215,6 +215,10 @@ func sampledSource(name string, files *spec.Source, profile sample.Profile) *sou
 	for _, c := range profile.Columns {
 		s.Columns, s.headers[&c.Column] = append(s.Columns, &c.Column), c.Header
 		s.reading[&c.Column] = inline().text("format", c.Format).flag("optional", c.Optional)
+	}
+	isChange := func(c *sample.Column) bool { return strings.TrimPrefix(c.Header, "payload.") == "source.connector" }
+	if files.Explode == "" && slices.ContainsFunc(profile.Columns, isChange) {
+		s.Notes = append(s.Notes, "these look like Debezium's events, and are drafted as they stand; to load the rows that they describe, declare those with `envelope: debezium`")
 	}
 	s.nameColumns(files.Explode, sourceName(files.Path))
 	return s

@@ -96,7 +96,7 @@ func (p *profiler) fill(layouts []*landing.Layout) error {
 				return fault.Errorf("%s: its keys are values, such as addresses; it needs objects whose keys name the columns", f.Shown)
 			case len(columns) == 0:
 				continue
-			case len(selects) > 0 && (shared <= own && shared <= others || p.IsStrict && own > 0 && others > 0):
+			case len(selects) > 0 && (shared <= own && shared <= others || p.IsStrict && own+others > 0):
 				return fault.Errorf("%s has other columns than %s; %w", f.Shown, layouts[0].Files[0].Shown, ErrSeveralKinds)
 			}
 			selects = append(selects, sql)

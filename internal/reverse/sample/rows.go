@@ -33,9 +33,13 @@ func (p *profiler) typed(c *Column) string {
 	return fmt.Sprintf("TRY_CAST(%s AS %s)", text, p.Type(c.Type))
 }
 
-// findYears takes the first four digits in a row for the year, as they are in every spelling that is recognised.
+// findYears takes the first four digits in a row for the year, as they are in every spelling that is recognised but a count from 1970.
 func (p *profiler) findYears(c *Column, table string) {
-	for _, row := range p.rows(`SELECT DISTINCT CAST(regexp_extract(%s, '\d{4}') AS INTEGER) FROM %s WHERE regexp_matches(%[1]s, '\d{4}')`, c.field, table) {
+	year := `regexp_extract(` + c.field + `, '\d{4}')`
+	if spec.IsEpoch(c.Format) {
+		year = "year(epoch_ms(1000 * CAST(left(trim(" + c.field + "), 10) AS BIGINT)))"
+	}
+	for _, row := range p.rows("SELECT DISTINCT TRY_CAST(%s AS INTEGER) FROM %s WHERE %s IS NOT NULL", year, table, c.field) {
 		c.AddYear(int(row.Int(0)))
 	}
 }

@@ -57,7 +57,7 @@ type Request struct {
 	Outer []*Column
 	// Keeps is set if questions will be asked about the rows, as they always are where there are lists.
 	Keeps bool
-	// IsStrict is set if the files may well be different tables, so that one must have all the columns of another to be its like.
+	// IsStrict is set if the files may well be different tables, so that they must have the same columns to be one.
 	IsStrict bool
 }
 

@@ -18,6 +18,7 @@ var (
 	labelName = regexp.MustCompile(`(^|_)(zip|zipcode|postcode|postal|phone|mobile|fax|ssn|iban|ean|upc|gtin|isbn|barcode|code|sku)(_|$)`)
 	moneyName = regexp.MustCompile(`(^|_)(amount|amt|price|cost|revenue|fee|fare|tax|salary|balance|discount|payment|profit|usd|eur|gbp)$|^(amount|amt|price|cost)_`)
 	dateName  = regexp.MustCompile(`(^|_)(date|day|dt)$`)
+	timeName  = regexp.MustCompile(`(^|_)(date|at|on|time|timestamp|ts|created|updated)(_ms)?$`)
 )
 
 func named(pattern *regexp.Regexp, header string) bool {
@@ -108,7 +109,7 @@ func (p *profiler) findTypes() {
 	}
 	n := p.findNotation(open)
 	for _, c := range open {
-		if !p.isNumber(c, n) && !p.isBoolean(c) {
+		if !p.isEpoch(c) && !p.isNumber(c, n) && !p.isBoolean(c) {
 			if p.findTime(c); c.Type.Kind == spec.String {
 				p.explainText(c, n)
 			}
@@ -186,6 +187,26 @@ func (p *profiler) isNumber(c *Column, n notation) bool {
 	default:
 		c.Type = spec.Type{Kind: spec.Double}
 	}
+	return true
+}
+
+// isEpoch takes a number for a time if its name says so, and it falls in the years 2001 to 2065 as seconds or as milliseconds.
+func (p *profiler) isEpoch(c *Column) bool {
+	switch {
+	case !named(timeName, c.Header):
+		return false
+	case p.allMatch(c, `[12]\d{9}`):
+		c.Format = spec.EpochSeconds
+	case p.allMatch(c, `[12]\d{12}`):
+		c.Format = spec.EpochMilliseconds
+	default:
+		if p.allMatch(c, `[2-5]\d{4}(\.\d+)?`) {
+			p.note("%q stays a number, but may be a spreadsheet's count of days; if so, give it a date format there", c.Header)
+		}
+		return false
+	}
+	c.Type = spec.Type{Kind: spec.Timestamp}
+	p.note("guessed that %q counts from 1970", c.Header)
 	return true
 }
 
