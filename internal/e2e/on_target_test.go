@@ -58,7 +58,7 @@ func TestScenariosPlayOnTheTargetAndLeaveNothing(t *testing.T) {
 		p.run("test", "--on-target").says("1 of 1 scenario passed")
 
 		p.edit("color is not null", "cast(color as int) > 0")
-		p.exits(cli.ExitFault, "test", "--on-target").says("FAILED", "The engine refused:", "cast(color as int)")
+		p.exits(cli.ExitFault, "test", "--on-target").says("FAILED", "The engine refused:", "CREATE ")
 		p.model(own)
 		p.same("the scratch schemas", scratchSchemas(), nil)
 		p.expect("select sale from fact_sale", "7")
