@@ -32,11 +32,11 @@ var changeEvents = nesting{
 	setting: "envelope: debezium", read: "after.*, op, source.ts_us, source.lsn",
 	write: `SELECT NULL AS before,
 	  {ordered_at: strftime(ordered_at, '%xT%XZ'), customer_id: customer_id, order_id: order_id, product_id: product_id, quantity: quantity, amount: amount::VARCHAR} AS after,
-	  {version: '3.0.0.Final', connector: 'postgresql', name: 'shop', ts_ms: epoch_ms(ordered_at), snapshot: 'false', db: 'shop',
-	    sequence: format('["{}","{}"]', lsn - 48, lsn), ts_us: epoch_us(ordered_at), ts_ns: epoch_ns(ordered_at),
+	  {version: '3.0.0.Final', connector: 'postgresql', name: 'shop', ts_ms: committed // 1000, snapshot: 'false', db: 'shop',
+	    sequence: format('["{}","{}"]', lsn - 48, lsn), ts_us: committed, ts_ns: committed * 1000,
 	    schema: 'public', "table": 'orders', txId: order_id, lsn: lsn, xmin: NULL} AS source,
-	  NULL AS transaction, 'c' AS op, epoch_ms(ordered_at) + 300 AS ts_ms
-	FROM (SELECT *, 1000 + order_id * 200 AS lsn FROM orders)`,
+	  NULL AS transaction, 'c' AS op, committed // 1000 + 300 AS ts_ms
+	FROM (SELECT *, 1000 + order_id * 200 AS lsn, epoch_us(DATE '2026-01-01') + order_id * 1537 AS committed FROM orders)`,
 }
 
 // nestedInput is a nesting in a file, which is written with some options.
