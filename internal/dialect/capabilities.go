@@ -27,6 +27,8 @@ type Capabilities struct {
 	// StreamsWindows is set if a window without an order sees rows in their stored
 	// order, and gives its first row without reading the rest.
 	StreamsWindows bool
+	// StoresSharedQueries is set if a query of a WITH that is read twice is copied first, unless it is marked NOT MATERIALIZED.
+	StoresSharedQueries bool
 	// TempTablesUseOurMemory is set if temporary tables live in this process, so
 	// that dropping one early leaves more memory for the next statement.
 	TempTablesUseOurMemory bool

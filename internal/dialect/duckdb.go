@@ -23,12 +23,12 @@ func (DuckDB) Engine() string { return spec.DuckDB }
 // Capabilities declares no keys, because enforcing one makes a load several times slower.
 func (d DuckDB) Capabilities() Capabilities {
 	return Capabilities{
-		Transactions:           !d.NoTransactions,
-		AtomicMigrations:       !d.NoTransactions,
-		AsOfJoin:               !d.NoTransactions,
-		ConversionMacros:       true,
-		RowIDs:                 true,
-		StreamsWindows:         true,
+		Transactions:     !d.NoTransactions,
+		AtomicMigrations: !d.NoTransactions,
+		AsOfJoin:         !d.NoTransactions,
+		ConversionMacros: true,
+		RowIDs:           true,
+		StreamsWindows:   true, StoresSharedQueries: true,
 		TempTablesUseOurMemory: true,
 		WarehouseIsFile:        true,
 		IsEmbedded:             true,

@@ -33,6 +33,8 @@ type Changes struct {
 	Rows sql.Query
 	// Time is absent for a fact. Within a time, the sequence and then the delivery order the changes.
 	Time sql.Expr
+	// areStored is set if Rows only reads tables, which is quicker done again than copied.
+	areStored bool
 }
 
 // Fill gives the changes with their unchanged values in place, and with the two flags.
@@ -70,7 +72,7 @@ func fill(g sql.Gen, own *spec.Table, changes Changes, isWanted sql.Cond) sql.Qu
 	}
 	sequence := sql.Expr("_sequence").If(own.Sequence != nil)
 	return sql.Select(`
-		WITH changes AS (
+		WITH changes AS {inlined} (
 		  {changes}
 		), with_gaps AS (
 		  SELECT DISTINCT {series} FROM changes WHERE {unchanged} <> ''
@@ -89,6 +91,7 @@ func fill(g sql.Gen, own *spec.Table, changes Changes, isWanted sql.Cond) sql.Qu
 		FROM changes AS c
 		WHERE NOT EXISTS (SELECT 1 FROM with_gaps AS g WHERE {g=c.series})`,
 		sql.Args{
+			"inlined": sql.Choose[sql.Clause](changes.areStored && g.Can().StoresSharedQueries, "NOT MATERIALIZED", ""),
 			"changes": changes.Rows, "series": g.Columns(own.Filling.Series), "unchanged": g.Name(spec.UnchangedColumn),
 			"found": found, "values": values, "columns": columns, "is_deleted": isDeleted, "flags": sql.List{flag(lacksValue, lacks), flag(isHeld, holds)},
 			"carried": sql.List{}.With(changes.Time, sequence, "_delivery").Without(columns...),
@@ -114,7 +117,7 @@ func filledRows(g sql.Gen, kept *spec.Fact, among func(table sql.Relation) sql.R
 			among(g.Stored(ddl.Tombstones(kept)))).If(kept.DeletedWhen != nil))
 	isLast := sql.Condf("row_number() OVER (PARTITION BY {1} ORDER BY {2,} _delivery DESC) = 1",
 		g.Columns(kept.Identity()), sql.Expr("_sequence DESC NULLS LAST").If(sequence != ""))
-	filled := fill(g, &kept.Table, Changes{Rows: changes, Time: at}, isLast).Relation()
+	filled := fill(g, &kept.Table, Changes{Rows: changes, Time: at, areStored: true}, isLast).Relation()
 	if filling.IsDelete != nil {
 		return sql.Queryf("SELECT *, _deleted AS {1} FROM {2} AS whole_rows", g.Name(filling.IsDelete.Name), filled)
 	}

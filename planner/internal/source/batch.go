@@ -30,6 +30,8 @@ type Request struct {
 	// name is that of the view of the rows, if it is not the usual one. carried are more of their columns to keep as they are.
 	name    string
 	carried sql.List
+	// hasNoRepeats is set if the source is known to give each identity once.
+	hasNoRepeats bool
 }
 
 // Role is a column that the load needs under a name of its own, such as _effective_at.
@@ -88,6 +90,8 @@ func Read(t task.Task, request Request) (sql.Step, Batch) {
 	typed.skipsEmptyLists = source.Explode != "" && !emptiesGroups(table, request.Group)
 	typed.skipsDeletes = source.Envelope != "" && request.IgnoresIncompleteKeys
 	request.carried = elementColumns(source)
+	// Making partial changes whole leaves one row for each grain.
+	request.hasNoRepeats = table.Joining != nil && table.Joining.Joined == table && len(table.Joining.Joins) == 0
 
 	s = s.If(sql.Deliveries)
 	b.deliveries = listDeliveries(s, request.Input.PathColumns)

@@ -23,6 +23,10 @@ func survey(s sql.Step, rows sql.Relation, request Request) (repeats, badRows sq
 			FROM {rows}`,
 			sql.Args{"survey": request.Survey.With(repeated.Gives(repeats)), "rows_figure": s.Name("rows"), "bad_rows": badRows, "rows": rows}))
 	}
+	if request.hasNoRepeats {
+		measure(s, "0")
+		return repeats, badRows
+	}
 	identity := request.Identity
 	counted := sql.Exprf("count(*) - count(DISTINCT {1})", s.Hash(identity))
 	if !s.Can().StreamsWindows {
