@@ -169,7 +169,7 @@ func (d database) query(ctx context.Context, query string) (scanner, error) {
 	if err != nil {
 		return nil, err
 	}
-	return db.QueryContext(ctx, query)
+	return db.QueryContext(ctx, query) //nolint:rowserrcheck // The caller does that.
 }
 
 // readDatabase prints the number of rows. The connection ends with the process.

@@ -16,12 +16,13 @@ var strictBase64 = base64.StdEncoding.Strict()
 func (c Column) decodeUnstatedNumber(value []byte) ([]byte, error) {
 	var room [24]byte
 	text := Text(value)
-	_, notBase64 := strictBase64.AppendDecode(room[:0], text)
+	_, err := strictBase64.AppendDecode(room[:0], text)
+	isBase64 := err == nil && len(text) > 0
 	switch {
 	case string(text) == "AA==":
 		// Zero is the same at every scale.
 		return []byte("0"), nil
-	case notBase64 != nil || len(text) == 0 || string(text) == "Infinity":
+	case !isBase64 || string(text) == "Infinity":
 		return c.plain(value), nil
 	}
 	fault, otherwise := "is base64, and the event has no schema to give its scale", ""

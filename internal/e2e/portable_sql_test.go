@@ -73,7 +73,7 @@ func qualifiers(nodes []sqlNode) (used, aliases []string) {
 	for i, n := range nodes {
 		innerUsed, innerAliases := qualifiers(n.inner)
 		used, aliases = append(used, innerUsed...), append(aliases, innerAliases...)
-		isTable := i > 0 && nodes[i-1].is("FROM JOIN USING INTO") && !(i > 1 && nodes[i-2].is("DISTINCT"))
+		isTable := i > 0 && nodes[i-1].is("FROM JOIN USING INTO") && (i < 2 || !nodes[i-2].is("DISTINCT"))
 		switch followsDot := i > 0 && nodes[i-1].is("."); {
 		case isTable || i > 0 && nodes[i-1].is("AS"):
 			aliases = append(aliases, n.text)

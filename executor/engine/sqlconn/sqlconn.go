@@ -61,7 +61,7 @@ func (c Conn) Query(ctx context.Context, query string) (engine.Rows, error) {
 func (c Conn) Each(ctx context.Context, query string, visit func(engine.Row) error) ([]dialect.Field, error) {
 	var rows *sql.Rows
 	err := c.send(ctx, func(ctx context.Context) (err error) {
-		rows, err = c.QueryContext(ctx, query)
+		rows, err = c.QueryContext(ctx, query) //nolint:rowserrcheck // That is done after the last row.
 		return err
 	})
 	if err != nil {

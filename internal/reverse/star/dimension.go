@@ -119,7 +119,7 @@ func (b *builder) takeIn(at place, namesAreClear bool) {
 	}
 	at.isFolded = true
 	ofPerson := b.Source.describesPeople() && (namesAreClear || len(at.trail) == 2 && at.head == "location")
-	for _, c := range at.having(func(c *Column) bool { return at.isAttribute(c) && !(c.Type.IsTime() && c.words[0] == "created") }) {
+	for _, c := range at.having(func(c *Column) bool { return at.isAttribute(c) && (!c.Type.IsTime() || c.words[0] != "created") }) {
 		name := joined(at.qualifier, at.topic, c.short)
 		if namesAreClear || slices.Contains(c.words, at.head) {
 			name = joined(at.qualifier, c.short)
