@@ -2,7 +2,7 @@ package debezium
 
 import (
 	"bytes"
-	"crypto/md5" //nolint:gosec // Debezium derives a UUID with it, which has to be recognised.
+	"crypto/md5"
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/json/jsontext"
@@ -20,7 +20,8 @@ const Unavailable = `"` + spec.UnavailableValue + `"`
 // spellings has the placeholder as it comes in text, in bytes, in an hstore and in a list of those or of UUIDs.
 var spellings = func() map[string]bool {
 	placeholder := []byte(spec.UnavailableValue)
-	id := md5.Sum(placeholder) //nolint:gosec // See the import.
+	// This is the UUID of version 3 that Java derives from a name.
+	id := md5.Sum(placeholder)
 	id[6], id[8] = id[6]&0x0f|0x30, id[8]&0x3f|0x80
 	all := map[string]bool{"{" + Unavailable + ":" + Unavailable + "}": true}
 	for _, text := range []string{
