@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"regexp"
 	"strings"
 
 	"starloom/executor/engine"
@@ -21,7 +22,14 @@ func (d deltaLike) Open(ctx context.Context, p *spec.Project, access engine.Acce
 
 type deltaLikeConn struct{ engine.Conn }
 
+// `migrate new` writes for DuckDB as it really is. For an engine without transactions, it guards these statements.
+var (
+	unguardedAddition = regexp.MustCompile(`^(CREATE TABLE|ALTER TABLE \S+ ADD COLUMN) "`)
+	unguardedRemoval  = regexp.MustCompile(`^(DROP TABLE|ALTER TABLE \S+ DROP COLUMN) "`)
+)
+
 func (c deltaLikeConn) Exec(ctx context.Context, sql string) error {
+	sql = unguardedRemoval.ReplaceAllString(unguardedAddition.ReplaceAllString(sql, `$1 IF NOT EXISTS "`), `$1 IF EXISTS "`)
 	return c.Conn.Exec(ctx, strings.ReplaceAll(sql, "CREATE TEMP MACRO", "CREATE OR REPLACE TEMP MACRO"))
 }
 

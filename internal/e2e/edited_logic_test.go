@@ -165,3 +165,12 @@ func TestEarlierFormatsAreNotOutdatedUntilEdited(t *testing.T) {
 	p.apply().omits("older logic")
 	p.edit("{amount: }", "{amount: {from: seq}}").apply().says("older logic for amount")
 }
+
+func TestDeletesThatAreNowRowsAreReported(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, embedded(), "sources: {s: {path: s, columns: {id: int, op: string}}}\nfacts: {fact_row: {source: s, grain: [id], deleted_when: op = 'D'}}")
+	p.deliver("s/a.csv", "id,op", "1,D").apply()
+	p.edit(", deleted_when: op = 'D'", "").migrated().apply().says("older logic for deleted_when")
+	p.apply("--reload", "--yes").omits("older logic")
+	p.expect("select id from fact_row", "1")
+}

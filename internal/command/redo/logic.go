@@ -174,7 +174,9 @@ func (r logicRecord) withRows(ctx context.Context, wanted func(logged) bool) ([]
 	return slices.DeleteFunc(slices.Clone(r.deliveries), func(d logged) bool {
 		// A row that lost under the older ranking may win under the new one.
 		mayWin := r.outranked[d.Number] > 0 && r.isReranked(d)
-		return !wanted(d) || r.rows != nil && r.rows[d.Number]+d.BadRows == 0 && !mayWin
+		// A fact's tombstones go with its `deleted_when`, so nothing shows which deliveries had deletes that are now rows.
+		mayHaveDeleted := r.table.DeletedWhen == nil && r.w.Project.FactOf(r.table) != nil && slices.Contains(d.changed, "deleted_when")
+		return !wanted(d) || r.rows != nil && r.rows[d.Number]+d.BadRows == 0 && !mayWin && !mayHaveDeleted
 	}), nil
 }
 
