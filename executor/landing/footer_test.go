@@ -107,7 +107,8 @@ func TestFootersOfObjectsAreReadWithoutTheirRows(t *testing.T) {
 	}
 	var fromTheStart atomic.Bool
 	server := httptest.NewServer(http.HandlerFunc(func(response http.ResponseWriter, request *http.Request) {
-		if !strings.HasPrefix(request.Header.Get("Range"), "bytes=") || strings.HasPrefix(request.Header.Get("Range"), "bytes=0-") {
+		wanted := request.Header.Get("Range")
+		if request.Method == http.MethodGet && (!strings.HasPrefix(wanted, "bytes=") || strings.HasPrefix(wanted, "bytes=0-")) {
 			fromTheStart.Store(true)
 		}
 		response.Header().Set("ETag", `"1"`)
