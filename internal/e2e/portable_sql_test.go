@@ -211,3 +211,18 @@ func TestTheSubqueriesThatSnowflakeRefusesAreCaught(t *testing.T) {
 		}
 	}
 }
+
+// A run sends only the statements whose conditions hold, so the plans are judged whole too.
+func TestEveryPlannedSubqueryIsPortable(t *testing.T) {
+	onlyIfLong(t)
+	t.Parallel()
+	for _, name := range []string{spec.Snowflake, spec.Spark} {
+		for _, p := range append(everyFeature(t, embedded()), newProject(t, embedded(), onS3), newProject(t, embedded(), ticketsModel)) {
+			for _, sql := range offline(p, name).plannedSQL() {
+				if err := requirePortable(sql); err != nil {
+					t.Error(err)
+				}
+			}
+		}
+	}
+}
